@@ -1,0 +1,1 @@
+"""What every other package needs: errors, compiled kernels, and reading and writing files."""

@@ -1,0 +1,71 @@
+"""Versioned JSON files. They hold data only, so opening one runs no code."""
+
+import base64
+import hashlib
+import json
+import math
+import zlib
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from whywins.base.errors import InputError, located
+from whywins.base.files import FilePath, read_bytes, write_text
+
+FORMAT_VERSION = 1
+
+
+def plain(value: Any) -> Any:
+    """A value as JSON types. A number that is not finite becomes null."""
+    if is_dataclass(value) and not isinstance(value, type):
+        return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, np.ndarray | np.generic):
+        return plain(value.tolist())
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(plain(value), sort_keys=True).encode()).hexdigest()[:16]
+
+
+def pack_array(array: np.ndarray) -> dict[str, Any]:
+    data = base64.b64encode(zlib.compress(array.tobytes(), 1)).decode()
+    return {"dtype": array.dtype.str, "shape": array.shape, "zlib": data}
+
+
+def unpack_array(packed: dict[str, Any]) -> np.ndarray:
+    data = bytearray(zlib.decompress(base64.b64decode(packed["zlib"])))
+    return np.frombuffer(data, packed["dtype"]).reshape(packed["shape"])
+
+
+def save_document(path: FilePath, kind: str, content: Any) -> Path:
+    document = {"whywins": kind, "format_version": FORMAT_VERSION, **plain(content)}
+    return write_text(path, json.dumps(document, indent=1))
+
+
+def load_document(path: FilePath, readers: Mapping[str, Any]) -> Any:
+    """Read a file with the reader of its kind."""
+    with located(path):
+        data = read_bytes(path)
+        try:
+            content = json.loads(data)
+            kind, version = content.pop("whywins"), int(content.pop("format_version"))
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            raise InputError("this is not a whywins model. Make one with `explain --save`.") from None
+        if version > FORMAT_VERSION:
+            raise InputError(f"a newer whywins saved it (format {version}). Upgrade whywins to open it.")
+        if str(kind) not in readers:
+            raise InputError(f"this is a {kind}, and a {' or a '.join(readers)} is needed here.")
+        try:
+            return readers[kind](content)
+        except (ValueError, LookupError, TypeError, AttributeError, zlib.error) as error:
+            raise InputError(f"the file is damaged ({error!r}). Save the model again.") from None

@@ -1,0 +1,31 @@
+"""The one error that users are meant to see."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Something that the user can put right. The message gives the cause and the remedy."""
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Prefix any input error raised inside with the file or line that it concerns."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def listing(names: Iterable[object], most: int = 12) -> str:
+    texts = [str(name) for name in names]
+    more = f" and {len(texts) - most} more" if len(texts) > most else ""
+    return ", ".join(texts[:most]) + more if texts else "none"
+
+
+def unknown(kind: str, name: str, known: Iterable[str], remedy: str = "") -> InputError:
+    choices = list(known)
+    close = get_close_matches(name.lower(), choices, n=1)
+    guess = f" Did you mean {close[0]!r}?" if close else ""
+    return InputError(f"There is no {kind} {name!r}.{guess} Known: {listing(choices, 24)}. {remedy}".strip())

@@ -1,0 +1,57 @@
+"""The shape that every result shares, so that the command, notebooks and reports show them alike."""
+
+import html
+import textwrap
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Findings(ABC):
+    @abstractmethod
+    def conclusions(self) -> list[str]:
+        """What was found, in sentences, the main point first."""
+
+    @abstractmethod
+    def tables(self) -> dict[str, "pd.DataFrame"]:
+        """The figures behind the conclusions, by title."""
+
+    @abstractmethod
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+
+    def brief_tables(self) -> dict[str, "pd.DataFrame"]:
+        """The tables worth a terminal's space."""
+        return self.tables()
+
+    def __repr__(self) -> str:
+        parts = ["\n".join(textwrap.fill(sentence, 100) for sentence in self.conclusions())]
+        for title, table in self.brief_tables().items():
+            parts.append(f"{title}\n{table.map(cell_text).to_string(index=False)}")
+        return "\n\n".join(parts)
+
+    def _repr_html_(self) -> str:
+        parts = [f"<p>{html.escape(sentence)}</p>" for sentence in self.conclusions()]
+        for title, table in self.brief_tables().items():
+            parts.append(f"<h4>{html.escape(title)}</h4>{table.map(cell_text).to_html(index=False)}")
+        return "".join(parts)
+
+
+def cell_text(value: Any) -> str:
+    if isinstance(value, tuple):
+        return " to ".join(map(cell_text, value))
+    if value is None or value != value:
+        return "–"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int) or (isinstance(value, float) and 1000 <= abs(value) < 1e15):
+        return f"{value:,.0f}"
+    if isinstance(value, float):
+        return f"{value:.4g}" if abs(value) >= 1 else f"{value + 0.0:.3g}"
+    return str(value)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

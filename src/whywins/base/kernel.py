@@ -1,0 +1,43 @@
+"""Decorators for compiled inner loops."""
+
+import hashlib
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+
+from whywins.base.cache import cache_folder
+
+_SOURCE_ROOT = Path(__file__).parents[2]
+_OWN_IMPORT = re.compile(rb"^from (whywins[\w.]+) import", re.MULTILINE)
+
+
+@cache
+def source_digest(module: str, root: Path = _SOURCE_ROOT) -> str:
+    """A hash of a module and of all that it imports from this package.
+
+    Numba's own cache watches one file only, so it would keep a kernel whose helper has changed.
+    """
+    source = root.joinpath(*module.split(".")).with_suffix(".py").read_bytes()
+    imported = "".join(source_digest(name.decode(), root) for name in _OWN_IMPORT.findall(source))
+    return hashlib.sha256(source + imported.encode()).hexdigest()[:16]
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a function that Python calls. It releases the GIL, and is cached on disk."""
+    checked = "-checked" if numba.config.BOUNDSCHECK else ""
+    folder = cache_folder("kernels", source_digest(function.__module__) + checked)
+    users_folder = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(folder)  # read once, on the next line
+    try:
+        return numba.njit(cache=folder is not None, nogil=True, error_model="numpy")(function)
+    finally:
+        numba.config.CACHE_DIR = users_folder
+
+
+def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a helper of kernels. It may not allocate, which spares it reference counting."""
+    return numba.njit(forceinline=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(function)

@@ -1,0 +1,282 @@
+"""A table as a spreadsheet saves it: CSV with any separator, Excel or Parquet."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from whywins.base.archive import is_workbook
+from whywins.base.errors import InputError, unknown
+from whywins.base.files import decode
+from whywins.base.numbers import GROUPING, MISSING, SPELLINGS, decimal_mark, is_number
+from whywins.base.spreadsheet import GUARDED_FORMULA
+
+MAX_ROWS = 10_000_000
+_HEAD_ROWS = 60
+_CELLS_PER_CHUNK = 500_000
+
+Row = tuple[int, list[str]]
+
+
+def heading_key(heading: str) -> str:
+    """A heading without case, spacing, punctuation or a unit in brackets."""
+    return re.sub(r"[\W_]+", "", re.sub(r"\s*[(\[].*[)\]]$", "", heading.casefold()))
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Named columns, and the line of the file that each row came from."""
+
+    columns: dict[str, pa.ChunkedArray]
+    lines: np.ndarray
+    separator: str = ","
+    decimal: str | None = None
+
+    def column(self, name: str) -> str:
+        """The heading that the user means by `name`."""
+        if name in self.columns:
+            return name
+        matches = [heading for heading in self.columns if heading_key(heading) == heading_key(name)]
+        if len(matches) != 1:
+            raise unknown("column", name, self.columns)
+        return matches[0]
+
+    def headed(self, keys: Iterable[str]) -> list[str]:
+        """The columns with one of the given headings, in the order of `keys`."""
+        return [heading for key in keys for heading in self.columns if heading_key(heading) == key]
+
+    def texts(self, heading: str) -> np.ndarray:
+        cells = pc.replace_substring_regex(self._strings(heading), GUARDED_FORMULA, r"\1")
+        coded = cells.combine_chunks().dictionary_encode()  # equal cells then share one string
+        return np.array(coded.dictionary.to_pylist(), dtype=object)[np.from_dlpack(coded.indices)]
+
+    def is_numeric(self, heading: str) -> bool:
+        """Whether most filled cells are numbers. A stray word among them is an error, found later."""
+        if not pa.types.is_string(self.columns[heading].type):
+            return True
+        distinct = pc.unique(self.columns[heading].slice(0, 20_000)).slice(0, 200).to_pylist()
+        filled = [cell for cell in distinct if cell and cell.lower() not in MISSING]
+        return 2 * sum(map(is_number, filled)) >= len(filled)
+
+    def numbers(self, heading: str, skip: Iterable[str] = ()) -> np.ndarray:
+        """A column as floats. Empty cells, and cells that hold a word in `skip`, are NaN."""
+        cells = self.columns[heading]
+        if pa.types.is_string(cells.type):
+            cells = self._respelled(heading, skip)
+        try:
+            values = pc.cast(cells, pa.float64(), safe=False)
+        except pa.ArrowException:
+            raise InputError(f"column {heading!r} does not hold numbers. Correct or remove it.") from None
+        return np.array(np.from_dlpack(pc.fill_null(values, np.nan).combine_chunks()))
+
+    def _respelled(self, heading: str, skip: Iterable[str]) -> pa.ChunkedArray:
+        cells, decimal = self._strings(heading), self._decimal
+        if decimal == "point":
+            try:
+                return pc.cast(pc.if_else(pc.equal(cells, ""), None, cells), pa.float64())
+            except pa.ArrowInvalid:
+                pass  # some cell is not in the plainest spelling
+        cells = pc.if_else(pc.is_in(pc.utf8_lower(cells), pa.array([*MISSING, *skip])), None, cells)
+        valid = pc.match_substring_regex(cells, f"^(?:{SPELLINGS[decimal]}|[+-]?(?i:inf|infinity))$")
+        row = pc.index(valid, False).as_py()
+        if row >= 0:
+            raise InputError(
+                f"line {self.lines[row]}, column {heading!r}: {cells[row].as_py()!r} is not a number "
+                f"with a decimal {decimal}. Correct it, or leave the cell empty."
+            )
+        cells = pc.replace_substring_regex(cells, GROUPING[decimal], "")
+        return pc.replace_substring(pc.replace_substring(cells, ",", "."), "−", "-")
+
+    def _strings(self, heading: str) -> pa.ChunkedArray:
+        return pc.fill_null(pc.cast(self.columns[heading], pa.string()), "")
+
+    @cached_property
+    def _decimal(self) -> str:
+        # The first column is left out where it can be: identifiers such as 1.10 are not evidence.
+        texts = [cells for cells in self.columns.values() if pa.types.is_string(cells.type)]
+        marked = (pc.filter(c, pc.match_substring_regex(c, r"[0-9][.,][0-9]")) for c in _heads(texts))
+        columns = [cells.slice(0, 300).to_pylist() for cells in marked]
+        evidence = chain.from_iterable(columns[1:] if any(columns[1:]) else columns)
+        return decimal_mark(evidence, self.decimal, self.separator)
+
+
+def _heads(columns: list[pa.ChunkedArray]) -> Iterator[pa.ChunkedArray]:
+    return (cells.slice(0, 2_000_000 // len(columns)) for cells in columns)
+
+
+def is_parquet(data: bytes) -> bool:
+    return data.startswith(b"PAR1") and data.endswith(b"PAR1")
+
+
+def read_sheet(data: bytes, decimal: str | None = None) -> Sheet:
+    if is_parquet(data):
+        return _parquet_sheet(data)
+    if is_workbook(data):
+        return _sheet_of_rows(_workbook_rows(data), ",", decimal)
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError("this is an old Excel file. Save it as .xlsx or as CSV.")
+    return text_sheet(decode(data), decimal)
+
+
+def text_sheet(text: str, decimal: str | None = None) -> Sheet:
+    if text.count("\n") > MAX_ROWS + _HEAD_ROWS:
+        raise _too_long()
+    head = text[:200_000]
+    separator = max(";\t|, ", key=lambda candidate: _regularity(head, candidate))
+    if not _regularity(head, separator):
+        separator = "\x1f"  # one column
+    return _sheet_of_rows(_text_rows(text.replace("\t", " ") if separator == " " else text, separator),
+                          separator, decimal)  # fmt: skip
+
+
+def frame_sheet(frame: Any) -> Sheet:
+    """A pandas DataFrame. An index that is named, or holds text, becomes its first columns."""
+    named = any(frame.index.names) or frame.index.dtype.kind not in "iu"
+    frame = frame.reset_index(drop=not named)
+    mixed = {name: "string" for name, dtype in frame.dtypes.items() if dtype.kind == "O"}
+    columns = [pa.chunked_array(pa.array(cells)) for _, cells in frame.astype(mixed).items()]
+    return _typed_sheet([str(name) for name in frame.columns], columns)
+
+
+def _parquet_sheet(data: bytes) -> Sheet:
+    import pyarrow.parquet as pq
+
+    try:
+        file = pq.ParquetFile(pa.BufferReader(data))
+        if file.metadata.num_rows > MAX_ROWS:
+            raise _too_long()
+        return frame_sheet(file.read().to_pandas())
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"the Parquet file is damaged ({error}). Write it again.") from None
+
+
+def _typed_sheet(headings: list[str], columns: list[pa.ChunkedArray]) -> Sheet:
+    rows = len(columns[0]) if columns else 0
+    if rows > MAX_ROWS:
+        raise _too_long()
+    is_typed = (pa.types.is_integer, pa.types.is_floating, pa.types.is_boolean)
+    cells = [c if any(test(c.type) for test in is_typed) else pc.cast(c, pa.string()) for c in columns]
+    return Sheet(_named(headings, cells), np.arange(1, rows + 1), decimal="point")
+
+
+def _too_long() -> InputError:
+    return InputError(f"the table has more than {MAX_ROWS:,} rows, which is the limit. Split it.")
+
+
+def _text_rows(text: str, separator: str) -> Iterator[Row]:
+    stream = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8", newline="")
+    reader = csv.reader(stream, delimiter=separator, skipinitialspace=True)
+    try:
+        for cells in reader:
+            if "".join(cells).strip():
+                yield reader.line_num, cells
+    except csv.Error as error:
+        raise InputError(f"line {reader.line_num}: {error}. Look for a quote that is never closed.") from None
+
+
+def _regularity(head: str, separator: str) -> float:
+    """How well a separator explains the first rows: the share of them that it splits alike."""
+    try:
+        rows = [cells for _, cells in islice(_text_rows(head, separator), _HEAD_ROWS)]
+    except InputError:
+        return 0.0
+    widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+    if not widths:
+        return 0.0
+    width, count = widths.most_common(1)[0]
+    first = next(cells for cells in rows if len(cells) == width)
+    if separator in ", " and all(is_number(cell.strip()) for cell in first):
+        return 0.0  # decimal commas or grouped digits under a one-word heading
+    return count / len(rows) * (0.5 if separator == " " else 1) if 3 * count > len(rows) else 0.0
+
+
+def _workbook_rows(data: bytes) -> Iterator[Row]:
+    from openpyxl import load_workbook
+
+    try:
+        pages = load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets
+        filled = []
+        for page in pages:
+            page.reset_dimensions()  # some programs write them wrongly, which would cut rows off
+            cells = ([_cell_text(cell) for cell in row] for row in page.iter_rows(values_only=True))
+            rows = [(line, row) for line, row in enumerate(cells, 1) if "".join(row).strip()]
+            if len(rows) > 1:
+                filled.append((page.title, rows))
+    except Exception as error:  # openpyxl raises whatever its XML parser does
+        raise InputError(f"the workbook is damaged ({error}). Save it again.") from None
+    if len(filled) > 1:
+        titles = ", ".join(title for title, _ in filled)
+        raise InputError(f"several sheets hold a table ({titles}). Save the one you mean by itself.")
+    return iter(filled[0][1] if filled else [])
+
+
+def _cell_text(cell: object) -> str:
+    return "" if cell is None else f"{cell:.15g}" if isinstance(cell, float) else str(cell)
+
+
+def _header_position(head: list[Row]) -> int:
+    """The last row of words above the first row with numbers, which passes over titles."""
+    filled = [[cell.strip() for cell in cells if cell.strip()] for _, cells in head]
+    usual = Counter(map(len, reversed(filled))).most_common(1)[0][0]
+    wide = [row for row, cells in enumerate(filled) if len(cells) >= max(usual - 1, min(usual, 2))]
+    header = wide[0]
+    for row in wide[1:]:
+        if any(is_number(cell) or cell.lower() in MISSING for cell in filled[row]):
+            break
+        if len(filled[row]) >= len(filled[header]) and not _is_header(filled[header], usual):
+            header = row
+    return header
+
+
+def _is_header(cells: list[str], usual: int) -> bool:
+    return usual > 1 and len(cells) >= usual
+
+
+def _sheet_of_rows(rows: Iterator[Row], separator: str, decimal: str | None) -> Sheet:
+    head = list(islice(rows, _HEAD_ROWS))
+    if not head:
+        raise InputError("the file is empty.")
+    position = _header_position(head)
+    header_line, headings = head[position][0], [cell.strip() for cell in head[position][1]]
+    if all(is_number(heading) for heading in headings if heading):
+        raise InputError(f"line {header_line} holds numbers where column names are due. Add a header row.")
+    width = len(headings)
+    body = chain(head[position + 1 :], rows)
+    chunks: list[list[pa.Array]] = [[] for _ in headings]
+    lines = [np.empty(0, np.int64)]
+    while batch := list(islice(body, max(1, _CELLS_PER_CHUNK // width))):
+        cells = [row if len(row) == width else _fitted(line, row, width) for line, row in batch]
+        flat = pc.utf8_trim_whitespace(pa.array(list(chain.from_iterable(cells)), pa.string()))
+        for index, column in enumerate(chunks):
+            column.append(flat.take(np.arange(index, len(flat), width)))
+        lines.append(np.array([line for line, _ in batch]))
+    columns = [pa.chunked_array(column, pa.string()) for column in chunks]
+    return Sheet(_named(headings, columns), np.concatenate(lines), separator, decimal)
+
+
+def _fitted(line: int, cells: list[str], width: int) -> list[str]:
+    if "".join(cells[width:]).strip():
+        raise InputError(
+            f"line {line} has {len(cells)} cells and the header has {width}. "
+            "Put quotes around a cell that holds the separator."
+        )
+    return (cells + [""] * width)[:width]
+
+
+def _named(headings: list[str], columns: list[pa.ChunkedArray]) -> dict[str, pa.ChunkedArray]:
+    named = {}
+    for position, (heading, cells) in enumerate(zip(headings, columns, strict=True), 1):
+        if heading in named:
+            raise InputError(f"two columns are named {heading!r}. Rename one.")
+        if heading or pc.any(pc.not_equal(pc.cast(cells, pa.string()), "")).as_py():
+            named[re.sub(GUARDED_FORMULA, r"\1", heading) or f"column {position}"] = cells
+    return named

@@ -1,0 +1,1 @@
+"""Causal models of dominance. Nothing here knows about bin packing."""

@@ -1,0 +1,1 @@
+"""Plans the missing runs and executes them. The only writer of runs."""

@@ -1,0 +1,1 @@
+"""Experiments on a model's claims, and the algorithms derived from them."""

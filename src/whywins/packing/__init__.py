@@ -1,0 +1,1 @@
+"""The problem: instances, packings, bounds, generators and instance indicators."""

@@ -1,0 +1,1 @@
+"""Instance files, told apart by their content."""

@@ -1,0 +1,136 @@
+"""A bin packing instance, held in exact integers."""
+
+import hashlib
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from whywins.base.errors import InputError
+
+MAX_ITEMS = 10_000_000
+MAX_CAPACITY = 10**12
+MAX_TOTAL = 4 * 10**18
+_POSITION_BITS = np.uint64(24)  # 40 bits of weight and 24 of position make one sort key
+
+
+def check_item_count(count: float) -> None:
+    if count > MAX_ITEMS:
+        raise InputError(f"{count:,.0f} items are more than the limit of {MAX_ITEMS:,} an instance.")
+
+
+class Instance:
+    """Items to pack into the fewest bins of one capacity.
+
+    Decimals are exact: `weights` and `capacity` are the given numbers times `scale`, a power of ten.
+    Built-in solvers see `sizes` and `room` instead, the same numbers in lowest terms with the largest
+    first, so their results depend on neither the unit nor the order of a file.
+    """
+
+    def __init__(
+        self,
+        weights: Sequence[Any] | np.ndarray,
+        capacity: Any,
+        name: str = "",
+        family: str = "",
+        labels: Sequence[str] | None = None,
+    ) -> None:
+        self.name, self.family, self.labels = name, family, labels
+        check_item_count(len(weights))
+        given, given_capacity = _numbers(weights, "weights"), float(_numbers([capacity], "capacity")[0])
+        if labels is not None and len(labels) != len(given):
+            raise InputError(f"there are {len(labels)} labels for {len(given)} items. Give one each.")
+        self._check(given, given_capacity)
+        self.scale = _scale(given, given_capacity)
+        self.capacity = round(given_capacity * self.scale)
+        scaled = given * self.scale
+        self.weights = (np.rint(scaled) if scaled.dtype.kind == "f" else scaled).astype(np.int64, copy=False)
+        self.weights.flags.writeable = False
+        self.total = int(self.weights.sum(dtype=np.uint64))
+        if self.total > MAX_TOTAL:
+            raise InputError(f"the weights sum to more than {MAX_TOTAL:.0e}. Use a larger unit.")
+
+    def _check(self, weights: np.ndarray, capacity: float) -> None:
+        if not 0 < capacity < math.inf:
+            raise InputError(f"the capacity is {capacity:.15g}. It must be a number above zero.")
+        if len(weights) and not (weights.min() >= 0 and weights.max() <= capacity):
+            item = int(np.argmax(~((weights >= 0) & (weights <= capacity))))
+            label = f" ({self.labels[item]!r})" if self.labels is not None else ""
+            fault = "is not a weight of zero or more"
+            if weights[item] > capacity:
+                fault = f"is larger than the capacity {capacity:.15g}"
+            raise InputError(
+                f"item {item + 1}{label}, of weight {weights[item]:.15g}, {fault}. Correct or remove it."
+            )
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def __repr__(self) -> str:
+        return f"Instance({self.name!r}, {len(self)} items, capacity {self.in_units(self.capacity)})"
+
+    def in_units(self, scaled: int) -> int | float:
+        """A weight or a load in the unit that the user gave."""
+        return int(scaled) if self.scale == 1 else int(scaled) / self.scale
+
+    @cached_property
+    def order(self) -> np.ndarray:
+        """The item at each place of `sizes`."""
+        return self._sorted[0]
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        return self._sorted[1] if self._divisor == 1 else self._sorted[1] // self._divisor
+
+    @cached_property
+    def room(self) -> int:
+        return self.capacity // self._divisor
+
+    @cached_property
+    def key(self) -> str:
+        """The identity of the instance, taken from its content."""
+        content = self.room.to_bytes(8, "little") + self.sizes.astype("<i8").tobytes()
+        return hashlib.sha256(content).hexdigest()[:32]
+
+    @cached_property
+    def _sorted(self) -> tuple[np.ndarray, np.ndarray]:
+        keys = (self.capacity - self.weights).view(np.uint64)
+        keys <<= _POSITION_BITS
+        keys |= np.arange(len(self), dtype=np.uint32)
+        keys.sort()
+        order = keys.astype(np.uint32) & np.uint32(2 ** int(_POSITION_BITS) - 1)
+        keys >>= _POSITION_BITS
+        return order, np.subtract(self.capacity, keys.view(np.int64), out=keys.view(np.int64))
+
+    @cached_property
+    def _divisor(self) -> int:
+        divisor = math.gcd(self.capacity, *self.weights[:16].tolist())
+        return divisor if divisor == 1 else math.gcd(divisor, int(np.gcd.reduce(self.weights)))
+
+
+def _numbers(values: Sequence[Any] | np.ndarray, what: str) -> np.ndarray:
+    try:
+        array = np.asarray(values)
+        if array.ndim != 1 or array.dtype.kind in "bc":
+            raise ValueError("not a flat list of numbers")
+        if array.dtype.kind in "iu" and array.dtype != np.uint64:
+            return array.astype(np.int64, copy=False)
+        # Through text, a narrow float keeps the digits that its owner sees.
+        return (array.astype(str) if array.dtype in (np.float16, np.float32) else array).astype(float)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"the {what} cannot be read ({error}). Give plain numbers.") from None
+
+
+def _scale(weights: np.ndarray, capacity: float) -> int:
+    """The least power of ten that makes every number whole."""
+    inexact = np.append(weights, capacity) if weights.dtype.kind == "f" else np.array([capacity])
+    scale = 1
+    while capacity * scale <= MAX_CAPACITY and scale <= 10**18:
+        inexact = inexact[np.rint(inexact * scale) / scale != inexact]
+        if not len(inexact):
+            return scale
+        scale *= 10
+    cause = f"the capacity {capacity:.15g} is" if scale == 1 else f"making {float(inexact[0])!r} whole takes it"
+    raise InputError(f"{cause} past the limit of 10^12 for a scaled capacity. Round to fewer digits.")

@@ -1,0 +1,31 @@
+"""Random solutions: the items in random order, with a new bin whenever the next one does not fit."""
+
+import numpy as np
+
+from whywins.base.kernel import inlined, kernel
+from whywins.base.splitmix import scramble, shuffle
+
+
+@inlined
+def _next_fit(sizes: np.ndarray, room: int, order: np.ndarray, home: np.ndarray) -> float:
+    last, load, squares = 0, 0, 0.0
+    for item in order:
+        overflows = load + sizes[item] > room
+        closed = load * overflows
+        squares += float(closed) * closed
+        last += overflows
+        load += sizes[item] - closed
+        home[item] = last
+    return (squares + float(load) * load) / (float(room) * room * (last + 1))
+
+
+@kernel
+def random_packings(sizes: np.ndarray, room: int, seed: int, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The last of `count` random packings, and the fitness of each."""
+    order, home = np.arange(len(sizes)).astype(np.uint32), np.empty(len(sizes), np.int32)
+    fitness = np.empty(count)
+    state = scramble(~np.uint64(seed))  # not the stream that a search with this seed draws from
+    for sample in range(count):
+        state = shuffle(order, state)
+        fitness[sample] = _next_fit(sizes, room, order, home)
+    return home, fitness

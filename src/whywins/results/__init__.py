@@ -1,0 +1,1 @@
+"""The table of features, behaviour and outcomes, for any problem domain."""

@@ -1,0 +1,58 @@
+"""Ways to part training instances from test instances."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from whywins.base.errors import InputError, unknown
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SPLITS = ("folds", "alternate", "every-fifth", "families")
+Fold = tuple[np.ndarray, np.ndarray]  # positions to train on, and to test on
+FOLDS = 10
+
+
+def places(names: Sequence[str], families: Sequence[str]) -> np.ndarray:
+    """Each instance's place when the families are laid end to end, each in name order."""
+
+    def in_order(text: str) -> list[str | int]:
+        return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]{1,18})", text))]
+
+    keys = [(in_order(family), in_order(name)) for family, name in zip(families, names, strict=True)]
+    return np.argsort(sorted(range(len(keys)), key=keys.__getitem__))
+
+
+def is_held_out(names: Sequence[str], families: Sequence[str], every: int = 2) -> np.ndarray:
+    """Every second (or fifth) instance in name order, counted afresh in each family of that many or more."""
+    place = places(names, families)
+    _, family, sizes = np.unique(np.asarray(families, dtype=str), return_inverse=True, return_counts=True)
+    first = np.full(len(sizes), len(place))
+    np.minimum.at(first, family, place)
+    return (place - np.where(sizes >= every, first, 0)[family]) % every == every - 1
+
+
+def make_folds(instances: "pd.DataFrame", split: str = "folds", seed: int = 0) -> Iterator[Fold]:
+    """`folds` are a scenario's own if it has them, and otherwise ten at random."""
+    if split not in SPLITS:
+        raise unknown("split", split, SPLITS)
+    if split in ("alternate", "every-fifth"):
+        test = is_held_out(list(instances["name"]), list(instances["family"]), 2 if split == "alternate" else 5)
+        if not test.any():
+            raise InputError(f"{len(test)} instances are too few for the {split} split. Add more.")
+        yield np.flatnonzero(~test), np.flatnonzero(test)
+        return
+    if split == "families":
+        fold = np.unique(instances["family"].to_numpy(str), return_inverse=True)[1] % (2 * FOLDS)
+    elif "fold" in instances and instances["fold"].nunique() > 1:
+        fold = instances["fold"].to_numpy()
+    else:
+        by_identifier = np.argsort(np.argsort(instances.index.to_numpy(str)))  # so row order does not matter
+        fold = np.random.default_rng(seed).permutation(len(instances))[by_identifier] % FOLDS
+    if len(np.unique(fold)) < 2:
+        raise InputError(f"The {split} split needs two or more {'families' if split == 'families' else 'instances'}.")
+    for number in np.unique(fold):
+        yield np.flatnonzero(fold != number), np.flatnonzero(fold == number)

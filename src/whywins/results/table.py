@@ -1,0 +1,163 @@
+"""The results table: what was known before a run, what the run did, and how it ended."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from whywins.base.errors import InputError, unknown
+
+PENALTY_FACTOR = 10
+
+
+@dataclass(frozen=True)
+class Measure:
+    name: str
+    maximise: bool = False
+    is_runtime: bool = False
+    cutoff: float | None = None
+    time: str | None = None  # the name of the measure that breaks ties
+
+    @property
+    def sign(self) -> int:
+        """Times a value, it gives a cost: something to minimise."""
+        return -1 if self.maximise else 1
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} (PAR10)" if self.is_runtime and self.cutoff else self.name
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ResultsTable:
+    """Features, behaviour and outcomes are separate parts, so that none can stand in for another.
+
+    `instances` and `features` share an index of identifiers, as does each algorithm's frame in
+    `behaviour`. `instances` has `name` and `family`, and may have `fold`, `feature_cost`, `presolved`,
+    `bound` and `proven`. `runs` has a row for each run: `instance`, `algorithm`, `run`, `value`
+    (with any penalty), `failed`, and perhaps `time`, `seconds` and `fitness`.
+    """
+
+    instances: pd.DataFrame
+    features: pd.DataFrame
+    runs: pd.DataFrame
+    measure: Measure
+    algorithms: tuple[str, ...]
+    behaviour: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.instances)
+
+    def __repr__(self) -> str:
+        return (
+            f"<results table: {len(self)} instances, {self.features.shape[1]} features, "
+            f"{self.measure.label} of {', '.join(self.algorithms)}>"
+        )
+
+    @cached_property
+    def values(self) -> pd.DataFrame:
+        """The mean value of each algorithm on each instance. NaN where there is no run."""
+        return self.means("value")
+
+    @property
+    def costs(self) -> pd.DataFrame:
+        return self.values * self.measure.sign
+
+    def means(self, column: str | np.ndarray) -> pd.DataFrame:
+        """Instances by algorithms. Means that are equal on paper are equal here, to the last bit."""
+        if isinstance(column, str):
+            column = self.runs[column].to_numpy(float) if column in self.runs else np.full(len(self.runs), np.nan)
+        present = ~np.isnan(column)
+        shape = len(self), len(self.algorithms)
+        means = exact_means(self._cells[present], column[present], shape[0] * shape[1])
+        return pd.DataFrame(means.reshape(shape), self.instances.index, list(self.algorithms))
+
+    @cached_property
+    def run_rows(self) -> np.ndarray:
+        """The position of each run's instance."""
+        return _positions(self.instances.index, self.runs["instance"])
+
+    @cached_property
+    def _cells(self) -> np.ndarray:
+        return self.run_rows * len(self.algorithms) + _positions(pd.Index(self.algorithms), self.runs["algorithm"])
+
+    def rows(self, chosen: np.ndarray) -> "ResultsTable":
+        """The instances at these positions, or where this mask is true."""
+        kept = np.zeros(len(self), bool)
+        kept[chosen] = True
+        if kept.all():
+            return self
+        return replace(
+            self,
+            instances=self.instances[kept],
+            features=self.features[kept],
+            runs=self.runs[kept[self.run_rows]],
+            behaviour={name: frame[kept] for name, frame in self.behaviour.items()},
+        )
+
+    def only(self, algorithms: Sequence[str]) -> "ResultsTable":
+        """These algorithms, on the instances where each of them has a run."""
+        names = tuple(self._known(name) for name in algorithms)
+        if len(set(names)) < len(names):
+            raise InputError("An algorithm is named twice. Name each one once.")
+        narrowed = replace(
+            self,
+            algorithms=names,
+            runs=self.runs[self.runs["algorithm"].isin(names)],
+            behaviour={name: frame for name, frame in self.behaviour.items() if name in names},
+        )
+        complete = narrowed.values.notna().all(axis=1).to_numpy()
+        if not complete.any():
+            raise InputError(f"No instance has a run of each of {', '.join(names)}. Name fewer algorithms.")
+        return narrowed.rows(complete)
+
+    def _known(self, name: str) -> str:
+        alike = [known for known in self.algorithms if known.casefold() == name.casefold()]
+        if name not in self.algorithms and len(alike) != 1:
+            raise unknown("algorithm in these results named", name, self.algorithms)
+        return name if name in self.algorithms else alike[0]
+
+    def with_features(self, extra: pd.DataFrame) -> "ResultsTable":
+        """Add pre-run features, matched by identifier."""
+        features = self.features.drop(columns=extra.columns, errors="ignore").join(extra)
+        return replace(self, features=features)
+
+    def ranked(self) -> list[str]:
+        """The algorithms from best to worst on average, over the instances that all of them ran."""
+        costs = self.costs.dropna()
+        return list((costs if len(costs) else self.costs).mean().sort_values(kind="stable").index)
+
+
+def _positions(index: pd.Index, labels: pd.Series) -> np.ndarray:
+    codes, distinct = pd.factorize(labels)
+    return index.get_indexer(np.asarray(distinct, dtype=object))[codes]
+
+
+def exact_means(groups: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
+    """Sum decimals as whole numbers where that is exact, and otherwise in ascending order."""
+    sizes = np.bincount(groups, minlength=count)
+    largest_sum = np.abs(values).max(initial=0) * sizes.max(initial=0)
+    with np.errstate(invalid="ignore"):
+        if sizes.max(initial=0) <= 1:
+            return np.bincount(groups, values, count) / sizes
+        for scale in 10.0 ** np.arange(16):
+            if largest_sum * scale < 2**53 and (np.rint(values * scale) / scale == values).all():
+                return np.bincount(groups, np.rint(values * scale), count) / (sizes * scale)
+        order = np.argsort(values)
+        lowest = np.zeros(count)
+        np.put(lowest, groups[order][::-1], values[order][::-1])
+        return lowest + np.bincount(groups[order], (values - lowest[groups])[order], count) / sizes
+
+
+def penalised(values: np.ndarray, failed: np.ndarray, measure: Measure) -> tuple[np.ndarray, np.ndarray]:
+    """Values in which a failed run ranks below every other, and the failures, overruns included."""
+    if measure.is_runtime and measure.cutoff:
+        failed = failed | (values > measure.cutoff)
+        return np.where(failed, PENALTY_FACTOR * measure.cutoff, values), failed
+    costs = (values * measure.sign)[~failed & np.isfinite(values)]
+    if not len(costs):
+        raise InputError("no run succeeded, so there is nothing to compare. Check the status and value columns.")
+    worst = costs.max() + (np.ptp(costs) or 1.0) / 10
+    return np.where(failed, PENALTY_FACTOR * (costs.max() or 1.0) if measure.is_runtime else worst * measure.sign, values), failed

@@ -1,0 +1,1 @@
+"""Per-instance algorithm selectors and their one evaluation."""

@@ -1,0 +1,1 @@
+"""Users' own solvers: Python callables and external programs."""

@@ -1,0 +1,1 @@
+"""The one SQLite file of instances, algorithms and runs."""
