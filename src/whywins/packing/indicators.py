@@ -43,7 +43,7 @@ CHEAP = (*_OF_SIZES, *_OF_FIRST_FIT)
 def instance_indicators(instance: Instance, wanted: Iterable[str] = MEANINGS) -> dict[str, float]:
     """The wanted indicators. Costly ones are computed only when asked for."""
     names = [name for name in wanted if name in MEANINGS]
-    if not instance.total:
+    if not instance.total or not names:
         return dict.fromkeys(names, 0.0)
     bound, values = lower_bound(instance), {}
     for group, compute, _ in _GROUPS:

@@ -8,13 +8,14 @@ from whywins.base.kernel import kernel
 from whywins.packing.instance import Instance
 
 _TABLE_CELLS = 25_000_000
+_LP_STEP = 20  # table cells that take as long as one entry of the LP's basis
 _PRICE_UNITS = 2**30  # whole-number prices make the bound exact, whatever the LP's rounding
 
 
-def lp_bound(instance: Instance, assignment: np.ndarray, most_columns: int = 5000) -> int:
+def lp_bound(instance: Instance, assignment: np.ndarray, effort: int = 10**11) -> int:
     """A lower bound from the pattern LP, started from a known packing and stopped once it proves it.
 
-    Every round gives Farley's bound, so stopping early only weakens the result.
+    Every round gives Farley's bound, so running out of `effort`, in table cells, only weakens the result.
     """
     import highspy
 
@@ -41,7 +42,7 @@ def lp_bound(instance: Instance, assignment: np.ndarray, most_columns: int = 500
     for pattern in sorted({tuple(groups) for groups in bins}):
         add_pattern(*np.unique(pattern, return_counts=True))
     bound = 1
-    for _ in range(most_columns):
+    for _ in range(effort // (pieces * room + _LP_STEP * len(demand) ** 2) + 1):
         lp.run()
         prices = (np.clip(lp.getSolution().row_dual, 0, 1) * _PRICE_UNITS).astype(np.int64)
         counts = _dearest_pattern(sizes, demand, prices, room)

@@ -17,6 +17,10 @@ class Dominance(NamedTuple):
         return Dominance(self.outcome[chosen], self.on_quality[chosen])
 
 
+def outcomes(cost_of_first_less_second: np.ndarray) -> np.ndarray:
+    return np.where(cost_of_first_less_second < 0, FIRST, np.where(cost_of_first_less_second > 0, SECOND, TIE))
+
+
 def dominance(table: ResultsTable, a: str, b: str) -> Dominance:
     """Where the measure is a run time, a win is on quality if the loser fails more often."""
     costs, times = table.costs, table.means("time")
@@ -24,7 +28,6 @@ def dominance(table: ResultsTable, a: str, b: str) -> Dominance:
     by_time = np.nan_to_num(np.sign(times[a] - times[b]).to_numpy())
     failures = table.means("failed")
     by_time[((failures[a] == 1) & (failures[b] == 1)).to_numpy()] = 0  # failing sooner is no win
-    lead = np.where(by_value != 0, by_value, by_time)
-    outcome = np.where(lead < 0, FIRST, np.where(lead > 0, SECOND, TIE))
+    outcome = outcomes(np.where(by_value != 0, by_value, by_time))
     on_quality = (failures[a] != failures[b]).to_numpy() if table.measure.is_runtime else by_value != 0
     return Dominance(outcome, on_quality & (outcome != TIE))

@@ -52,3 +52,13 @@ def holm(p_values: list[float]) -> list[float]:
     order = np.argsort(p_values)
     stepped = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
     return np.minimum(stepped, 1.0)[np.argsort(order)].tolist()
+
+
+def ratio_interval(numerators: np.ndarray, denominators: np.ndarray, seed: int = 0) -> Interval:
+    """A paired bootstrap of the ratio of two sums."""
+    rng, ratios = np.random.default_rng(seed), []
+    for _ in range(1000):
+        rows = rng.integers(len(numerators), size=len(numerators))
+        ratios.append(numerators[rows].sum() / total if (total := denominators[rows].sum()) else 0.0)
+    low, high = np.quantile(ratios, [ALPHA / 2, 1 - ALPHA / 2])
+    return float(low), float(high)

@@ -13,6 +13,7 @@ from whywins.base.errors import InputError
 from whywins.packing.bounds import lower_bound
 from whywins.packing.check import InvalidPacking, checked_loads
 from whywins.packing.instance import Instance
+from whywins.solvers.settings import split_settings
 
 
 class RunFailed(InputError):
@@ -29,10 +30,14 @@ class Attempt(NamedTuple):
     seconds_elsewhere: float = 0.0  # CPU time spent in another process
     proven_bound: int = 0
 
+    def charged(self, work: int) -> "Attempt":
+        return self if self.evaluations is None else self._replace(evaluations=self.evaluations + work)
+
 
 class Algorithm(ABC):
     name: str
     deterministic: bool = False  # one run an instance is then enough
+    training_keys: frozenset[str] = frozenset()  # the instances that it was fitted on
 
     @property
     @abstractmethod
@@ -64,7 +69,9 @@ class Algorithm(ABC):
 def with_settings(name: str, settings: Mapping[str, Any]) -> str:
     """The name by which a user would ask for these settings."""
     spelled = {key: ("on" if value else "off") if isinstance(value, bool) else value for key, value in settings.items()}
-    return name + (":" if settings else "") + ",".join(f"{key}={value}" for key, value in spelled.items())
+    base, earlier = split_settings(name)
+    listed = ",".join(f"{key}={value}" for key, value in (earlier | spelled).items())
+    return f"{base}:{listed}" if listed else base
 
 
 def in_file_order(instance: Instance, home: np.ndarray) -> np.ndarray:

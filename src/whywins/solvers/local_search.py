@@ -73,8 +73,7 @@ class LocalSearch(Algorithm):
 
     def configured(self, **changes: Any) -> "LocalSearch":
         settings = converted(changes, {"moves": self.moves, **self.parameters})
-        base, _, earlier = self.name.partition(":")
-        name = with_settings(base, dict(pair.split("=") for pair in earlier.split(",") if pair) | settings)
+        name = with_settings(self.name, settings)
         named = settings.pop("moves", self.moves)
         chosen = {"single": SINGLE_MOVE, "multi": ALL_MOVES}.get(named, named).split("+")
         if not set(chosen) <= set(MOVES):
@@ -150,3 +149,17 @@ class TabuSearch(LocalSearch):
 
     def _search(self, rings: Rings, search: Search, scale: int) -> Effort:
         return tabu_search(rings, search, self.tenure, self.patience * scale, self.iterations * scale)
+
+
+# The oac above which the single move wins more often than not, measured on generated instances.
+SEARCHES = {
+    search.name: search
+    for search in (
+        ThresholdAccepting("ta-single", SINGLE_MOVE),
+        ThresholdAccepting("ta-multi"),
+        ThresholdAccepting("ta-switch", switch=0.032),
+        TabuSearch("ts-single", SINGLE_MOVE),
+        TabuSearch("ts-multi"),
+        TabuSearch("ts-switch", switch=0.032),
+    )
+}

@@ -11,6 +11,17 @@ from whywins.base.kernel import kernel
 
 BUFFER = 1024
 COUNT, FIRST, LAST, SUM, SQUARES, PRODUCTS, DIRECTION, TURNS, VALLEYS, DEPTHS, FALL, FALLS = range(12)
+MEANINGS = {
+    "asn": "the number of solutions accepted",
+    "gtn": "the number of temperatures, or of blocks of 100 tabu iterations",
+    "ac": "the lag-1 autocorrelation of fitness along the trajectory",
+    "al": "the autocorrelation length",
+    "pn": "the number of changes of direction along the trajectory",
+    "vn": "the number of valleys in the trajectory",
+    "vs": "the mean depth of the valleys, in fitness",
+    "worsening": "the share of accepted solutions that were worse",
+    "feasible": "the share of attempted moves that were feasible",
+}
 
 
 def new_summary() -> np.ndarray:

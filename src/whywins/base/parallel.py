@@ -1,0 +1,85 @@
+"""Work on threads, with a progress bar. Kernels release the GIL, so threads use every core."""
+
+import os
+import queue
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from whywins.base.errors import InputError
+
+Item, Answer = TypeVar("Item"), TypeVar("Answer")
+TICK_SECONDS = 0.25
+
+
+def thread_count(jobs: int | None) -> int:
+    if jobs is not None and jobs < 1:
+        raise InputError(f"--jobs is {jobs}. Give 1 or more, or leave it out to use every core.")
+    return jobs or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+
+
+@contextmanager
+def working(work: Callable[[Item], None], items: Sequence[Item], jobs: int | None) -> Iterator[Callable[[], bool]]:
+    """Start the work, and yield a function that waits a moment and says whether it is still going on.
+
+    The threads are daemons, unlike a standard executor's, so Ctrl-C need not wait for a long kernel.
+    """
+    waiting, ended, stop = iter(items), queue.SimpleQueue[BaseException | None](), threading.Event()
+
+    def serve() -> None:
+        try:
+            for item in waiting:
+                if stop.is_set():
+                    break
+                work(item)
+            ended.put(None)
+        except BaseException as error:
+            ended.put(error)
+
+    def busy() -> bool:
+        nonlocal alive
+        try:
+            while alive:
+                if error := ended.get(timeout=TICK_SECONDS):
+                    raise error
+                alive -= 1
+        except queue.Empty:
+            pass
+        return alive > 0
+
+    alive = min(thread_count(jobs), len(items))
+    for _ in range(alive):
+        threading.Thread(target=serve, daemon=True).start()
+    try:
+        yield busy
+    finally:
+        stop.set()
+
+
+def in_parallel(function: Callable[[Item], Answer], items: Sequence[Item], jobs: int | None, title: str) -> list[Answer]:
+    answers: dict[int, Answer] = {}
+
+    def work(place: int) -> None:
+        answers[place] = function(items[place])
+
+    with progress(title, len(items)) as show, working(work, range(len(items)), jobs) as busy:
+        while busy():
+            show(len(answers))
+    return [answers[place] for place in range(len(items))]
+
+
+@contextmanager
+def progress(title: str, total: int) -> Iterator[Callable[[int], Any]]:
+    """A bar on standard error, if someone is there to see it."""
+    if not total or not sys.stderr.isatty() or threading.current_thread() is not threading.main_thread():
+        yield lambda done: None
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False) as bar:
+        task = bar.add_task(title, total=total)
+        yield lambda done: bar.update(task, completed=done, refresh=True)

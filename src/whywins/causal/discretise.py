@@ -1,0 +1,73 @@
+"""Which indicators enter the graph, and the cut points of each."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from whywins.causal.evidence import Evidence
+from whywins.causal.rule_learning import FALSE_PATTERN_RATE, learn_rules
+from whywins.causal.rules import Rule, indicators_of
+from whywins.causal.splits import Splitter
+from whywins.causal.variables import TIERS, Variable, round_between
+
+MOST_IN_A_TIER = 6
+_MOST_LEVELS = 3
+_MOST_CANDIDATES = 60
+_TWIN_AGREEMENT = 0.98
+
+
+def choose_variables(evidence: Evidence, rules: Sequence[Rule], splitter: Splitter) -> list[Variable]:
+    """The indicators that the rules use, then those that say most on their own. Copies are merged."""
+    splits = splitter.best(np.arange(len(evidence)), np.arange(len(evidence.names)))
+    telling = [evidence.names[s.column] for s in splits if s.p_value * len(evidence.names) < FALSE_PATTERN_RATE]
+    in_rules = indicators_of(rules)
+    candidates = list(dict.fromkeys(in_rules + telling))[:_MOST_CANDIDATES]
+    chosen: list[tuple[Variable, np.ndarray]] = []
+    # Earlier tiers go first, so that of two copies the one that could be the cause stays.
+    for name in sorted(candidates, key=lambda name: TIERS.index(evidence.tier(name))):
+        variable = _supervised(evidence, name, rules)
+        levels = variable.levels(evidence[name])
+        twin = next((k for k, (_, other) in enumerate(chosen) if _are_copies(levels, other)), None)
+        if twin is not None:
+            kept, kept_levels = chosen[twin]
+            chosen[twin] = replace(kept, twins=(*kept.twins, name)), kept_levels
+        elif np.ptp(levels) and (name in in_rules or sum(v.tier == variable.tier for v, _ in chosen) < MOST_IN_A_TIER):
+            chosen.append((variable, levels))
+    return [variable for variable, _ in chosen]
+
+
+def equal_frequency(evidence: Evidence, name: str) -> Variable:
+    """Three levels of about equal size, taking no account of the outcome."""
+    values = evidence[name]
+    known = np.sort(values[~np.isnan(values)])
+    tops = {known[len(known) * level // _MOST_LEVELS] for level in range(1, _MOST_LEVELS) if len(known)}
+    return _variable(evidence, name, [round_between(top, known[known > top][0]) for top in tops if top < known[-1]])
+
+
+def _supervised(evidence: Evidence, name: str, rules: Sequence[Rule]) -> Variable:
+    values = evidence[name]
+    distinct = np.unique(values[~np.isnan(values)])
+    if len(distinct) <= _MOST_LEVELS + 1:  # already discrete; merging its levels would leave false dependence
+        return _variable(evidence, name, [round_between(low, high) for low, high in pairwise(distinct)])
+    alone = learn_rules(evidence.only([name]), "a", "b", _MOST_LEVELS)
+    cuts = (c.up_to for rule in (alone if len(alone) > 1 else rules) for c in rule.conditions if c.indicator == name)
+    return _variable(evidence, name, list(dict.fromkeys(cut for cut in cuts if cut is not None))[: _MOST_LEVELS - 1])
+
+
+def _variable(evidence: Evidence, name: str, cuts: list[float]) -> Variable:
+    values, cuts = evidence[name], sorted(cuts)
+    missing = np.isnan(values)
+    commonest = int(np.bincount(np.searchsorted(cuts, values[~missing]), minlength=1).argmax())
+    return Variable(name, evidence.tier(name), tuple(cuts), len(cuts) + 1 if missing.sum() >= 10 else commonest)
+
+
+def _are_copies(first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether each variable's level nearly always tells the other's."""
+    joint = np.bincount(first * 8 + second, minlength=64).reshape(8, 8)
+    for table in (joint, joint.T):
+        blind_errors = len(first) - table.sum(axis=0).max()
+        if len(first) - table.max(axis=1).sum() > 2 * (1 - _TWIN_AGREEMENT) * blind_errors:
+            return False
+    return True

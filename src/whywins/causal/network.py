@@ -1,0 +1,146 @@
+"""A graph over discrete variables with the counts behind it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from whywins.base.errors import unknown
+from whywins.causal.rules import Columns
+from whywins.causal.variables import OUTCOME_NAME, Variable
+
+if TYPE_CHECKING:
+    import networkx as nx
+    import pandas as pd
+
+STABLE = 0.5
+Parents = dict[str, list[str]]
+
+
+@dataclass(frozen=True)
+class Edge:
+    source: str
+    target: str
+    directed: bool
+    stability: float  # the share of subsamples in which PC joins the two
+    hidden_cause_possible: bool
+
+    def to_dict(self) -> dict[str, Any]:
+        rest = ("directed", "stability", "hidden_cause_possible")
+        return {"from": self.source, "to": self.target, **{part: getattr(self, part) for part in rest}}
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """The outcome is the last variable. `patterns` are the distinct rows of levels, seen `weights` times."""
+
+    variables: tuple[Variable, ...]
+    edges: tuple[Edge, ...]
+    patterns: np.ndarray
+    weights: np.ndarray
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> "Network":
+        variables = (
+            Variable(**{key: tuple(part) if isinstance(part, list) else part for key, part in variable.items()})
+            for variable in saved["variables"]
+        )
+        edges = tuple(Edge(**edge) for edge in saved["edges"])
+        return cls(tuple(variables), edges, np.array(saved["patterns"], np.uint8), np.array(saved["weights"]))
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [variable.name for variable in self.variables]
+
+    def __getitem__(self, name: str) -> Variable:
+        if name not in self.names:
+            raise unknown("variable in the graph named", name, self.names)
+        return self.variables[self.names.index(name)]
+
+    @property
+    def causes(self) -> list[str]:
+        """The direct causes of the outcome that most subsamples find, the most stable first."""
+        into = [e for e in self.edges if e.target == OUTCOME_NAME and e.directed and e.stability >= STABLE]
+        return [edge.source for edge in sorted(into, key=lambda edge: -edge.stability)]
+
+    def graph(self) -> "nx.DiGraph":
+        """An undecided edge appears once, with `directed` false."""
+        import networkx as nx
+
+        graph = nx.DiGraph()
+        graph.add_nodes_from((v.name, {"tier": v.tier, "levels": v.labels}) for v in self.variables)
+        graph.add_edges_from((edge.source, edge.target, edge.to_dict()) for edge in self.edges)
+        return graph
+
+    def extension(self, forced: Sequence[tuple[str, str]] = ()) -> tuple[Parents, bool] | None:
+        """Each variable's parents once every edge has a direction, and whether that needed no new collider.
+
+        This is Dor and Tarsi's method, except that it always ends. None means that `forced` makes a cycle.
+        """
+        arrows = {(edge.source, edge.target) for edge in self.edges if edge.directed} | set(forced)
+        joined = {frozenset((edge.source, edge.target)) for edge in self.edges}
+        left, parents, consistent = list(self.names), {}, True
+        while left:
+            near = {x: [y for y in left if frozenset((x, y)) in joined] for x in left}
+            sinks = [x for x in reversed(left) if not any((x, y) in arrows for y in near[x])]
+            if not sinks:
+                return None
+            harmless = [
+                x
+                for x in sinks
+                if all(y == z or frozenset((y, z)) in joined for y in near[x] if (y, x) not in arrows for z in near[x])
+            ]
+            consistent &= bool(harmless)
+            sink = (harmless or sinks)[0]
+            parents[sink] = near[sink]
+            left.remove(sink)
+        return parents, consistent
+
+    @cached_property
+    def parents(self) -> Parents:
+        extension = self.extension()
+        assert extension is not None  # directed cycles are undone when the graph is learned
+        return extension[0]
+
+    def counts(self, name: str, parents: Sequence[str]) -> np.ndarray:
+        """An array with an axis for each parent and, last, for the variable."""
+        family = [*parents, name]
+        shape = tuple(len(self[member].labels) for member in family)
+        cells = np.ravel_multi_index(tuple(self.patterns[:, self.names.index(member)] for member in family), shape)
+        return np.bincount(cells, self.weights, int(np.prod(shape))).reshape(shape)
+
+    def chances(self, name: str, parents: Sequence[str], smoothing: float = 1e-9) -> np.ndarray:
+        """Counted probabilities. A row with no experience takes the variable's overall distribution."""
+        overall = self.counts(name, []) + smoothing
+        counts = self.counts(name, parents) + smoothing * overall / overall.sum()
+        return counts / counts.sum(axis=-1, keepdims=True)
+
+    def table(self, name: str = OUTCOME_NAME, parents: Sequence[str] | None = None) -> "pd.DataFrame":
+        """The probability table, with the experience behind each row. Rows never seen are left out."""
+        import pandas as pd
+
+        parents = self.parents[self[name].name] if parents is None else parents
+        counts = self.counts(name, parents)
+        rows = [
+            {parent: self[parent].labels[level] for parent, level in zip(parents, cell, strict=True)}
+            | {f"P({label})": n / counts[cell].sum() for label, n in zip(self[name].labels, counts[cell], strict=True)}
+            | {"experience": int(counts[cell].sum())}
+            for cell in np.ndindex(counts.shape[:-1])
+            if counts[cell].any()
+        ]
+        return pd.DataFrame(rows).sort_values("experience", ascending=False, kind="stable", ignore_index=True)
+
+    def posterior(self, columns: Columns, count: int, parents: Mapping[str, Sequence[str]] | None = None) -> np.ndarray:
+        """The probability of each state of the outcome, given every other variable."""
+        levels = {v.name: v.levels(np.asarray(columns[v.name], float))[:, None] for v in self.variables[:-1]}
+        levels[OUTCOME_NAME] = np.arange(len(self.variables[-1].states))[None, :]
+        joint = np.ones((count, levels[OUTCOME_NAME].size))
+        for name, own in (parents or self.parents).items():
+            if OUTCOME_NAME in (name, *own):
+                joint *= self.chances(name, own, smoothing=1.0)[tuple(levels[member] for member in (*own, name))]
+        return joint / joint.sum(axis=1, keepdims=True)
+
+    def naive_bayes(self, columns: Columns, count: int) -> np.ndarray:
+        return self.posterior(columns, count, {name: [OUTCOME_NAME] for name in self.names} | {OUTCOME_NAME: []})

@@ -1,0 +1,61 @@
+"""The method as Pérez et al. published it: fixed indicators, one algorithm's behaviour, and no tiers."""
+
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+
+from whywins.base.errors import InputError, listing
+from whywins.causal.discretise import equal_frequency
+from whywins.causal.evidence import Evidence
+from whywins.causal.fitting import Fit, nothing_to_explain, overall_rule
+from whywins.causal.rule_learning import counted_rule
+from whywins.causal.rules import Condition, Rule
+from whywins.causal.structure import learn_network
+from whywins.causal.variables import OUTCOME_NAME, SIDES, TIE_NAME, Variable, behaviour_name
+
+INSTANCE_INDICATORS = ("oac", "psv")
+MODELS = {"pn, vs": ("asn", "gtn", "pn", "vs"), "ac, al": ("asn", "gtn", "ac", "al")}  # the paper keeps the first
+
+
+def fit_paper(evidence: Evidence, a: str, b: str, subsamples: int, seed: int, graph: bool = True) -> Fit:
+    """The paper's post-run prediction is its network, so that is learned whatever `graph` says."""
+    wanted = {
+        title: [*INSTANCE_INDICATORS, *(behaviour_name(indicator, a) for indicator in indicators)]
+        for title, indicators in MODELS.items()
+    }
+    if absent := sorted({name for names in wanted.values() for name in names} - set(evidence.names)):
+        raise InputError(f"--method paper needs {listing(absent)}, which these results lack. Use the default method.")
+    if trivial := nothing_to_explain(evidence, a, b):
+        return trivial
+    networks = {
+        title: learn_network(
+            evidence, [equal_frequency(evidence, name) for name in names], (a, b, TIE_NAME), False, subsamples, seed
+        )
+        for title, names in list(wanted.items())[: None if subsamples else 1]
+    }
+    network = networks.pop(next(iter(MODELS)))
+    linked = {name for e in network.edges if OUTCOME_NAME in (e.source, e.target) for name in (e.source, e.target)}
+    rules = _cells(evidence, a, b, [network[name] for name in INSTANCE_INDICATORS])
+    post_run_rules = _cells(evidence, a, b, [v for v in network.variables[:-1] if v.name in linked])
+    return Fit("explained", rules, post_run_rules, network, networks, network_predicts=True)
+
+
+def _cells(evidence: Evidence, a: str, b: str, variables: Sequence[Variable]) -> tuple[Rule, ...]:
+    """A rule for each combination of levels that was seen, as in the paper's Table 2, then one for the rest."""
+    overall = overall_rule(evidence, a, b)
+    ranges = [
+        [
+            Condition(variable.name, low, high, level == variable.missing_level)
+            for level, (low, high) in enumerate(zip((None, *variable.cuts), (*variable.cuts, None), strict=True))
+        ]
+        for variable in variables
+        if variable.cuts
+    ]
+    rules = []
+    for conditions in product(*ranges) if ranges else []:
+        rows = np.flatnonzero(np.all([c.holds(evidence[c.indicator]) for c in conditions], axis=0))
+        if len(rows):
+            counts = np.bincount(evidence.outcome[rows], minlength=SIDES) + np.array(overall.probabilities)
+            rules.append(counted_rule(evidence, a, b, rows, conditions, counts / counts.sum()))
+    return (*sorted(rules, key=lambda rule: -rule.count), overall)

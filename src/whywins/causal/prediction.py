@@ -1,0 +1,90 @@
+"""Predictions, and the warning that an instance is unlike those behind them."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from whywins.base.errors import InputError, listing
+from whywins.base.findings import Findings, counted
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Ranges = Mapping[str, Sequence[float]]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Predictions(Findings):
+    """Equal columns: `name`, `winner`, `probability`, `rule`, `outside_range`, and perhaps more."""
+
+    columns: dict[str, list[Any]]
+
+    @classmethod
+    def by_choice(
+        cls, names: list[str], options: Mapping[str, Sequence[Any]], chosen: np.ndarray, flags: list[list[str]]
+    ) -> "Predictions":
+        """Each instance takes the cells of its chosen option."""
+        cells = {key: np.array(values, dtype=object)[chosen].tolist() for key, values in options.items()}
+        return cls({"name": names, **cells, "outside_range": flags})
+
+    def __len__(self) -> int:
+        return len(self.columns["name"])
+
+    def __getitem__(self, row: int) -> dict[str, Any]:
+        return {name: cells[row] for name, cells in self.columns.items()}
+
+    @property
+    def frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(self.columns)
+
+    def conclusions(self) -> list[str]:
+        lines = []
+        for row in self.to_dict():
+            lines.append(f"{row['name']}: {row['winner']}, with probability {min(row['probability'], 0.99):.2f}. {row['rule']}")
+            if "probe_evaluations" in row:
+                lines[-1] += f" The probe cost {counted(row['probe_evaluations'], 'evaluation')}."
+            if row["outside_range"]:
+                lines[-1] += f" Do not rely on this: the model saw no such {listing(row['outside_range'], 4)}."
+        return lines
+
+    def tables(self) -> dict[str, "pd.DataFrame"]:
+        return {"Predictions": self.frame}
+
+    def brief_tables(self) -> dict[str, "pd.DataFrame"]:
+        return {}
+
+    def to_dict(self) -> Any:
+        return [dict(zip(self.columns, row, strict=True)) for row in zip(*self.columns.values(), strict=True)]
+
+
+def matched_columns(given: Any, needed: Collection[str], optional: Collection[str] = ()) -> dict[str, np.ndarray]:
+    """The model's indicators among a user's columns, whatever their letter case."""
+    spelled = {str(name).casefold(): name for name in given} | {name: name for name in given}
+    found = {name: spelled.get(name, spelled.get(name.casefold())) for name in (*needed, *optional)}
+    columns = {name: np.asarray(given[key], float) for name, key in found.items() if key is not None}
+    for name in needed:  # `kind=word` is 0 throughout a table in which `kind` is never that word
+        siblings = [key for key in given if "=" in name and str(key).startswith(name.rpartition("=")[0] + "=")]
+        if name not in columns and siblings:
+            columns[name] = np.asarray(given[siblings[0]], float) * 0
+    if absent := [name for name in needed if name not in columns]:
+        raise InputError(f"The model needs {listing(absent)}. Give a table with those features, by --features.")
+    return columns
+
+
+def outside_range(columns: Mapping[str, np.ndarray], count: int, ranges: Ranges, decisive: Collection[str]) -> list[list[str]]:
+    """For each instance, the indicators beyond the training range.
+
+    Those that do not decide the prediction get a margin, or one of many would always be just outside.
+    """
+    flags: list[list[str]] = [[] for _ in range(count)]
+    for name, (low, high) in ranges.items():
+        if name in columns:
+            margin = 0.0 if name in decisive else (high - low) / 10
+            beyond = (columns[name] < low - min(margin, abs(low) / 4)) | (columns[name] > high + margin)
+            for row in np.flatnonzero(beyond | (np.isnan(columns[name]) & (name in decisive))).tolist():
+                flags[row].append(name)
+    return flags

@@ -1,0 +1,159 @@
+"""Rules as the leaves of a small tree, in which every cut has passed a test against chance."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from whywins.causal.evidence import Evidence
+from whywins.causal.rules import Condition, Rule
+from whywins.causal.splits import Split, Splitter
+from whywins.causal.variables import SIDES, TIE_NAME
+
+# Settled on generated instances.
+MOST_RULES = 8
+MOST_INDICATORS = 6
+_MOST_REGIONS = 4
+FALSE_PATTERN_RATE = 0.01  # the chance, over all indicators, that noise yields a first cut
+_FALSE_REFINEMENT_RATE = 0.05
+_RIVALS = 6
+_PRIOR_WEIGHT = 3.0  # instances' worth of the parent region in a rule's probability
+_WORTH_TELLING = 0.12  # neighbours with one winner stay apart if their probabilities differ this much
+
+
+@dataclass(eq=False)
+class _Region:
+    rows: np.ndarray
+    conditions: tuple[Condition, ...]
+    probabilities: np.ndarray
+    proposal: Split | None = None
+    promise: float = 0.0
+    parts: list["_Region"] = field(default_factory=list)
+
+    def leaves(self) -> Iterator["_Region"]:
+        if not self.parts:
+            yield self
+        for part in self.parts:
+            yield from part.leaves()
+
+
+def learn_rules(
+    evidence: Evidence, a: str, b: str, most: int = MOST_RULES, splitter: Splitter | None = None
+) -> tuple[Rule, ...]:
+    """Rules that cover every instance once, the widest first. Without a pattern there is one."""
+    grower = _Grower(splitter or Splitter(evidence), len(evidence.names))
+    root = grower.grow(3 * most)
+    _prune(root, evidence.outcome, most)
+    leaves = sorted(root.leaves(), key=lambda region: -len(region.rows))
+    return tuple(counted_rule(evidence, a, b, leaf.rows, leaf.conditions, leaf.probabilities) for leaf in leaves)
+
+
+def learn_regions(evidence: Evidence, a: str, b: str) -> tuple[Rule, ...]:
+    """Coarser rules, whose regions are large enough to experiment in."""
+    return learn_rules(evidence, a, b, _MOST_REGIONS)
+
+
+def counted_rule(
+    evidence: Evidence, a: str, b: str, rows: np.ndarray, conditions: tuple[Condition, ...], chances: np.ndarray
+) -> Rule:
+    outcome = evidence.outcome[rows]
+    counts = np.bincount(outcome, minlength=SIDES)
+    on_quality = np.bincount(outcome[evidence.on_quality[rows]], minlength=SIDES)
+    return Rule(conditions, (a, b, TIE_NAME), *(tuple(part.tolist()) for part in (counts, on_quality, chances)))
+
+
+class _Grower:
+    def __init__(self, splitter: Splitter, columns: int) -> None:
+        self.splitter, self.columns, self.used = splitter, np.arange(columns), set[int]()
+
+    def grow(self, most: int) -> _Region:
+        root = self._region(np.arange(len(self.splitter.evidence)), (), np.array([1, 1, 0]) / 2)
+        for _ in range(most - 1):
+            region = max(root.leaves(), key=lambda leaf: leaf.promise)
+            if region.proposal is None:
+                break
+            if region.proposal.column not in self.used and len(self.used) == MOST_INDICATORS:
+                self._propose(region)
+            else:
+                self._divide(region, region.proposal)
+        return root
+
+    def _region(self, rows: np.ndarray, conditions: tuple[Condition, ...], prior: np.ndarray) -> _Region:
+        counts = np.bincount(self.splitter.evidence.outcome[rows], minlength=SIDES)
+        region = _Region(rows, conditions, (counts + _PRIOR_WEIGHT * prior) / (len(rows) + _PRIOR_WEIGHT))
+        self._propose(region)
+        return region
+
+    def _credible(self, rows: np.ndarray, columns: np.ndarray, rate: float) -> list[Split]:
+        """An indicator that is already in use competes only with the others in use."""
+        return [
+            split
+            for split in self.splitter.best(rows, columns)
+            if split.p_value * (len(self.used) if split.column in self.used else len(self.columns)) < rate
+        ]
+
+    def _propose(self, region: _Region) -> None:
+        """Among the best few cuts, take the one that does best together with the next cut on each side."""
+        columns = self.columns if len(self.used) < MOST_INDICATORS else np.array(sorted(self.used))
+        rate = _FALSE_REFINEMENT_RATE if region.conditions else FALSE_PATTERN_RATE
+        credible = self._credible(region.rows, columns, rate)
+        promising = np.array([split.column for split in credible[: 4 * _RIVALS]]) if len(columns) > 50 else columns
+        region.proposal, region.promise = None, 0.0
+        for split in credible[:_RIVALS]:
+            low = self.splitter.goes_low(split, region.rows)
+            following = (self._credible(region.rows[side], promising, _FALSE_REFINEMENT_RATE) for side in (low, ~low))
+            promise = 1.25 * split.gain + sum(splits[0].gain for splits in following if splits)
+            if promise > region.promise + 1e-6:
+                region.proposal, region.promise = split, promise
+
+    def _divide(self, region: _Region, split: Split) -> None:
+        self.used.add(split.column)
+        evidence, low = self.splitter.evidence, self.splitter.goes_low(split, region.rows)
+        name, cut = evidence.names[split.column], self.splitter.cut(split, region.rows)
+        saw_missing = bool(np.isnan(evidence.values[split.column][region.rows]).any())
+        sides = (
+            Condition(name, None, cut, split.missing_goes_low, saw_missing),
+            Condition(name, cut or 0.0, 0.0 if cut is None else None, not split.missing_goes_low, saw_missing),
+        )
+        region.parts = [
+            self._region(region.rows[rows], _narrowed(region.conditions, side), region.probabilities)
+            for rows, side in zip((low, ~low), sides, strict=True)
+        ]
+
+
+def _narrowed(conditions: tuple[Condition, ...], new: Condition) -> tuple[Condition, ...]:
+    for place, old in enumerate(conditions):
+        if old.indicator == new.indicator:
+            joined = replace(
+                new,
+                above=max((x for x in (old.above, new.above) if x is not None), default=None),
+                up_to=min((x for x in (old.up_to, new.up_to) if x is not None), default=None),
+                takes_missing=old.takes_missing and new.takes_missing,
+            )
+            return (*conditions[:place], joined, *conditions[place + 1 :])
+    return (*conditions, new)
+
+
+def _prune(root: _Region, outcome: np.ndarray, most: int) -> None:
+    """Undo the cuts that tell a reader least, until the rules are few and each is worth reading."""
+
+    def forks(region: _Region) -> Iterator[_Region]:
+        if region.parts:
+            yield region
+        for part in region.parts:
+            yield from forks(part)
+
+    def merit(region: _Region) -> float:  # the squared error saved, for each rule that it adds
+        leaves = list(region.leaves())
+        saved = sum(len(leaf.rows) * np.square(leaf.probabilities - region.probabilities).sum() for leaf in leaves)
+        side = region.probabilities.argmax()
+        mended = sum(np.bincount(outcome[leaf.rows]).max() - (outcome[leaf.rows] == side).sum() for leaf in leaves)
+        if not mended and np.ptp([leaf.probabilities[side] for leaf in leaves]) < _WORTH_TELLING:
+            return 0.0
+        return (saved + mended) / (len(leaves) - 1)
+
+    while root.parts:
+        weakest = min(forks(root), key=merit)
+        if len(list(root.leaves())) <= most and merit(weakest) > 0:
+            break
+        weakest.parts = []

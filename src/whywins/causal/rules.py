@@ -1,0 +1,147 @@
+"""Rules in original units. They are both the explanation and the predictor."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from whywins.causal.variables import TIE_NAME, number_text
+from whywins.results.statistics import Interval, share_interval
+
+
+class Columns(Protocol):
+    def __getitem__(self, name: str, /) -> Any: ...
+
+
+@dataclass(frozen=True)
+class Condition:
+    indicator: str
+    above: float | None
+    up_to: float | None
+    takes_missing: bool
+    saw_missing: bool = False  # whether training instances lacked the indicator
+
+    def holds(self, values: np.ndarray) -> np.ndarray:
+        low, high = -np.inf if self.above is None else self.above, np.inf if self.up_to is None else self.up_to
+        return np.where(np.isnan(values), self.takes_missing, (values > low) & (values <= high))
+
+    def __str__(self) -> str:
+        name, low, high = self.indicator, self.above, self.up_to
+        if low is None and high is None:
+            return f"{name} is known"
+        if low is not None and high is not None and low >= high:
+            return f"{name} is missing"
+        if high is None:
+            text = f"{name} > {number_text(low or 0)}"
+        else:
+            text = f"{'' if low is None else f'{number_text(low)} < '}{name} ≤ {number_text(high)}"
+        return f"{text} (or is missing)" if self.takes_missing and self.saw_missing else text
+
+
+@dataclass(frozen=True)
+class Rule:
+    """`counts`, `on_quality` and `probabilities` each run over the first side, the second, and ties."""
+
+    conditions: tuple[Condition, ...]
+    sides: tuple[str, ...]
+    counts: tuple[int, ...]
+    on_quality: tuple[int, ...]
+    probabilities: tuple[float, ...]
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> "Rule":
+        rest = (tuple(saved[part]) for part in ("sides", "counts", "on_quality", "probabilities"))
+        return cls(tuple(Condition(**condition) for condition in saved["conditions"]), *rest)
+
+    @property
+    def side(self) -> int:
+        return int(np.argmax(self.probabilities))
+
+    @property
+    def winner(self) -> str:
+        return self.sides[self.side]
+
+    @property
+    def count(self) -> int:
+        return sum(self.counts)
+
+    @property
+    def wins(self) -> int:
+        return self.counts[self.side]
+
+    @property
+    def interval(self) -> Interval:
+        return share_interval(self.wins, self.count)
+
+    @property
+    def clear(self) -> bool:
+        """Whether the leading side is ahead of the next by more than chance."""
+        return share_interval(self.wins, sum(sorted(self.counts)[-2:]))[0] > 0.5
+
+    @property
+    def kind(self) -> str:
+        if self.winner == TIE_NAME:
+            return "neither"
+        share = self.on_quality[self.side] / max(self.wins, 1)
+        return "quality" if share >= 0.8 else "time" if share <= 0.2 else "quality or time"
+
+    @property
+    def where(self) -> str:
+        return " and ".join(map(str, self.conditions)) or "any instance"
+
+    def covers(self, columns: Columns, count: int) -> np.ndarray:
+        covered = np.ones(count, bool)
+        for condition in self.conditions:
+            covered &= condition.holds(np.asarray(columns[condition.indicator], float))
+        return covered
+
+    def __str__(self) -> str:
+        low, high = self.interval
+        share = f"{self.wins:,} of {self.count:,} instances ({self.wins / max(self.count, 1):.0%}"
+        tally = f"{share}, 95% interval {low:.0%} to {high:.0%})"
+        place = f"Where {self.where}" if self.conditions else "Overall"
+        if self.winner == TIE_NAME:
+            return f"{place}, the two tie on {tally}."
+        if not self.clear:
+            return f"{place}, it is too close to call: {self.winner} wins {tally}."
+        quality = self.on_quality[self.side]
+        how = {"quality or time": f"{quality:,} on quality and {self.wins - quality:,} on time"}.get(
+            self.kind, f"{'' if quality in (0, self.wins) else 'mostly '}on {self.kind}"
+        )
+        return f"{place}, {self.winner} wins {tally}, {how}."
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "text": str(self),
+            "where": self.where,
+            "conditions": self.conditions,
+            "winner": self.winner,
+            "probability": self.probabilities[self.side],
+            "wins": self.wins,
+            "count": self.count,
+            "interval": self.interval,
+            "on": self.kind,
+            "clear": self.clear,
+        }
+
+
+def matching(rules: Sequence[Rule], columns: Columns, count: int) -> np.ndarray:
+    """The first rule that covers each instance. The last rule takes whatever is left."""
+    chosen = np.full(count, len(rules) - 1)
+    for number in reversed(range(len(rules) - 1)):
+        chosen[rules[number].covers(columns, count)] = number
+    return chosen
+
+
+def probabilities(rules: Sequence[Rule], columns: Columns, count: int) -> np.ndarray:
+    return np.array([rule.probabilities for rule in rules])[matching(rules, columns, count)]
+
+
+def indicators_of(rules: Sequence[Rule]) -> list[str]:
+    """The indicators that rules use, the one that decides the most instances first."""
+    reach: dict[str, int] = {}
+    for rule in rules:
+        for condition in rule.conditions:
+            reach[condition.indicator] = reach.get(condition.indicator, 0) + rule.count
+    return sorted(reach, key=lambda name: -reach[name])

@@ -1,0 +1,113 @@
+"""The graph: PC at 95%, and how well each edge stands up to subsampling."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from itertools import combinations
+
+import networkx as nx
+import numpy as np
+from causallearn.graph.GraphNode import GraphNode
+from causallearn.search.ConstraintBased.PC import pc
+from causallearn.utils.PCUtils.BackgroundKnowledge import BackgroundKnowledge
+
+from whywins.causal.confirmation import Confirmation
+from whywins.causal.evidence import Evidence
+from whywins.causal.independence import TEST_NAME, ChiSquared
+from whywins.causal.network import Edge, Network
+from whywins.causal.variables import OUTCOME, OUTCOME_NAME, TIERS, Variable
+from whywins.results.statistics import ALPHA
+
+Arrows = set[tuple[int, int]]  # an undecided edge is there both ways
+MOST_ROWS = 10_000
+LEAST_OF_A_SIDE = 10
+_SUBSAMPLE = 0.8  # without replacement, since repeated rows invent dependence
+_DECIDED = 0.8  # the share of subsamples that must agree on a direction
+
+
+def depth_for(rows: int) -> int:
+    """The most conditions that leave the chi-squared tables well filled."""
+    return 1 if rows < 120 else 2 if rows < 800 else 3
+
+
+def run_pc(levels: np.ndarray, tiers: Sequence[int], depth: int) -> Arrows:
+    """`levels` has a column for each variable."""
+    names = [f"v{column}" for column in range(len(tiers))]
+    knowledge = BackgroundKnowledge()
+    for name, tier in zip(names, tiers, strict=True):
+        knowledge.add_node_to_tier(GraphNode(name), tier)
+    graph = pc(
+        levels, ALPHA, TEST_NAME, background_knowledge=knowledge if any(tiers) else None, node_names=names,
+        show_progress=False, max_k=depth, tiers=tiers, depth=depth,
+    ).G.graph  # fmt: skip
+    return arrows_of(graph)
+
+
+def arrows_of(graph: np.ndarray) -> Arrows:
+    return {(int(x), int(y)) for x, y in zip(*np.nonzero(graph), strict=True) if graph[x, y] == -1 or graph[y, x] == 1}
+
+
+def learn_network(
+    evidence: Evidence, variables: Sequence[Variable], sides: Sequence[str], tiered: bool, subsamples: int, seed: int
+) -> Network:
+    """Outcomes too rare to test, such as a handful of ties, take no part in the graph."""
+    counts = np.bincount(evidence.outcome)
+    common = np.flatnonzero(counts >= max(LEAST_OF_A_SIDE, len(evidence) / 100))
+    if len(common) < 2:
+        common = np.sort(np.argsort(-counts)[:2])
+    rows = np.flatnonzero(np.isin(evidence.outcome, common))
+    variables = sorted(variables, key=lambda variable: (TIERS.index(variable.tier), variable.name))
+    values = evidence.only([variable.name for variable in variables]).values[:, rows]
+    outcome = np.searchsorted(common, evidence.outcome[rows]).astype(np.uint8)
+    levels = np.array([*(variable.levels(row) for variable, row in zip(variables, values, strict=True)), outcome])
+    variables.append(Variable(OUTCOME_NAME, OUTCOME, states=tuple(sides[side] for side in common)))
+    tiers = [TIERS.index(variable.tier) if tiered else 0 for variable in variables]
+    rng = np.random.default_rng(seed)
+    sample = rng.permutation(len(rows))[:MOST_ROWS]
+    depth, last = depth_for(len(sample)), len(variables) - 1
+
+    def discover(chosen: np.ndarray, order: np.ndarray) -> Arrows:
+        found = run_pc(levels[order][:, chosen].T, [tiers[column] for column in order], depth)
+        arrows = {(int(order[x]), int(order[y])) for x, y in found}
+        if tiered:
+            check = Confirmation(values[:, chosen], levels[:-1, chosen], outcome[chosen])
+            causes = check.confirmed(sorted(x for x, y in arrows if y == last))
+            arrows = {arrow for arrow in arrows if last not in arrow} | {(cause, last) for cause in causes}
+        return arrows
+
+    arrows = discover(sample, np.arange(last + 1))
+    size = int(_SUBSAMPLE * len(sample))
+    # Each subsample also shuffles the columns, on whose order PC's directions can depend.
+    trials = [discover(rng.permutation(sample)[:size], rng.permutation(last + 1)) for _ in range(subsamples)]
+    test = ChiSquared(levels[:, sample].T, tiers, depth + 1)
+    patterns, weights = np.unique(levels.T, axis=0, return_counts=True)
+    return Network(tuple(variables), _edges(arrows, trials, [v.name for v in variables], test), patterns, weights)
+
+
+def _edges(arrows: Arrows, trials: list[Arrows], names: list[str], test: Callable[..., float]) -> tuple[Edge, ...]:
+    joined = Counter(pair for trial in trials for pair in {frozenset(arrow) for arrow in trial})
+    agreed = Counter((x, y) for trial in trials for x, y in trial if (y, x) not in trial)
+    directed = nx.DiGraph(
+        [(x, y) for x, y in arrows if (y, x) not in arrows and agreed[x, y] >= _DECIDED * joined[frozenset((x, y))]]
+    )
+    for cycle in list(nx.strongly_connected_components(directed)):
+        directed.remove_edges_from(list(directed.subgraph(cycle).edges))
+    edges = []
+    for low, high in sorted({(min(arrow), max(arrow)) for arrow in arrows}):
+        x, y = (high, low) if directed.has_edge(high, low) else (low, high)
+        stability = joined[frozenset((x, y))] / len(trials) if trials else 1.0
+        is_directed = directed.has_edge(x, y)
+        exposed = not (is_directed and _is_visible(x, y, directed, arrows, test))
+        edges.append(Edge(names[x], names[y], is_directed, stability, exposed))
+    return tuple(edges)
+
+
+def _is_visible(x: int, y: int, directed: nx.DiGraph, arrows: Arrows, test: Callable[..., float]) -> bool:
+    """Whether some cause of x bears on y only through x, which a hidden common cause of the two would prevent."""
+    others = [z for z in directed.predecessors(y) if z != x]
+    for witness in directed.predecessors(x):
+        if (witness, y) in arrows or (y, witness) in arrows:
+            continue
+        for given in (subset for size in range(3) for subset in combinations(others, size)):
+            if 0 < test(witness, y, given) < ALPHA / 50 and test(witness, y, (*given, x)) > ALPHA:
+                return True
+    return False

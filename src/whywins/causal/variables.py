@@ -1,0 +1,60 @@
+"""Discrete variables: an indicator with the cut points that part it into levels."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+INSTANCE, BEHAVIOUR, OUTCOME = TIERS = ("instance", "behaviour", "outcome")
+OUTCOME_NAME = "dominance"
+TIE_NAME = "tie"
+SIDES = 3  # the first algorithm, the second, and a tie
+
+
+def behaviour_name(indicator: str, algorithm: str) -> str:
+    return f"{indicator}[{algorithm}]"
+
+
+def behaviour_parts(name: str, algorithms: tuple[str, ...]) -> tuple[str, str]:
+    """The indicator and the algorithm that `behaviour_name` joined."""
+    algorithm = next(algorithm for algorithm in algorithms if name.endswith(f"[{algorithm}]"))
+    return name[: -len(algorithm) - 2], algorithm
+
+
+@dataclass(frozen=True)
+class Variable:
+    name: str
+    tier: str
+    cuts: tuple[float, ...] = ()
+    missing_level: int = 0  # one past the last range, if missing values are a level of their own
+    states: tuple[str, ...] = ()  # of the outcome, which has no cuts
+    twins: tuple[str, ...] = ()  # indicators that the data cannot tell apart from this one
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        if self.states:
+            return self.states
+        ranges = [span_text(low, high) for low, high in pairwise((None, *self.cuts, None))]
+        return (*ranges, "missing") if self.missing_level == len(ranges) else tuple(ranges)
+
+    def levels(self, values: np.ndarray) -> np.ndarray:
+        return np.where(np.isnan(values), self.missing_level, np.searchsorted(self.cuts, values)).astype(np.uint8)
+
+
+def number_text(value: float) -> str:
+    return f"{value:,.12g}" if abs(value) >= 10_000 else f"{value:.12g}"
+
+
+def span_text(low: float | None, high: float | None) -> str:
+    if low is None:
+        return "any value" if high is None else f"≤ {number_text(high)}"
+    return f"> {number_text(low)}" if high is None else f"{number_text(low)} to {number_text(high)}"
+
+
+def round_between(low: float, high: float) -> float:
+    """The number nearest the middle, among those with the fewest digits in [low, high)."""
+    middle = low / 2 + high / 2
+    for digits in range(16):
+        if low <= (cut := float(f"{middle:.{digits}e}")) < high and (cut > low or float(low).is_integer()):
+            return cut if not (float(low).is_integer() and high == low + 1) else float(low)
+    return float(low)

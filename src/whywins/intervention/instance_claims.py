@@ -1,0 +1,136 @@
+"""Testing an instance indicator: matched fresh instances that differ in it, and in as little else as can be."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from whywins.base.parallel import in_parallel
+from whywins.causal.evidence import Evidence
+from whywins.causal.model import CausalModel
+from whywins.causal.rules import indicators_of, probabilities
+from whywins.causal.splits import Splitter
+from whywins.causal.variables import number_text
+from whywins.experiment.lab import Lab
+from whywins.experiment.features import Features
+from whywins.intervention.duels import perform
+from whywins.intervention.verdicts import LEAST_CHANGE, Claim, notable, percentiles
+from whywins.packing.instance import Instance
+from whywins.packing.variation import relatives
+from whywins.results.dominance import FIRST
+from whywins.solvers.algorithm import Algorithm
+
+_RELATIVES = 80
+_LEAST_PAIRS = 12
+_MOST_RIVALS = 4
+_RIVAL_STRENGTH = 0.7  # of the tested indicator's own association with the outcome
+_MARGIN = 0.25  # of each side of the cut that is nearest to it, and too close to show an effect
+
+
+class InstanceBench:
+    """Broods of fresh relatives of training instances. Each brood can supply one pair to each claim."""
+
+    def __init__(
+        self, lab: Lab, model: CausalModel, pair: Sequence[Algorithm], training: Evidence, bases: Sequence[Instance], features: Features
+    ) -> None:
+        self.lab, self.model, self.pair, self.training = lab, model, pair, training
+
+        def brood(place: int) -> tuple[list[Instance], list[list[float]]]:
+            members = relatives(bases[place], _RELATIVES, np.random.default_rng([lab.seed, place]))
+            return members, [[values.get(name, np.nan) for name in training.names] for values in map(features.of, members)]
+
+        self.broods, measured = zip(*in_parallel(brood, range(len(bases)), lab.jobs, "Making instances"), strict=True)
+        self.values = np.moveaxis(np.array(measured), 2, 0)  # by indicator, brood and member
+        self.ranks = np.array([percentiles(values, training[name]) for name, values in zip(training.names, self.values, strict=True)])
+        splitter, everyone = Splitter(training), np.arange(len(training))
+        splits = splitter.best(everyone, np.arange(len(training.names)))
+        self.cuts = {training.names[split.column]: splitter.cut(split, everyone) for split in splits}
+        self.strength = {training.names[split.column]: split.gain for split in splits}
+        self.in_rules = indicators_of(model.rules)
+
+    def test(self, name: str, wanted: int, alpha: float) -> Claim:
+        conditions = (c for rule in self.model.rules for c in rule.conditions if c.indicator == name)
+        cut = next((c.above if c.up_to is None else c.up_to for c in conditions), self.cuts.get(name))
+        known = self.training[name]
+        if cut is None:
+            return Claim(name, f"{name} changes who wins", note="The training instances hardly differ in it.")
+        low, high = known[known <= cut], known[known > cut]
+        typical = self._typical_change(name, cut, float(np.median(low)), float(np.median(high)))
+        claim = Claim(name, f"raising {name} past {number_text(cut)} makes {self.model.a} win {'more' if typical > 0 else 'less'} often")
+        values = self.values[self.training.names.index(name)]
+        sides = values <= np.quantile(low, 1 - _MARGIN), values >= np.quantile(high, _MARGIN)
+        rivals = self._rivals(name)
+        loose: list[str] = []
+        while len(pairs := self._match(name, sides, typical, rivals)) < min(_LEAST_PAIRS, wanted) and rivals:
+            loose.append(min(rivals, key=lambda rival: -len(self._match(name, sides, typical, [r for r in rivals if r != rival]))))
+            rivals.remove(loose[-1])
+        if len(pairs) < min(_LEAST_PAIRS, wanted):
+            return replace(claim, note="Too few instances could be made that differ in it and not in the model's other indicators.")
+        _, predicted, brood, lows, highs = (np.array(part) for part in zip(*pairs[:wanted], strict=True))
+        wins = []
+        for members in (lows, highs):
+            instances = [self.broods[b][m] for b, m in zip(brood, members, strict=True)]
+            first, second = (perform(self.lab, algorithm, instances) for algorithm in self.pair)
+            wins.append(first.beats(second))
+        shifts = dict(zip(self.training.names, (self.ranks[:, brood, highs] - self.ranks[:, brood, lows]).mean(axis=1), strict=True))
+        del shifts[name]
+        medians = (np.median(values[brood, members]) for members in (lows, highs))
+        claim = replace(claim, experiment="matched instances, median {:.3g} against {:.3g}".format(*medians), also_moved=notable(shifts))
+        return claim.judged(float(predicted.mean()), wins[0], wins[1], alpha, loose)
+
+    def _chance(self, columns: np.ndarray) -> np.ndarray:
+        """The rules' probability that the first algorithm wins, for an array with a row for each indicator."""
+        flat = dict(zip(self.training.names, columns.reshape(len(columns), -1), strict=True))
+        return probabilities(self.model.rules, flat, columns[0].size)[:, FIRST].reshape(columns.shape[1:])
+
+    def _typical_change(self, name: str, cut: float, low: float, high: float) -> float:
+        """By the rules, else by the graph, and for an indicator in neither, by its bare association."""
+        if name in self.in_rules:
+            lowered, raised = self.training.values.copy(), self.training.values.copy()
+            lowered[self.training.names.index(name)], raised[self.training.names.index(name)] = low, high
+            return float((self._chance(raised) - self._chance(lowered)).mean())
+        if name in self.model.causes:
+            before, after = (self.model.do({name: value}).probabilities.get(self.model.a, 0.0) for value in (low, high))
+            return after - before
+        won, above = self.training.outcome == FIRST, self.training[name] > cut
+        return float(won[above].mean() - won[~above].mean())
+
+    def _rivals(self, name: str) -> list[str]:
+        """Indicators that explain the training outcomes about as well, and are correlated with this one."""
+        own = percentiles(self.training[name], self.training[name])
+        return [
+            other
+            for other, strength in self.strength.items()
+            if other != name
+            and self.cuts[other] is not None
+            and strength >= _RIVAL_STRENGTH * self.strength.get(name, 0.0)
+            and abs(np.corrcoef(own, percentiles(self.training[other], self.training[other]))[0, 1]) > 0.5
+        ][:_MOST_RIVALS]
+
+    def _match(
+        self, name: str, sides: tuple[np.ndarray, np.ndarray], typical: float, rivals: list[str]
+    ) -> list[tuple[float, float, int, int, int]]:
+        """Each brood's closest pair, closest first: distance, predicted change, brood, low member, high member."""
+        names, column = self.training.names, self.training.names.index(name)
+        modelled = {*self.in_rules, *self.model.causes, *rivals}
+        weights = np.array([0.0 if other == name else 4.0 if other in modelled else 1.0 for other in names])
+        chances, pairs = self._chance(self.values), []
+        for brood in range(len(self.broods)):
+            lows, highs = np.flatnonzero(sides[0][brood]), np.flatnonzero(sides[1][brood])
+            if not len(lows) or not len(highs):
+                continue
+            low, high = self.values[:, brood, lows, None], self.values[:, brood, None, highs]
+            moved_alone = np.repeat(low, len(highs), axis=2)
+            moved_alone[column] = high[column]
+            alone = self._chance(moved_alone)
+            predicted = alone - chances[brood, lows, None] if name in self.in_rules else np.full(alone.shape, typical)
+            # The rules must expect a change from this indicator, and none from whatever else moved.
+            fit = (predicted * np.sign(typical) >= LEAST_CHANGE) & (np.abs(chances[brood, highs] - alone) < 0.05)
+            for rival in rivals:
+                fit &= (low[names.index(rival)] <= self.cuts[rival]) == (high[names.index(rival)] <= self.cuts[rival])
+            if fit.any():
+                gaps = np.square(self.ranks[:, brood, lows, None] - self.ranks[:, brood, None, highs])
+                distance = np.where(fit, np.tensordot(weights, gaps, 1), np.inf)
+                row, col = np.unravel_index(distance.argmin(), distance.shape)
+                pairs.append((float(distance[row, col]), float(predicted[row, col]), brood, int(lows[row]), int(highs[col])))
+        return sorted(pairs)

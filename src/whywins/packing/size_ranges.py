@@ -1,0 +1,21 @@
+"""The share of an instance's items in each range of sizes: the attributes of Sim, Hart and Paechter."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from whywins.packing.instance import Instance
+
+FIXED_CUTS = (1 / 4, 1 / 3, 1 / 2)
+
+
+def range_shares(instance: Instance, cuts: Sequence[float]) -> np.ndarray:
+    """Cuts are ascending shares of the capacity. A range includes its upper end."""
+    up_to = np.searchsorted(instance.sizes[::-1] / instance.room, cuts, side="right")
+    return np.diff(up_to, prepend=0, append=len(instance)) / max(len(instance), 1)
+
+
+def range_indicators(instance: Instance, cuts: Sequence[float]) -> dict[str, float]:
+    names = (f"share_{100 * low:.5g}_to_{100 * high:.5g}" for low, high in pairwise((0, *cuts, 1)))
+    return dict(zip(names, range_shares(instance, cuts).tolist(), strict=True))

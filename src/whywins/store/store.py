@@ -1,0 +1,46 @@
+"""A store and its parts."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any, Self
+
+from whywins.base.files import FilePath
+from whywins.store.database import Database
+from whywins.store.imported import ImportedTables
+from whywins.store.instances import Instances
+from whywins.store.runs import Runs
+
+
+def store_path(path: FilePath | None) -> Path:
+    return Path(path or os.environ.get("WHYWINS_STORE") or "whywins.db")
+
+
+class Store:
+    """Instances, runs, imported results and derived algorithms. Opening one executes nothing."""
+
+    def __init__(self, path: FilePath | None = None, create: bool = True) -> None:
+        self.database = Database(store_path(path), create)
+        self.instances = Instances(self.database)
+        self.runs = Runs(self.database)
+        self.imported = ImportedTables(self.database)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Store({str(self.database.path)!r})"
+
+    def close(self) -> None:
+        self.database.connection.close()
+
+    def definitions(self) -> dict[str, Any]:
+        """The derived algorithms, by name."""
+        return {name: json.loads(content) for name, content in self.database.query("SELECT * FROM definitions")}
+
+    def define(self, name: str, content: Any) -> None:
+        with self.database.transaction() as connection:
+            connection.execute("INSERT OR REPLACE INTO definitions VALUES (?, ?)", (name, json.dumps(content)))
