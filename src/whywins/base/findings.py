@@ -3,6 +3,7 @@
 import html
 import textwrap
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -55,3 +56,25 @@ def cell_text(value: Any) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Receipt(Findings):
+    """The result of a command that only does something. Its facts are attributes too."""
+
+    lines: list[str]
+    facts: dict[str, Any]
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in vars(self).get("facts", {}):
+            raise AttributeError(name)
+        return self.facts[name]
+
+    def conclusions(self) -> list[str]:
+        return self.lines
+
+    def tables(self) -> dict[str, "pd.DataFrame"]:
+        return {}
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.facts

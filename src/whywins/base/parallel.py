@@ -58,7 +58,11 @@ def working(work: Callable[[Item], None], items: Sequence[Item], jobs: int | Non
         stop.set()
 
 
-def in_parallel(function: Callable[[Item], Answer], items: Sequence[Item], jobs: int | None, title: str) -> list[Answer]:
+def in_parallel(
+    function: Callable[[Item], Answer], items: Sequence[Item], jobs: int | None, title: str
+) -> list[Answer]:
+    if len(items) == 1:
+        return [function(items[0])]
     answers: dict[int, Answer] = {}
 
     def work(place: int) -> None:
@@ -80,6 +84,8 @@ def progress(title: str, total: int) -> Iterator[Callable[[int], Any]]:
     from rich.progress import MofNCompleteColumn, Progress
 
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False) as bar:
+    with Progress(
+        *columns, console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False
+    ) as bar:
         task = bar.add_task(title, total=total)
         yield lambda done: bar.update(task, completed=done, refresh=True)

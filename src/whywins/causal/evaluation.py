@@ -17,7 +17,9 @@ _MOST_FOREST_ROWS = 5000  # for each tree
 _CALIBRATION_EDGES = (0.6, 0.7, 0.8, 0.9, 0.97)
 
 
-def held_out_chances(evidence: Evidence, folds: Iterable[Fold], fit: Callable[[Evidence], Fit]) -> dict[str, np.ndarray]:
+def held_out_chances(
+    evidence: Evidence, folds: Iterable[Fold], fit: Callable[[Evidence], Fit]
+) -> dict[str, np.ndarray]:
     chances: dict[str, np.ndarray] = defaultdict(lambda: np.zeros((len(evidence), SIDES)))
     for train, test in folds:
         known, unseen = evidence.rows(train), evidence.rows(test)

@@ -28,7 +28,10 @@ def export_network(network: Network, path: FilePath) -> Path:
         return write_text(path, _dot(network))
     names = dict(zip(network.names, _identifiers(network.names), strict=True))
     legend = {
-        names[variable.name]: {"name": variable.name, "levels": dict(zip(_states(variable), variable.labels, strict=True))}
+        names[variable.name]: {
+            "name": variable.name,
+            "levels": dict(zip(_states(variable), variable.labels, strict=True)),
+        }
         for variable in network.variables
     }
     write_text(f"{path}.levels.json", json.dumps(legend, indent=1, ensure_ascii=False))

@@ -55,7 +55,9 @@ def learn_model(
             probed = Evidence(probed.names, probed.tiers, probed.values, evidence.outcome, evidence.on_quality)
             probe_rules = learn_rules(probed, a, b)
             for train, test in folds:
-                chances["probe"][test] = probabilities(learn_rules(probed.rows(train), a, b), probed.rows(test), len(test))
+                chances["probe"][test] = probabilities(
+                    learn_rules(probed.rows(train), a, b), probed.rows(test), len(test)
+                )
         accuracy |= scores(chances, evidence.outcome) | details(chances, evidence.outcome)
     if fit.status == "explained" and table.instances["family"].nunique() > 1:
         chances = held_out_chances(evidence, make_folds(table.instances, "families"), partial(in_fold, graph=False))
@@ -79,7 +81,7 @@ def learn_model(
         points={name: evidence[name][shown].tolist() for name in indicators_of(fit.rules)},
         outcomes=evidence.outcome[shown].tolist(),
         meanings=dict(meanings or {}),
-        notes=[line for line in caveats(table, (provenance or {}).get("left_out", 0)) if "optimum" not in line],
+        notes=caveats(table, provenance or {}, counts_bins=False),
         provenance={"measure": table.measure.label, "instances": len(table), "seed": seed, "subsamples": subsamples}
         | dict(provenance or {}),
     )

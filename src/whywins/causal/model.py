@@ -5,8 +5,6 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from whywins.base.documents import plain, save_document
 from whywins.base.errors import InputError
 from whywins.base.files import FilePath

@@ -44,7 +44,9 @@ class Predictions(Findings):
     def conclusions(self) -> list[str]:
         lines = []
         for row in self.to_dict():
-            lines.append(f"{row['name']}: {row['winner']}, with probability {min(row['probability'], 0.99):.2f}. {row['rule']}")
+            lines.append(
+                f"{row['name']}: {row['winner']}, with probability {min(row['probability'], 0.99):.2f}. {row['rule']}"
+            )
             if "probe_evaluations" in row:
                 lines[-1] += f" The probe cost {counted(row['probe_evaluations'], 'evaluation')}."
             if row["outside_range"]:
@@ -75,7 +77,9 @@ def matched_columns(given: Any, needed: Collection[str], optional: Collection[st
     return columns
 
 
-def outside_range(columns: Mapping[str, np.ndarray], count: int, ranges: Ranges, decisive: Collection[str]) -> list[list[str]]:
+def outside_range(
+    columns: Mapping[str, np.ndarray], count: int, ranges: Ranges, decisive: Collection[str]
+) -> list[list[str]]:
     """For each instance, the indicators beyond the training range.
 
     Those that do not decide the prediction get a margin, or one of many would always be just outside.

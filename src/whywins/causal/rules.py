@@ -23,7 +23,7 @@ class Condition:
     saw_missing: bool = False  # whether training instances lacked the indicator
 
     def holds(self, values: np.ndarray) -> np.ndarray:
-        low, high = -np.inf if self.above is None else self.above, np.inf if self.up_to is None else self.up_to
+        low, high = (-np.inf if self.above is None else self.above, np.inf if self.up_to is None else self.up_to)
         return np.where(np.isnan(values), self.takes_missing, (values > low) & (values <= high))
 
     def __str__(self) -> str:

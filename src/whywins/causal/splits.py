@@ -85,7 +85,11 @@ def _best_cuts(
             counts[column_codes[np.uint64(row)], np.uint64(outcome[position])] += 1
         missing = counts[_MISSING, 0] + counts[_MISSING, 1] + counts[_MISSING, 2]
         for missing_low in range(2 if missing else 1):
-            a, b, tie = counts[_MISSING, 0] * missing_low, counts[_MISSING, 1] * missing_low, counts[_MISSING, 2] * missing_low
+            a, b, tie = (
+                counts[_MISSING, 0] * missing_low,
+                counts[_MISSING, 1] * missing_low,
+                counts[_MISSING, 2] * missing_low,
+            )
             for code in range(_MISSING):
                 if counts[code, 0] + counts[code, 1] + counts[code, 2] == 0:
                     continue

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from whywins.causal.model import CausalModel
 
 RULES, POST_RUN_RULES, ACCURACY = "Rules before a run", "Rules after a run", "Accuracy on held-out instances"
+PROBABILITIES, INDICATORS = "Probability of each winner", "Indicators"
 _PREDICTORS = {
     "majority": "Baseline: always the usual winner",
     "random_forest": "Baseline: random forest, before a run",
@@ -55,7 +56,9 @@ def conclusions(model: "CausalModel") -> list[str]:
         "the usual winner."
     )
     if families := accuracy.get("families_held_out"):
-        lines[-1] += f" On whole families that they never saw, it is {families['pre_run']:.1%} against {families['majority']:.1%}."
+        lines[-1] += (
+            f" On whole families that they never saw, it is {families['pre_run']:.1%} against {families['majority']:.1%}."
+        )
     return lines + model.notes
 
 
@@ -83,7 +86,9 @@ def tables(model: "CausalModel") -> dict[str, "pd.DataFrame"]:
     if model.post_run_rules:
         found[POST_RUN_RULES] = rule_frame(model.post_run_rules)
     accuracy, families = model.accuracy, model.accuracy.get("families_held_out", {})
-    has_behaviour = bool(model.post_run_rules) or any(v.tier == BEHAVIOUR for v in getattr(model.network, "variables", []))
+    has_behaviour = bool(model.post_run_rules) or any(
+        v.tier == BEHAVIOUR for v in getattr(model.network, "variables", [])
+    )
     rows = [
         {"predictor": title, "accuracy": accuracy[key], "95% interval": tuple(accuracy["intervals"][key])}
         | ({"families held out": families.get(key)} if families else {})
@@ -95,7 +100,7 @@ def tables(model: "CausalModel") -> dict[str, "pd.DataFrame"]:
     if rows and model.status != "too few":
         found[ACCURACY] = pd.DataFrame(rows)
     if model.network is not None:
-        found["Probability of each winner"] = model.network.table()
+        found[PROBABILITIES] = model.network.table()
         edges = [edge.to_dict() for edge in model.network.edges]
         found["Edges"] = pd.DataFrame(edges).rename(columns=lambda name: name.replace("_", " "))
         levels = {v.name: v for v in model.network.variables[:-1]}
@@ -109,7 +114,7 @@ def tables(model: "CausalModel") -> dict[str, "pd.DataFrame"]:
             }
             for name in names
         ]
-        found["Indicators"] = pd.DataFrame(glossary).dropna(axis=1, how="all")
+        found[INDICATORS] = pd.DataFrame(glossary).dropna(axis=1, how="all")
     return {title: table for title, table in found.items() if len(table)}
 
 

@@ -54,7 +54,9 @@ def on_cluster(tasks: Sequence[Task], scheduler: Any, sink: Sink) -> None:
             try:
                 client = stack.enter_context(distributed.Client(scheduler, timeout=10, set_as_default=False))
             except (OSError, ValueError, RuntimeError):
-                raise InputError(f"No Dask scheduler answers at {scheduler}. Start one, or check the address.") from None
+                raise InputError(
+                    f"No Dask scheduler answers at {scheduler}. Start one, or check the address."
+                ) from None
         waiting, running, size = iter(enumerate(tasks)), set[Any](), 1
         stack.callback(lambda: client.cancel(list(running)))
         while True:

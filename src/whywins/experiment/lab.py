@@ -38,7 +38,9 @@ class Lab:
     def task(self, algorithm: Algorithm, instance: Instance) -> Task:
         return Task(algorithm, instance, seeds_for(algorithm, instance, self.runs, self.seed))
 
-    def run(self, algorithms: Sequence[Algorithm], instances: Sequence[Instance], retry_failed: bool = False) -> RunCount:
+    def run(
+        self, algorithms: Sequence[Algorithm], instances: Sequence[Instance], retry_failed: bool = False
+    ) -> RunCount:
         tasks = [self.task(algorithm, instance) for instance in instances for algorithm in algorithms]
         return self._complete(tasks, self._ids(tasks, named=True), retry_failed)
 
@@ -47,7 +49,10 @@ class Lab:
         ids = self._ids(tasks, named=False)
         self._complete(tasks, ids, False)
         with self.store.database.reading():
-            return [[self.store.runs.record(*pair, seed) for seed in task.seeds] for task, pair in zip(tasks, ids, strict=True)]
+            return [
+                [self.store.runs.record(*pair, seed) for seed in task.seeds]
+                for task, pair in zip(tasks, ids, strict=True)
+            ]
 
     def _ids(self, tasks: Sequence[Task], named: bool) -> list[tuple[int, int]]:
         algorithms = {id(task.algorithm): task.algorithm for task in tasks}
@@ -55,7 +60,9 @@ class Lab:
         if len(self.store.instances.ids(instances)) < len(instances):
             self.store.instances.add(instances)
         instance_ids = self.store.instances.ids(instances)
-        algorithm_ids = self.store.runs.algorithm_ids([(a.identity, a.name if named else "") for a in algorithms.values()])
+        algorithm_ids = self.store.runs.algorithm_ids(
+            [(a.identity, a.name if named else "") for a in algorithms.values()]
+        )
         by_object = dict(zip(algorithms, algorithm_ids, strict=True))
         return [(by_object[id(task.algorithm)], instance_ids[task.instance.key]) for task in tasks]
 

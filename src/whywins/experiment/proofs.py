@@ -27,6 +27,8 @@ def prove_optima(lab: Lab, instances: Sequence[Instance]) -> dict[str, Bounds]:
     left = unproven()
     for start in range(0, len(left), _AT_A_TIME):
         batch = left[start : start + _AT_A_TIME]
-        for instance, lower in zip(batch, in_parallel(bound, batch, lab.jobs, f"Bounding {start} of {len(left)}"), strict=True):
+        for instance, lower in zip(
+            batch, in_parallel(bound, batch, lab.jobs, f"Bounding {start} of {len(left)}"), strict=True
+        ):
             lab.store.instances.raise_bound(instance, lower)
     return lab.store.instances.bounds(instances)

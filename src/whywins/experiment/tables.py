@@ -1,7 +1,7 @@
 """The results table of algorithms on instances, with whatever was missing computed first."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,6 @@ from whywins.packing.instance import Instance
 from whywins.packing.size_ranges import range_indicators
 from whywins.results.table import Measure, ResultsTable, exact_means
 from whywins.solvers.algorithm import Algorithm
-from whywins.solvers.own.solver import OwnIndicators
 
 BINS = Measure("bins", time="evaluations")
 
@@ -28,7 +27,9 @@ def results_table(
         raise InputError("An algorithm is named twice. Name each one once.")
     lab.run(algorithms, instances)
     ids = lab.store.runs.algorithm_ids([(algorithm.identity, algorithm.name) for algorithm in algorithms])
-    seeds = {a.name: np.array([(s.start, s.stop) for i in instances for s in [lab.task(a, i).seeds]]) for a in algorithms}
+    seeds = {
+        a.name: np.array([(s.start, s.stop) for i in instances for s in [lab.task(a, i).seeds]]) for a in algorithms
+    }
     table = stored_table(lab, dict(zip(names, ids, strict=True)), instances, features, seeds)
     for name, failures in table.runs.groupby("algorithm", observed=True)["failure"]:
         if failures.notna().all():
@@ -65,9 +66,13 @@ def stored_table(
             "failed": failed,
             "fitness": runs["fitness"].fillna(0.0),
         }
-        parts.append(pd.DataFrame(columns).join(runs[["seed", "seconds", "failure"]]).join(traits.add_prefix("behaviour ")))
+        parts.append(
+            pd.DataFrame(columns).join(runs[["seed", "seconds", "failure"]]).join(traits.add_prefix("behaviour "))
+        )
         known = {trait: cells.notna().to_numpy() for trait, cells in traits.items() if cells.notna().any()}
-        means = {trait: exact_means(row[seen], traits[trait].to_numpy()[seen], len(index)) for trait, seen in known.items()}
+        means = {
+            trait: exact_means(row[seen], traits[trait].to_numpy()[seen], len(index)) for trait, seen in known.items()
+        }
         behaviour[name] = pd.DataFrame(means, index)
     bounds = lab.store.instances.bounds(instances)
     about = [(i.name or i.key[:8], i.family, bounds[i.key].target, bounds[i.key].proven) for i in instances]
@@ -111,7 +116,9 @@ def _cached(
 ) -> list[dict[str, float]]:
     known = lab.store.instances.indicators(source, instances)
     if missing := [instance for instance in instances if instance.key not in known]:
-        computed = dict(zip((i.key for i in missing), in_parallel(compute, missing, lab.jobs, "Measuring"), strict=True))
+        computed = dict(
+            zip((i.key for i in missing), in_parallel(compute, missing, lab.jobs, "Measuring"), strict=True)
+        )
         lab.store.instances.save_indicators(source, computed)
         known |= computed
     return [known[instance.key] for instance in instances]

@@ -9,8 +9,8 @@ from whywins.base.errors import InputError
 from whywins.causal.evidence import Evidence
 from whywins.causal.model import CausalModel
 from whywins.causal.variables import BEHAVIOUR, behaviour_name, behaviour_parts
-from whywins.experiment.lab import Lab
 from whywins.experiment.features import Features
+from whywins.experiment.lab import Lab
 from whywins.intervention.duels import Performance, perform
 from whywins.intervention.verdicts import LEAST_CHANGE, Claim, notable, percentiles
 from whywins.packing.instance import Instance
@@ -24,7 +24,13 @@ class BehaviourBench:
     """A pilot on some fresh instances finds the parameter. The experiment then uses others."""
 
     def __init__(
-        self, lab: Lab, model: CausalModel, pair: Sequence[Algorithm], training: Evidence, fresh: Sequence[Instance], features: Features
+        self,
+        lab: Lab,
+        model: CausalModel,
+        pair: Sequence[Algorithm],
+        training: Evidence,
+        fresh: Sequence[Instance],
+        features: Features,
     ) -> None:
         self.lab, self.model, self.pair, self.training, self.features = lab, model, pair, training, features
         self.pilot, self.subjects = fresh[: len(fresh) // 4], fresh[len(fresh) // 4 :]
@@ -44,7 +50,11 @@ class BehaviourBench:
         predicted = self._change(old, new, [name])
         shifts = self._shifts(old, new)
         direction = "raising" if shifts.pop(name) > 0 else "lowering"
-        rivals = [other for other in self.model.causes if other != name and self._change(old, new, [other]) * predicted > predicted**2 / 2]
+        rivals = [
+            other
+            for other in self.model.causes
+            if other != name and self._change(old, new, [other]) * predicted > predicted**2 / 2
+        ]
         claim = Claim(
             name,
             f"{direction} {name} makes {self.model.a} win {'more' if predicted > 0 else 'less'} often",
@@ -78,7 +88,9 @@ class BehaviourBench:
         measured = [self.features.of(instance) for instance in instances]
         columns = {name: np.array([values.get(name, np.nan) for values in measured]) for name in self.training.names}
         for owner, performance in zip((self.model.a, self.model.b), performances, strict=True):
-            columns |= {behaviour_name(str(trait), owner): cells.to_numpy() for trait, cells in performance.behaviour.items()}
+            columns |= {
+                behaviour_name(str(trait), owner): cells.to_numpy() for trait, cells in performance.behaviour.items()
+            }
         return columns
 
     def _change(self, old: Columns, new: Columns, moved: list[str]) -> float:
@@ -91,4 +103,7 @@ class BehaviourBench:
 
     def _shifts(self, old: Columns, new: Columns) -> dict[str, float]:
         names = (name for name in self.training.names if self.training.tier(name) == BEHAVIOUR)
-        return {n: float((percentiles(new[n], self.training[n]) - percentiles(old[n], self.training[n])).mean()) for n in names}
+        return {
+            n: float((percentiles(new[n], self.training[n]) - percentiles(old[n], self.training[n])).mean())
+            for n in names
+        }

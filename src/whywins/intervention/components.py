@@ -64,7 +64,9 @@ class ComponentEffects(Findings):
             clear = [effect for effect in self.effects if effect.region == region and effect.bins.clear]
             if top := max(clear, key=lambda effect: abs(effect.bins.change), default=None):
                 through = f", probably through {top.bins.through}" if top.bins.through else ""
-                lines.append(f"For {region}, {top.setting} matters most: {top.bins.change:+.2f} bins an instance{through}.")
+                lines.append(
+                    f"For {region}, {top.setting} matters most: {top.bins.change:+.2f} bins an instance{through}."
+                )
             else:
                 lines.append(f"For {region}, no component clearly changes the number of bins.")
         return lines
@@ -102,7 +104,11 @@ class ComponentEffects(Findings):
 
 
 def measure_components(
-    lab: Lab, algorithm: Algorithm, instances: Sequence[Instance], regions: Mapping[str, np.ndarray], trials: int = TRIALS
+    lab: Lab,
+    algorithm: Algorithm,
+    instances: Sequence[Instance],
+    regions: Mapping[str, np.ndarray],
+    trials: int = TRIALS,
 ) -> ComponentEffects:
     if not algorithm.design or trials < 2:
         raise InputError(f"A component experiment needs 2 or more trials, and {algorithm.name} to declare parameters.")
@@ -117,7 +123,9 @@ def measure_components(
                 while variant is None:
                     draw = tuple(rng.integers([len(choices) for choices in levels.values()]).tolist())
                     if draw not in variants:
-                        variants[draw] = valid_variant(algorithm, {n: c[k] for (n, c), k in zip(levels.items(), draw, strict=True)})
+                        variants[draw] = valid_variant(
+                            algorithm, {n: c[k] for (n, c), k in zip(levels.items(), draw, strict=True)}
+                        )
                     variant = variants[draw]
                 tasks.append(Task(variant, instance, [seed if algorithm.deterministic else seed + trial]))
                 drawn.append(draw)

@@ -10,8 +10,8 @@ import numpy as np
 from whywins.base.documents import digest
 from whywins.causal.evidence import gather
 from whywins.causal.rule_learning import learn_regions
-from whywins.experiment.lab import Lab
 from whywins.experiment.features import CHEAP_FEATURES
+from whywins.experiment.lab import Lab
 from whywins.experiment.tables import results_table
 from whywins.intervention.components import ComponentEffect, ComponentEffects, measure_components, valid_variant
 from whywins.intervention.derived import Branch, Derived
@@ -46,11 +46,15 @@ def derive(
         if studied:
             rows = np.random.default_rng(lab.seed).permutation(rows)[:_RACE_INSTANCES]
             race = _Race(lab, [instances[row] for row in rows], [baseline.rows(rows) for baseline in baselines])
-            local = [(parent, [e for e in found.effects if e.region == rule.where]) for parent, found in studied.values()]
+            local = [
+                (parent, [e for e in found.effects if e.region == rule.where]) for parent, found in studied.values()
+            ]
             chosen = max([chosen, *(race.best_variant(*pair) for pair in local)], key=race.merit)
         choices.append(chosen)
     usual = Counter(choice.name for choice in choices).most_common(1)[0][0]
-    branches = [Branch(rule.conditions, choice) for rule, choice in zip(rules, choices, strict=True) if choice.name != usual]
+    branches = [
+        Branch(rule.conditions, choice) for rule, choice in zip(rules, choices, strict=True) if choice.name != usual
+    ]
     branches.append(Branch((), next(choice for choice in choices if choice.name == usual)))
     return Derived(name, branches, [instance.key for instance in instances]), [found for _, found in studied.values()]
 
@@ -59,7 +63,7 @@ class _Race:
     """Measured effects propose the settings. Running them corrects for what components do together."""
 
     def __init__(self, lab: Lab, instances: Sequence[Instance], parents: Sequence[Performance]) -> None:
-        self.lab, self.instances, self.parents = replace(lab, runs=min(lab.runs, _RACE_RUNS)), instances, parents
+        self.lab, self.instances, self.parents = (replace(lab, runs=min(lab.runs, _RACE_RUNS)), instances, parents)
         self.better = min(parents, key=lambda parent: parent.bins.sum())
         self.known: dict[str, float] = {}
 

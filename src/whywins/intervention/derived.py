@@ -29,7 +29,9 @@ class Derived(Algorithm):
 
     @classmethod
     def from_dict(cls, name: str, saved: dict[str, Any], find: Callable[[str], Algorithm]) -> "Derived":
-        branches = [Branch(tuple(Condition(**c) for c in b["conditions"]), find(b["algorithm"])) for b in saved["branches"]]
+        branches = [
+            Branch(tuple(Condition(**c) for c in b["conditions"]), find(b["algorithm"])) for b in saved["branches"]
+        ]
         return cls(name, branches, saved["training_keys"])
 
     def to_dict(self) -> dict[str, Any]:

@@ -11,8 +11,8 @@ from whywins.causal.model import CausalModel
 from whywins.causal.rules import indicators_of, probabilities
 from whywins.causal.splits import Splitter
 from whywins.causal.variables import number_text
-from whywins.experiment.lab import Lab
 from whywins.experiment.features import Features
+from whywins.experiment.lab import Lab
 from whywins.intervention.duels import perform
 from whywins.intervention.verdicts import LEAST_CHANGE, Claim, notable, percentiles
 from whywins.packing.instance import Instance
@@ -31,17 +31,27 @@ class InstanceBench:
     """Broods of fresh relatives of training instances. Each brood can supply one pair to each claim."""
 
     def __init__(
-        self, lab: Lab, model: CausalModel, pair: Sequence[Algorithm], training: Evidence, bases: Sequence[Instance], features: Features
+        self,
+        lab: Lab,
+        model: CausalModel,
+        pair: Sequence[Algorithm],
+        training: Evidence,
+        bases: Sequence[Instance],
+        features: Features,
     ) -> None:
         self.lab, self.model, self.pair, self.training = lab, model, pair, training
 
         def brood(place: int) -> tuple[list[Instance], list[list[float]]]:
             members = relatives(bases[place], _RELATIVES, np.random.default_rng([lab.seed, place]))
-            return members, [[values.get(name, np.nan) for name in training.names] for values in map(features.of, members)]
+            return members, [
+                [values.get(name, np.nan) for name in training.names] for values in map(features.of, members)
+            ]
 
         self.broods, measured = zip(*in_parallel(brood, range(len(bases)), lab.jobs, "Making instances"), strict=True)
         self.values = np.moveaxis(np.array(measured), 2, 0)  # by indicator, brood and member
-        self.ranks = np.array([percentiles(values, training[name]) for name, values in zip(training.names, self.values, strict=True)])
+        self.ranks = np.array(
+            [percentiles(values, training[name]) for name, values in zip(training.names, self.values, strict=True)]
+        )
         splitter, everyone = Splitter(training), np.arange(len(training))
         splits = splitter.best(everyone, np.arange(len(training.names)))
         self.cuts = {training.names[split.column]: splitter.cut(split, everyone) for split in splits}
@@ -56,26 +66,45 @@ class InstanceBench:
             return Claim(name, f"{name} changes who wins", note="The training instances hardly differ in it.")
         low, high = known[known <= cut], known[known > cut]
         typical = self._typical_change(name, cut, float(np.median(low)), float(np.median(high)))
-        claim = Claim(name, f"raising {name} past {number_text(cut)} makes {self.model.a} win {'more' if typical > 0 else 'less'} often")
+        claim = Claim(
+            name,
+            f"raising {name} past {number_text(cut)} makes {self.model.a} win {'more' if typical > 0 else 'less'} often",
+        )
         values = self.values[self.training.names.index(name)]
         sides = values <= np.quantile(low, 1 - _MARGIN), values >= np.quantile(high, _MARGIN)
         rivals = self._rivals(name)
         loose: list[str] = []
         while len(pairs := self._match(name, sides, typical, rivals)) < min(_LEAST_PAIRS, wanted) and rivals:
-            loose.append(min(rivals, key=lambda rival: -len(self._match(name, sides, typical, [r for r in rivals if r != rival]))))
+            loose.append(
+                min(
+                    rivals, key=lambda rival: -len(self._match(name, sides, typical, [r for r in rivals if r != rival]))
+                )
+            )
             rivals.remove(loose[-1])
         if len(pairs) < min(_LEAST_PAIRS, wanted):
-            return replace(claim, note="Too few instances could be made that differ in it and not in the model's other indicators.")
+            return replace(
+                claim, note="Too few instances could be made that differ in it and not in the model's other indicators."
+            )
         _, predicted, brood, lows, highs = (np.array(part) for part in zip(*pairs[:wanted], strict=True))
         wins = []
         for members in (lows, highs):
             instances = [self.broods[b][m] for b, m in zip(brood, members, strict=True)]
             first, second = (perform(self.lab, algorithm, instances) for algorithm in self.pair)
             wins.append(first.beats(second))
-        shifts = dict(zip(self.training.names, (self.ranks[:, brood, highs] - self.ranks[:, brood, lows]).mean(axis=1), strict=True))
+        shifts = dict(
+            zip(
+                self.training.names,
+                (self.ranks[:, brood, highs] - self.ranks[:, brood, lows]).mean(axis=1),
+                strict=True,
+            )
+        )
         del shifts[name]
         medians = (np.median(values[brood, members]) for members in (lows, highs))
-        claim = replace(claim, experiment="matched instances, median {:.3g} against {:.3g}".format(*medians), also_moved=notable(shifts))
+        claim = replace(
+            claim,
+            experiment="matched instances, median {:.3g} against {:.3g}".format(*medians),
+            also_moved=notable(shifts),
+        )
         return claim.judged(float(predicted.mean()), wins[0], wins[1], alpha, loose)
 
     def _chance(self, columns: np.ndarray) -> np.ndarray:
@@ -119,7 +148,7 @@ class InstanceBench:
             lows, highs = np.flatnonzero(sides[0][brood]), np.flatnonzero(sides[1][brood])
             if not len(lows) or not len(highs):
                 continue
-            low, high = self.values[:, brood, lows, None], self.values[:, brood, None, highs]
+            low, high = self.values[:, brood, lows, None], self.values[:, brood][:, None, highs]
             moved_alone = np.repeat(low, len(highs), axis=2)
             moved_alone[column] = high[column]
             alone = self._chance(moved_alone)
@@ -129,8 +158,10 @@ class InstanceBench:
             for rival in rivals:
                 fit &= (low[names.index(rival)] <= self.cuts[rival]) == (high[names.index(rival)] <= self.cuts[rival])
             if fit.any():
-                gaps = np.square(self.ranks[:, brood, lows, None] - self.ranks[:, brood, None, highs])
+                gaps = np.square(self.ranks[:, brood, lows, None] - self.ranks[:, brood][:, None, highs])
                 distance = np.where(fit, np.tensordot(weights, gaps, 1), np.inf)
                 row, col = np.unravel_index(distance.argmin(), distance.shape)
-                pairs.append((float(distance[row, col]), float(predicted[row, col]), brood, int(lows[row]), int(highs[col])))
+                pairs.append(
+                    (float(distance[row, col]), float(predicted[row, col]), brood, int(lows[row]), int(highs[col]))
+                )
         return sorted(pairs)

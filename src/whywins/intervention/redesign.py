@@ -37,7 +37,7 @@ class Redesign(Findings):
             f"It uses {own['extra_bins']} extra bins where {better} uses {theirs['extra_bins']}, "
             f"in {own['cpu_seconds']} CPU seconds against {theirs['cpu_seconds']}."
         )
-        return lines + caveats(self.comparison.table)
+        return lines + caveats(self.comparison.table, self.comparison.provenance)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return self.comparison.tables() | {title: t for found in self.effects for title, t in found.tables().items()}

@@ -31,7 +31,9 @@ class Claim:
     interval: Interval | None = None
     also_moved: dict[str, float] = field(default_factory=dict)  # mean shifts, as shares of the training instances
 
-    def judged(self, predicted: float, before: np.ndarray, after: np.ndarray, alpha: float, rivals: list[str]) -> "Claim":
+    def judged(
+        self, predicted: float, before: np.ndarray, after: np.ndarray, alpha: float, rivals: list[str]
+    ) -> "Claim":
         """Confirmed: the change is there, and may be half the prediction or more. Refuted: it cannot be.
 
         `rivals` are other explanations that the experiment failed to hold still.
@@ -42,13 +44,25 @@ class Claim:
         verdict, note = INCONCLUSIVE, "The interval is too wide to tell; more pairs would narrow it."
         if most < abs(predicted) / 2:
             verdict = REFUTED
-            note = "There is an effect, but under half of that predicted." if least > 0 else "The predicted change did not come."
+            note = (
+                "There is an effect, but under half of that predicted."
+                if least > 0
+                else "The predicted change did not come."
+            )
         elif least > 0:
             verdict, note = CONFIRMED, ""
         if rivals and verdict == CONFIRMED:
-            verdict, note = INCONCLUSIVE, f"The change came, but {listing(rivals)} moved too and could explain it."
+            verdict, note = (INCONCLUSIVE, f"The change came, but {listing(rivals)} moved too and could explain it.")
         observed = (ups - downs) / len(before)
-        return replace(self, verdict=verdict, note=note, pairs=len(before), predicted=predicted, observed=observed, interval=interval)
+        return replace(
+            self,
+            verdict=verdict,
+            note=note,
+            pairs=len(before),
+            predicted=predicted,
+            observed=observed,
+            interval=interval,
+        )
 
     def sentence(self) -> str:
         if self.interval is None:
@@ -77,15 +91,21 @@ class Verification(Findings):
     def tables(self) -> dict[str, pd.DataFrame]:
         rows = [
             {
-                **{part: getattr(claim, part) for part in ("variable", "verdict", "experiment", "pairs", "predicted", "observed", "interval")},
-                "also moved": ", ".join(f"{name} {shift:+.0%}" for name, shift in list(claim.also_moved.items())[:4]) or None,
+                **{
+                    part: getattr(claim, part)
+                    for part in ("variable", "verdict", "experiment", "pairs", "predicted", "observed", "interval")
+                },
+                "also moved": ", ".join(f"{name} {shift:+.0%}" for name, shift in list(claim.also_moved.items())[:4])
+                or None,
             }
             for claim in self.claims
         ]
         return {"Experiments": pd.DataFrame(rows)} if rows else {}
 
     def brief_tables(self) -> dict[str, pd.DataFrame]:
-        return {title: table[["variable", "experiment", "pairs", "also moved"]] for title, table in self.tables().items()}
+        return {
+            title: table[["variable", "experiment", "pairs", "also moved"]] for title, table in self.tables().items()
+        }
 
     def to_dict(self) -> dict[str, Any]:
         found = {"claims": self.claims, "conclusions": self.conclusions(), "provenance": self.provenance}
@@ -103,4 +123,6 @@ def percentiles(values: np.ndarray, training: np.ndarray) -> np.ndarray:
 
 
 def notable(shifts: dict[str, float]) -> dict[str, float]:
-    return dict(sorted(((name, float(x)) for name, x in shifts.items() if abs(x) >= 0.05), key=lambda pair: -abs(pair[1])))
+    return dict(
+        sorted(((name, float(x)) for name, x in shifts.items() if abs(x) >= 0.05), key=lambda pair: -abs(pair[1]))
+    )

@@ -10,8 +10,8 @@ from whywins.causal.evidence import gather
 from whywins.causal.model import CausalModel
 from whywins.causal.rules import indicators_of
 from whywins.causal.variables import INSTANCE
-from whywins.experiment.lab import Lab
 from whywins.experiment.features import Features
+from whywins.experiment.lab import Lab
 from whywins.experiment.tables import results_table
 from whywins.intervention.behaviour_claims import BehaviourBench
 from whywins.intervention.instance_claims import InstanceBench
@@ -69,4 +69,6 @@ def verify_model(
 
 def untestable(model: CausalModel) -> Verification:
     note = "The results were imported, so there is no solver or generator to experiment with."
-    return Verification(model, [Claim(name, f"{name} changes who wins", note=note) for name in claimed_variables(model)], {})
+    return Verification(
+        model, [Claim(name, f"{name} changes who wins", note=note) for name in claimed_variables(model)], {}
+    )

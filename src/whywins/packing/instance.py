@@ -61,9 +61,7 @@ class Instance:
             fault = "is not a weight of zero or more"
             if weights[item] > capacity:
                 fault = f"is larger than the capacity {capacity:.15g}"
-            raise InputError(
-                f"item {item + 1}{label}, of weight {weights[item]:.15g}, {fault}. Correct or remove it."
-            )
+            raise InputError(f"item {item + 1}{label}, of weight {weights[item]:.15g}, {fault}. Correct or remove it.")
 
     def __len__(self) -> int:
         return len(self.weights)

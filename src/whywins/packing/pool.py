@@ -26,7 +26,7 @@ def new_pool(sizes: np.ndarray) -> Pool:
     groups = min(count, 1)
     for item in range(1, count):
         groups += sizes[item] != sizes[item - 1]
-    size, left, end = np.zeros(groups + 1, np.int64), np.zeros(groups + 1, np.int64), np.zeros(groups + 1, np.int64)
+    size, left, end = (np.zeros(groups + 1, np.int64), np.zeros(groups + 1, np.int64), np.zeros(groups + 1, np.int64))
     tally = np.zeros(5, np.int64)
     group = 0
     for item in range(count):

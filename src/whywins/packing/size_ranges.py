@@ -12,8 +12,8 @@ FIXED_CUTS = (1 / 4, 1 / 3, 1 / 2)
 
 def range_shares(instance: Instance, cuts: Sequence[float]) -> np.ndarray:
     """Cuts are ascending shares of the capacity. A range includes its upper end."""
-    up_to = np.searchsorted(instance.sizes[::-1] / instance.room, cuts, side="right")
-    return np.diff(up_to, prepend=0, append=len(instance)) / max(len(instance), 1)
+    up_to = (instance.sizes[::-1] / instance.room).searchsorted((-1.0, *cuts, 2.0), side="right")
+    return (up_to[1:] - up_to[:-1]) / max(len(instance), 1)
 
 
 def range_indicators(instance: Instance, cuts: Sequence[float]) -> dict[str, float]:

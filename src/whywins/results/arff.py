@@ -47,10 +47,12 @@ def arff_numbers(cells: pd.Series) -> np.ndarray:
         return texts.to_numpy().astype(float)
     except ValueError:
         line = texts.index[pd.to_numeric(texts, errors="coerce").isna() & (texts.str.lower() != "nan")][0]
-        raise InputError(f"line {line}: {cells.name} is {cells[line]!r}. Give a number, or ? if it is missing.") from None
+        raise InputError(
+            f"line {line}: {cells.name} is {cells[line]!r}. Give a number, or ? if it is missing."
+        ) from None
 
 
-def write_arff(path: Path, frame: pd.DataFrame) -> None:
+def write_arff(path: Path, frame: pd.DataFrame) -> Path:
     lines = [f"@RELATION {path.stem}", ""]
     columns = []
     for heading, cells in frame.items():
@@ -59,7 +61,7 @@ def write_arff(path: Path, frame: pd.DataFrame) -> None:
         kind = "NUMERIC" if numeric else f"{{{', '.join(cells.cat.categories)}}}" if nominal else "STRING"
         lines.append(f"@ATTRIBUTE {_quoted(str(heading))} {kind}")
         columns.append(["?" if cell != cell else repr(cell) if numeric else _quoted(cell) for cell in cells.tolist()])
-    write_text(path, "\n".join([*lines, "", "@DATA", *map(",".join, zip(*columns, strict=True)), ""]))
+    return write_text(path, "\n".join([*lines, "", "@DATA", *map(",".join, zip(*columns, strict=True)), ""]))
 
 
 def _unquoted(cell: str) -> str:

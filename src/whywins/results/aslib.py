@@ -125,7 +125,7 @@ def _feature_costs(folder: Path, steps: list[str], index: pd.Index) -> pd.DataFr
     return pd.DataFrame({"feature_cost": (costs * ~already_solved).sum(axis=1), "presolved": solved.any(axis=1)}, index)
 
 
-def write_scenario(table: ResultsTable, folder: Path, name: str) -> None:
+def write_scenario(table: ResultsTable, folder: Path, name: str) -> list[Path]:
     measure, runs, instances = table.measure, table.runs, table.instances
     keys = pd.DataFrame({"instance_id": instances["name"].to_numpy(), "repetition": 1})
     measures = {measure.name: runs["value"].to_numpy()}
@@ -153,8 +153,7 @@ def write_scenario(table: ResultsTable, folder: Path, name: str) -> None:
         "feature_costs": keys.assign(all=np.asarray(instances.get("feature_cost", 0.0))),
         "cv": keys.assign(fold=fold),
     }
-    for stem, frame in files.items():
-        write_arff(folder / f"{stem}.arff", frame)
+    written = [write_arff(folder / f"{stem}.arff", frame) for stem, frame in files.items()]
     features = list(table.features.columns)
     description = {
         "scenario_id": name,
@@ -173,4 +172,4 @@ def write_scenario(table: ResultsTable, folder: Path, name: str) -> None:
         "feature_steps": {"all": {"provides": list(features)}},
         "default_steps": ["all"],
     }
-    write_text(folder / "description.txt", yaml.safe_dump(description, sort_keys=False))
+    return [*written, write_text(folder / "description.txt", yaml.safe_dump(description, sort_keys=False))]

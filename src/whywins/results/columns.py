@@ -92,7 +92,9 @@ def _value_column(sheet: Sheet, free: list[str]) -> str:
     for candidates in (free, numeric, sheet.headed(_VALUE), sheet.headed(_VALUE + RUN_TIMES)):
         if len(chosen := [heading for heading in candidates if heading in free]) == 1:
             return chosen[0]
-    raise InputError(f"it is not plain which column holds the result, among {listing(numeric)}. Name it with --measure.")
+    raise InputError(
+        f"it is not plain which column holds the result, among {listing(numeric)}. Name it with --measure."
+    )
 
 
 def _first(headings: list[str]) -> str | None:

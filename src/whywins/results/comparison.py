@@ -85,7 +85,7 @@ class Comparison(Findings):
         lines = [f"Over {counted(len(self.table), 'instance')}, no algorithm has a better mean "
                  f"{self.table.measure.label} than {best} ({mean})."]  # fmt: skip
         lines += [pair.sentence() for pair in self.pairs if len(self.pairs) <= 6 or best in (pair.a, pair.b)][:9]
-        return lines + caveats(self.table, self.provenance.get("left_out", 0))
+        return lines + caveats(self.table, self.provenance)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         tables = self.brief_tables()
@@ -171,22 +171,24 @@ def bound_facts(table: ResultsTable) -> dict[str, Any]:
     return {"against": "bound" if unproven else "optimum", "unproven": unproven}
 
 
-def caveats(table: ResultsTable, left_out: int = 0) -> list[str]:
-    lines = []
-    if unproven := bound_facts(table).get("unproven"):
+def caveats(table: ResultsTable, provenance: Mapping[str, Any], counts_bins: bool = True) -> list[str]:
+    lines = list(provenance.get("cautions", []))
+    if counts_bins and (unproven := bound_facts(table).get("unproven")):
         lines.append(
             f"The optimum of {counted(unproven, 'instance')} is not known, so optimal counts and extra bins "
             "there are against a lower bound. `whywins prove` may close the gap."
         )
     if failed := int(table.runs["failed"].sum()):
         lines.append(f"{counted(failed, 'run')} failed or timed out. A failed run ranks below every finished one.")
-    if left_out:
+    if left_out := provenance.get("left_out"):
         lines.append(f"{counted(left_out, 'instance')} had no run of some algorithm and took no part.")
     return lines
 
 
 def _tested(
-    table: ResultsTable, duels: Mapping[tuple[str, str], Dominance], groups: Mapping[tuple[str, str], Mapping[Any, np.ndarray]]
+    table: ResultsTable,
+    duels: Mapping[tuple[str, str], Dominance],
+    groups: Mapping[tuple[str, str], Mapping[Any, np.ndarray]],
 ) -> list[Pair]:
     cases = [(a, b, name, rows) for (a, b), parts in groups.items() for name, rows in parts.items() if len(rows)]
     alpha = ALPHA / max(len(cases), 1)

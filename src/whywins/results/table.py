@@ -56,7 +56,7 @@ class ResultsTable:
             f"{self.measure.label} of {', '.join(self.algorithms)}>"
         )
 
-    @cached_property
+    @property
     def values(self) -> pd.DataFrame:
         """The mean value of each algorithm on each instance. NaN where there is no run."""
         return self.means("value")
@@ -68,11 +68,18 @@ class ResultsTable:
     def means(self, column: str | np.ndarray) -> pd.DataFrame:
         """Instances by algorithms. Means that are equal on paper are equal here, to the last bit."""
         if isinstance(column, str):
-            column = self.runs[column].to_numpy(float) if column in self.runs else np.full(len(self.runs), np.nan)
+            if column not in self._means:
+                cells = self.runs[column].to_numpy(float) if column in self.runs else np.full(len(self.runs), np.nan)
+                self._means[column] = self.means(cells)
+            return self._means[column]
         present = ~np.isnan(column)
         shape = len(self), len(self.algorithms)
         means = exact_means(self._cells[present], column[present], shape[0] * shape[1])
         return pd.DataFrame(means.reshape(shape), self.instances.index, list(self.algorithms))
+
+    @cached_property
+    def _means(self) -> dict[str, pd.DataFrame]:
+        return {}
 
     @cached_property
     def run_rows(self) -> np.ndarray:
@@ -119,11 +126,6 @@ class ResultsTable:
             raise unknown("algorithm in these results named", name, self.algorithms)
         return name if name in self.algorithms else alike[0]
 
-    def with_features(self, extra: pd.DataFrame) -> "ResultsTable":
-        """Add pre-run features, matched by identifier."""
-        features = self.features.drop(columns=extra.columns, errors="ignore").join(extra)
-        return replace(self, features=features)
-
     def ranked(self) -> list[str]:
         """The algorithms from best to worst on average, over the instances that all of them ran."""
         costs = self.costs.dropna()
@@ -160,4 +162,6 @@ def penalised(values: np.ndarray, failed: np.ndarray, measure: Measure) -> tuple
     if not len(costs):
         raise InputError("no run succeeded, so there is nothing to compare. Check the status and value columns.")
     worst = costs.max() + (np.ptp(costs) or 1.0) / 10
-    return np.where(failed, PENALTY_FACTOR * (costs.max() or 1.0) if measure.is_runtime else worst * measure.sign, values), failed
+    return np.where(
+        failed, PENALTY_FACTOR * (costs.max() or 1.0) if measure.is_runtime else worst * measure.sign, values
+    ), failed

@@ -61,7 +61,9 @@ def read_table(source: Source, features: Source | None, options: TableOptions, n
             beside_ids = _identifiers(beside, _shared_column(beside, options.instance_column))
             for name, extra in _behaviour(beside, declared, beside_ids, None, algorithms).items():
                 behaviour[name] = pd.concat([behaviour.get(name), extra], axis=1)
-    instances = pd.DataFrame({"name": index, "family": "" if family is None else family.reindex(index).fillna("")}, index)
+    instances = pd.DataFrame(
+        {"name": index, "family": "" if family is None else family.reindex(index).fillna("")}, index
+    )
     return ResultsTable(
         instances,
         pd.concat([part.reindex(index) for part in parts], axis=1),
@@ -187,7 +189,9 @@ def _shared_column(sheet: Sheet, stated: str | None) -> str:
     return instance_column(sheet, stated if stated and sheet.headed([heading_key(stated)]) else None)
 
 
-def _features_of(sheet: Sheet, stated: str | None, skip: list[str], note: Note) -> tuple[pd.DataFrame, pd.Series | None]:
+def _features_of(
+    sheet: Sheet, stated: str | None, skip: list[str], note: Note
+) -> tuple[pd.DataFrame, pd.Series | None]:
     key, family = _shared_column(sheet, stated), family_column(sheet)
     ids = _identifiers(sheet, key)
     headings = [heading for heading in sheet.columns if heading not in (key, family, *skip)]

@@ -48,7 +48,11 @@ def evaluate_selectors(
     if len(table.algorithms) < 2 or len(table) < LEAST_INSTANCES:
         raise InputError(f"Selection needs two or more algorithms and {LEAST_INSTANCES} or more instances.")
     everything = np.arange(len(table))
-    folds = list(make_folds(table.instances, split, seed)) if test_rows is None else [(np.setdiff1d(everything, test_rows), test_rows)]
+    folds = (
+        list(make_folds(table.instances, split, seed))
+        if test_rows is None
+        else [(np.setdiff1d(everything, test_rows), test_rows)]
+    )
     tested = np.concatenate([test for _, test in folds])
     inputs = table.features if instances is None else table.features.assign(**{INSTANCES: _objects(instances)})
     costs, labels = table.costs, -table.means("fitness")
@@ -74,7 +78,7 @@ def evaluate_selectors(
         return fitted if len(folds) == 1 else None, choices, results
 
     answers = in_parallel(attempt, [(s, fold) for s in selectors.values() for fold in folds], jobs, "Training")
-    charged, optimal = _charged_costs(table), optimal_shares(table).to_numpy() if "bound" in table.instances else None
+    charged, optimal = (_charged_costs(table), optimal_shares(table).to_numpy() if "bound" in table.instances else None)
     trials = {}
     for place, (name, selector) in enumerate(selectors.items()):
         own = answers[place * len(folds) : (place + 1) * len(folds)]
@@ -83,7 +87,9 @@ def evaluate_selectors(
         if selector.name == PER_BIN:
             trials[name] = _Trial(choices, results, is_best, results <= table.instances["bound"].to_numpy()[tested])
         else:
-            trials[name] = _Trial(choices, charged[tested, choices], is_best, None if optimal is None else optimal[tested, choices])
+            trials[name] = _Trial(
+                choices, charged[tested, choices], is_best, None if optimal is None else optimal[tested, choices]
+            )
 
     def final_model() -> SelectorModel:
         (name, selector), rows = next(iter(selectors.items())), folds[0][0] if len(folds) == 1 else everything
@@ -123,13 +129,19 @@ def _charged_costs(table: ResultsTable) -> np.ndarray:
     return table.means(np.where(spent > cutoff, PENALTY_FACTOR * cutoff, spent)).to_numpy()
 
 
-def _scores(table: ResultsTable, tested: np.ndarray, trials: dict[str, _Trial], optimal: np.ndarray | None) -> dict[str, dict[str, Any]]:
+def _scores(
+    table: ResultsTable, tested: np.ndarray, trials: dict[str, _Trial], optimal: np.ndarray | None
+) -> dict[str, dict[str, Any]]:
     """The single best is chosen with hindsight on the held-out instances, which makes it hard to beat."""
     costs, sign = table.costs.to_numpy()[tested], table.measure.sign
     baselines = {"single_best": np.full(len(tested), costs.mean(axis=0).argmin()), "virtual_best": costs.argmin(axis=1)}
     for name, choices in baselines.items():
         results = costs[np.arange(len(tested)), choices]
-        trials = trials | {name: _Trial(choices, results, results <= costs.min(axis=1), None if optimal is None else optimal[tested, choices])}
+        trials = trials | {
+            name: _Trial(
+                choices, results, results <= costs.min(axis=1), None if optimal is None else optimal[tested, choices]
+            )
+        }
     single, oracle = trials["single_best"].costs, trials["virtual_best"].costs
     gap, scores = single - oracle, {}
     for name, trial in trials.items():

@@ -65,7 +65,9 @@ class SelectorModel:
 class SelectorAlgorithm(Algorithm):
     """It is charged for the indicators that it consults, as well as for the algorithm that it chooses."""
 
-    def __init__(self, name: str, model: SelectorModel, members: Sequence[Algorithm], own: Sequence[OwnIndicators]) -> None:
+    def __init__(
+        self, name: str, model: SelectorModel, members: Sequence[Algorithm], own: Sequence[OwnIndicators]
+    ) -> None:
         self.name, self.model, self.members, self.own = name, model, members, own
         self.deterministic = all(member.deterministic for member in members)
         self.training_keys = frozenset(model.provenance["instance_keys"])

@@ -20,7 +20,7 @@ def two_nearest_vote(known: np.ndarray, labels: np.ndarray, queries: np.ndarray,
         for value in known[attribute]:
             low, high = min(low, value), max(high, value)
         weights[attribute] = 1 / (high - low) ** 2 if high > low else 0.0
-    chosen, distances, votes = np.empty(queries.shape[1], np.int64), np.empty(count), np.empty(classes, np.int64)
+    chosen, distances, votes = (np.empty(queries.shape[1], np.int64), np.empty(count), np.empty(classes, np.int64))
     for query in range(queries.shape[1]):
         distances[:] = 0.0
         for attribute in range(attributes):

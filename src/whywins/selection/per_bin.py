@@ -51,4 +51,6 @@ def training_states(rules: Sequence[BinRule], instance: Instance) -> Iterator[tu
             last_load = instance.sizes[finished.home == finished.tally[BINS] - 1].sum() / instance.room
             results.append(finished.tally[BINS] + last_load / 4)  # an emptier last bin is nearer to saving it
         yield state_of(pool, instance.room), results
-        fill_bins(pool, instance.room, bound, rules[int(np.argmin(results))], max(int(stage * bound) - pool.tally[BINS], 1))
+        fill_bins(
+            pool, instance.room, bound, rules[int(np.argmin(results))], max(int(stage * bound) - pool.tally[BINS], 1)
+        )

@@ -69,7 +69,13 @@ class ForestPolicy:
 
 @kernel
 def _summed_losses(
-    rows: np.ndarray, roots: np.ndarray, feature: np.ndarray, cut: np.ndarray, low: np.ndarray, high: np.ndarray, losses: np.ndarray
+    rows: np.ndarray,
+    roots: np.ndarray,
+    feature: np.ndarray,
+    cut: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    losses: np.ndarray,
 ) -> np.ndarray:
     sums = np.zeros((len(rows), losses.shape[1]))
     for root in roots:

@@ -60,7 +60,7 @@ class Selection(Findings):
                 verdict = f"That closes {row['gap_closed']:.0%} of the gap (95% interval {low:.0%} to {high:.0%})"
                 verdict += "." if low > 0 else ", so it is not shown to be better than the single best."
             lines.append(f"The {name} selector gets {result(name)}. {verdict}")
-        return lines + caveats(self.table, self.provenance.get("left_out", 0))
+        return lines + caveats(self.table, self.provenance)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         rows = [{"selector": self.title_of(name), **row} for name, row in self.scores.items()]

@@ -129,8 +129,12 @@ class PerBinSelector(Selector):
 
     def _train(self, features: pd.DataFrame, instances: Any, losses: pd.DataFrame) -> Policy:
         rules = bin_rules(list(losses.columns))
-        states, results = zip(*(pair for instance in instances for pair in training_states(rules, instance)), strict=True)
-        return fit_forest(pd.DataFrame(states, columns=CHEAP[: len(states[0])]), np.array(results), self.seed, self.trees)
+        states, results = zip(
+            *(pair for instance in instances for pair in training_states(rules, instance)), strict=True
+        )
+        return fit_forest(
+            pd.DataFrame(states, columns=CHEAP[: len(states[0])]), np.array(results), self.seed, self.trees
+        )
 
     def _parts(self, X: Any) -> tuple[pd.DataFrame, Sequence[Instance] | None]:
         _, instances = super()._parts(X)

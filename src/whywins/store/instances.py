@@ -76,15 +76,17 @@ class Instances:
             collection,
         )
 
-    def with_keys(self, keys: Sequence[str]) -> list[Instance]:
+    def with_keys(self, keys: Sequence[str], collection: str) -> list[Instance]:
+        """Named as in `collection` where they belong to it, and otherwise as in some other."""
         return self._loaded(
-            "coalesce(name, substr(key, 1, 8)), coalesce(family, ''), min(members.rowid) FROM instances "
-            f"LEFT JOIN members ON instance = id WHERE key IN ({_KEYS}) GROUP BY id ORDER BY family, name",
+            "coalesce(name, substr(key, 1, 8)), coalesce(family, ''), max(collection = ?) FROM instances "
+            f"LEFT JOIN members ON instance = id WHERE key IN ({_KEYS}) GROUP BY id ORDER BY family, name, key",
+            collection,
             json.dumps(list(keys)),
         )
 
-    def _loaded(self, rest: str, parameter: str) -> list[Instance]:
-        rows = self._database.query(f"SELECT capacity, scale, weights, labels, {rest}", [parameter])
+    def _loaded(self, rest: str, *parameters: str) -> list[Instance]:
+        rows = self._database.query(f"SELECT capacity, scale, weights, labels, {rest}", parameters)
         instances = []
         for capacity, scale, packed, labels, name, family, *_ in rows:
             weights = np.frombuffer(zlib.decompress(packed), "<i8")
@@ -93,7 +95,9 @@ class Instances:
         return instances
 
     def bounds(self, instances: Iterable[Instance]) -> dict[str, Bounds]:
-        statement = f"SELECT key, lower, best, stated FROM bounds JOIN instances ON instance = id WHERE key IN ({_KEYS})"
+        statement = (
+            f"SELECT key, lower, best, stated FROM bounds JOIN instances ON instance = id WHERE key IN ({_KEYS})"
+        )
         return {key: Bounds(*rest) for key, *rest in self._database.query(statement, [_keys(instances)])}
 
     def raise_bound(self, instance: Instance, lower: int) -> None:
@@ -117,8 +121,12 @@ class Instances:
             )
 
     def indicators(self, source: str, instances: Iterable[Instance]) -> dict[str, dict[str, float]]:
-        statement = f"SELECT key, content FROM indicators JOIN instances ON instance = id WHERE source = ? AND key IN ({_KEYS})"
-        return {key: json.loads(content) for key, content in self._database.query(statement, [source, _keys(instances)])}
+        statement = (
+            f"SELECT key, content FROM indicators JOIN instances ON instance = id WHERE source = ? AND key IN ({_KEYS})"
+        )
+        return {
+            key: json.loads(content) for key, content in self._database.query(statement, [source, _keys(instances)])
+        }
 
     def save_indicators(self, source: str, values: Mapping[str, Mapping[str, float]]) -> None:
         with self._database.transaction() as connection:

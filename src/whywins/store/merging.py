@@ -43,7 +43,9 @@ def merge_into(store: Store, other: Store) -> int:
         with database.transaction(exclusive=False) as connection:
             if clashes := database.query(_CLASHES):
                 names = listing(name for (name,) in clashes)
-                raise InputError(f"{other.database.path} uses these names for other content: {names}. Nothing was merged.")
+                raise InputError(
+                    f"{other.database.path} uses these names for other content: {names}. Nothing was merged."
+                )
             before = database.query("SELECT count(*) FROM runs")[0][0]
             for statement in _COPIES:
                 connection.execute(statement)

@@ -35,7 +35,9 @@ class Runs:
         lookup = "SELECT identity, id, name FROM algorithms WHERE identity IN (SELECT value FROM json_each(?))"
         identities = [json.dumps([identity for identity, _ in rows])]
         names = {identity: name for identity, _, name in self._database.query(lookup, identities)}
-        if new := [(identity, name) for identity, name in rows if identity not in names or (name and not names[identity])]:
+        if new := [
+            (identity, name) for identity, name in rows if identity not in names or (name and not names[identity])
+        ]:
             with self._database.transaction() as connection:
                 connection.executemany(
                     "INSERT INTO algorithms VALUES (NULL, ?, ?) "
@@ -53,7 +55,9 @@ class Runs:
         """Takes the ids of each run's algorithm and instance. Only a failure is ever replaced."""
         with self._database.transaction() as connection:
             lists = {names: json.dumps(names) for names in {tuple(record.behaviour) for _, _, record in finished}}
-            connection.executemany("INSERT OR IGNORE INTO name_lists VALUES (NULL, ?)", [(text,) for text in lists.values()])
+            connection.executemany(
+                "INSERT OR IGNORE INTO name_lists VALUES (NULL, ?)", [(text,) for text in lists.values()]
+            )
             ids = dict(self._database.query("SELECT names, id FROM name_lists"))
             rows = [
                 (algorithm, instance, *record[:-1], ids[lists[tuple(record.behaviour)]], _packed(record.behaviour))
@@ -71,14 +75,18 @@ class Runs:
             "WHERE algorithm = ? AND instance = ? AND seed = ?"
         )
         *facts, packed, names = self._database.query(statement, [algorithm, instance, seed])[0]
-        return Record(*facts)._replace(behaviour=dict(zip(json.loads(names), np.frombuffer(packed, "<f8"), strict=True)))
+        return Record(*facts)._replace(
+            behaviour=dict(zip(json.loads(names), np.frombuffer(packed, "<f8"), strict=True))
+        )
 
     def frames(self, algorithm: int, instances: Iterable[int]) -> tuple["pd.DataFrame", "pd.DataFrame"]:
         """One algorithm's runs on these instances, and the behaviour of each run."""
         import pandas as pd
 
         columns = ["instance", *Record._fields[:-1], "behaviour_names", "behaviour"]
-        statement = f"SELECT {', '.join(columns)} FROM runs WHERE algorithm = ? AND {_INSTANCES} ORDER BY instance, seed"
+        statement = (
+            f"SELECT {', '.join(columns)} FROM runs WHERE algorithm = ? AND {_INSTANCES} ORDER BY instance, seed"
+        )
         runs = pd.DataFrame(self._database.query(statement, [algorithm, json.dumps(list(instances))]), columns=columns)
         lists = dict(self._database.query("SELECT id, names FROM name_lists"))
         parts = []

@@ -44,7 +44,9 @@ def _read(data: bytes, path: PurePath, family: str, options: ReadOptions, unzip:
             inner = PurePosixPath(member.filename)
             if not member.is_dir() and _is_data(inner):
                 with located(member.filename):
-                    yield from _read(read_member(archive, member), inner, inner.parent.name or path.stem, options, False)
+                    yield from _read(
+                        read_member(archive, member), inner, inner.parent.name or path.stem, options, False
+                    )
         return
     instances = _parse(data, options)
     for number, instance in enumerate(instances, 1):

@@ -35,7 +35,11 @@ class Reporter:
             self._points = []
 
     def attempt(self, answer: Any, items: int, seconds: float) -> Attempt:
-        parts = dict(answer) if isinstance(answer, Mapping) else {p: getattr(answer, p) for p in _PARTS if hasattr(answer, p)}
+        parts = (
+            dict(answer)
+            if isinstance(answer, Mapping)
+            else {p: getattr(answer, p) for p in _PARTS if hasattr(answer, p)}
+        )
         for fitness in parts.get("trajectory", ()):
             self(fitness)
         self._flush()

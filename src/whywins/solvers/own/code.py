@@ -89,7 +89,10 @@ class UserCode:
             except (pickle.PicklingError, TypeError) as error:
                 raise InputError(f"{name} cannot be sent to a worker ({error}). Name it as module:name.") from None
         elif (file := Path(code.rpartition(":")[0])).suffix == ".py":
-            target, search_path = f"{file.stem}:{code.rpartition(':')[2]}", [str(file.absolute().parent), *search_path]
+            target, search_path = (
+                f"{file.stem}:{code.rpartition(':')[2]}",
+                [str(file.absolute().parent), *search_path],
+            )
         else:
             target = code
         worker = _Worker()
@@ -97,7 +100,9 @@ class UserCode:
             description = worker.ask("load", (target, search_path, {}), _LOAD_SECONDS)
         except RunFailed as failure:
             worker.stop()
-            raise InputError(f"{name} cannot be loaded: {failure}. Check the name, and that it imports from here.") from None
+            raise InputError(
+                f"{name} cannot be loaded: {failure}. Check the name, and that it imports from here."
+            ) from None
         content = hashlib.sha256(target if isinstance(target, bytes) else target.encode())
         for path, (_, source) in sorted(description["sources"].items()):
             content.update(path.encode() + source)
@@ -114,7 +119,9 @@ class UserCode:
                 worker.ask("load", (self.target, self.search_path, self.description["sources"]), _LOAD_SECONDS)
             except RunFailed as failure:
                 worker.stop()
-                raise InputError(f"Your code cannot be loaded in a worker: {failure}. Install what it needs there.") from None
+                raise InputError(
+                    f"Your code cannot be loaded in a worker: {failure}. Install what it needs there."
+                ) from None
         try:
             return worker.ask(job, arguments, seconds)
         except KeyboardInterrupt:

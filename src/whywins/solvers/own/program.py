@@ -37,8 +37,8 @@ class Program:
     ) -> None:
         if isinstance(command, str) or not command or not all(isinstance(part, str) for part in command):
             raise InputError('A command is a list of words, such as ["./solver", "{instance}", "{seed}"].')
-        self.command, self.name, self.folder = list(command), name or json.dumps(command), Path(folder).absolute()
-        self.parameters, self.time_limit, self.deterministic = dict(parameters or {}), time_limit, deterministic
+        self.command, self.name, self.folder = (list(command), name or json.dumps(command), Path(folder).absolute())
+        self.parameters, self.time_limit, self.deterministic = (dict(parameters or {}), time_limit, deterministic)
         executable = shutil.which(self.folder / command[0] if "/" in command[0] else command[0])
         if executable is None:
             raise InputError(f"The program {command[0]!r} is not found, or may not be executed. Check its path.")
@@ -62,7 +62,9 @@ class Program:
             file.write_text(text)
             values = {**settings, "instance": file, "seed": seed}
             command = [re.sub(r"\{(\w+)\}", lambda m: str(values.get(m[1], m[0])), part) for part in self.command]
-            ended = subprocess.run(command, input=text, capture_output=True, errors="replace", cwd=self.folder, check=False)
+            ended = subprocess.run(
+                command, input=text, capture_output=True, errors="replace", cwd=self.folder, check=False
+            )
         if ended.returncode:
             raise RuntimeError(f"the program exited with code {ended.returncode}. {ended.stderr.strip()[-300:]}")
         if ended.stdout.lstrip().startswith(("{", "[")):

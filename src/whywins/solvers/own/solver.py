@@ -23,7 +23,9 @@ class OwnSolver(Algorithm):
         object.__setattr__(self, "deterministic", bool(self.code.description.get("deterministic")))
         declared = self.code.description.get("parameters", {})
         if not isinstance(declared, Mapping) or not all(isinstance(v, list | tuple) and v for v in declared.values()):
-            raise InputError(f"{self.name}: `parameters` must give a list of values for each name, as in {{'tries': [10, 100]}}.")
+            raise InputError(
+                f"{self.name}: `parameters` must give a list of values for each name, as in {{'tries': [10, 100]}}."
+            )
         if not 0 < self.parameters["time_limit"] < 1e9:
             raise InputError(f"{self.name}: set time_limit to some seconds above zero.")
 

@@ -66,7 +66,9 @@ class Host:
 
     def indicators(self, instance: Instance, name: str) -> dict[str, float]:
         answer = self.code(instance)
-        return {str(key): float(value) for key, value in (answer if isinstance(answer, Mapping) else {name: answer}).items()}
+        return {
+            str(key): float(value) for key, value in (answer if isinstance(answer, Mapping) else {name: answer}).items()
+        }
 
     @staticmethod
     def _entry(code: Any) -> Any:
@@ -81,7 +83,11 @@ def _cpu_seconds() -> float:
 def _fault(error: BaseException) -> str:
     if isinstance(error, InvalidPacking):
         return f"invalid packing: {error}"
-    frames = [f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(("<", str(Path(__file__).parent)))]
+    frames = [
+        f
+        for f in traceback.extract_tb(error.__traceback__)
+        if not f.filename.startswith(("<", str(Path(__file__).parent)))
+    ]
     place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
     return f"{type(error).__name__}: {str(error)[:500]}{place}"
 

@@ -1,0 +1,3 @@
+from whywins.cli.main import main
+
+main()

@@ -1,0 +1,99 @@
+"""The classic benchmark, from pinned sources. `data/README.md` gives their licences and citations."""
+
+import hashlib
+import shutil
+import tempfile
+from pathlib import Path
+
+import pooch
+
+from whywins.api.access import StoreLike, opened
+from whywins.api.importing import import_instances
+from whywins.api.solving import read_instances
+from whywins.base.cache import cache_folder
+from whywins.base.documents import digest
+from whywins.base.errors import InputError, unknown
+from whywins.base.files import FilePath, replacing
+from whywins.base.findings import Receipt
+
+_ESICUP = "https://raw.githubusercontent.com/ESICUP/datasets/5fba5c4f676807df0ff3db22271450b15a0741b2/"
+_U120, _BOUNDS = "orlib/binpack1.txt", "bounds/Bounds.zip"
+_ELSEWHERE = {
+    _U120: "https://people.brunel.ac.uk/~mastjjb/jeb/orlib/files/binpack1.txt",
+    _BOUNDS: "https://raw.githubusercontent.com/rafaelmartinelli/BPPLib.jl/2b30a3982059c99772789e59b65f470f2336d15b/data/Bounds.zip",
+}
+# Each file's place in a mirror, and its SHA-256. Copies of u120 differ in white space, so its instances are hashed.
+CHECKSUMS = {
+    _U120: "3c1e950012573fb6",
+    "esicup/1d/falkenauer/binpack2.txt": "86fd8c3d3007047b2ed2e6d2d09924c04d286070968804643d20fd56f9123331",
+    "esicup/1d/falkenauer/binpack3.txt": "24ef075e7f6f26f55dddba907d2d4fc117b04ac543e0a35d595b3635435e1e02",
+    "esicup/1d/falkenauer/binpack4.txt": "a87d04d0157b829a21538ca2e52331c55f367440a9f9e131f2a97290e415ebc6",
+    "esicup/1d/falkenauer/binpack5.txt": "33cb019a3f05d972abeffdc37ebc6ee31bf84c69b5b2a7a0443b41277a74f546",
+    "esicup/1d/falkenauer/binpack6.txt": "b832c391bdd36221cc3e0285af474717ebd83481e7ee50a9bd88339fb8bbfd6b",
+    "esicup/1d/falkenauer/binpack7.txt": "30eb806cab226c398f9a524cad04d19dc64494e5e8778cb22357cd463e112ab8",
+    "esicup/1d/falkenauer/binpack8.txt": "841eb57d0417a70e9b60c617c590671ace73f39445a0424257a121c4876eadf6",
+    "esicup/1d/hard28/hard28": "b8ba05c90379341de786fc18aa846d7d40e0700592d3ae5f6d0e25722784db27",
+    "esicup/1d/scholl/bin1data.zip": "edadc00c0e6ebd658abd53ba89f754b364cb572af3d37ab907ead3d9c55e8d7c",
+    "esicup/1d/scholl/bin2data.zip": "25a0ee39ffc823e12c8ca98cc1c265cf68125e1f0ba424fa5f5e853e33dcbdd3",
+    "esicup/1d/scholl/bin3data.zip": "feb09f50d10ca8b62356ee2caf2524fa4908e1bf7e82a5a1a035ae42f5352af4",
+    "esicup/1d/schwerin/SCH_WAE1.BPP": "5b28bd80d304b165e26cdf5a48742fb0105db09bf9bda2bc0225367a7710db8a",
+    "esicup/1d/schwerin/SCH_WAE2.BPP": "f89980536c365e5c90302a0d0dae974bd0fb6bd42aaba97911b4d12e7efb1e19",
+    "esicup/1d/waescher/WAE_GAU1.BPP": "8f64f8fc82dd748b4e579faaead6597cb10d34c4d5488caa4584a12321aa8c6b",
+    _BOUNDS: "95b2b484aac6dad845a0095641100daa2fdec5aeb09bab7f7017f8384c6d0648",
+}
+_OTHER_GENERATORS = ("SCH_WAE1", "SCH_WAE2", "WAE_GAU1", "hard28")
+
+
+def fetch(name: str = "classic", source: FilePath | None = None, store: StoreLike = None) -> Receipt:
+    """Download, check, cache and import the 1,615 classic instances with their optima.
+
+    `source` is a mirror's address or a folder. Besides `classic`, it makes `classic-1370` and `classic-245`.
+    """
+    if name != "classic":
+        raise unknown("benchmark", name, ["classic"])
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = cache_folder("classic") or Path(scratch)
+        files = {place: _obtain(place, folder / place, source and str(source)) for place in CHECKSUMS}
+        optima = files.pop(_BOUNDS)
+        instances = read_instances(*files.values())
+        with opened(store, create=True) as target, target.database.transaction():
+            receipt = import_instances(instances, "classic", optima, target)
+            for part, others in {"classic-1370": False, "classic-245": True}.items():
+                import_instances(
+                    [i for i in instances if (i.family in _OTHER_GENERATORS) == others], part, store=target
+                )
+    parts = "classic-1370 holds those of Sim, Hart and Paechter, and classic-245 the rest."
+    return Receipt([*receipt.lines, parts], receipt.facts)
+
+
+def _checksum(place: str, file: Path) -> str | None:
+    if place != _U120:
+        return hashlib.sha256(file.read_bytes()).hexdigest()
+    try:
+        return digest([(instance.name, instance.key) for instance in read_instances(file)])
+    except InputError:
+        return None
+
+
+def _obtain(place: str, cached: Path, source: str | None) -> Path:
+    if cached.is_file() and _checksum(place, cached) == CHECKSUMS[place]:
+        return cached
+    origin = (
+        f"{source.rstrip('/')}/{place}" if source else _ELSEWHERE.get(place) or _ESICUP + place.removeprefix("esicup/")
+    )
+    with replacing(cached) as scratch:
+        try:
+            if origin.startswith(("http://", "https://")):
+                pooch.HTTPDownloader(timeout=15)(origin, str(scratch), None)
+            else:
+                shutil.copyfile(origin, scratch)
+        except OSError as error:
+            raise InputError(
+                f"Cannot get {origin} ({type(error).__name__}). With no network, give a mirror or a folder with "
+                "--from, import your own copies with `whywins import`, or make similar instances with `whywins generate`."
+            ) from None
+        if _checksum(place, scratch) != CHECKSUMS[place]:
+            raise InputError(
+                f"{origin} is not the pinned file: its checksum differs. Nothing was imported. Try another source."
+            )
+    return cached

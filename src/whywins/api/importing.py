@@ -1,0 +1,153 @@
+"""Putting instances and results into a store. Each import is all or nothing."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from whywins.api.access import StoreLike, check_collection_name, instances_of, opened
+from whywins.base.errors import InputError
+from whywins.base.files import FilePath
+from whywins.base.findings import Receipt, counted
+from whywins.base.notices import notice
+from whywins.packing.formats.options import ReadOptions
+from whywins.packing.formats.sources import read_path
+from whywins.packing.generators import generate_instances
+from whywins.packing.instance import Instance
+from whywins.store.merging import merge_into
+from whywins.store.store import Store, store_path
+
+if TYPE_CHECKING:
+    from whywins.results.table import ResultsTable
+
+
+def import_instances(
+    sources: FilePath | Sequence[FilePath | Instance],
+    collection: str,
+    optima: FilePath | None = None,
+    store: StoreLike = None,
+    **options: Any,
+) -> Receipt:
+    """Add files, folders, zips or `Instance` objects to a collection. The options are those of `read_instances`."""
+    own_files = {
+        (store.database.path if isinstance(store, Store) else store_path(store)).resolve(),
+        optima and Path(optima).resolve(),
+    }
+    instances = []
+    for source in [sources] if isinstance(sources, str | os.PathLike) else sources:
+        is_ready = isinstance(source, Instance)
+        instances += (
+            [source]
+            if is_ready
+            else read_path(source, ReadOptions(**options), lambda file: file.resolve() in own_files)
+        )  # type: ignore[arg-type, list-item]
+    known = []
+    if optima is not None:
+        from whywins.packing.optima import read_optima
+
+        known = read_optima(optima, instances)
+    with opened(store, create=True) as target, target.database.transaction():
+        check_collection_name(target, collection, for_results=False)
+        added = target.instances.add(instances, collection)
+        target.instances.state_optima(known)
+    distinct = len({instance.key for instance in instances})
+    line = f"{collection}: {counted(distinct, 'instance')}, {added:,} of them new to it."
+    if distinct < len(instances):
+        line += f" {len(instances) - distinct:,} more had the same content as another."
+    if optima is not None:
+        line += f" The optimum of {len(known):,} is known."
+    return Receipt(
+        [line],
+        {"collection": collection, "instances": distinct, "read": len(instances), "added": added, "optima": len(known)},
+    )
+
+
+def generate(
+    collection: str,
+    seed: int = 0,
+    copies: int | None = None,
+    families: Sequence[str] = (),
+    max_items: int | None = None,
+    store: StoreLike = None,
+) -> Receipt:
+    """Add `copies` seeded instances of each benchmark recipe. By default there are 1,370 in all."""
+    return import_instances(generate_instances(seed, copies, families, max_items), collection, store=store)
+
+
+def sample(on: str, size: int, collection: str, seed: int = 0, store: StoreLike = None) -> Receipt:
+    """Make a collection of instances drawn at random from another."""
+    with opened(store) as source:
+        drawn = draw(instances_of(source, on), size, seed)
+        if {instance.key for instance in source.instances.of(collection)} - {instance.key for instance in drawn}:
+            raise InputError(f"The collection {collection!r} already holds other instances. Choose another name.")
+        return import_instances(drawn, collection, store=source)
+
+
+def draw(instances: Sequence[Instance], size: int, seed: int) -> list[Instance]:
+    if not 0 < size <= len(instances) or seed < 0:
+        raise InputError(f"Draw from 1 to {len(instances)} instances, with a seed of 0 or more.")
+    return [instances[row] for row in np.sort(np.random.default_rng(seed).permutation(len(instances))[:size])]
+
+
+def read_results(source: Any, features: Any = None, **options: Any) -> "ResultsTable":
+    """Read a long or wide table (CSV, Excel, Parquet or a DataFrame), or an ASlib scenario's folder.
+
+    The options are `measure`, `maximise`, `behaviour`, `cutoff`, `time`, `algorithms`, `instance_column`,
+    `algorithm_column` and `decimal`.
+    """
+    from whywins.results.aslib import read_scenario
+    from whywins.results.columns import TableOptions
+    from whywins.results.tabular import read_table
+
+    lists = {key: [options[key]] for key in ("behaviour", "algorithms") if isinstance(options.get(key), str)}
+    settings = TableOptions(**options | lists)
+    if isinstance(source, str | os.PathLike) and (Path(source).is_dir() or Path(source).name == "description.txt"):
+        if features is not None or settings != TableOptions(measure=settings.measure):
+            raise InputError("An ASlib scenario describes itself. Of the options, only --measure applies to it.")
+        return read_scenario(Path(source) if Path(source).is_dir() else Path(source).parent, settings.measure)
+    return read_table(source, features, settings, notice)
+
+
+def import_results(
+    source: Any, collection: str, features: Any = None, replace: bool = False, store: StoreLike = None, **options: Any
+) -> Receipt:
+    """Keep results from any problem domain as a collection. The options are those of `read_results`."""
+    table = read_results(source, features, **options)
+    with opened(store, create=True) as target:
+        check_collection_name(target, collection, for_results=True)
+        target.imported.save(collection, table, replace)
+    measure, best = table.measure, table.ranked()[0]
+    missing = int(table.values.isna().sum().sum())
+    line = (
+        f"{collection}: {counted(len(table), 'instance')}, {counted(len(table.algorithms), 'algorithm')} and "
+        f"{counted(table.features.shape[1], 'feature')}. The measure is {measure.label}; "
+        f"{'higher' if measure.maximise else 'lower'} is better"
+        + (f", and {measure.time} breaks ties." if measure.time else ".")
+        + (f" {counted(missing, 'result')} {'is' if missing == 1 else 'are'} missing." if missing else "")
+    )
+    facts = {
+        "collection": collection,
+        "instances": len(table),
+        "algorithms": list(table.algorithms),
+        "features": table.features.shape[1],
+        "runs": len(table.runs),
+        "missing": missing,
+        "measure": measure.label,
+        "maximise": measure.maximise,
+        "single_best": table.values[best].mean(),
+        "virtual_best": measure.sign * table.costs.min(axis=1).mean(),
+    }
+    return Receipt([line], facts)
+
+
+def merge(*others: FilePath, store: StoreLike = None) -> Receipt:
+    """Add everything in other stores to this one. A run that both hold is kept once."""
+    gained = 0
+    for path in others:
+        with Store(path, create=False) as other, opened(store, create=True) as target:
+            gained += merge_into(target, other)
+    return Receipt(
+        [f"Merged {counted(len(others), 'store')}, which added {counted(gained, 'run')}."], {"runs_added": gained}
+    )

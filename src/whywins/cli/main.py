@@ -1,0 +1,75 @@
+"""The `whywins` command."""
+
+import atexit
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+import whywins
+from whywins.base.errors import InputError
+from whywins.cli import analysis_commands as analysis
+from whywins.cli import data_commands as data
+from whywins.cli import packing_commands as packing
+from whywins.cli.output import print_lines
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+_PANELS: dict[str, list[Callable[..., None]]] = {
+    "Explain and predict": [analysis.demo, analysis.explain, analysis.predict, analysis.compare, analysis.select],
+    "Experiment": [analysis.verify, analysis.components, analysis.redesign, analysis.study],
+    "Run": [packing.solve, packing.run, packing.prove],
+    "Data": [
+        data.generate,
+        data.fetch,
+        data.import_,
+        data.import_results,
+        data.list_,
+        data.export,
+        data.merge,
+        data.trust,
+    ],
+}
+for panel, commands in _PANELS.items():
+    for command in commands:
+        app.command(command.__name__.strip("_").replace("_", "-"), rich_help_panel=panel)(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"whywins {whywins.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Why one algorithm beats another, where it will, and how to redesign it. Start with: whywins demo"""
+
+
+def main() -> None:
+    for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):  # our own threads already use every core
+        os.environ.setdefault(name, "1")
+    with suppress(AttributeError):
+        sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="whywins")
+    except InputError as error:
+        print_lines([f"Error: {error}"], sys.stderr)
+        _leave(2)
+    except SystemExit as ending:
+        if ending.code == 130:
+            print("Stopped. Finished runs are saved; the same command resumes.", file=sys.stderr)
+        _leave(int(ending.code or 0))
+
+
+def _leave(code: int) -> None:
+    """Exit without tearing the interpreter down, which is slow, and unsafe while a kernel still runs."""
+    atexit._run_exitfuncs()
+    with suppress(OSError):
+        sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(code)

@@ -1,0 +1,113 @@
+"""A graph drawn in tiers, from left to right."""
+
+from collections.abc import Mapping
+
+import networkx as nx
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
+
+from whywins.causal.network import STABLE
+from whywins.report.style import FAINT, INK, NEUTRAL, VERDICT_COLOURS, new_figure, wrapped
+
+_TITLES = {"design": "Design", "instance": "Instance", "behaviour": "Behaviour", "outcome": "Outcome"}
+_HALF_WIDTH, _HALF_HEIGHT = 0.25, 0.3
+Place = tuple[float, float]
+
+
+def tiered_graph(graph: nx.DiGraph, verdicts: Mapping[str, str] | None = None) -> Figure:
+    tier_of = nx.get_node_attributes(graph, "tier")
+    tiers = [tier for tier in _TITLES if tier in tier_of.values()]
+    outcomes = {node for node, tier in tier_of.items() if tier == "outcome"}
+    touches = {node for node in graph if outcomes & set(nx.all_neighbors(graph, node))}
+    columns = [sorted((n for n in graph if tier_of[n] == tier), key=lambda n: n not in touches) for tier in tiers]
+    # Direct causes of the first tier go at the foot, and the middle tier above them, so their arrows pass below it.
+    lift = sum(node in touches for node in columns[0]) if len(tiers) == 3 else 0
+    starts = [0.0] * len(tiers)
+    if len(tiers) == 3:
+        starts[1:] = lift + 0.3 * bool(lift), max(lift - 1, 0) / 2
+    elif len(tiers) == 2:
+        starts[1] = max(sum(node in touches for node in columns[0]) - len(columns[1]), 0) / 2
+    gap = 2.1 / max(len(tiers) - 1, 1) if len(tiers) == 3 else 1.4
+    places = {node: (x * gap, starts[x] + y) for x, column in enumerate(columns) for y, node in enumerate(column)}
+    top = max(y for _, y in places.values())
+    figure = new_figure(0.52 * (top + 2.2))
+    axes = figure.subplots()
+    axes.set(xlim=(-0.62, 2.4), ylim=(-0.6, top + 1.3))
+    axes.set_axis_off()
+    for x, tier in enumerate(tiers):
+        axes.text(x * gap, top + 0.9, _TITLES[tier], ha="center", color=NEUTRAL, weight="bold")
+    for source, target, edge in graph.edges(data=True):
+        _arrow(axes, places[source], places[target], edge, bool({source, target} & outcomes))
+    for node, place in places.items():
+        _box(axes, node, place, node in outcomes, node in touches, (verdicts or {}).get(node))
+    return figure
+
+
+def _box(axes: Axes, name: str, place: Place, is_outcome: bool, is_near: bool, verdict: str | None) -> None:
+    x, y = place
+    outline = VERDICT_COLOURS[verdict] if verdict else INK if is_near or is_outcome else FAINT
+    axes.add_patch(
+        FancyBboxPatch(
+            (x - _HALF_WIDTH, y - _HALF_HEIGHT), 2 * _HALF_WIDTH, 2 * _HALF_HEIGHT, "round,pad=0,rounding_size=0.02",
+            mutation_aspect=5, facecolor=INK if is_outcome else "white", edgecolor=outline, linewidth=1.3, zorder=3,
+        )
+    )  # fmt: skip
+    size, width = (8.5, 19) if len(name) <= 19 else (6.8, 24)
+    axes.text(
+        x,
+        y,
+        wrapped(name, width, 2),
+        ha="center",
+        va="center_baseline",
+        size=size,
+        color="white" if is_outcome else INK,
+        zorder=4,
+    )
+    if verdict:
+        style = {"boxstyle": "round,pad=0.18", "facecolor": outline, "edgecolor": "none"}
+        axes.text(
+            x + _HALF_WIDTH - 0.03,
+            y + _HALF_HEIGHT + 0.06,
+            verdict,
+            ha="right",
+            va="center",
+            size=6.5,
+            color="white",
+            bbox=style,
+            zorder=5,
+        )
+
+
+def _arrow(axes: Axes, source: Place, target: Place, edge: Mapping[str, float], prominent: bool) -> None:
+    (x0, y0), (x1, y1) = source, target
+    bend = 0.0
+    if x0 == x1:  # within a tier: an arc on the outer side of the first tier, and on the right of the others
+        side = -1 if x0 == 0 else 1
+        x0 = x1 = x0 + side * _HALF_WIDTH
+        bend = side * (1 if y1 > y0 else -1) * 0.75 / abs(y1 - y0) ** 0.4
+    else:
+        x0, x1 = (x0 + _HALF_WIDTH, x1 - _HALF_WIDTH) if x0 < x1 else (x0 - _HALF_WIDTH, x1 + _HALF_WIDTH)
+        y1 += max(-0.24, min(0.24, (y0 - y1) * 0.07))
+    stability, colour = edge.get("stability", 1.0), INK if prominent else "#a3abb6"
+    axes.add_patch(
+        FancyArrowPatch(
+            (x0, y0), (x1, y1), arrowstyle="-|>" if edge.get("directed", True) else "-", connectionstyle=f"arc3,rad={bend}",
+            color=colour, linewidth=(0.5 + stability) * (1.15 if prominent else 0.65), mutation_scale=11 if prominent else 9,
+            linestyle="-" if stability >= STABLE else ":", shrinkA=0, shrinkB=1, zorder=2 if prominent else 1,
+        )
+    )  # fmt: skip
+    if prominent and "stability" in edge:
+        paper = {"facecolor": "white", "edgecolor": "none", "pad": 1}
+        axes.text(
+            x0 + 0.45 * (x1 - x0),
+            y0 + 0.45 * (y1 - y0),
+            f"{stability:.0%}",
+            size=7.5,
+            ha="center",
+            va="center",
+            bbox=paper,
+            zorder=2.5,
+        )
+        if edge["hidden_cause_possible"]:
+            axes.plot(x0, y0, "o", markersize=5.5, markerfacecolor="white", markeredgecolor=colour, zorder=6)

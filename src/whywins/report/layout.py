@@ -1,0 +1,186 @@
+"""What a page shows of each kind of result, and in what order."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial, singledispatch
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from whywins.base.findings import Findings
+from whywins.causal import wording
+from whywins.causal.model import CausalModel
+from whywins.causal.survey import Survey
+from whywins.causal.variables import OUTCOME_NAME
+from whywins.intervention.components import ComponentEffects
+from whywins.intervention.redesign import Redesign
+from whywins.intervention.verdicts import Verification
+from whywins.report import model_figures, result_figures
+from whywins.report.graph_figure import tiered_graph
+from whywins.results.comparison import Comparison
+from whywins.selection.lengths import LengthStudy
+from whywins.selection.selection import Selection
+from whywins.solvers.algorithm import Solution
+
+_MOST_BARS = 24
+_GRAPH_CAPTION = (
+    "Dark edges touch the outcome. A percentage is the share of subsamples that found the edge, and dotted edges fell "
+    "below half. A line without a head has no decided direction. An open circle marks an edge to the outcome that a "
+    "hidden common cause could explain."
+)
+
+
+@dataclass(frozen=True)
+class Block:
+    title: str
+    caption: str = ""
+    draw: Callable[[], Figure] | None = None
+    table: pd.DataFrame | None = None
+    folded: bool = False  # detail that most readers skip
+
+
+def _tables(tables: Mapping[str, pd.DataFrame], folded: bool = False) -> Iterator[Block]:
+    return (Block(title, table=table, folded=folded) for title, table in tables.items())
+
+
+@singledispatch
+def blocks(result: Any) -> Iterator[Block]:
+    yield from _tables(result.tables())
+
+
+@blocks.register
+def _solution(solution: Solution) -> Iterator[Block]:
+    yield Block("Packing", draw=partial(result_figures.packing, solution))
+
+
+@blocks.register
+def _model(model: CausalModel, verdicts: Mapping[str, str] | None = None) -> Iterator[Block]:
+    tables = model.tables()
+    counts = "Counts and intervals are from the instances that the rules were learned on; accuracy, below, is held out."
+    yield Block(wording.RULES, counts, table=tables.pop(wording.RULES))
+    if model.points:
+        caption = "Lines are the rules' cuts. A shaded region is a whole rule; elsewhere a further indicator decides."
+        yield Block("Dominance regions", caption, partial(model_figures.region_map, model))
+    for name, network in ({"": model.network} | model.other_networks).items():
+        if network is not None:
+            yield Block(
+                f"Causal graph{name and f' with {name}'}",
+                _GRAPH_CAPTION,
+                partial(tiered_graph, network.graph(), verdicts),
+            )
+    if model.trajectories:
+        caption = (
+            "One run of each algorithm, on an instance of middling size from the widest region that each one wins."
+        )
+        yield Block("Sample trajectories", caption, partial(model_figures.trajectories, model))
+    captions = {
+        wording.ACCURACY: "Cross-validated, with cuts, indicators and structure chosen again inside every fold.",
+        wording.POST_RUN_RULES: "These may use the runs' behaviour, so they explain results and cannot predict new ones.",
+        wording.PROBABILITIES: "Counted for each combination of the outcome's parents. Experience is the number of instances.",
+    }
+    for title in (*captions, wording.INDICATORS):
+        if title in tables:
+            yield Block(title, captions.get(title, ""), table=tables.pop(title), folded=title == wording.POST_RUN_RULES)
+    if model.status == "explained":
+        tables["Calibration of the pre-run probabilities, held out"] = pd.DataFrame(model.accuracy["calibration"])
+    if (network := model.network) is not None:
+        tables |= {
+            f"Probability table of {name}": network.table(name) for name in network.names if name != OUTCOME_NAME
+        }
+    yield from _tables(tables, folded=True)
+
+
+@blocks.register
+def _verification(verification: Verification) -> Iterator[Block]:
+    if tested := [claim for claim in verification.claims if claim.interval]:
+        yield Block(
+            "Predicted and observed",
+            "Intervals allow for the number of claims.",
+            partial(result_figures.claims_tested, tested),
+        )
+    for title, table in verification.tables().items():
+        yield Block(title, "What else moved is given in percentile points of the training instances.", table=table)
+    yield from _model(verification.model, {claim.variable: claim.verdict for claim in verification.claims})
+
+
+@blocks.register
+def _comparison(comparison: Comparison) -> Iterator[Block]:
+    brief = comparison.brief_tables()
+    yield Block("Algorithms", "Each total sums, over instances, the mean over runs.", table=brief["Algorithms"])
+    yield Block("Pairs", "Wins are a's, on common seeds. P-values (Holm) and 95% intervals (Bonferroni) allow for the other rows.",
+                table=brief["Pairs"], folded=len(comparison.pairs) > 15)  # fmt: skip
+    yield Block(
+        "Performance profile", "Higher is better.", partial(result_figures.performance_profile, comparison.table)
+    )
+    if comparison.regions:
+        caption = "Regions were learned on every second instance, and are counted on the others."
+        yield Block("Regions", caption, partial(result_figures.wins_by_group, comparison.regions[:_MOST_BARS]))
+    yield from _tables(
+        {title: table for title, table in comparison.tables().items() if title not in brief}, folded=True
+    )
+
+
+@blocks.register
+def _selection(selection: Selection) -> Iterator[Block]:
+    yield from _tables(selection.tables())
+    if selection.scores["single_best"]["gap_closed"] is not None:
+        yield Block(
+            "Gap closed", "With 95% intervals from a paired bootstrap.", partial(result_figures.gap_closed, selection)
+        )
+    for name, cuts in selection.size_ranges.items():
+        if selection.example is not None:
+            caption = "The ranges drawn over one instance. Ticks mark its item sizes."
+            yield Block(f"Size ranges of {name}", caption, partial(result_figures.size_ranges, selection.example, cuts))
+
+
+@blocks.register
+def _lengths(study: LengthStudy) -> Iterator[Block]:
+    yield Block("Evolved attributes on the test half", draw=partial(result_figures.by_length, study))
+    yield from _tables(study.tables())
+
+
+@blocks.register
+def _components(found: ComponentEffects) -> Iterator[Block]:
+    if found.effects:
+        caption = (
+            "Each setting against the algorithm's own, by region, from a randomised experiment. Intervals hold jointly."
+        )
+        yield Block(f"Components of {found.algorithm}", caption, partial(result_figures.component_effects, found))
+    if len(graph := found.graph()):
+        caption = "That a component has an effect is measured. The behaviour that carries it is inferred."
+        yield Block(f"How the components of {found.algorithm} act", caption, partial(tiered_graph, graph))
+    yield from _tables(found.tables(), folded=True)
+
+
+@blocks.register
+def _redesign(redesign: Redesign) -> Iterator[Block]:
+    for part in (redesign.comparison, *redesign.effects):
+        yield from blocks(part)
+
+
+def chapters(result: Findings, title: str = "") -> list[tuple[str, list[str], Any]]:
+    """A title, conclusions and a result for each chapter of a page."""
+    if isinstance(result, Survey):
+        overview = (title or "All algorithms", result.conclusions()[:2], result.comparison)
+        return [overview, *(chapter for model in result.models for chapter in chapters(model))]
+    model = result.model if isinstance(result, Verification) else result
+    if isinstance(model, CausalModel):
+        lines = model.conclusions() + (result.conclusions() if result is not model else [])
+        return [(title or f"{model.a} against {model.b}: who wins, where and why", lines, result)]
+    kinds = {
+        Comparison: "Algorithms compared",
+        Selection: "Algorithm selection",
+        Redesign: "A redesign",
+        ComponentEffects: "Component effects",
+    }
+    return [(title or kinds.get(type(result), "Results"), result.conclusions(), result)]
+
+
+def summary(result: Any, lines: list[str]) -> str:
+    """A chapter's main point, for the head of a page that has several."""
+    if isinstance(result, Redesign):
+        lines = lines[len(result.algorithm.rule) + 1 :]
+    if isinstance(result, Verification):
+        return " ".join([*result.model.conclusions()[1:3], result.conclusions()[0]])
+    return " ".join(lines[:3])

@@ -1,0 +1,89 @@
+"""Figures of a causal model: the map of its regions, and sample trajectories."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+from matplotlib.ticker import NullFormatter, StrMethodFormatter
+
+from whywins.causal.model import CausalModel
+from whywins.report.style import NEUTRAL, SIDE_COLOURS, new_figure, wrapped
+
+
+def region_map(model: CausalModel) -> Figure:
+    """The instances on the two indicators that decide the most. A rule on those two alone is shaded."""
+    names, outcomes = list(model.points)[:2], np.array(model.outcomes)
+    columns = [np.array(model.points[name], float) for name in names]
+    figure = new_figure(4.6 if len(names) == 2 else 2.6)
+    axes = figure.subplots()
+    if len(names) == 1:
+        columns.append(np.random.default_rng(0).random(len(outcomes)))
+        axes.set_yticks([])
+    for side, label in enumerate((f"{model.a} wins", f"{model.b} wins", "Tie")):
+        if (shown := outcomes == side).any():
+            style = {"s": 13, "color": SIDE_COLOURS[side], "marker": "o^s"[side], "alpha": 0.7, "linewidths": 0}
+            axes.scatter(columns[0][shown], columns[1][shown], label=" " + wrapped(label, 40), zorder=3, **style)  # type: ignore[arg-type]
+    for axis, name, values in zip((axes.xaxis, axes.yaxis), names, columns, strict=False):
+        _fit_scale(axes, axis, values[~np.isnan(values)])
+        meaning = model.meanings.get(name)
+        axis.set_label_text(wrapped(f"{name}: {meaning}" if meaning else name, 100 if axis is axes.xaxis else 52))
+    limits = axes.get_xlim(), axes.get_ylim()
+    for rule in model.rules:
+        spans = [list(limit) for limit in limits]
+        for condition in (condition for condition in rule.conditions if condition.indicator in names):
+            span = spans[names.index(condition.indicator)]
+            span[:] = [
+                given if given is not None else end
+                for given, end in zip((condition.above, condition.up_to), span, strict=True)
+            ]
+        (left, right), (bottom, top) = spans
+        exact = rule.conditions and rule.clear and all(condition.indicator in names for condition in rule.conditions)
+        fill = (SIDE_COLOURS[rule.side], 0.12) if exact else "none"
+        axes.add_patch(
+            Rectangle((left, bottom), right - left, top - bottom, facecolor=fill, edgecolor=NEUTRAL, linewidth=0.6)
+        )
+    axes.set(xlim=limits[0], ylim=limits[1])
+    figure.legend(loc="outside upper center", ncols=3, markerscale=1.8)
+    return figure
+
+
+def _fit_scale(axes: Axes, axis: Axis, values: np.ndarray) -> None:
+    """A logarithmic scale where a linear one would squeeze most of the points into a corner."""
+    sizes = np.abs(values[values != 0])
+    if len(sizes) < 10 or np.subtract(*np.quantile(values, [0.75, 0.25])) > 0.2 * np.ptp(values):
+        return
+    set_scale = axes.set_xscale if axis is axes.xaxis else axes.set_yscale
+    if values.min() > 0:
+        if values.max() < 20 * values.min():
+            return
+        set_scale("log")
+    else:
+        set_scale("symlog", linthresh=10 ** np.floor(np.log10(np.quantile(sizes, 0.15))), linscale=0.5)
+    plain_ticks(axis)
+    axes.autoscale_view()
+
+
+def plain_ticks(axis: Axis) -> None:
+    axis.set_major_formatter(StrMethodFormatter("{x:,g}"))
+    axis.set_minor_formatter(NullFormatter())
+
+
+def trajectories(model: CausalModel) -> Figure:
+    panels = list(dict.fromkeys((sample["winner"], sample["instance"]) for sample in model.trajectories))
+    figure = new_figure(3.2)
+    for axes, (winner, instance) in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
+        for sample in (sample for sample in model.trajectories if sample["winner"] == winner):
+            colour = SIDE_COLOURS[sample["algorithm"] == model.b]
+            axes.plot(
+                sample["steps"],
+                sample["fitness"],
+                color=colour,
+                linewidth=1.1,
+                label=" " + wrapped(sample["algorithm"], 30),
+            )
+        title = f"{wrapped(f'{winner} wins', 45, 1)}\n{wrapped(instance, 45, 1)}"
+        axes.set(xscale="log", xlabel="Solutions accepted", ylabel="Fitness", title=title)
+        plain_ticks(axes.xaxis)
+        axes.legend(loc="upper left")
+    return figure

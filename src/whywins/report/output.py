@@ -1,0 +1,169 @@
+"""Reports, figures and tables as files."""
+
+import io
+import json
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader
+from markupsafe import Markup
+from matplotlib.figure import Figure
+
+from whywins.base.documents import digest, plain
+from whywins.base.errors import unknown
+from whywins.base.files import FilePath, distinct_identifiers, replacing, write_text
+from whywins.base.findings import Findings, cell_text
+from whywins.base.spreadsheet import write_csv
+from whywins.report.layout import Block, blocks, chapters, summary
+from whywins.report.style import styled
+
+FIGURE_FORMATS = ("svg", "pdf", "png")
+_MOST_ROWS = 200
+_UNDATED = {
+    "svg": {"Date": None, "Creator": None, "Format": None, "Type": None},
+    "pdf": {"CreationDate": None},
+    "png": {},
+}
+_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "≤": r"$\le$", "<": "$<$",
+          ">": "$>$", "−": "$-$", "–": "--", "[": "{[}", "]": "{]}", **{c: "\\" + c for c in "&%$#_{}"}}  # fmt: skip
+
+
+def write_report(
+    result: Findings | Mapping[str, Findings],
+    path: FilePath,
+    title: str | None = None,
+    record: Mapping[str, Any] | None = None,
+) -> Path:
+    """One self-contained HTML page of a result, or of several by title. The conclusions come first."""
+    parts = (
+        [c for name, part in result.items() for c in chapters(part, name)]
+        if isinstance(result, Mapping)
+        else chapters(result)
+    )
+    environment = Environment(
+        loader=PackageLoader("whywins.report"), autoescape=True, trim_blocks=True, lstrip_blocks=True
+    )
+    with styled():
+        page = environment.get_template("report.html").render(
+            title=title or parts[0][0],
+            record=_record_rows(record or {}),
+            chapters=[
+                {
+                    "title": name,
+                    "lines": lines,
+                    "summary": summary(part, lines),
+                    "blocks": [_rendered(block) for block in blocks(part)],
+                    "record": _record_rows(_provenance(part)),
+                }
+                for name, lines, part in parts
+            ],
+        )
+    return write_text(path, page)
+
+
+def figures(result: Any) -> dict[str, Figure]:
+    """A result's matplotlib figures, by name."""
+    parts = [part for _, _, part in chapters(result)] if isinstance(result, Findings) else [result]
+    drawn = [(block.title, block.draw) for part in parts for block in blocks(part) if block.draw]
+    with styled():
+        return {name: draw() for name, (_, draw) in zip(_stems([title for title, _ in drawn]), drawn, strict=True)}
+
+
+def save_figures(
+    result: Any, folder: FilePath, formats: Sequence[str] = FIGURE_FORMATS, prefix: str = ""
+) -> list[Path]:
+    """Write each of a result's figures as SVG, PDF and PNG."""
+    stems = {f"{prefix}-{name}" if prefix else name: figure for name, figure in figures(result).items()}
+    return [save_figure(figure, Path(folder, f"{stem}.{kind}")) for stem, figure in stems.items() for kind in formats]
+
+
+def save_figure(figure: Figure, path: Path) -> Path:
+    if (kind := path.suffix.lower()[1:]) not in FIGURE_FORMATS:
+        raise unknown("figure format", kind, FIGURE_FORMATS)
+    with styled(), replacing(path) as scratch:
+        figure.savefig(scratch, format=kind, metadata=_UNDATED[kind])
+    return path
+
+
+def save_tables(result: Findings, folder: Path, prefix: str) -> None:
+    """Write each of a result's tables as CSV and as a LaTeX tabular for booktabs."""
+    tables = result.tables()
+    for stem, table in zip(_stems(list(tables)), tables.values(), strict=True):
+        rows = (
+            [cell_text(cell) if isinstance(cell, tuple) else cell for cell in row]
+            for row in table.itertuples(index=False)
+        )
+        write_csv(folder / f"{prefix}-{stem}.csv", table.columns, rows)
+        head, *body = (
+            " & ".join(cell.translate(str.maketrans(_LATEX)) for cell in row) + r" \\"
+            for row in _cells(table, len(table))
+        )
+        columns = "".join("r" if numeric else "l" for numeric in _numeric(table))
+        lines = [
+            rf"\begin{{tabular}}{{{columns}}}",
+            r"\toprule",
+            head,
+            r"\midrule",
+            *body,
+            r"\bottomrule",
+            r"\end{tabular}",
+            "",
+        ]
+        write_text(folder / f"{prefix}-{stem}.tex", "\n".join(lines))
+
+
+def _stems(titles: list[str]) -> list[str]:
+    return [stem.lower().replace("_", "-") for stem in distinct_identifiers(titles)]
+
+
+def _cells(table: pd.DataFrame, most: int) -> list[list[str]]:
+    return [
+        list(map(str, table.columns)),
+        *([cell_text(cell) for cell in row] for row in table.head(most).itertuples(index=False)),
+    ]
+
+
+def _numeric(table: pd.DataFrame) -> list[bool]:
+    return [dtype.kind in "iuf" for dtype in table.dtypes]
+
+
+def _rendered(block: Block) -> dict[str, Any]:
+    content: dict[str, Any] = {"title": block.title, "caption": block.caption, "folded": block.folded}
+    if block.draw:
+        buffer = io.StringIO()
+        block.draw().savefig(buffer, format="svg", metadata=_UNDATED["svg"])
+        content["svg"] = Markup(
+            re.sub(r"(?s)^.*?(?=<svg)| xmlns(:\w+)?=\"[^\"]*\"| id=\"\w+_\d+\"(?=>)", "", buffer.getvalue())
+        )
+    if block.table is not None:
+        head, *body = _cells(block.table, _MOST_ROWS)
+        content |= {
+            "head": head,
+            "body": body,
+            "numeric": _numeric(block.table),
+            "hidden": len(block.table) - len(body),
+        }
+    return content
+
+
+def _provenance(result: Any) -> dict[str, Any]:
+    if hasattr(result, "claims"):
+        return {
+            **_provenance(result.model),
+            "verification": {k: v for k, v in result.provenance.items() if k != "versions"},
+        }
+    about = dict(getattr(getattr(result, "comparison", result), "provenance", {}))
+    if keys := about.pop("instance_keys", None):
+        about["digest of the instances"] = digest(sorted(keys))
+    return about | ({"method": result.method} if hasattr(result, "method") else {})
+
+
+def _record_rows(record: Mapping[str, Any]) -> list[tuple[str, str]]:
+    shown = {key: value for key, value in plain(record).items() if (value or key == "seed") and key != "cautions"}
+    return [
+        (key.replace("_", " "), value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+        for key, value in shown.items()
+    ]
