@@ -28,7 +28,7 @@ def opened(store: StoreLike, create: bool = False) -> Iterator[Store]:
 
 
 def store_exists(store: StoreLike) -> bool:
-    return isinstance(store, Store) or store_path(store).exists()
+    return store_path(store).exists()
 
 
 def check_collection_name(store: Store, name: str, for_results: bool) -> None:
@@ -77,7 +77,7 @@ def _part(store: Store, spec: str) -> list[Instance]:
 
 
 def _filtered(names: list[str], families: list[str], filters: list[str]) -> Any:
-    held_out = is_held_out(names, families) if set(filters) & set(HALVES) else []
+    held_out = is_held_out(names, families) if filters else ()
     rows = list(range(len(names)))
     for wanted in filters:
         if wanted in HALVES:

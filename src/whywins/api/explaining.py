@@ -43,7 +43,7 @@ def explain(
     """
     if method not in METHODS:
         raise unknown("method", method, METHODS)
-    specs, cuts, notes = spread(algorithms), [], []
+    specs, cuts, notes = spread(algorithms), list[float](), list[str]()
     if len(specs) == 1 and not str(specs[0]).endswith("-pool"):
         raise InputError("An explanation needs two algorithms. Name another.")
     if ranges is not None:
@@ -109,7 +109,7 @@ def _trajectories(setting: Setting, table: ResultsTable, model: CausalModel) -> 
         short = np.all([table.behaviour[algorithm.name]["asn"] < _MOST_TRACED for algorithm in traced], axis=0)
         if not len(rows := np.flatnonzero(rule.covers(evidence, len(table)) & (evidence.outcome == side) & short)):
             continue
-        instance = sorted((setting.instances[row] for row in rows), key=len)[len(rows) // 2]
+        instance = sorted((setting.instances[row] for row in rows.tolist()), key=len)[len(rows) // 2]
         for algorithm in traced:
             try:
                 trace = run_once(algorithm, instance, setting.lab.task(algorithm, instance).seeds[0], trace=True).trace

@@ -53,7 +53,7 @@ def fetch(name: str = "classic", source: FilePath | None = None, store: StoreLik
         raise unknown("benchmark", name, ["classic"])
     with tempfile.TemporaryDirectory() as scratch:
         folder = cache_folder("classic") or Path(scratch)
-        files = {place: _obtain(place, folder / place, source and str(source)) for place in CHECKSUMS}
+        files = {place: _obtain(place, folder / place, str(source) if source else None) for place in CHECKSUMS}
         optima = files.pop(_BOUNDS)
         instances = read_instances(*files.values())
         with opened(store, create=True) as target, target.database.transaction():
@@ -90,7 +90,7 @@ def _obtain(place: str, cached: Path, source: str | None) -> Path:
         except OSError as error:
             raise InputError(
                 f"Cannot get {origin} ({type(error).__name__}). With no network, give a mirror or a folder with "
-                "--from, import your own copies with `whywins import`, or make similar instances with `whywins generate`."
+                "--from, import your own copies with `whywins import`, or make similar ones with `whywins generate`."
             ) from None
         if _checksum(place, scratch) != CHECKSUMS[place]:
             raise InputError(

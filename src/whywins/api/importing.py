@@ -31,18 +31,13 @@ def import_instances(
     **options: Any,
 ) -> Receipt:
     """Add files, folders, zips or `Instance` objects to a collection. The options are those of `read_instances`."""
-    own_files = {
-        (store.database.path if isinstance(store, Store) else store_path(store)).resolve(),
-        optima and Path(optima).resolve(),
-    }
-    instances = []
+    not_instances = {store_path(store).resolve(), optima and Path(optima).resolve()}
+    instances: list[Instance] = []
     for source in [sources] if isinstance(sources, str | os.PathLike) else sources:
-        is_ready = isinstance(source, Instance)
-        instances += (
-            [source]
-            if is_ready
-            else read_path(source, ReadOptions(**options), lambda file: file.resolve() in own_files)
-        )  # type: ignore[arg-type, list-item]
+        if isinstance(source, Instance):
+            instances.append(source)
+        else:
+            instances += read_path(source, ReadOptions(**options), lambda file: file.resolve() in not_instances)
     known = []
     if optima is not None:
         from whywins.packing.optima import read_optima
@@ -101,7 +96,9 @@ def read_results(source: Any, features: Any = None, **options: Any) -> "ResultsT
     from whywins.results.columns import TableOptions
     from whywins.results.tabular import read_table
 
-    lists = {key: [options[key]] for key in ("behaviour", "algorithms") if isinstance(options.get(key), str)}
+    lists: dict[str, Any] = {
+        key: [options[key]] for key in ("behaviour", "algorithms") if isinstance(options.get(key), str)
+    }
     settings = TableOptions(**options | lists)
     if isinstance(source, str | os.PathLike) and (Path(source).is_dir() or Path(source).name == "description.txt"):
         if features is not None or settings != TableOptions(measure=settings.measure):

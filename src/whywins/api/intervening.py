@@ -121,7 +121,7 @@ def _experiment(
         )
         if len(instances) < len(provenance["instance_keys"]):
             raise InputError(
-                f"{source.database.path} lacks the model's instances. Name the store that it was made from, with --store."
+                f"{source.database.path} lacks the model's instances. Name the model's own store with --store."
             )
         yield (
             Lab(source, provenance["runs"], provenance["seed"], jobs, scheduler),

@@ -36,7 +36,7 @@ def select(
     if split not in SPLITS:
         raise unknown("split", split, SPLITS)
     seed, test_rows, named = running.get("seed", 0), None, {}
-    specs = list(selector) if isinstance(selector, list | tuple) else [selector]
+    specs: list[Any] = list(selector) if isinstance(selector, list | tuple) else [selector]
     selectors = {
         spec if isinstance(spec, str) else repr(spec): find_selector(spec, seed) for spec in specs if spec != "all"
     }

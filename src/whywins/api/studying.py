@@ -47,7 +47,7 @@ def study(
         for number, (name, step) in enumerate(steps.items(), 1):
             notice(f"Step {number} of {len(steps)}: {name}")
             with located(f"{file}, step {name}"):
-                result = results[name] = _perform(step, shared, results, Path(file).parent, data and str(data))
+                result = results[name] = _perform(step, shared, results, Path(file).parent, str(data) if data else None)
             if not isinstance(result, Receipt):
                 save_tables(result, folder / "tables", name)
                 save_figures(result, folder / "figures", ("svg", "pdf"), name)

@@ -2,12 +2,15 @@
 
 import hashlib
 import re
+import threading
+import time
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core import event
 
 from whywins.base.cache import cache_folder
 
@@ -41,3 +44,28 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a helper of kernels. It may not allocate, which spares it reference counting."""
     return numba.njit(forceinline=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(function)
+
+
+class _Compiling(threading.local):
+    depth, seconds = 0, 0.0
+
+
+class _CompileClock(event.Listener):
+    """Numba holds its compiler lock, perhaps several times over, while it compiles or loads a kernel."""
+
+    def on_start(self, _: event.Event) -> None:
+        _compiling.seconds -= 0.0 if _compiling.depth else time.thread_time()
+        _compiling.depth += 1
+
+    def on_end(self, _: event.Event) -> None:
+        _compiling.depth -= 1
+        _compiling.seconds += 0.0 if _compiling.depth else time.thread_time()
+
+
+_compiling = _Compiling()
+event.register("numba:compiler_lock", _CompileClock())
+
+
+def working_seconds() -> float:
+    """This thread's CPU time less compilation, which would otherwise be charged to whichever run came first."""
+    return time.thread_time() - _compiling.seconds

@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 
 from whywins.base.errors import InputError
 
-Item, Answer = TypeVar("Item"), TypeVar("Answer")
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
 TICK_SECONDS = 0.25
 
 
@@ -27,6 +28,7 @@ def working(work: Callable[[Item], None], items: Sequence[Item], jobs: int | Non
     The threads are daemons, unlike a standard executor's, so Ctrl-C need not wait for a long kernel.
     """
     waiting, ended, stop = iter(items), queue.SimpleQueue[BaseException | None](), threading.Event()
+    alive = min(thread_count(jobs), len(items))
 
     def serve() -> None:
         try:
@@ -49,7 +51,6 @@ def working(work: Callable[[Item], None], items: Sequence[Item], jobs: int | Non
             pass
         return alive > 0
 
-    alive = min(thread_count(jobs), len(items))
     for _ in range(alive):
         threading.Thread(target=serve, daemon=True).start()
     try:

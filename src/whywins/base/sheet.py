@@ -57,7 +57,7 @@ class Sheet:
     def texts(self, heading: str) -> np.ndarray:
         cells = pc.replace_substring_regex(self._strings(heading), GUARDED_FORMULA, r"\1")
         coded = cells.combine_chunks().dictionary_encode()  # equal cells then share one string
-        return np.array(coded.dictionary.to_pylist(), dtype=object)[np.from_dlpack(coded.indices)]
+        return np.array(coded.dictionary.to_pylist(), dtype=object)[np.from_dlpack(coded.indices).astype(int)]
 
     def is_numeric(self, heading: str) -> bool:
         """Whether most filled cells are numbers. A stray word among them is an error, found later."""

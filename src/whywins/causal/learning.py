@@ -14,7 +14,7 @@ from whywins.causal.fitting import LEAST_INSTANCES, fit_default, overall_rule
 from whywins.causal.model import CausalModel
 from whywins.causal.paper import fit_paper
 from whywins.causal.rule_learning import learn_rules
-from whywins.causal.rules import indicators_of, probabilities
+from whywins.causal.rules import Rule, indicators_of, probabilities
 from whywins.causal.variables import TIE_NAME
 from whywins.results.comparison import caveats
 from whywins.results.folds import make_folds
@@ -46,7 +46,7 @@ def learn_model(
     fit = METHODS[method](evidence, a, b, subsamples, seed)
     in_fold = partial(METHODS[method], a=a, b=b, subsamples=0, seed=seed)
     accuracy: dict[str, Any] = dict.fromkeys(("pre_run", "post_run", "majority", "naive_bayes", "random_forest"))
-    probe_rules = ()
+    probe_rules: tuple[Rule, ...] = ()
     if len(table) > 1:
         folds = list(make_folds(table.instances, seed=seed))
         chances = held_out_chances(evidence, folds, in_fold)

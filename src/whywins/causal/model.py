@@ -88,7 +88,7 @@ class CausalModel(Findings):
         decisive = indicators_of(rules)
         columns = matched_columns(features, decisive, self.ranges)
         chosen = matching(rules, columns, len(names))
-        by_rule = {
+        by_rule: dict[str, list[Any]] = {
             "winner": [rule.winner for rule in rules],
             "probability": [rule.probabilities[rule.side] for rule in rules],
             "rule": [str(rule) for rule in rules],

@@ -44,7 +44,7 @@ class Network:
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "Network":
         variables = (
-            Variable(**{key: tuple(part) if isinstance(part, list) else part for key, part in variable.items()})
+            Variable(**variable | {part: tuple(variable[part]) for part in ("cuts", "states", "twins")})
             for variable in saved["variables"]
         )
         edges = tuple(Edge(**edge) for edge in saved["edges"])

@@ -59,7 +59,7 @@ def learn_network(
     values = evidence.only([variable.name for variable in variables]).values[:, rows]
     outcome = np.searchsorted(common, evidence.outcome[rows]).astype(np.uint8)
     levels = np.array([*(variable.levels(row) for variable, row in zip(variables, values, strict=True)), outcome])
-    variables.append(Variable(OUTCOME_NAME, OUTCOME, states=tuple(sides[side] for side in common)))
+    variables.append(Variable(OUTCOME_NAME, OUTCOME, states=tuple(sides[side] for side in common.tolist())))
     tiers = [TIERS.index(variable.tier) if tiered else 0 for variable in variables]
     rng = np.random.default_rng(seed)
     sample = rng.permutation(len(rows))[:MOST_ROWS]

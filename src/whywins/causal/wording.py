@@ -36,7 +36,7 @@ def conclusions(model: "CausalModel") -> list[str]:
     if model.status != "explained":
         always = "always" if overall.wins == overall.count else "nearly always"
         verdict = {
-            "too few": "There are too few instances to explain anything: 30 is the least, and some hundreds are better.",
+            "too few": "There are too few instances to explain anything: 30 is the least, and hundreds are better.",
             "one-sided": (f"The two {always} tie" if overall.side == 2 else f"{overall.winner} {always} wins")
             + ", so there is no pattern to explain.",
             "no pattern": "No indicator says more about the winner than chance would, so no cause is claimed.",
@@ -57,7 +57,7 @@ def conclusions(model: "CausalModel") -> list[str]:
     )
     if families := accuracy.get("families_held_out"):
         lines[-1] += (
-            f" On whole families that they never saw, it is {families['pre_run']:.1%} against {families['majority']:.1%}."
+            f" On families that they never saw, it is {families['pre_run']:.1%} against {families['majority']:.1%}."
         )
     return lines + model.notes
 

@@ -73,9 +73,9 @@ def import_results(
     """Import your own results, from any problem domain."""
     deliver(
         lambda: whywins.import_results(
-            path, collection, features, replace, store, measure=measure, maximise=maximise, behaviour=o.listed(behaviour),
-            cutoff=cutoff, time=time, algorithms=o.listed(algorithms), instance_column=instance_column,
-            algorithm_column=algorithm_column, decimal=decimal,
+            path, collection, features, replace, store, measure=measure, maximise=maximise,
+            behaviour=o.listed(behaviour), cutoff=cutoff, time=time, algorithms=o.listed(algorithms),
+            instance_column=instance_column, algorithm_column=algorithm_column, decimal=decimal,
         ),
         json,
     )  # fmt: skip

@@ -50,20 +50,26 @@ def _root(
     """Why one algorithm beats another, where it will, and how to redesign it. Start with: whywins demo"""
 
 
+def execute(arguments: list[str]) -> int:
+    """Run one command line, and return its exit code."""
+    try:
+        app(arguments, prog_name="whywins")
+    except InputError as error:
+        print_lines([f"Error: {error}"], sys.stderr)
+        return 2
+    except SystemExit as ending:
+        if ending.code == 130:
+            print("Stopped. Finished runs are saved; the same command resumes.", file=sys.stderr)
+        return int(ending.code or 0)
+    return 0
+
+
 def main() -> None:
     for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):  # our own threads already use every core
         os.environ.setdefault(name, "1")
     with suppress(AttributeError):
         sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
-    try:
-        app(prog_name="whywins")
-    except InputError as error:
-        print_lines([f"Error: {error}"], sys.stderr)
-        _leave(2)
-    except SystemExit as ending:
-        if ending.code == 130:
-            print("Stopped. Finished runs are saved; the same command resumes.", file=sys.stderr)
-        _leave(int(ending.code or 0))
+    _leave(execute(sys.argv[1:]))
 
 
 def _leave(code: int) -> None:

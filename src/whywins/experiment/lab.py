@@ -75,18 +75,15 @@ class Lab:
                     planned.setdefault(pair, set()).update(seeds)
                     missing.append(task._replace(seeds=seeds))
                     owners.append(pair)
-        total, executed, failures = sum(len(task.seeds) for task in missing), 0, []
+        total, executed, failures = sum(len(task.seeds) for task in missing), 0, list[str]()
         with progress("Running", total) as show:
 
             def sink(done: Done) -> None:
                 nonlocal executed
                 if done:
                     self.store.runs.save([(*owners[place], record) for place, record in done])
-                failures.extend(
-                    f"{missing[place].algorithm.name} on {missing[place].instance.name}, seed {record.seed}: {record.failure}"
-                    for place, record in done
-                    if record.failure
-                )
+                for (algorithm, instance, _), record in ((missing[place], r) for place, r in done if r.failure):
+                    failures.append(f"{algorithm.name} on {instance.name}, seed {record.seed}: {record.failure}")
                 executed += len(done)
                 show(executed)
 

@@ -28,7 +28,7 @@ def results_table(
     lab.run(algorithms, instances)
     ids = lab.store.runs.algorithm_ids([(algorithm.identity, algorithm.name) for algorithm in algorithms])
     seeds = {
-        a.name: np.array([(s.start, s.stop) for i in instances for s in [lab.task(a, i).seeds]]) for a in algorithms
+        a.name: np.array([(s[0], s[-1] + 1) for i in instances for s in [lab.task(a, i).seeds]]) for a in algorithms
     }
     table = stored_table(lab, dict(zip(names, ids, strict=True)), instances, features, seeds)
     for name, failures in table.runs.groupby("algorithm", observed=True)["failure"]:

@@ -12,7 +12,7 @@ from whywins.causal.variables import BEHAVIOUR, behaviour_name, behaviour_parts
 from whywins.experiment.features import Features
 from whywins.experiment.lab import Lab
 from whywins.intervention.duels import Performance, perform
-from whywins.intervention.verdicts import LEAST_CHANGE, Claim, notable, percentiles
+from whywins.intervention.verdicts import LEAST_CHANGE, Claim, effect_text, notable, percentiles
 from whywins.packing.instance import Instance
 from whywins.solvers.algorithm import Algorithm, with_settings
 
@@ -57,7 +57,7 @@ class BehaviourBench:
         ]
         claim = Claim(
             name,
-            f"{direction} {name} makes {self.model.a} win {'more' if predicted > 0 else 'less'} often",
+            f"{direction} {name} {effect_text(self.model, predicted)}",
             experiment=with_settings(owner, setting),
             also_moved=notable(shifts),
         )

@@ -45,7 +45,9 @@ def derive(
         chosen = parents[rule.counts[1] > rule.counts[0]]
         if studied:
             rows = np.random.default_rng(lab.seed).permutation(rows)[:_RACE_INSTANCES]
-            race = _Race(lab, [instances[row] for row in rows], [baseline.rows(rows) for baseline in baselines])
+            race = _Race(
+                lab, [instances[row] for row in rows.tolist()], [baseline.rows(rows) for baseline in baselines]
+            )
             local = [
                 (parent, [e for e in found.effects if e.region == rule.where]) for parent, found in studied.values()
             ]

@@ -14,7 +14,7 @@ from whywins.causal.variables import number_text
 from whywins.experiment.features import Features
 from whywins.experiment.lab import Lab
 from whywins.intervention.duels import perform
-from whywins.intervention.verdicts import LEAST_CHANGE, Claim, notable, percentiles
+from whywins.intervention.verdicts import LEAST_CHANGE, Claim, effect_text, notable, percentiles
 from whywins.packing.instance import Instance
 from whywins.packing.variation import relatives
 from whywins.results.dominance import FIRST
@@ -66,10 +66,7 @@ class InstanceBench:
             return Claim(name, f"{name} changes who wins", note="The training instances hardly differ in it.")
         low, high = known[known <= cut], known[known > cut]
         typical = self._typical_change(name, cut, float(np.median(low)), float(np.median(high)))
-        claim = Claim(
-            name,
-            f"raising {name} past {number_text(cut)} makes {self.model.a} win {'more' if typical > 0 else 'less'} often",
-        )
+        claim = Claim(name, f"raising {name} past {number_text(cut)} {effect_text(self.model, typical)}")
         values = self.values[self.training.names.index(name)]
         sides = values <= np.quantile(low, 1 - _MARGIN), values >= np.quantile(high, _MARGIN)
         rivals = self._rivals(name)

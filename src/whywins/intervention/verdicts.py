@@ -112,6 +112,10 @@ class Verification(Findings):
         return plain({"a": self.model.a, "b": self.model.b, **found})
 
 
+def effect_text(model: CausalModel, change: float) -> str:
+    return f"makes {model.a} win {'more' if change > 0 else 'less'} often"
+
+
 def percentiles(values: np.ndarray, training: np.ndarray) -> np.ndarray:
     """Values as shares of the training instances below them. Beyond the training range, they go on growing."""
     known = np.sort(training[~np.isnan(training)])

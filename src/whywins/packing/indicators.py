@@ -45,7 +45,7 @@ def instance_indicators(instance: Instance, wanted: Iterable[str] = MEANINGS) ->
     names = [name for name in wanted if name in MEANINGS]
     if not instance.total or not names:
         return dict.fromkeys(names, 0.0)
-    bound, values = lower_bound(instance), {}
+    bound, values = lower_bound(instance), dict[str, float]()
     for group, compute, _ in _GROUPS:
         if any(name in group for name in names):
             values.update(zip(group, compute(instance, bound), strict=True))

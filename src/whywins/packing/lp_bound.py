@@ -29,8 +29,9 @@ def lp_bound(instance: Instance, assignment: np.ndarray, effort: int = 10**11) -
     sizes = np.array([int(size) * room // instance.room for size in sizes])
 
     lp = highspy.Highs()
-    for option, value in {"output_flag": False, "presolve": "off", "simplex_strategy": 4, "threads": 1}.items():
-        lp.setOptionValue(option, value)
+    lp.silent()
+    lp.setOptionValue("presolve", "off")
+    lp.setOptionValue("simplex_strategy", 4)  # primal, since a new column leaves the basis feasible
     nothing = np.zeros(0, np.int32)
     lp.addRows(len(demand), demand.astype(float), np.full(len(demand), np.inf), 0, nothing, nothing, np.zeros(0))
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from whywins.packing.instance import Instance
 
-FIXED_CUTS = (1 / 4, 1 / 3, 1 / 2)
+FIXED_CUTS = (0.25, 0.33, 0.5)  # as printed under the paper's Figure 4
 
 
 def range_shares(instance: Instance, cuts: Sequence[float]) -> np.ndarray:

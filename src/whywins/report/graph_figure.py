@@ -92,8 +92,9 @@ def _arrow(axes: Axes, source: Place, target: Place, edge: Mapping[str, float], 
     stability, colour = edge.get("stability", 1.0), INK if prominent else "#a3abb6"
     axes.add_patch(
         FancyArrowPatch(
-            (x0, y0), (x1, y1), arrowstyle="-|>" if edge.get("directed", True) else "-", connectionstyle=f"arc3,rad={bend}",
-            color=colour, linewidth=(0.5 + stability) * (1.15 if prominent else 0.65), mutation_scale=11 if prominent else 9,
+            (x0, y0), (x1, y1), arrowstyle="-|>" if edge.get("directed", True) else "-", color=colour,
+            connectionstyle=f"arc3,rad={bend}", mutation_scale=11 if prominent else 9,
+            linewidth=(0.5 + stability) * (1.15 if prominent else 0.65),
             linestyle="-" if stability >= STABLE else ":", shrinkA=0, shrinkB=1, zorder=2 if prominent else 1,
         )
     )  # fmt: skip

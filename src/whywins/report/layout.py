@@ -60,7 +60,7 @@ def _model(model: CausalModel, verdicts: Mapping[str, str] | None = None) -> Ite
     counts = "Counts and intervals are from the instances that the rules were learned on; accuracy, below, is held out."
     yield Block(wording.RULES, counts, table=tables.pop(wording.RULES))
     if model.points:
-        caption = "Lines are the rules' cuts. A shaded region is a whole rule; elsewhere a further indicator decides."
+        caption = "Lines are the rules' cuts. Shading shows the predicted winner, unless a further indicator decides."
         yield Block("Dominance regions", caption, partial(model_figures.region_map, model))
     for name, network in ({"": model.network} | model.other_networks).items():
         if network is not None:
@@ -76,8 +76,8 @@ def _model(model: CausalModel, verdicts: Mapping[str, str] | None = None) -> Ite
         yield Block("Sample trajectories", caption, partial(model_figures.trajectories, model))
     captions = {
         wording.ACCURACY: "Cross-validated, with cuts, indicators and structure chosen again inside every fold.",
-        wording.POST_RUN_RULES: "These may use the runs' behaviour, so they explain results and cannot predict new ones.",
-        wording.PROBABILITIES: "Counted for each combination of the outcome's parents. Experience is the number of instances.",
+        wording.POST_RUN_RULES: "These may use the runs' behaviour, so they explain results but cannot predict.",
+        wording.PROBABILITIES: "Counted for each combination of causes. Experience is the number of instances.",
     }
     for title in (*captions, wording.INDICATORS):
         if title in tables:
@@ -99,7 +99,7 @@ def _verification(verification: Verification) -> Iterator[Block]:
             "Intervals allow for the number of claims.",
             partial(result_figures.claims_tested, tested),
         )
-    for title, table in verification.tables().items():
+    for title, table in verification.brief_tables().items():
         yield Block(title, "What else moved is given in percentile points of the training instances.", table=table)
     yield from _model(verification.model, {claim.variable: claim.verdict for claim in verification.claims})
 
@@ -108,8 +108,8 @@ def _verification(verification: Verification) -> Iterator[Block]:
 def _comparison(comparison: Comparison) -> Iterator[Block]:
     brief = comparison.brief_tables()
     yield Block("Algorithms", "Each total sums, over instances, the mean over runs.", table=brief["Algorithms"])
-    yield Block("Pairs", "Wins are a's, on common seeds. P-values (Holm) and 95% intervals (Bonferroni) allow for the other rows.",
-                table=brief["Pairs"], folded=len(comparison.pairs) > 15)  # fmt: skip
+    caption = "Wins are a's, on common seeds. P-values (Holm) and 95% intervals (Bonferroni) allow for the other rows."
+    yield Block("Pairs", caption, table=brief["Pairs"], folded=len(comparison.pairs) > 15)
     yield Block(
         "Performance profile", "Higher is better.", partial(result_figures.performance_profile, comparison.table)
     )

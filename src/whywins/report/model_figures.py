@@ -1,5 +1,8 @@
 """Figures of a causal model: the map of its regions, and sample trajectories."""
 
+from collections.abc import Sequence
+from itertools import pairwise, product
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -8,11 +11,14 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from whywins.causal.model import CausalModel
+from whywins.causal.rules import Rule, probabilities
 from whywins.report.style import NEUTRAL, SIDE_COLOURS, new_figure, wrapped
+
+_AGREEMENT = 0.8  # of the predictions in a cell of the map, for it to be shaded
 
 
 def region_map(model: CausalModel) -> Figure:
-    """The instances on the two indicators that decide the most. A rule on those two alone is shaded."""
+    """The instances on the two indicators that decide the most."""
     names, outcomes = list(model.points)[:2], np.array(model.outcomes)
     columns = [np.array(model.points[name], float) for name in names]
     figure = new_figure(4.6 if len(names) == 2 else 2.6)
@@ -29,23 +35,35 @@ def region_map(model: CausalModel) -> Figure:
         meaning = model.meanings.get(name)
         axis.set_label_text(wrapped(f"{name}: {meaning}" if meaning else name, 100 if axis is axes.xaxis else 52))
     limits = axes.get_xlim(), axes.get_ylim()
-    for rule in model.rules:
-        spans = [list(limit) for limit in limits]
-        for condition in (condition for condition in rule.conditions if condition.indicator in names):
-            span = spans[names.index(condition.indicator)]
-            span[:] = [
-                given if given is not None else end
-                for given, end in zip((condition.above, condition.up_to), span, strict=True)
-            ]
-        (left, right), (bottom, top) = spans
-        exact = rule.conditions and rule.clear and all(condition.indicator in names for condition in rule.conditions)
-        fill = (SIDE_COLOURS[rule.side], 0.12) if exact else "none"
+    points = {name: np.array(values, float) for name, values in model.points.items()}
+    predicted = probabilities(model.rules, points, len(outcomes)).argmax(axis=1)
+    boxes = {_box(rule, names, limits) for rule in model.rules}
+    for left, right, bottom, top in sorted(boxes):
         axes.add_patch(
-            Rectangle((left, bottom), right - left, top - bottom, facecolor=fill, edgecolor=NEUTRAL, linewidth=0.6)
+            Rectangle((left, bottom), right - left, top - bottom, fill=False, edgecolor=NEUTRAL, linewidth=0.6)
         )
+    across, up = (sorted({edge for box in boxes for edge in box[ends]}) for ends in (slice(2), slice(2, 4)))
+    for (left, right), (bottom, top) in product(pairwise(across), pairwise(up)):
+        inside = (columns[0] > left) & (columns[0] <= right) & (columns[1] > bottom) & (columns[1] <= top)
+        votes = np.bincount(predicted[inside], minlength=1)
+        if votes.max() > _AGREEMENT * votes.sum():
+            fill = SIDE_COLOURS[votes.argmax()], 0.13
+            axes.add_patch(Rectangle((left, bottom), right - left, top - bottom, facecolor=fill, edgecolor="none"))
     axes.set(xlim=limits[0], ylim=limits[1])
     figure.legend(loc="outside upper center", ncols=3, markerscale=1.8)
     return figure
+
+
+def _box(rule: Rule, names: list[str], limits: Sequence[tuple[float, float]]) -> tuple[float, ...]:
+    """Left, right, bottom and top of a rule's region on the map."""
+    spans = list(limits)
+    for condition in (condition for condition in rule.conditions if condition.indicator in names):
+        low, high = spans[axis := names.index(condition.indicator)]
+        spans[axis] = (
+            low if condition.above is None else condition.above,
+            high if condition.up_to is None else condition.up_to,
+        )
+    return (*spans[0], *spans[1])
 
 
 def _fit_scale(axes: Axes, axis: Axis, values: np.ndarray) -> None:

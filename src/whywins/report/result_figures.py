@@ -69,7 +69,8 @@ def wins_by_group(pairs: Sequence["Pair"]) -> Figure:
     figure = new_figure(0.9 + 0.46 * len(pairs))
     axes = figure.subplots()
     parts = {
-        "a wins on quality": ("quality_wins", FIRST), "a wins on time": ("time_wins", "#8cc1e3"), "tie": ("ties", FAINT),
+        "a wins on quality": ("quality_wins", FIRST), "a wins on time": ("time_wins", "#8cc1e3"),
+        "tie": ("ties", FAINT),
         "b wins on time": ("time_losses", "#f6d48a"), "b wins on quality": ("quality_losses", SECOND),
     }  # fmt: skip
     counts = np.array([[getattr(pair, part) for part, _ in parts.values()] for pair in pairs])
@@ -90,7 +91,9 @@ def wins_by_group(pairs: Sequence["Pair"]) -> Figure:
 def _intervals(
     axes: Axes, labels: Sequence[str], points: Sequence[float], spans: Sequence[Sequence[float]], colours: Sequence[str]
 ) -> None:
-    axes.hlines(range(len(labels)), *np.transpose(spans), colors=colours, linewidth=1.6)
+    axes.hlines(
+        range(len(labels)), [span[0] for span in spans], [span[1] for span in spans], colors=colours, linewidth=1.6
+    )
     axes.scatter(points, range(len(labels)), c=colours, s=24, zorder=3)
     axes.axvline(0, color=FAINT, linewidth=1, zorder=0)
     axes.set_yticks(range(len(labels)), [wrapped(label, 34, 2) for label in labels])

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from whywins.base.sheet import Sheet, frame_sheet, heading_key, read_sheet
 from whywins.results.columns import RUN_TIMES, Roles, TableOptions, family_column, find_roles, instance_column
 from whywins.results.table import Measure, ResultsTable, penalised
 
-Source = FilePath | pd.DataFrame
+Source: TypeAlias = FilePath | pd.DataFrame
 Note = Callable[[str], None]
 _SUCCESS = ("ok", "", "success", "solved", "sat", "unsat", "optimal", "feasible", "done", "finished", "completed")
 _STOPPED = ("timeout", "time out", "timed out", "to", "t/o", "tle", "timelimit", "time limit")

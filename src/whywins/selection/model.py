@@ -51,11 +51,11 @@ class SelectorModel:
         names = [str(name) for name in (features.index if names is None else names)]
         columns = matched_columns(features, self.policy.needs, self.ranges)
         chosen = self.policy.choose(columns, instances, len(names))
-        by_choice = {
+        by_choice: dict[str, list[Any]] = {
             "winner": self.algorithms,
             "probability": [(best + 1) / (count + 2) for best, count in self.record],
             "rule": [
-                f"When the {self.selector} selector chose it, it was among the best on {best:,} of {count:,} held-out instances."
+                f"On held-out instances, this choice was among the best {best:,} times out of {count:,}."
                 for best, count in self.record
             ],
         }

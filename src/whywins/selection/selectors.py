@@ -94,7 +94,7 @@ class CausalSelector(Selector):
 
 
 class FixedNeighbours(Selector):
-    """The paper's baseline: two nearest neighbours on the ranges cut at 1/4, 1/3 and 1/2."""
+    """The paper's baseline: two nearest neighbours on the ranges cut at 0.25, 0.33 and 0.5."""
 
     name, reads_items, learns_from_fitness = "fixed-knn", True, True
 

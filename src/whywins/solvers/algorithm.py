@@ -1,6 +1,5 @@
 """What every algorithm offers, and the checked result of running one."""
 
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from whywins.base.errors import InputError
+from whywins.base.kernel import working_seconds
 from whywins.packing.bounds import lower_bound
 from whywins.packing.check import InvalidPacking, checked_loads
 from whywins.packing.instance import Instance
@@ -146,9 +146,9 @@ class Solution:
 def run_once(algorithm: Algorithm, instance: Instance, seed: int = 0, trace: bool = False) -> Solution:
     if not 0 <= seed < 2**63:
         raise InputError(f"The seed is {seed}. Give a whole number from 0 to 2^63 - 1.")
-    started = time.thread_time()
+    started = working_seconds()
     attempt = algorithm.attempt(instance, seed, trace) if len(instance) else Attempt(np.zeros(0, int), 0)
-    seconds = time.thread_time() - started + attempt.seconds_elsewhere
+    seconds = working_seconds() - started + attempt.seconds_elsewhere
     try:
         loads = checked_loads(instance, attempt.assignment)
     except InvalidPacking as fault:

@@ -93,7 +93,7 @@ def first_feasible(rings: Rings, room: int, table: np.ndarray, i: int, j: int) -
         | ((np.uint64(two_i - one_j + free_a) <= span) & (i2 != i)) << SWAP_21
     )
     row = np.uint64(feasible * (a != b))
-    return np.int64(table[row, 0]), np.int64(table[row, 1])
+    return np.int64(table[row, 0]), np.int64(table[row, 1])  # type: ignore[return-value]
 
 
 @inlined

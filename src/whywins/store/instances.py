@@ -90,8 +90,8 @@ class Instances:
         instances = []
         for capacity, scale, packed, labels, name, family, *_ in rows:
             weights = np.frombuffer(zlib.decompress(packed), "<i8")
-            numbers = (weights, capacity) if scale == 1 else (weights / scale, capacity / scale)
-            instances.append(Instance(*numbers, name, family, labels and json.loads(labels)))
+            weights, capacity = (weights, capacity) if scale == 1 else (weights / scale, capacity / scale)
+            instances.append(Instance(weights, capacity, name, family, labels and json.loads(labels)))
         return instances
 
     def bounds(self, instances: Iterable[Instance]) -> dict[str, Bounds]:

@@ -25,7 +25,8 @@ _COPIES = (
         JOIN main.name_lists AS our_list ON our_list.names = their_list.names WHERE true {REPLACE_FAILURES}""",
 )
 _CLASHES = """
-    SELECT name FROM definitions AS ours JOIN other.definitions AS theirs USING (name) WHERE ours.content != theirs.content
+    SELECT name FROM definitions AS ours JOIN other.definitions AS theirs USING (name)
+        WHERE ours.content != theirs.content
     UNION SELECT collection FROM imported AS ours JOIN other.imported AS theirs USING (collection, part)
         WHERE ours.content != theirs.content
     UNION SELECT collection FROM members WHERE collection IN (SELECT collection FROM other.imported)

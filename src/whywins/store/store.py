@@ -12,8 +12,10 @@ from whywins.store.instances import Instances
 from whywins.store.runs import Runs
 
 
-def store_path(path: FilePath | None) -> Path:
-    return Path(path or os.environ.get("WHYWINS_STORE") or "whywins.db")
+def store_path(store: "Store | FilePath | None") -> Path:
+    if isinstance(store, Store):
+        return store.database.path
+    return Path(store or os.environ.get("WHYWINS_STORE") or "whywins.db")
 
 
 class Store:

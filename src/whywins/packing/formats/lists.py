@@ -95,9 +95,8 @@ def read_lists(text: str, options: ReadOptions) -> list[Instance] | None:
     if not filled:
         return None
     titles, parts = parts[: filled[0]], parts[filled[0] :]
-    if all(re.fullmatch(r"'.*'|\".*\"", heading) and body.strip() for heading, body, _ in parts):
-        if not any(re.search(r"\w['\"]\s*[,;\t]", heading) for heading, _, _ in parts):
-            return [_named(Block(*part, options), options) for part in parts]
+    if all(re.fullmatch(r"'[^']*'", heading) and body.strip() for heading, body, _ in parts):
+        return [_named(Block(*part, options), options) for part in parts]
     if len(parts) > 1 and len(parts[0][1].split()) == 1 and len(parts[1][1].strip().split("\n")[0].split()) == 3:
         return _or_library([Block(*part, options) for part in parts], options)
     heading, body, _ = parts[0]
