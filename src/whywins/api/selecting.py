@@ -11,7 +11,7 @@ from whywins.api.setting import setting_for
 from whywins.base.errors import InputError, unknown
 from whywins.experiment.features import Features
 from whywins.packing.indicators import CHEAP
-from whywins.results.folds import SPLITS
+from whywins.results.folds import SPLITS, make_folds
 from whywins.selection.evaluation import evaluate_selectors
 from whywins.selection.per_bin import PER_BIN
 from whywins.selection.selection import Selection
@@ -55,10 +55,14 @@ def select(
                 if (setting.instances is not None or not kind.reads_items)
                 and (name != PER_BIN or set(setting.table.algorithms) <= set(BIN_RULES))
             }
-        provenance = setting.provenance | named
-        return evaluate_selectors(
-            setting.table, selectors, setting.instances, split, seed, running.get("jobs"), provenance, test_rows
+        table = setting.table
+        folds = (
+            [(np.arange(test_rows[0]), test_rows)]
+            if test_rows is not None
+            else list(make_folds(table.instances, split, seed))
         )
+        provenance = setting.provenance | named | {"split": split, "folds": len(folds)}
+        return evaluate_selectors(table, selectors, folds, setting.instances, running.get("jobs"), provenance)
 
 
 def _joined(on: Any, test_on: Any, store: Any) -> tuple[list[Any], np.ndarray]:

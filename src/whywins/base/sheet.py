@@ -23,6 +23,19 @@ from whywins.base.spreadsheet import GUARDED_FORMULA
 MAX_ROWS = 10_000_000
 _HEAD_ROWS = 60
 _CELLS_PER_CHUNK = 500_000
+_USUAL_HEADINGS = (
+    "instance",
+    "problem",
+    "algorithm",
+    "solver",
+    "id",
+    "name",
+    "item",
+    "label",
+    "weight",
+    "size",
+    "count",
+)
 
 Row = tuple[int, list[str]]
 
@@ -224,21 +237,20 @@ def _cell_text(cell: object) -> str:
 
 
 def _header_position(head: list[Row]) -> int:
-    """The last row of words above the first row with numbers, which passes over titles."""
+    """The first row as wide as the table, unless it is a title above a wider row of words or above usual headings."""
     filled = [[cell.strip() for cell in cells if cell.strip()] for _, cells in head]
     usual = Counter(map(len, reversed(filled))).most_common(1)[0][0]
-    wide = [row for row, cells in enumerate(filled) if len(cells) >= max(usual - 1, min(usual, 2))]
-    header = wide[0]
-    for row in wide[1:]:
-        if any(is_number(cell) or cell.lower() in MISSING for cell in filled[row]):
+    header, *below = (row for row, cells in enumerate(filled) if len(cells) >= max(usual - 1, min(usual, 2)))
+
+    def familiar(row: int) -> bool:
+        return any(heading_key(cell) in _USUAL_HEADINGS for cell in filled[row])
+
+    for row in below:
+        if familiar(header) or any(is_number(cell) or cell.lower() in MISSING for cell in filled[row]):
             break
-        if len(filled[row]) >= len(filled[header]) and not _is_header(filled[header], usual):
+        if familiar(row) or len(filled[row]) > len(filled[header]) or usual == 1:
             header = row
     return header
-
-
-def _is_header(cells: list[str], usual: int) -> bool:
-    return usual > 1 and len(cells) >= usual
 
 
 def _sheet_of_rows(rows: Iterator[Row], separator: str, decimal: str | None) -> Sheet:

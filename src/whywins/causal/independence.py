@@ -15,7 +15,8 @@ TEST_NAME = "whywins_chisq"
 class ChiSquared(CIT_Base):
     """It declines, with p = 0, to condition on more than `depth` variables or on a later tier.
 
-    Sparse tables give false results, and an effect of both variables cannot be their common cause.
+    Sparse tables give false results, and an effect of both variables cannot be their common cause. With
+    tiers it also declines conditions that fix one of the two, where the stock test would erase a true edge.
     """
 
     method = TEST_NAME
@@ -23,7 +24,7 @@ class ChiSquared(CIT_Base):
     def __init__(self, data: np.ndarray, tiers: Sequence[int], depth: int) -> None:
         self.columns = np.ascontiguousarray(data.T, np.uint8)
         self.sizes = self.columns.max(axis=1).astype(np.int64) + 1
-        self.depth = depth
+        self.depth, self.tiered = depth, any(tiers)
         self.later = [sum(1 << z for z, other in enumerate(tiers) if other > tier) for tier in tiers]
         self.known: dict[tuple[int, int], float] = {}
 
@@ -39,7 +40,7 @@ class ChiSquared(CIT_Base):
         key = (1 << int(x) | 1 << int(y)), conditions
         if key not in self.known:
             statistic, freedom = _chi_squared(self.columns, self.sizes, int(x), int(y), conditions)
-            self.known[key] = chdtrc(freedom, statistic) if freedom else 1.0
+            self.known[key] = chdtrc(freedom, statistic) if freedom else float(not (conditions and self.tiered))
         return self.known[key]
 
 

@@ -64,7 +64,6 @@ def learn_model(
         by_family = scores(chances, evidence.outcome)
         accuracy["families_held_out"] = {k: by_family[k] for k in ("pre_run", "post_run", "majority", "random_forest")}
     shown = np.sort(np.random.default_rng(seed).permutation(len(evidence))[:_MOST_POINTS])
-    known = table.features.dropna(axis=1, how="all")
     return CausalModel(
         a=a,
         b=b,
@@ -77,7 +76,7 @@ def learn_model(
         network=fit.network,
         other_networks=fit.other_networks,
         accuracy=plain(accuracy),
-        ranges={name: (float(cells.min()), float(cells.max())) for name, cells in known.items()},
+        ranges=table.ranges(),
         points={name: evidence[name][shown].tolist() for name in indicators_of(fit.rules)},
         outcomes=evidence.outcome[shown].tolist(),
         meanings=dict(meanings or {}),

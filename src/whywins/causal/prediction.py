@@ -26,7 +26,7 @@ class Predictions(Findings):
         cls, names: list[str], options: Mapping[str, Sequence[Any]], chosen: np.ndarray, flags: list[list[str]]
     ) -> "Predictions":
         """Each instance takes the cells of its chosen option."""
-        cells = {key: np.array(values, dtype=object)[chosen].tolist() for key, values in options.items()}
+        cells = {key: np.fromiter(values, object, len(values))[chosen].tolist() for key, values in options.items()}
         return cls({"name": names, **cells, "outside_range": flags})
 
     def __len__(self) -> int:

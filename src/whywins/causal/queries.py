@@ -1,17 +1,20 @@
 """The network in pgmpy, and what it says would happen under an intervention."""
 
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
-from pgmpy.factors.discrete import TabularCPD
-from pgmpy.inference import VariableElimination
-from pgmpy.models import DiscreteBayesianNetwork
 
 from whywins.base.errors import InputError, unknown
 from whywins.causal.network import Network, Parents
 from whywins.causal.variables import OUTCOME_NAME, Variable
+
+with warnings.catch_warnings(action="ignore", category=FutureWarning):  # pgmpy warns of its own imports
+    from pgmpy.factors.discrete import TabularCPD
+    from pgmpy.inference import VariableElimination
+    from pgmpy.models import DiscreteBayesianNetwork
 
 Settings = Mapping[str, float | str]
 

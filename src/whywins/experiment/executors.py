@@ -3,18 +3,20 @@
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError
 from contextlib import ExitStack
 from itertools import islice
 from typing import Any
 
+import whywins
 from whywins.base.errors import InputError
-from whywins.base.parallel import TICK_SECONDS, working
+from whywins.base.parallel import working
 from whywins.experiment.tasks import Task
 from whywins.store.runs import Record
 
 Done = list[tuple[int, Record]]  # each with the position of its task
 Sink = Callable[[Done], None]
-_BATCH_SECONDS = 0.5
+_BATCH_SECONDS, _POLL_SECONDS = 0.5, 0.01
 
 
 def on_threads(tasks: Sequence[Task], jobs: int | None, sink: Sink) -> None:
@@ -65,12 +67,17 @@ def on_cluster(tasks: Sequence[Task], scheduler: Any, sink: Sink) -> None:
             running |= {client.submit(_Batch(batch), pure=False, retries=2) for batch in batches}
             if not running:
                 return
-            try:
-                ended = distributed.wait(list(running), TICK_SECONDS, "FIRST_COMPLETED").done
-            except TimeoutError:
+            if not (ended := {future for future in running if future.done()}):
+                time.sleep(_POLL_SECONDS)
                 continue
             running -= ended
-            answers = client.gather(list(ended))
+            try:
+                answers = client.gather(list(ended))
+            except (CancelledError, distributed.KilledWorker, ImportError) as error:
+                raise InputError(
+                    f"The cluster failed ({error!r}). Finished runs are saved. Check that the scheduler is up and "
+                    "that every worker has this version of whywins, then run the command again."
+                ) from None
             sink([pair for done, _ in answers for pair in done])
             size = max(1, min(2 * size, int(_BATCH_SECONDS / max(seconds for _, seconds in answers))))
 
@@ -79,9 +86,11 @@ class _Batch:
     """A callable, so that Dask does not search the tasks for its own keys."""
 
     def __init__(self, tasks: list[tuple[int, Task]]) -> None:
-        self.tasks = tasks
+        self.tasks, self.version = tasks, whywins.__version__
 
     def __call__(self) -> tuple[Done, float]:
+        if self.version != whywins.__version__:
+            raise InputError(f"A worker has whywins {whywins.__version__}. Install {self.version} there too.")
         started = time.perf_counter()
         done = [(place, record) for place, task in self.tasks for record in task.records()]
         return done, (time.perf_counter() - started) / len(self.tasks)

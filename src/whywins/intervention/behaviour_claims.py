@@ -33,6 +33,11 @@ class BehaviourBench:
         features: Features,
     ) -> None:
         self.lab, self.model, self.pair, self.training, self.features = lab, model, pair, training, features
+        assert model.network is not None
+        self.network = model.network
+        # A merged indicator acts through the variable that stands for it in the graph.
+        self.hosts = {twin: v.name for v in model.network.variables for twin in v.twins}
+        self.suspects = [*model.causes, *(twin for twin, host in self.hosts.items() if host in model.causes)]
         self.pilot, self.subjects = fresh[: len(fresh) // 4], fresh[len(fresh) // 4 :]
 
     def test(self, name: str, alpha: float) -> Claim:
@@ -47,13 +52,13 @@ class BehaviourBench:
         after = list(before)
         after[side] = perform(self.lab, self.pair[side].configured(**setting), self.subjects)
         old, new = self._columns(self.subjects, before), self._columns(self.subjects, after)
-        predicted = self._change(old, new, [name])
+        predicted = self._change(old, new, name)
         shifts = self._shifts(old, new)
         direction = "raising" if shifts.pop(name) > 0 else "lowering"
         rivals = [
             other
-            for other in self.model.causes
-            if other != name and self._change(old, new, [other]) * predicted > predicted**2 / 2
+            for other in self.suspects
+            if other != name and self._change(old, new, other) * predicted > predicted**2 / 2
         ]
         claim = Claim(
             name,
@@ -80,7 +85,7 @@ class BehaviourBench:
                 after[side] = perform(lab, variant, self.pilot)
                 new = self._columns(self.pilot, after)
                 others = sum(abs(shift) for other, shift in self._shifts(old, new).items() if other != name)
-                if abs(change := self._change(old, new, [name])) >= LEAST_CHANGE:
+                if abs(change := self._change(old, new, name)) >= LEAST_CHANGE:
                     merits.append((abs(change) / (0.25 + others), {parameter: level}))
         return max(merits, key=lambda merit: merit[0])[1] if merits else None
 
@@ -93,12 +98,18 @@ class BehaviourBench:
             }
         return columns
 
-    def _change(self, old: Columns, new: Columns, moved: list[str]) -> float:
-        """What the network expects of the first algorithm's wins if only these variables took their new values."""
-        network, count = self.model.network, len(next(iter(old.values())))
-        assert network is not None
-        states = network.variables[-1].states
-        difference = network.posterior(old | {name: new[name] for name in moved}, count) - network.posterior(old, count)
+    def _change(self, old: Columns, new: Columns, name: str) -> float:
+        """What the network expects of the first algorithm's wins if only this indicator took its new values."""
+        host, states = self.hosts.get(name, name), self.network.variables[-1].states
+
+        def chances(values: np.ndarray) -> np.ndarray:
+            if host != name:
+                alike = np.corrcoef(*(percentiles(self.training[n], self.training[n]) for n in (host, name)))[0, 1] > 0
+                shares = np.clip(percentiles(values, self.training[name]), 0, 1)
+                values = np.nanquantile(self.training[host], shares if alike else 1 - shares)
+            return self.network.posterior(old | {host: values}, len(values))
+
+        difference = chances(new[name]) - chances(old[name])
         return float(difference[:, states.index(self.model.a)].mean()) if self.model.a in states else 0.0
 
     def _shifts(self, old: Columns, new: Columns) -> dict[str, float]:

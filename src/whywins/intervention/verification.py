@@ -29,7 +29,7 @@ def claimed_variables(model: CausalModel) -> list[str]:
     """The indicators in the pre-run rules, the graph's direct causes, and those merged with either."""
     names = indicators_of(model.rules) + model.causes
     merged = [(v.name, *v.twins[:_MOST_TWINS]) for v in model.network.variables] if model.network else []
-    twins = [twin for group in merged if set(group) & set(names) for twin in group if twin in model.ranges]
+    twins = [twin for group in merged if set(group) & set(names) for twin in group]
     return list(dict.fromkeys(names + twins))
 
 

@@ -126,6 +126,11 @@ class ResultsTable:
             raise unknown("algorithm in these results named", name, self.algorithms)
         return name if name in self.algorithms else alike[0]
 
+    def ranges(self, rows: np.ndarray | slice = slice(None)) -> dict[str, tuple[float, float]]:
+        """The least and greatest value of each feature that has any."""
+        ends = zip(self.features, self.features.iloc[rows].min(), self.features.iloc[rows].max(), strict=True)
+        return {name: (float(low), float(high)) for name, low, high in ends if low <= high}
+
     def ranked(self) -> list[str]:
         """The algorithms from best to worst on average, over the instances that all of them ran."""
         costs = self.costs.dropna()

@@ -1,4 +1,4 @@
-"""Extra trees that predict every algorithm's regret at once."""
+"""Extra trees that predict every algorithm's loss at once."""
 
 import numpy as np
 import pandas as pd
@@ -6,40 +6,71 @@ from sklearn.ensemble import ExtraTreesRegressor
 
 from whywins.selection.policies import ForestPolicy
 
-# Settled on generated instances.
-TREES, LEAF, LEAST_FEATURES = 150, 2, 20
-_RANKS = 256
+# Settled on generated instances and generated run times.
+TREES = 100
+_LEAST_FEATURES = 20  # tried at each cut
+_RANK_WEIGHT = 0.5
+_QUANTILES = 256
 _MOST_ROWS = 5000  # for each tree
 
 
-def fit_forest(features: pd.DataFrame, losses: np.ndarray, seed: int, trees: int) -> ForestPolicy:
-    regret = losses - losses.min(axis=1, keepdims=True)
-    regret /= regret.max() or 1.0
-    # Extra trees cut at random between the extremes, which on heavy-tailed features is useless. So use ranks.
-    tops, ranks = [], np.zeros((len(features), max(features.shape[1], 1)), np.float32, order="F")
-    for place, (_, cells) in enumerate(features.items()):
-        values = cells.to_numpy(float)
-        known = np.sort(values[~np.isnan(values)])
-        tops.append(np.append(-np.inf, known[np.linspace(0, len(known) - 1, min(len(known), _RANKS)).astype(int)]))
-        ranks[:, place] = np.where(np.isnan(values), 0, np.searchsorted(tops[-1], values))
-    large = len(features) > _MOST_ROWS
+def fit_forest(features: pd.DataFrame, losses: np.ndarray, seed: int, trees: int) -> tuple[ForestPolicy, np.ndarray]:
+    """The policy, and its choice for each training instance by the trees that did not see it.
+
+    A few huge losses make the expected loss noisy, so the algorithms' ranks steady it, unless the
+    out-of-bag choices show that to cost more than it saves.
+    """
+    count = losses.shape[1]
+    places = pd.DataFrame(losses).rank(axis=1).to_numpy()
+    targets = np.hstack([_standardised(losses), _RANK_WEIGHT * _standardised(places)])
+    codes, code_values = _quantile_codes(features)
     forest = ExtraTreesRegressor(
-        trees, min_samples_leaf=LEAF, max_features=min(ranks.shape[1], max(LEAST_FEATURES, ranks.shape[1] // 6)), random_state=seed,
-        bootstrap=large, max_samples=_MOST_ROWS if large else None,
-    ).fit(ranks, regret)  # fmt: skip
+        trees,
+        max_features=min(codes.shape[1], max(_LEAST_FEATURES, codes.shape[1] // 6)),
+        bootstrap=True,
+        max_samples=min(len(codes), _MOST_ROWS),
+        random_state=seed,
+    ).fit(codes, targets)
     grown = [estimator.tree_ for estimator in forest.estimators_]
+    unseen = np.zeros(targets.shape)
+    for tree, bag in zip(grown, forest.estimators_samples_, strict=True):
+        out_of_bag = np.bincount(bag, minlength=len(codes)) == 0
+        unseen += tree.value[tree.apply(codes), :, 0] * out_of_bag[:, None]
+    choices = {weight: (unseen[:, :count] + weight * unseen[:, count:]).argmin(axis=1) for weight in (0, 1)}
+    rows = np.arange(len(losses))
+    weight = 0 if clearly_positive(losses[rows, choices[1]] - losses[rows, choices[0]]) else 1
+
     roots = np.cumsum([0, *(tree.node_count for tree in grown[:-1])])
     feature = np.maximum(np.concatenate([tree.feature for tree in grown]), -1)
-    low, high = (
-        np.concatenate([getattr(tree, side) + root for tree, root in zip(grown, roots, strict=True)])
-        for side in ("children_left", "children_right")
-    )
-    leaf = feature < 0
-    low[leaf] = np.arange(leaf.sum())
-    values_at_ranks = np.full((ranks.shape[1], _RANKS + 1), np.inf)
-    for row, values in zip(values_at_ranks, tops, strict=False):
-        row[: len(values)] = values
-    cut = values_at_ranks[feature, np.maximum(np.concatenate([tree.threshold for tree in grown]), 0).astype(int)]
-    leaf_losses = np.concatenate([tree.value[:, :, 0] for tree in grown])[leaf].astype(np.float32)
+    low = np.concatenate([tree.children_left + root for tree, root in zip(grown, roots, strict=True)])
+    high = np.concatenate([tree.children_right + root for tree, root in zip(grown, roots, strict=True)])
+    cut = code_values[feature, np.maximum(np.concatenate([tree.threshold for tree in grown]), 0).astype(int)]
+    leaves = np.concatenate([tree.value[:, :, 0] for tree in grown])[feature < 0]
+    low[feature < 0] = np.arange(len(leaves))
     roots, feature, low, high = (array.astype(np.int32) for array in (roots, feature, low, high))
-    return ForestPolicy(list(features.columns), roots, feature, cut, low, high, leaf_losses)
+    leaf_losses = (leaves[:, :count] + weight * leaves[:, count:]).astype(np.float32)
+    return ForestPolicy(list(features.columns), roots, feature, cut, low, high, leaf_losses), choices[weight]
+
+
+def clearly_positive(gains: np.ndarray) -> bool:
+    """Whether the mean is more than one standard error above zero."""
+    return bool(gains.mean() > gains.std() / np.sqrt(len(gains)))
+
+
+def _standardised(losses: np.ndarray) -> np.ndarray:
+    """Without what all algorithms share on an instance, which would only distract the trees."""
+    centred = losses - losses.mean(axis=1, keepdims=True)
+    return centred / (centred.std() or 1.0)
+
+
+def _quantile_codes(features: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Each value's quantile, and the value at each quantile. Random cuts would be wasted on heavy tails."""
+    codes = np.zeros((len(features), max(features.shape[1], 1)), np.float32)
+    code_values = np.full((codes.shape[1], _QUANTILES + 1), np.inf)
+    code_values[:, 0] = -np.inf  # code 0 is for missing values
+    for place, values in enumerate(features.to_numpy(float).T):
+        known = np.sort(values[~np.isnan(values)])
+        tops = known[np.linspace(0, len(known) - 1, min(len(known), _QUANTILES)).astype(int)]
+        code_values[place, 1 : len(tops) + 1] = tops
+        codes[:, place] = np.where(np.isnan(values), 0, np.searchsorted(code_values[place], values))
+    return codes, code_values

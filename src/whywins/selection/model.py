@@ -26,6 +26,7 @@ class SelectorModel:
     selector: str
     algorithms: list[str]
     policy: Policy
+    presolvers: Sequence[tuple[int, float]]  # algorithms to try first, each with its time limit
     record: list[tuple[int, int]]  # for each algorithm: held-out choices of it that were best, and all of them
     ranges: dict[str, tuple[float, float]]
     provenance: dict[str, Any]
@@ -59,6 +60,13 @@ class SelectorModel:
                 for best, count in self.record
             ],
         }
+        if self.presolvers:
+            steps = [{"algorithm": self.algorithms[place], "seconds": limit} for place, limit in self.presolvers]
+            first = ", then ".join("{algorithm} for {seconds:g}".format(**step) for step in steps)
+            by_choice["rule"] = [
+                f"{rule} Before it, try {first} (in the unit of the run times)." for rule in by_choice["rule"]
+            ]
+            by_choice["presolvers"] = [steps] * len(self.algorithms)
         return Predictions.by_choice(names, by_choice, chosen, outside_range(columns, len(names), self.ranges, ()))
 
 

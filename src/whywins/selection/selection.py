@@ -59,6 +59,10 @@ class Selection(Findings):
                 low, high = row["gap_closed_interval"]
                 verdict = f"That closes {row['gap_closed']:.0%} of the gap (95% interval {low:.0%} to {high:.0%})"
                 verdict += "." if low > 0 else ", so it is not shown to be better than the single best."
+            if alone := self.scores.get(f"{name}, without presolvers"):
+                verdict += (
+                    f" It first tries a few algorithms briefly; its choice alone gets {cell_text(alone['score'])}."
+                )
             lines.append(f"The {name} selector gets {result(name)}. {verdict}")
         return lines + caveats(self.table, self.provenance)
 
@@ -78,7 +82,7 @@ class Selection(Findings):
                 **self.scores[first],
                 **{name: self.scores[name]["score"] for name in BASELINES},
                 **bound_facts(self.table),
-                "selectors": {name: self.scores[name] for name in self.choices},
+                "selectors": {name: row for name, row in self.scores.items() if name not in BASELINES},
                 "baselines": {name: self.scores[name] for name in BASELINES},
                 "size_ranges": self.size_ranges,
                 "conclusions": self.conclusions(),

@@ -59,7 +59,7 @@ class Selector(BaseEstimator):
 
     def _parts(self, X: Any) -> tuple[pd.DataFrame, Sequence[Instance] | None]:
         if not isinstance(X, pd.DataFrame) and isinstance(X[0], Instance):
-            return pd.DataFrame([instance_indicators(i, () if self.reads_items else CHEAP) for i in X]), list(X)
+            return pd.DataFrame([instance_indicators(i, CHEAP) for i in X]), list(X)
         frame = pd.DataFrame(X).rename(columns=str)
         if INSTANCES in frame and frame[INSTANCES].dtype == object:
             return frame.drop(columns=INSTANCES), list(frame[INSTANCES])
@@ -67,15 +67,19 @@ class Selector(BaseEstimator):
 
 
 class RegretSelector(Selector):
-    """The default. It chooses the least expected loss, so a near miss costs it less than a disaster."""
+    """The default. It chooses the least expected loss, so a near miss costs it less than a disaster.
+
+    With `presolve`, run times that have a cutoff also get a short schedule of algorithms to try first.
+    """
 
     name = "default"
 
-    def __init__(self, trees: int = TREES, seed: int = 0) -> None:
-        self.trees, self.seed = trees, seed
+    def __init__(self, trees: int = TREES, presolve: bool = True, seed: int = 0) -> None:
+        self.trees, self.presolve, self.seed = trees, presolve, seed
 
     def _train(self, features: pd.DataFrame, instances: Any, losses: pd.DataFrame) -> Policy:
-        return fit_forest(features, losses.to_numpy(float), self.seed, self.trees)
+        policy, self.unseen_choices_ = fit_forest(features, losses.to_numpy(float), self.seed, self.trees)
+        return policy
 
 
 class CausalSelector(Selector):
@@ -132,13 +136,8 @@ class PerBinSelector(Selector):
         states, results = zip(
             *(pair for instance in instances for pair in training_states(rules, instance)), strict=True
         )
-        return fit_forest(
-            pd.DataFrame(states, columns=CHEAP[: len(states[0])]), np.array(results), self.seed, self.trees
-        )
-
-    def _parts(self, X: Any) -> tuple[pd.DataFrame, Sequence[Instance] | None]:
-        _, instances = super()._parts(X)
-        return pd.DataFrame([instance_indicators(instance, CHEAP) for instance in instances or []]), instances
+        states_frame = pd.DataFrame(states, columns=CHEAP[: len(states[0])])
+        return fit_forest(states_frame, np.array(results), self.seed, self.trees)[0]
 
 
 SELECTORS: dict[str, type[Selector]] = {
@@ -156,6 +155,6 @@ def find_selector(spec: str | Selector, seed: int) -> Selector:
         raise unknown("selector", name, [*SELECTORS, "all"])
     defaults = SELECTORS[name]().get_params()
     settings = converted(typed, defaults)
-    if any(value < (key != "seed") for key, value in settings.items()):
+    if any(value < (key not in ("seed", "presolve")) for key, value in settings.items()):
         raise InputError(f"{spec}: each setting must be 1 or more.")
     return SELECTORS[name](**({"seed": seed} if "seed" in defaults else {}) | settings)

@@ -100,6 +100,8 @@ def read_lists(text: str, options: ReadOptions) -> list[Instance] | None:
     if len(parts) > 1 and len(parts[0][1].split()) == 1 and len(parts[1][1].strip().split("\n")[0].split()) == 3:
         return _or_library([Block(*part, options) for part in parts], options)
     heading, body, _ = parts[0]
+    if len(parts) > 1 and not heading and len(body.split()) > 1:
+        raise InputError(f"line {parts[1][2]}: {parts[1][0][:40]!r} is not a number. Correct or remove it.")
     if len(parts) > 1 or len(titles) > _MOST_TITLES or options.weight_column or _heads_a_table(heading, body):
         return None
     return [_single(Block(*parts[0], options), options, "best" in text[:500].lower())]
@@ -108,10 +110,9 @@ def read_lists(text: str, options: ReadOptions) -> list[Instance] | None:
 def _heads_a_table(heading: str, body: str) -> bool:
     """Whether the line of words names the columns below it, rather than being a title."""
     rows = body.strip().split("\n", 3)[:3]
-    for separator in (";", "\t", ",", None):
-        if {len(row.split(separator)) for row in rows} == {len(heading.split(separator))} != {1}:
-            return True
-    return False
+    if any(heading.count(separator) >= rows[0].count(separator) > 0 for separator in ";\t,"):
+        return True
+    return {len(row.split()) for row in rows} == {len(heading.split())} != {1}
 
 
 def _count(declared: float, found: float, what: str, remedy: str = "") -> None:

@@ -1,0 +1,34 @@
+import sqlite3
+import time
+from contextlib import closing
+
+import numpy as np
+import pandas as pd
+
+import whywins
+
+
+def stored_runs(path="whywins.db"):
+    """Everything about every run that should not depend on where or when it ran."""
+    with closing(sqlite3.connect(path, timeout=60)) as connection:
+        rows = connection.execute(
+            "SELECT identity, key, seed, bins, evaluations, fitness, failure, behaviour FROM runs "
+            "JOIN algorithms ON algorithm = algorithms.id JOIN instances ON instance = instances.id"
+        ).fetchall()
+    assert len({row[:3] for row in rows}) == len(rows)
+    return set(rows)
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def duel(features, a_wins, behaviour=None):
+    """A results table in which `a` wins exactly where asked."""
+    index = pd.Index([f"i{row}" for row in range(len(a_wins))], name="instance")
+    values = pd.DataFrame({"a": np.where(a_wins, 1.0, 3.0), "b": 2.0}, index)
+    columns = pd.DataFrame({**features, **(behaviour or {})}).set_axis(index)
+    return whywins.read_results(values, columns, behaviour=list(behaviour or ()))

@@ -1,0 +1,101 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import binomtest
+
+import whywins
+from whywins import InputError, Instance
+from whywins.results.comparison import compare_table
+from whywins.results.statistics import holm, share_interval, sign_test
+
+
+def confounded(count, jitter):
+    """Instances in which more items go with larger ones."""
+    rng = np.random.default_rng(0)
+    sizes = rng.integers(20, 110, count)
+    return [
+        Instance(rng.integers(80, 200 + 2 * n + rng.integers(jitter), n), 1000, f"i{k}") for k, n in enumerate(sizes)
+    ]
+
+
+def verdicts(model, **options):
+    return {claim.variable: claim.verdict for claim in whywins.verify(model, **options).claims}
+
+
+def test_the_true_instance_cause_is_confirmed_and_decoys_are_refuted():
+    model = whywins.explain("toys:good_when_many", "toys:good_when_few", on=confounded(150, 40), runs=1, subsamples=3)
+    found = verdicts(model, pairs=40, also=["size_mean", "oac"])
+    assert (found.pop("items"), found["size_mean"], found["oac"]) == ("confirmed", "refuted", "refuted")
+    assert "confirmed" not in found.values()
+
+
+def test_the_true_behavioural_cause_is_confirmed_and_a_decoy_is_refuted():
+    model = whywins.explain("toys:Diligent", "toys:mediocre", on=confounded(150, 40), runs=1, subsamples=3)
+    found = verdicts(model, pairs=40)
+    assert found == {"work[toys:Diligent]": "confirmed", "noise[toys:Diligent]": "refuted"}
+
+    effects = {effect.setting: effect.bins for effect in whywins.components(model, trials=6).effects}
+    assert effects["effort=1.0"].interval[0] < -0.5 < effects["effort=1.0"].interval[1] < 0
+    assert effects["effort=1.0"].through == "work"
+    assert not effects["loudness=1.0"].clear
+
+    better = whywins.redesign(model, "keen", trials=6)
+    assert better.algorithm.rule == ["always: toys:Diligent:effort=1.0"]
+    assert whywins.run("keen", on=confounded(3, 40), runs=1).failed == 0
+
+
+def test_imported_results_cannot_be_experimented_on():
+    x = np.linspace(0, 1, 80)
+    frame = pd.DataFrame({"a": x, "b": 1 - x}).rename(index=str)
+    model = whywins.explain(on=whywins.read_results(frame, frame[["a"]].rename(columns={"a": "x"})), subsamples=1)
+    assert verdicts(model) == {"x": "not testable"}
+    with pytest.raises(InputError, match="no solver"):
+        whywins.redesign(model, "new")
+
+
+def test_a_redesign_beats_its_parents_on_other_instances_and_then_works_anywhere(pair_model, pair_store, command):
+    pair_model.save("model.json")
+    found = command(
+        "redesign", "model.json", "--name", "better", "--trials", 5, "--store", pair_store, "--report", "r.html"
+    )
+    assert found["improves_on"] == {"ts-multi": True, "ts-single": True}
+    assert found["derived_on"] + found["held_out"]["instances"] == pair_model.overall.count
+    assert "flatters" not in str(found["conclusions"])
+    compared = command("compare", "better", "ts-multi", "--on", "small:test", "--runs", 3, "--store", pair_store)
+    assert compared["pairs"][0]["wins"] == found["held_out"]["pairs"][0]["wins"]
+    assert "--replace" in command(
+        "redesign", "model.json", "--name", "better", "--mode", "switch", "--store", pair_store, fails=True
+    )
+    assert "cannot name" in command("redesign", "model.json", "--name", "ffd", "--store", pair_store, fails=True)
+
+
+def test_a_switch_uses_only_the_parents_and_admits_when_it_gains_nothing(pair_model, pair_store):
+    switch = whywins.redesign(pair_model, "switch", "switch", store=pair_store)
+    assert {branch.algorithm.name for branch in switch.algorithm.branches} == {"ts-multi", "ts-single"}
+    one_sided = whywins.explain("ffd", "ts-single:budget=1", on=confounded(40, 40), runs=1)
+    assert "It is no better than ffd." in " ".join(whywins.redesign(one_sided, "same", "switch").conclusions())
+
+
+def test_a_switch_ties_on_common_seeds_and_tosses_a_coin_on_independent_ones():
+    whywins.generate("c", copies=30, families=["triplets"], max_items=60)
+    (pair,) = whywins.compare("ts-switch", "ts-single", on="c", runs=2).pairs
+    assert (pair.wins, pair.ties, pair.losses, pair.p_value) == (0, 30, 0, 1)
+    assert 0.2 < pair.domination_success < 0.8
+
+
+def test_two_copies_on_independent_seeds_are_rarely_called_different():
+    table = whywins.results_table("ts-multi:iterations=15", on=confounded(60, 40), runs=200)
+    different = 0
+    for trial in range(100):
+        runs = table.runs[table.runs["run"] // 2 == trial]
+        copies = replace(table, runs=runs.assign(algorithm=np.where(runs["run"] % 2, "x", "y")), algorithms=("x", "y"))
+        different += compare_table(copies).pairs[0].leader is not None
+    assert different <= 8
+
+
+def test_statistics_against_known_values():
+    assert sign_test(15, 5) == pytest.approx(binomtest(15, 20).pvalue)
+    assert share_interval(15, 20) == pytest.approx(tuple(binomtest(15, 20).proportion_ci(method="wilson")))
+    assert holm([0.03, 0.01, 0.04]) == pytest.approx([0.06, 0.03, 0.06])

@@ -1,0 +1,176 @@
+import os
+import subprocess
+import sys
+from decimal import Decimal
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import whywins
+from whywins import InputError, Instance, solve
+from whywins.base.kernel import source_digest
+from whywins.packing.check import InvalidPacking, checked_loads
+from whywins.packing.generators import generate_instances
+
+SAMPLE = generate_instances(5, 1, ["triplets"])[0]
+
+
+@pytest.mark.parametrize(
+    ("weights", "capacity", "bins"),
+    [
+        ([0.1, 0.2], 0.3, 1), ([Decimal("0.1")] * 10, "1", 1), (np.float32([0.1, 0.2]), 0.3, 1), ([7, 7], 7, 2),
+        ([0, 0], 5, 1), ([], 5, 0), ([8193, 1], 8193, 2), ([10**12 - 1, 1], 10**12, 1), ([1.1] * 3, 3.3, 1),
+    ],
+)  # fmt: skip
+@pytest.mark.parametrize("algorithm", ["ffd", "mbs", "ta-multi", "best"])
+def test_edge_cases(weights, capacity, bins, algorithm):
+    solution = solve(Instance(weights, capacity), algorithm)
+    assert (solution.bins, solution.optimal) == (bins, True)
+
+
+@pytest.mark.parametrize(
+    ("weights", "capacity", "message"),
+    [
+        ([3, 11], 10, "item 2, of weight 11, is larger"), ([-1], 10, "item 1"), ([float("nan")], 10, "item 1"),
+        ([1], 0, "above zero"), ([1], 10**12 + 1, "10\\^12"), ([0.1 + 0.2], 1, "Round"), (["x"], 3, "plain numbers"),
+        (np.zeros(10_000_001, np.int8), 1, "10,000,000"),
+    ],
+)  # fmt: skip
+def test_bad_instances_are_refused(weights, capacity, message):
+    with pytest.raises(InputError, match=message):
+        Instance(weights, capacity)
+
+
+def test_identity_ignores_order_and_unit():
+    assert Instance([0.25, 0.5], 1).key == Instance([500, 250], 1000).key != Instance([500, 250], 1001).key
+
+
+@pytest.mark.parametrize("assignment", [[0, 0, 0], [0, 1], [0, 1, -1], [0, 2, 2], [0.0, 1.0, 1.0]])
+def test_the_check_rejects_bad_packings(assignment):
+    with pytest.raises(InvalidPacking):
+        checked_loads(Instance([6, 5, 4], 10), np.array(assignment))
+
+
+def test_generators_follow_the_recipes():
+    instances = generate_instances()
+    assert len({i.key for i in instances}) == len({i.name for i in instances}) == 1370
+    assert all(i.name.startswith("gen-") for i in instances)
+    assert all(i.total == len(i) // 3 * 1000 and i.weights.min() >= 250 for i in instances if "triplets" in i.family)
+    assert generate_instances(0, 1)[0].key == instances[0].key != generate_instances(1, 1)[0].key
+
+
+@pytest.mark.parametrize(
+    ("name", "bins", "evaluations"),
+    [
+        ("ta-single", 37, 170090),
+        ("ta-multi", 35, 2053889),
+        ("ts-single", 36, 194190),
+        ("ts-multi", 35, 754757),
+        ("djt", 38, 170),
+        ("mbs", 38, 1789),
+        ("svc", 38, 77612),
+    ],
+)
+def test_a_seed_gives_the_same_run_in_every_release(name, bins, evaluations):
+    """If this changes on purpose, raise the solver's VERSION, or stores would mix old runs with new."""
+    solution = solve(Instance([250 + item * 7919 % 241 for item in range(90)], 1000), name, seed=1)
+    assert (solution.bins, solution.evaluations) == (bins, evaluations)
+
+
+@pytest.mark.parametrize("method", ["ta", "ts"])
+def test_the_budget_is_kept_and_the_start_is_charged(method):
+    assert 4990 < solve(SAMPLE, f"{method}-multi:budget=5000").evaluations <= 5000
+    assert solve(SAMPLE, f"{method}-multi:start=djt,budget=1").evaluations == solve(SAMPLE, "djt").evaluations
+
+
+@pytest.mark.parametrize("method", ["ta", "ts"])
+def test_a_switch_is_one_parent_or_the_other(method):
+    small, large = generate_instances(0, 1, ["triplets"])[0:4:3]
+    for instance, parent in ((small, "single"), (large, "multi")):
+        assert solve(instance, f"{method}-switch").behaviour == solve(instance, f"{method}-{parent}").behaviour
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("ta-mutli", "Did you mean 'ta-multi'"), ("ta-multi:coling=1", "Did you mean 'cooling'"),
+        ("ta-multi:cooling=1", "between"), ("ta-multi:cooling=nan", "between"), ("ts-multi:tenure=1.5", "whole number"),
+        ("ta-single:swap10=off", "every move is off"), ("ffd:x=1", "no parameters"), ("ta-multi:0.9", "is set as"),
+    ],
+)  # fmt: skip
+def test_bad_algorithm_names(name, message):
+    with pytest.raises(InputError, match=message):
+        solve(SAMPLE, name)
+
+
+@pytest.mark.parametrize("name", ["djt", "mbs"])
+def test_search_work_is_bounded_on_awkward_instances(name):
+    rng = np.random.default_rng(0)
+    distinct = Instance(rng.choice(np.arange(1000, 400_000), 5000, replace=False), 10**6)
+    even = Instance(2 * rng.integers(500, 150_000, 5000), 10**6 + 1)
+    for instance in (distinct, even):
+        solution = solve(instance, name)
+        assert solution.evaluations < 10**9
+        assert solution.bins <= 1.1 * solution.lower_bound
+
+
+def test_an_edited_helper_changes_its_callers_cache_folder(tmp_path):
+    digests = set()
+    for version in ("a", "b"):
+        (package := tmp_path / version / "whywins").mkdir(parents=True)
+        (package / "caller.py").write_text("from whywins.helper import step\n")
+        (package / "helper.py").write_text(f"step = {version!r}\n")
+        digests.add(source_digest("whywins.caller", package.parent))
+    assert len(digests) == 2
+
+
+def test_kernels_pass_with_bounds_checking():
+    tests = Path(__file__).parent
+    chosen = [tests / "test_kernels.py", f"{tests / 'test_selection.py'}::test_selectors_work_in_scikit_learn"]
+    ended = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", "-n0", "-p", "no:cacheprovider", *chosen],
+        env=os.environ | {"NUMBA_BOUNDSCHECK": "1", "WHYWINS_EXAMPLES": "20"}, capture_output=True, text=True,
+    )  # fmt: skip
+    assert ended.returncode == 0, ended.stdout
+
+
+def test_solve_works_with_no_writable_cache_and_loads_no_heavy_library():
+    Path("file").write_text("2 10 6 5")
+    script = (
+        "import sys; from whywins.cli.main import execute; assert 'numpy' not in sys.modules;"
+        "execute(['solve', 'file', '--algorithm', 'ffd']); assert not {'pandas', 'sklearn'} & set(sys.modules)"
+    )
+    ended = subprocess.run(
+        [sys.executable, "-c", script], env=os.environ | {"WHYWINS_CACHE": "file/cache"}, capture_output=True, text=True
+    )
+    assert ended.returncode == 0, ended.stderr
+    assert "2 bins, proven optimal" in ended.stdout
+    assert [path.name for path in Path().iterdir()] == ["file"]
+
+
+def test_table_2_of_sim_hart_and_paechter(classic):
+    def totals(part):
+        return whywins.compare("paper-pool", on=part, store=classic).algorithms.values()
+
+    sets = {"bin1data": 720, "bin2data": 480, "binpack1+binpack2+binpack3+binpack4": 80}
+    assert [[round(100 * row["optimal"] / size, 2) for row in totals(f"classic:{name}")] for name, size in sets.items()] == [
+        [75.83, 79.03, 83.75, 35.83], [49.17, 21.04, 44.58, 80.00], [7.50, 57.50, 57.50, 53.75],
+    ]  # fmt: skip
+    shares = [(r["optimal"] / 1370, r["best_fitness"], r["extra_bins_share"]) for r in totals("classic-1370")]
+    assert np.round(100 * np.array(shares), 2).tolist() == [
+        [57.52, 27.52, 1.78], [52.26, 47.74, 2.00], [62.99, 54.96, 0.73], [50.00, 53.80, 1.12],
+    ]  # fmt: skip
+    assert [row["optimal"] for row in totals("classic-1370:test")] == [393, 356, 430, 336]
+
+
+def test_proofs_agree_with_the_published_optima(classic):
+    chosen = whywins.instances("classic:bin1data", classic)[:120]
+    whywins.import_instances(chosen, "unknown")
+    before = whywins.compare("ffd", "djt", on="unknown").to_dict()
+    assert before["against"] == "bound"
+    assert "against a lower bound" in before["conclusions"][-1]
+    assert whywins.prove("unknown").proven == 120
+    after, published = (whywins.compare("ffd", "djt", on=chosen, store=store).to_dict() for store in (None, classic))
+    assert after["against"] == "optimum"
+    assert after["algorithms"]["ffd"]["extra_bins"] == published["algorithms"]["ffd"]["extra_bins"]
