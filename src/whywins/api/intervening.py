@@ -39,7 +39,7 @@ def verify(
     scheduler: Any = None,
     store: StoreLike = None,
 ) -> Verification:
-    """Test each of a model's claims by experiment. `also` names further instance indicators to test."""
+    """Test each of a model's claims by experiment. `also` names further indicators to test."""
     model = _causal(model)
     if "algorithms" not in model.provenance:
         return untestable(model)

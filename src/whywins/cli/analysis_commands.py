@@ -136,7 +136,7 @@ def select(
 def verify(
     model: o.Model,
     pairs: Annotated[int, Option(help="Matched pairs for each claim.")] = 100,
-    also: Annotated[str | None, Option(help="Further instance indicators to test: NAME,NAME.")] = None,
+    also: Annotated[str | None, Option(help="Further indicators to test: NAME,NAME.")] = None,
     seed: o.Seed = 0,
     jobs: o.Jobs = None,
     scheduler: o.Scheduler = None,

@@ -1,6 +1,7 @@
 """The `whywins` command."""
 
 import atexit
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -65,6 +66,7 @@ def execute(arguments: list[str]) -> int:
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # importing the libraries makes many objects and no garbage
     for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):  # our own threads already use every core
         os.environ.setdefault(name, "1")
     with suppress(AttributeError):

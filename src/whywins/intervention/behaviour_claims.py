@@ -6,14 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from whywins.base.errors import InputError
+from whywins.causal.discretise import equal_frequency
 from whywins.causal.evidence import Evidence
 from whywins.causal.model import CausalModel
-from whywins.causal.variables import BEHAVIOUR, behaviour_name, behaviour_parts
+from whywins.causal.variables import BEHAVIOUR, OUTCOME_NAME, behaviour_name, behaviour_parts
 from whywins.experiment.features import Features
 from whywins.experiment.lab import Lab
 from whywins.intervention.duels import Performance, perform
 from whywins.intervention.verdicts import LEAST_CHANGE, Claim, effect_text, notable, percentiles
 from whywins.packing.instance import Instance
+from whywins.results.dominance import FIRST
 from whywins.solvers.algorithm import Algorithm, with_settings
 
 _PILOT_RUNS = 2
@@ -33,14 +35,13 @@ class BehaviourBench:
         features: Features,
     ) -> None:
         self.lab, self.model, self.pair, self.training, self.features = lab, model, pair, training, features
-        assert model.network is not None
-        self.network = model.network
-        # A merged indicator acts through the variable that stands for it in the graph.
-        self.hosts = {twin: v.name for v in model.network.variables for twin in v.twins}
-        self.suspects = [*model.causes, *(twin for twin, host in self.hosts.items() if host in model.causes)]
+        # Each direct cause, and each indicator merged with one, acts through that cause's variable in the graph.
+        causes = [model.network[cause] for cause in model.causes] if model.network else []
+        self.hosts = {name: cause.name for cause in causes for name in (cause.name, *cause.twins)}
         self.pilot, self.subjects = fresh[: len(fresh) // 4], fresh[len(fresh) // 4 :]
 
-    def test(self, name: str, alpha: float) -> Claim:
+    def test(self, name: str, suspects: Sequence[str], alpha: float) -> Claim:
+        """`suspects` are all the behaviours under test. If another moves along, it could be the cause instead."""
         claim = Claim(name, f"{name} changes who wins")
         _, owner = behaviour_parts(name, (self.model.a, self.model.b))
         side = (self.model.a, self.model.b).index(owner)
@@ -57,7 +58,7 @@ class BehaviourBench:
         direction = "raising" if shifts.pop(name) > 0 else "lowering"
         rivals = [
             other
-            for other in self.suspects
+            for other in suspects
             if other != name and self._change(old, new, other) * predicted > predicted**2 / 2
         ]
         claim = Claim(
@@ -99,18 +100,25 @@ class BehaviourBench:
         return columns
 
     def _change(self, old: Columns, new: Columns, name: str) -> float:
-        """What the network expects of the first algorithm's wins if only this indicator took its new values."""
-        host, states = self.hosts.get(name, name), self.network.variables[-1].states
+        """The change in the first algorithm's wins that is expected if only this indicator took its new values."""
+        return float((self._chances(old, name, new[name]) - self._chances(old, name, old[name])).mean())
 
-        def chances(values: np.ndarray) -> np.ndarray:
-            if host != name:
-                alike = np.corrcoef(*(percentiles(self.training[n], self.training[n]) for n in (host, name)))[0, 1] > 0
-                shares = np.clip(percentiles(values, self.training[name]), 0, 1)
-                values = np.nanquantile(self.training[host], shares if alike else 1 - shares)
-            return self.network.posterior(old | {host: values}, len(values))
-
-        difference = chances(new[name]) - chances(old[name])
-        return float(difference[:, states.index(self.model.a)].mean()) if self.model.a in states else 0.0
+    def _chances(self, old: Columns, name: str, values: np.ndarray) -> np.ndarray:
+        """By the outcome's table. An indicator that the model does not call a cause gets its bare association."""
+        known, network = self.training[name], self.model.network
+        if network is None or name not in self.hosts or self.model.a not in network[OUTCOME_NAME].states:
+            variable = equal_frequency(self.training, name)
+            levels, count = variable.levels(known), len(variable.labels)
+            wins = np.bincount(levels, self.training.outcome == FIRST, count)
+            return (wins / np.maximum(np.bincount(levels, minlength=count), 1))[variable.levels(values)]
+        if (host := self.hosts[name]) != name:
+            alike = (
+                np.corrcoef(percentiles(self.training[host], self.training[host]), percentiles(known, known))[0, 1] > 0
+            )
+            shares = np.clip(percentiles(values, known), 0, 1)
+            values = np.nanquantile(self.training[host], shares if alike else 1 - shares)
+        chances = network.posterior(old | {host: values}, len(values), {OUTCOME_NAME: network.parents[OUTCOME_NAME]})
+        return chances[:, network[OUTCOME_NAME].states.index(self.model.a)]
 
     def _shifts(self, old: Columns, new: Columns) -> dict[str, float]:
         names = (name for name in self.training.names if self.training.tier(name) == BEHAVIOUR)

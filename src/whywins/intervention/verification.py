@@ -49,8 +49,8 @@ def verify_model(
     training = gather(results_table(lab, pair, instances, features), model.a, model.b)
     before_run = training.before_run()
     for name in also:
-        if name not in before_run.names:
-            raise unknown("instance indicator", name, before_run.names)
+        if name not in training.names:
+            raise unknown("indicator", name, training.names)
     names = list(dict.fromkeys([*claimed_variables(model), *also]))
     alpha, claims = ALPHA / max(len(names), 1), []
     fresh_lab = replace(lab, seed=lab.seed + (seed + 1) * 2**33)
@@ -63,7 +63,7 @@ def verify_model(
     if of_behaviour := [name for name in names if name not in of_instances]:
         fresh = [relatives(base, 1, rng)[0] for base in bases[: 4 * pairs // 3]]
         turning = BehaviourBench(fresh_lab, model, pair, training, fresh, features)
-        claims += [turning.test(name, alpha) for name in of_behaviour]
+        claims += [turning.test(name, of_behaviour, alpha) for name in of_behaviour]
     return Verification(model, claims, {"pairs": pairs, "runs": lab.runs, "seed": seed, "interval_level": 1 - alpha})
 
 

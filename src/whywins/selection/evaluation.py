@@ -140,10 +140,12 @@ def evaluate_selectors(
 
     policies = {name: model.policy for name in selectors if (model := fitted[name, 0].model)}
     choices = {name: np.array(table.algorithms)[outcomes["choice"]] for name, outcomes in found.items()}
+    names = table.instances["name"].iloc[tested]
     return Selection(
         table.rows(tested),
         scores,
-        pd.DataFrame(choices, table.instances["name"].iloc[tested]),
+        pd.DataFrame(choices, names),
+        pd.DataFrame({name: outcomes["cost"].to_numpy() for name, outcomes in found.items()}, names),
         dict(provenance),
         final_model,
         {name: list(policy.cuts) for name, policy in policies.items() if isinstance(policy, NeighbourPolicy)},

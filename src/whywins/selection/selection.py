@@ -24,6 +24,7 @@ class Selection(Findings):
     table: ResultsTable  # the held-out instances
     scores: dict[str, dict[str, Any]]  # each selector's, then the baselines'
     choices: pd.DataFrame  # each selector's choice on each held-out instance
+    costs: pd.DataFrame  # and what that cost, for paired tests
     provenance: dict[str, Any]
     _train: Callable[[], SelectorModel]
     size_ranges: dict[str, list[float]]  # the cuts of selectors that have them, after a single split

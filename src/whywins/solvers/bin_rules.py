@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whywins.base.kernel import kernel
+from whywins.base.kernel import inlined, kernel
 from whywins.packing.pool import (
     BINS,
     ITEMS,
@@ -25,7 +25,7 @@ from whywins.packing.pool import (
 from whywins.solvers.subset import improve_subset
 
 ANY_NUMBER = 0
-_TOTAL_STEPS = 400_000_000  # keeps a search of an awkward instance to seconds
+_TOTAL_STEPS = 100_000_000  # keeps a search of an awkward instance to seconds
 _LEAST_STEPS = 200
 
 
@@ -47,14 +47,11 @@ def fill_bins(pool: Pool, room: int, bound: int, rule: BinRule, most_bins: int) 
     steps = min(rule.steps, max(_LEAST_STEPS, _TOTAL_STEPS // max(bound, 1)))
     longest = rule.items if rule.items != ANY_NUMBER else tally[ITEMS]
     best, path = np.empty(longest + 1, np.int64), np.empty(longest, np.int64)
-    # Every load is a multiple of the sizes' common divisor, so no search need look for more.
-    grain, group = 0, first_in_use(pool, 0)
-    while grain != 1 and group != no_group(pool):
-        grain, group = math.gcd(grain, pool.size[group]), first_in_use(pool, group + 1)
-    grain = max(grain, 1)
+    grain = _grain(pool)
     for _ in range(most_bins):
         if tally[ITEMS] == 0:
             break
+        started = tally[WORK]
         bins_left = max(bound - tally[BINS], (tally[WEIGHT] + room - 1) // room, 1)
         allowed_waste = int(rule.tolerance * (room - tally[WEIGHT] / bins_left))
         until = room
@@ -86,3 +83,14 @@ def fill_bins(pool: Pool, room: int, bound: int, rule: BinRule, most_bins: int) 
         while tally[ITEMS] and smallest_size(pool) == 0:
             take(pool, largest_fitting(pool, 0, 0))
         tally[BINS] += 1
+        if tally[WORK] - started > max(steps, no_group(pool)):  # the item that spoiled the divisor may be gone
+            grain = _grain(pool)
+
+
+@inlined
+def _grain(pool: Pool) -> int:
+    """The common divisor of the sizes left. Every load is a multiple of it, so no search need look for more."""
+    grain, group = 0, first_in_use(pool, 0)
+    while grain != 1 and group != no_group(pool):
+        grain, group = math.gcd(grain, pool.size[group]), first_in_use(pool, group + 1)
+    return max(grain, 1)
