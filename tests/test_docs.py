@@ -35,7 +35,11 @@ def test_examples_run(page, monkeypatch):
 
 def test_the_example_files_read(command):
     examples = ROOT / "data" / "examples"
-    assert [command("solve", examples / name)[0]["bins"] for name in ("plain.txt", "several.txt", "items.json")] == [4, 2, 3]
+    assert [command("solve", examples / name)[0]["bins"] for name in ("plain.txt", "several.txt", "items.json")] == [
+        4,
+        2,
+        3,
+    ]
     assert command("solve", examples / "cut-list.csv", "--capacity", 240)[0]["items"] == 17
     assert command("import-results", examples / "runs.csv", "--collection", "c", "--cutoff", 60)["single_best"] == 19.25
 
@@ -62,7 +66,11 @@ def test_a_miniature_of_each_study(name, reference, command):
 
 @pytest.mark.parametrize(
     ("step", "message"),
-    [('do = "explode"', "no action"), ('do = "compare"', "needs `on`"), ('do = "run"\non = "c"\nrusn = 1', "Did you mean 'runs'")],
+    [
+        ('do = "explode"', "no action"),
+        ('do = "compare"', "needs `on`"),
+        ('do = "run"\non = "c"\nrusn = 1', "Did you mean 'runs'"),
+    ],
 )
 def test_a_study_is_checked_before_it_starts(step, message, command):
     Path("study.toml").write_text(f'[[step]]\ndo = "generate"\ncollection = "c"\n[[step]]\n{step}\n')

@@ -45,12 +45,23 @@ WITH_CAPACITY = [
     "3\n10\n6\n6\n4".encode("utf-16"), zipped({"a.BPP": "3 10 6 6 4", "README.txt": "words"}), "3\n10,0\n6,0\n6,0\n4,0",
 ]  # fmt: skip
 WITHOUT_CAPACITY = [
-    "6\n6\n4\n", "6, 6, 4", "6,6,4", "[6, 6, 4]", "Weight\n6\n6\n4", "word,count\na,6\nb,6\nc,4", "id,weight\n1,6\n2,6\n3,4",
-    "ID,X,COPIES,NESTING\n0,6,2,-4\n1,4,1,-4", "Cut list;;\n;;\nNAME;Length (mm);Qty\nä;6,0;2\n;;\nb;4;1\n".encode("cp1252"),
-    "Orders, March\nname,size\na,6\nb,6\nc,4", "size\tqty\n6\t2\n4\t1", "weight quantity\n6 2\n4 1", '"weight"\n6\n6\n4',
+    "6\n6\n4\n",
+    "6, 6, 4",
+    "6,6,4",
+    "[6, 6, 4]",
+    "Weight\n6\n6\n4",
+    "word,count\na,6\nb,6\nc,4",
+    "id,weight\n1,6\n2,6\n3,4",
+    "ID,X,COPIES,NESTING\n0,6,2,-4\n1,4,1,-4",
+    "Cut list;;\n;;\nNAME;Length (mm);Qty\nä;6,0;2\n;;\nb;4;1\n".encode("cp1252"),
+    "Orders, March\nname,size\na,6\nb,6\nc,4",
+    "size\tqty\n6\t2\n4\t1",
+    "weight quantity\n6 2\n4 1",
+    '"weight"\n6\n6\n4',
     workbook([["Title", None], [None, None], ["Size", "Count"], [6, 2], [4.0, 1]]),
+    "name,weight\na,6\nb,6\nc,4\nTotal,16",
     pd.DataFrame({"weight": [6, 6, 4]}).to_parquet(),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize("number", range(len(WITH_CAPACITY)))
@@ -78,7 +89,7 @@ def test_forms_without_a_capacity(number):
         ("name,weight\na,1\nb,\n", {"capacity": 10}, "line 3 has no weight"),
         ("name,weight\na,1\nb,2\nc,heavy\n", {"capacity": 10}, "line 4.*'heavy'"),
         ("3\n10\n6\nsix\n4", {}, "line 4.*'six'"),
-        ("name,weight\na,1\nb,2\nTotal,3\n", {"capacity": 10}, "total"),
+        ("name,weight\na,1\nb,2\nTotal,4\n", {"capacity": 10}, "line 4 looks like a summary"),
         ("2\n10\n6,2\n4,1", {}, "--decimal"),
         ("name;weight\na;1.250", {"capacity": 2000}, "--decimal"),
         ("weight,qty\n1,20000000", {"capacity": 10}, "10,000,000"),
@@ -159,7 +170,8 @@ def test_damaged_files_give_a_reading_or_a_message(sample, data):
         ("esicup/1d/falkenauer/binpack5.txt", 60, 100, 2000), ("esicup/1d/hard28/hard28", 160, 1000, 60958),
         ("files/bpp.vbp", 100, 1000, 17553), ("files/ggacgt_BPP1.txt", 100, 1000, 17331),
         ("files/pycsp3_n1c1w4a.json", 50, 100, 3113), ("files/burke_testdual0_binpack0.txt", 5000, None, 249881),
-        ("files/hamlet_word_count.csv", 1000, None, 27604), ("files/packingsolver_2024-04-21_items.csv", 43554, None, 82629398),
+        ("files/hamlet_word_count.csv", 1000, None, 27604),
+        ("files/packingsolver_2024-04-21_items.csv", 43554, None, 82629398),
     ],
 )  # fmt: skip
 def test_public_files(reference, file, items, capacity, total):

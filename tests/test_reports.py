@@ -25,8 +25,10 @@ def browser():
         pytest.skip("Chromium and chromedriver are not installed")
     options = webdriver.ChromeOptions()
     options.binary_location = binary
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync"
-    for flag in flags.split() + ["no-sandbox"] * (os.geteuid() == 0):
+    disabled = ["gpu", "quic", "background-networking", "component-update", "sync"]
+    for flag in ["headless", "no-first-run", *(f"disable-{part}" for part in disabled)] + ["no-sandbox"] * (
+        os.geteuid() == 0
+    ):
         options.add_argument(f"--{flag}")
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
     with webdriver.Chrome(options, webdriver.ChromeService(driver)) as session:

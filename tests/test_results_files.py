@@ -14,6 +14,7 @@ from whywins.selection.charging import charged_costs
 
 EXPECTED = {"007": {"a": 1.5, "b": 2.0}, "25_04": {"a": 3.0, "b": 1.0}, "NA": {"a": 4.0}, "a,b": {"a": 0.0, "b": 0.0}}
 FORMS = [
+    ',instance,a,b,Remarks\n0,007,1.5,2,checked\n1,25_04,3,1,\n2,NA,4,,\n3,"a,b",0,0,\n,Total,8.5,3,\n,Mean,2.125,1,',
     'instance,algorithm,value\n007,a,1.5\n007,b,2\n25_04,b,1\n25_04,a,3\nNA,a,4\n"a,b",a,0\n"a,b",b,0\n',
     'Instance,a,b\n007,1.5,2\n25_04,3,1\nNA,4,\n"a,b",0,0\n',
     "\ufeffResults of May;;\n\nPROBLEM;a;b\r\n007;1,5;2\r\n;;\r\n25_04;3;1\r\nNA;4;n/a\r\na,b;0;0\r\n",
@@ -21,7 +22,8 @@ FORMS = [
 ]
 SCENARIO = {
     "description.txt": """performance_measures: time\nperformance_type: runtime\nmaximize: no\nalgorithm_cutoff_time: 10
-default_steps: [deep]\nfeature_steps:\n  cheap: {provides: [x]}\n  deep: {provides: [y], requires: [cheap]}\n  unused: {provides: [z]}""",
+default_steps: [deep]\nfeature_steps:\n  cheap: {provides: [x]}
+  deep: {provides: [y], requires: [cheap]}\n  unused: {provides: [z]}""",
     "algorithm_runs.arff": """% comment\r\n@Relation r\r\n@attribute instance_id STRING\r\n@ATTRIBUTE repetition NUMERIC
 @attribute algorithm string\n@attribute time numeric\n@attribute runstatus {ok, crash}\n@data
 1_0,1,a,0.5,crash\n1_0,1,b,9,ok\n'x, y',1,a,0,ok\n'x, y',1,b,100,ok\n007,1,a,2,ok\n007,2,a,4,ok\n007,1,b,5,ok""",
@@ -67,7 +69,7 @@ def test_dataframes_excel_and_parquet():
 
 
 def test_features_match_by_identifier():
-    table = read(FORMS[1], "name,size,kind\nNA,3,Dense\n007,1,sparse\nother,9,dense\n25_04,?,dense\n")
+    table = read(FORMS[2], "name,size,kind\nNA,3,Dense\n007,1,sparse\nother,9,dense\n25_04,?,dense\n")
     assert table.features["size"].dropna().to_dict() == {"007": 1, "NA": 3}
     assert table.features["kind=dense"].dropna().to_dict() == {"007": 0, "25_04": 1, "NA": 1}
 
@@ -122,8 +124,10 @@ def test_dominance_is_exact_and_follows_the_direction():
         ("instance,algorithm,x,y\ni,a,1,2\n", "--measure"), ("p,q,r\n1,2,3\n", "--instance-column"),
         ("instance,algorithm,run,value\ni,a,1,2\ni,a,1,3\n", "line 3 repeats run 1"),
         ("instance,algorithm,value\ni,a,1\ni,A,2\n", "one algorithm or two"), ("instance,a,a\ni,1,2\n", "two columns"),
-        ("instance,a,b\ni,1,2\n,3,4\n", "line 3 has no instance"), ("instance,a,b\ni,1,2\nj,1,2,3\nk,1,2\n", "line 3 has 4 cells"),
-        ("instance,algorithm,value,status\ni,a,1,meh\n", "line 2.*status 'meh'"), ('instance,a,b\ni,"1,250",2\n', "--decimal"),
+        ("instance,a,b\ni,1,2\n,3,4\n", "line 3 has no instance"),
+        ("instance,a,b\ni,1,2\nj,1,2,3\nk,1,2\n", "line 3 has 4 cells"),
+        ("instance,algorithm,value,status\ni,a,1,meh\n", "line 2.*status 'meh'"),
+        ('instance,a,b\ni,"1,250",2\n', "--decimal"),
     ],
 )  # fmt: skip
 def test_doubtful_tables_are_refused(content, message):
@@ -132,7 +136,7 @@ def test_doubtful_tables_are_refused(content, message):
 
 
 def test_an_import_does_not_overwrite_other_results(command):
-    Path("one.csv").write_text(FORMS[0])
+    Path("one.csv").write_text(FORMS[1])
     Path("two.csv").write_text("instance,x,y\ni,1,2\n")
     for _ in range(2):
         assert command("import-results", "one.csv", "--collection", "c")["instances"] == 4

@@ -154,7 +154,8 @@ def test_table_2_of_sim_hart_and_paechter(classic):
         return whywins.compare("paper-pool", on=part, store=classic).algorithms.values()
 
     sets = {"bin1data": 720, "bin2data": 480, "binpack1+binpack2+binpack3+binpack4": 80}
-    assert [[round(100 * row["optimal"] / size, 2) for row in totals(f"classic:{name}")] for name, size in sets.items()] == [
+    optimal = [[row["optimal"] / size for row in totals(f"classic:{name}")] for name, size in sets.items()]
+    assert np.round(100 * np.array(optimal), 2).tolist() == [
         [75.83, 79.03, 83.75, 35.83], [49.17, 21.04, 44.58, 80.00], [7.50, 57.50, 57.50, 53.75],
     ]  # fmt: skip
     shares = [(r["optimal"] / 1370, r["best_fitness"], r["extra_bins_share"]) for r in totals("classic-1370")]

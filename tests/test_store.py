@@ -110,7 +110,8 @@ def test_kills_at_random_moments_lose_nothing_saved(triplets):
             seen = stored_runs()
             time.sleep(rng.random() / 3)
             process.kill()
-        assert kept <= seen <= (kept := stored_runs())
+        assert kept <= seen <= stored_runs()
+        kept = stored_runs()
     assert finish()["reused"] == len(kept) > 0
     assert kept <= stored_runs()
 

@@ -49,7 +49,7 @@ def local_search():
             )
             yield (
                 f"`{name}`, {size}",
-                f"{count / ours / 1e6:.0f} M evaluations/s, {c / ours:.2f} × C; indicators cost {ours / silent - 1:.0%}",
+                f"{count / ours / 1e6:.0f} M evaluations/s, {c / ours:.2f} × C; indicators {ours / silent - 1:.0%}",
             )
 
 

@@ -1,5 +1,6 @@
 """Every kind of algorithm by name: built in, a user's own, a saved selector, or derived in a store."""
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -25,9 +26,8 @@ def resolve(spec: Any, store: StoreLike, from_file: bool = False, depth: int = 0
 
     if depth > _MOST_NESTING:
         raise InputError(f"{spec} is defined in terms of itself. Save it again under a new name.")
-    spec = (
-        str(spec) if hasattr(spec, "__fspath__") else getattr(spec, "model", spec) if hasattr(spec, "choices") else spec
-    )
+    if isinstance(spec, os.PathLike):
+        spec = os.fspath(spec)
     if isinstance(spec, SelectorModel) or (isinstance(spec, str) and spec.lower().endswith(".json")):
         model = load_document(spec, {KIND: SelectorModel.from_dict}) if isinstance(spec, str) else spec
         if "algorithms" not in model.provenance:

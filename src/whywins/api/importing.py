@@ -11,7 +11,6 @@ from whywins.api.access import StoreLike, check_collection_name, instances_of, o
 from whywins.base.errors import InputError
 from whywins.base.files import FilePath
 from whywins.base.findings import Receipt, counted
-from whywins.base.notices import notice
 from whywins.packing.formats.options import ReadOptions
 from whywins.packing.formats.sources import read_path
 from whywins.packing.generators import generate_instances
@@ -104,7 +103,7 @@ def read_results(source: Any, features: Any = None, **options: Any) -> "ResultsT
         if features is not None or settings != TableOptions(measure=settings.measure):
             raise InputError("An ASlib scenario describes itself. Of the options, only --measure applies to it.")
         return read_scenario(Path(source) if Path(source).is_dir() else Path(source).parent, settings.measure)
-    return read_table(source, features, settings, notice)
+    return read_table(source, features, settings)
 
 
 def import_results(

@@ -8,6 +8,10 @@ from whywins.base.errors import InputError, unknown
 _EXPONENT = r"(?:[eE][+-]?[0-9]+)?"
 _GAPS = "'’ \u00a0\u202f"
 MISSING = ("", "?", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–")
+# Words that stand in for the number of a run that did not finish.
+TIMEOUTS = ("timeout", "time out", "timed out", "to", "t/o", "tle", "timelimit", "time limit")
+FAILURES = (*TIMEOUTS, "memout", "mo", "oom", "crash", "crashed", "error", "fail", "failed", "failure", "unsolved",
+            "unknown", "not_applicable", "other", "dnf")  # fmt: skip
 
 
 def _spelling(mark: str, grouping: str) -> str:

@@ -81,6 +81,12 @@ def learn_model(
         outcomes=evidence.outcome[shown].tolist(),
         meanings=dict(meanings or {}),
         notes=caveats(table, provenance or {}, counts_bins=False),
-        provenance={"measure": table.measure.label, "instances": len(table), "seed": seed, "subsamples": subsamples}
+        provenance={
+            "collection": None,
+            "measure": table.measure.label,
+            "instances": len(table),
+            "seed": seed,
+            "subsamples": subsamples,
+        }
         | dict(provenance or {}),
     )

@@ -41,6 +41,8 @@ def conclusions(model: "CausalModel") -> list[str]:
             + ", so there is no pattern to explain.",
             "no pattern": "No indicator says more about the winner than chance would, so no cause is claimed.",
         }
+        if model.status == "no pattern" and not model.ranges:
+            return ["These results have no instance features to explain them by. Import some with --features.", tally]
         return [verdict[model.status], tally, *model.notes]
     lines = [tally]
     if len(model.rules) == 1:

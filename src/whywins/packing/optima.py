@@ -9,7 +9,8 @@ import numpy as np
 from whywins.base.archive import is_workbook, open_zip, read_member
 from whywins.base.errors import InputError, listing, located
 from whywins.base.files import FilePath, decode, read_bytes
-from whywins.base.sheet import Sheet, read_sheet, text_sheet
+from whywins.base.sheet import Sheet
+from whywins.base.sheet_files import read_sheet, text_sheet
 from whywins.packing.instance import Instance
 
 _OPTIMUM = ("optimum", "optimal", "opt", "optimalbins", "optima")

@@ -3,6 +3,7 @@
 import io
 import json
 import re
+import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,11 +18,13 @@ from whywins.base.errors import unknown
 from whywins.base.files import FilePath, distinct_identifiers, replacing, write_text
 from whywins.base.findings import Findings, cell_text
 from whywins.base.spreadsheet import write_csv
+from whywins.causal.model import CausalModel
 from whywins.report.layout import Block, blocks, chapters, summary
 from whywins.report.style import styled
 
 FIGURE_FORMATS = ("svg", "pdf", "png")
 _MOST_ROWS = 200
+_OPTIONS = ("runs", "seed", "subsamples")
 _UNDATED = {
     "svg": {"Date": None, "Creator": None, "Format": None, "Type": None},
     "pdf": {"CreationDate": None},
@@ -158,7 +161,12 @@ def _provenance(result: Any) -> dict[str, Any]:
     about = dict(getattr(getattr(result, "comparison", result), "provenance", {}))
     if keys := about.pop("instance_keys", None):
         about["digest of the instances"] = digest(sorted(keys))
-    return about | ({"method": result.method} if hasattr(result, "method") else {})
+    if isinstance(result, CausalModel) and about["collection"]:
+        options = {"on": about["collection"], "method": result.method} | {k: about[k] for k in _OPTIONS if k in about}
+        words = [word for key, value in options.items() for word in (f"--{key}", str(value))]
+        words += [word for name in about.get("own_indicators", ()) for word in ("--indicators", name)]
+        return {"command": shlex.join(["whywins", "explain", result.a, result.b, *words]), **about}
+    return about
 
 
 def _record_rows(record: Mapping[str, Any]) -> list[tuple[str, str]]:

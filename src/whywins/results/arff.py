@@ -8,7 +8,7 @@ import pandas as pd
 
 from whywins.base.errors import InputError, located
 from whywins.base.files import decode, read_bytes, write_text
-from whywins.base.sheet import MAX_ROWS
+from whywins.base.sheet_files import MAX_ROWS
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*" """.rstrip()
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|\S+)", re.IGNORECASE)

@@ -1,5 +1,6 @@
 """What each column of a user's results table is for."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,6 +14,7 @@ _RUN = ("run", "repetition", "rep", "seed", "runid", "runnumber", "trial", "repl
 _STATUS = ("status", "runstatus")
 _FAMILY = ("family", "group")
 RUN_TIMES = ("runtime", "time", "cputime", "walltime", "seconds", "elapsed", "par10", "times", "runtimes", "timems")
+USUALLY_MAXIMISED = ("accuracy", "auc", "f1", "precision", "recall", "profit", "reward", "score", "fitness")
 _VALUE = ("value", "performance", "result", "objective", "obj", "cost", "score", "quality", "accuracy", "error", "loss")
 
 
@@ -58,6 +60,11 @@ def instance_column(sheet: Sheet, stated: str | None = None) -> str:
     )
 
 
+def row_labels(sheet: Sheet) -> list[str]:
+    """Columns that only name or number the rows, as pandas writes its index. They are no features."""
+    return sheet.headed(("column1", "unnamed0", "index", "id", "name", "file", "filename"))
+
+
 def family_column(sheet: Sheet) -> str | None:
     return _first(sheet.headed(_FAMILY))
 
@@ -67,10 +74,12 @@ def find_roles(sheet: Sheet, options: TableOptions, behaviour: Sequence[str]) ->
     algorithm = sheet.column(options.algorithm_column) if options.algorithm_column else _first(sheet.headed(_ALGORITHM))
     run, status, family = _first(sheet.headed(_RUN)), _first(sheet.headed(_STATUS)), family_column(sheet)
     time = sheet.column(options.time) if options.time else None
-    taken = {instance, algorithm, run, status, family, time, *behaviour}
+    taken = {instance, algorithm, run, status, family, time, *row_labels(sheet), *behaviour}
     free = [heading for heading in sheet.columns if heading not in taken]
     if algorithm is None:
-        values = [sheet.column(name) for name in options.algorithms] or free
+        values = [sheet.column(name) for name in options.algorithms] or [
+            name for name in free if sheet.is_numeric(name) and not re.match(r"feat(ure)?(?![a-z])", name.lower())
+        ]
         if len(values) < 2 or status or sheet.headed(["value"]):
             raise InputError(
                 f"among {listing(sheet.columns)} there is neither a column of algorithm names nor a column "

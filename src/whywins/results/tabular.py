@@ -1,7 +1,6 @@
 """Users' results, from long or wide tables. Rows match by identifier, never by position."""
 
 import re
-from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import TypeAlias
 
@@ -10,20 +9,28 @@ import pandas as pd
 
 from whywins.base.errors import InputError, listing, located, unknown
 from whywins.base.files import FilePath, read_bytes
-from whywins.base.sheet import Sheet, frame_sheet, heading_key, read_sheet
-from whywins.results.columns import RUN_TIMES, Roles, TableOptions, family_column, find_roles, instance_column
+from whywins.base.notices import notice
+from whywins.base.numbers import FAILURES, TIMEOUTS
+from whywins.base.sheet import Sheet, heading_key
+from whywins.base.sheet_files import frame_sheet, read_sheet
+from whywins.results.columns import (
+    RUN_TIMES,
+    USUALLY_MAXIMISED,
+    Roles,
+    TableOptions,
+    family_column,
+    find_roles,
+    instance_column,
+    row_labels,
+)
 from whywins.results.table import Measure, ResultsTable, penalised
 
 Source: TypeAlias = FilePath | pd.DataFrame
-Note = Callable[[str], None]
 _SUCCESS = ("ok", "", "success", "solved", "sat", "unsat", "optimal", "feasible", "done", "finished", "completed")
-_STOPPED = ("timeout", "time out", "timed out", "to", "t/o", "tle", "timelimit", "time limit")
-_FAILURE = (*_STOPPED, "memout", "mo", "oom", "crash", "crashed", "error", "fail", "failed", "failure", "unsolved",
-            "unknown", "not_applicable", "other", "dnf")  # fmt: skip
 _MOST_CATEGORIES = 12
 
 
-def read_table(source: Source, features: Source | None, options: TableOptions, note: Note) -> ResultsTable:
+def read_table(source: Source, features: Source | None, options: TableOptions) -> ResultsTable:
     if options.cutoff is not None and (options.maximise or not 0 < options.cutoff < np.inf):
         raise InputError("--cutoff is a time limit above zero, for run times that are minimised.")
     sheet = _sheet(source, options.decimal)
@@ -44,19 +51,21 @@ def read_table(source: Source, features: Source | None, options: TableOptions, n
         behaviour = _behaviour(sheet, roles.behaviour, ids, roles.algorithm, algorithms)
         constant = [name for name in roles.others if _is_constant_by(ids, sheet, name)]
         if varying := [name for name in roles.others if name not in constant]:
-            note(f"Left out, since they vary within an instance: {listing(varying)}. --behaviour keeps such columns.")
+            notice(f"Left out, since they vary within an instance: {listing(varying)}. --behaviour keeps such columns.")
         if roles.algorithm is None and beside is None and not options.algorithms:
-            note("Every column is read as an algorithm. If some are features, name the others with --algorithms.")
-        parts = [_feature_frame(sheet, constant, ids, note)]
+            notice(
+                f"Read as algorithms: {listing(algorithms)}. If some are features, name the others with --algorithms."
+            )
+        parts = [_feature_frame(sheet, constant, ids)]
         family = _by_instance(ids, sheet.texts(roles.family)) if roles.family else None
     if beside is not None and features is not None:
         with _within(features):
             declared = [beside.column(name) for name in elsewhere]
-            frame, families = _features_of(beside, options.instance_column, declared, note)
+            frame, families = _features_of(beside, options.instance_column, declared)
             if not (found := index.isin(frame.index)).any():
                 raise InputError(f"none of its identifiers is in the results, whose first is {index[0]!r}.")
             if not found.all():
-                note(f"These instances have no features: {listing(index[~found], 5)}.")
+                notice(f"These instances have no features: {listing(index[~found], 5)}.")
             parts = [parts[0].drop(columns=frame.columns, errors="ignore"), frame]
             family = families if family is None else family
             beside_ids = _identifiers(beside, _shared_column(beside, options.instance_column))
@@ -82,8 +91,8 @@ def read_features(source: Source, decimal: str | None = None) -> pd.DataFrame:
         try:
             instance_column(sheet)
         except InputError:
-            return _feature_frame(sheet, list(sheet.columns), sheet.lines.astype(str), lambda _: None)
-        return _features_of(sheet, None, [], lambda _: None)[0]
+            return _feature_frame(sheet, list(sheet.columns), sheet.lines.astype(str))
+        return _features_of(sheet, None, [])[0]
 
 
 def _within(source: Source) -> AbstractContextManager[None]:
@@ -107,6 +116,8 @@ def _identifiers(sheet: Sheet, heading: str) -> np.ndarray:
 
 def _measure(roles: Roles, options: TableOptions) -> Measure:
     name = roles.values[0] if roles.algorithm else options.measure or "value"
+    if not options.maximise and heading_key(name) in USUALLY_MAXIMISED:
+        notice(f"A lower {name} is taken to be better. If a higher one is, import again with --maximise.")
     is_runtime = options.cutoff is not None or (heading_key(name) in RUN_TIMES and not options.maximise)
     return Measure(name, options.maximise, is_runtime, options.cutoff, roles.time if roles.algorithm else None)
 
@@ -120,24 +131,26 @@ def _runs(sheet: Sheet, roles: Roles, ids: np.ndarray, measure: Measure) -> pd.D
     for heading in roles.values:
         part = pd.DataFrame({"instance": ids, "line": sheet.lines})
         part["algorithm"] = _identifiers(sheet, roles.algorithm) if roles.algorithm else heading
-        values = part["value"] = sheet.numbers(heading, skip=_FAILURE)
+        values = part["value"] = sheet.numbers(heading, skip=FAILURES)
         failed = np.isinf(values)
         if np.isnan(values).any():
-            failed |= _words(sheet, heading).isin(_FAILURE).to_numpy()
+            failed |= _words(sheet, heading).isin(FAILURES).to_numpy()
+        unstated = np.ones(len(values), bool)
         if roles.status:
             status = _words(sheet, roles.status)
-            if (odd := ~status.isin(_SUCCESS + _FAILURE).to_numpy()).any():
+            if (odd := ~status.isin(_SUCCESS + FAILURES).to_numpy()).any():
                 with located(f"line {sheet.lines[odd.argmax()]}"):
-                    raise unknown("status", status[odd.argmax()], ["ok", *_FAILURE])
-            stopped_with_value = status.isin(_STOPPED).to_numpy() & np.isfinite(values) & (not measure.is_runtime)
-            failed |= status.isin(_FAILURE).to_numpy() & ~stopped_with_value
+                    raise unknown("status", status[odd.argmax()], ["ok", *FAILURES])
+            stopped_with_value = status.isin(TIMEOUTS).to_numpy() & np.isfinite(values) & (not measure.is_runtime)
+            failed |= status.isin(FAILURES).to_numpy() & ~stopped_with_value
+            unstated = (status == "").to_numpy()
         if measure.cutoff:  # tables write the cutoff itself for a run that reached it
-            failed |= values >= measure.cutoff if not roles.status else False
+            failed |= (values >= measure.cutoff) & unstated
         part["failed"] = failed
         if roles.run:
             part["label"] = sheet.texts(roles.run)
         if measure.time:
-            part["time"] = sheet.numbers(measure.time, skip=_FAILURE)
+            part["time"] = sheet.numbers(measure.time, skip=FAILURES)
         parts.append(part)
     runs = pd.concat(parts, ignore_index=True)
     runs = runs[runs["value"].notna() | runs["failed"]]
@@ -169,7 +182,7 @@ def _is_constant_by(ids: np.ndarray, sheet: Sheet, heading: str) -> bool:
     return bool(pd.Series(cells).groupby(ids, sort=False).nunique().max() <= 1)
 
 
-def _feature_frame(sheet: Sheet, headings: list[str], ids: np.ndarray, note: Note) -> pd.DataFrame:
+def _feature_frame(sheet: Sheet, headings: list[str], ids: np.ndarray) -> pd.DataFrame:
     """Numbers as they are. A column of a few words becomes one column of 0 and 1 for each word."""
     columns: dict[str, np.ndarray] = {}
     for heading in headings:
@@ -179,7 +192,7 @@ def _feature_frame(sheet: Sheet, headings: list[str], ids: np.ndarray, note: Not
             continue
         words = _words(sheet, heading).to_numpy()
         if len(categories := sorted(set(words) - {""})) > _MOST_CATEGORIES:
-            note(f"Left out, since it is text with many values: {heading}.")
+            notice(f"Left out, since it is text with many values: {heading}.")
             continue
         columns |= {f"{heading}={word}": np.where(words == "", np.nan, words == word) for word in categories}
     frame = pd.DataFrame(columns, pd.Index(ids, name="instance"), copy=False)
@@ -190,19 +203,17 @@ def _shared_column(sheet: Sheet, stated: str | None) -> str:
     return instance_column(sheet, stated if stated and sheet.headed([heading_key(stated)]) else None)
 
 
-def _features_of(
-    sheet: Sheet, stated: str | None, skip: list[str], note: Note
-) -> tuple[pd.DataFrame, pd.Series | None]:
+def _features_of(sheet: Sheet, stated: str | None, skip: list[str]) -> tuple[pd.DataFrame, pd.Series | None]:
     key, family = _shared_column(sheet, stated), family_column(sheet)
     ids = _identifiers(sheet, key)
-    headings = [heading for heading in sheet.columns if heading not in (key, family, *skip)]
+    headings = [heading for heading in sheet.columns if heading not in (key, family, *row_labels(sheet), *skip)]
     again = pd.Index(ids).duplicated()
     if again.any() and not all(_is_constant_by(ids, sheet, heading) for heading in headings):
         raise InputError(
             f"an instance has rows with different features. The first repeat is {ids[again.argmax()]!r}, "
             f"on line {sheet.lines[again.argmax()]}. Keep one row for each."
         )
-    return _feature_frame(sheet, headings, ids, note), _by_instance(ids, sheet.texts(family)) if family else None
+    return _feature_frame(sheet, headings, ids), _by_instance(ids, sheet.texts(family)) if family else None
 
 
 def _behaviour(

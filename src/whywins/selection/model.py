@@ -62,7 +62,7 @@ class SelectorModel:
         }
         if self.presolvers:
             steps = [{"algorithm": self.algorithms[place], "seconds": limit} for place, limit in self.presolvers]
-            first = ", then ".join("{algorithm} for {seconds:g}".format(**step) for step in steps)
+            first = ", then ".join(f"{step['algorithm']} for {step['seconds']:g}" for step in steps)
             by_choice["rule"] = [
                 f"{rule} Before it, try {first} (in the unit of the run times)." for rule in by_choice["rule"]
             ]

@@ -59,7 +59,8 @@ def _instance(entry: Any, options: ReadOptions) -> Instance:
 
 
 def _numbers(values: list[Any], what: str) -> np.ndarray:
-    for position, value in enumerate(values, 1):
+    numbers = [exact_float(x) if isinstance(x, str) and re.fullmatch(r"[0-9]+(\.[0-9]+)?", x) else x for x in values]
+    for position, value in enumerate(numbers, 1):
         if type(value) not in (int, float) or not abs(value) < 1e300:
-            raise InputError(f"{what} {position} is {str(value)[:40]!r}. Give a number, without quotes.")
-    return np.array(values, float)
+            raise InputError(f"{what}{f' {position}' * (len(values) > 1)} is {str(value)[:40]!r}. Give a number.")
+    return np.array(numbers, float)

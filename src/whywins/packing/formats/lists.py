@@ -14,7 +14,7 @@ from whywins.packing.instance import Instance, check_item_count
 _COMMENT = re.compile(r"(?:(?<!\S)#|//).*")
 _WORDS = re.compile(r"^.*(?:[^\d\s.,;+\-−eE]|(?<![\d.,])[eE]).*$", re.MULTILINE)
 _EMPTY_CELLS = re.compile(r"[,;\t ]+$", re.MULTILINE)
-_INTEGERS = re.compile(r"[0-9\s]*")
+_INTEGERS = re.compile(r"[0-9 \t\n]*")
 _SEPARATORS = re.compile(r"[;\s]+|,(?![0-9])|(?<![0-9]),")
 _MOST_TITLES = 5
 

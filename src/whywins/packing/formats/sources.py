@@ -42,7 +42,7 @@ def _read(data: bytes, path: PurePath, family: str, options: ReadOptions, unzip:
         archive = open_zip(data)
         for member in sorted(archive.infolist(), key=lambda member: member.filename):
             inner = PurePosixPath(member.filename)
-            if not member.is_dir() and _is_data(inner):
+            if member.filename and not member.is_dir() and _is_data(inner):
                 with located(member.filename):
                     yield from _read(
                         read_member(archive, member), inner, inner.parent.name or path.stem, options, False
@@ -67,7 +67,7 @@ def _parse(data: bytes, options: ReadOptions) -> list[Instance]:
         if (instances := read_lists(text, options)) is not None:
             return instances
     # Loaded late: plain files, the usual case, need no table library.
-    from whywins.base.sheet import read_sheet
+    from whywins.base.sheet_files import read_sheet
     from whywins.packing.formats.tables import read_item_table
 
     return [read_item_table(read_sheet(data, options.decimal), options)]

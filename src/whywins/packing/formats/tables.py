@@ -11,7 +11,6 @@ _WEIGHT = ("weight", "weights", "size", "sizes", "length", "width", "volume", "m
 _QUANTITY = ("quantity", "qty", "copies", "demand", "count", "amount", "number", "pieces")
 _LABEL = ("label", "name", "item", "itemname", "id", "itemid", "sku", "part", "index", "no", "column1")
 _CAPACITY = ("capacity", "bincapacity")
-_SUMS = ("total", "sum", "grand total", "totals")
 
 
 def read_item_table(sheet: Sheet, options: ReadOptions) -> Instance:
@@ -38,8 +37,6 @@ def read_item_table(sheet: Sheet, options: ReadOptions) -> Instance:
 
     weights = _filled(sheet, weight)
     labels = sheet.texts(label).tolist() if label else None
-    if labels and labels[-1].lower() in _SUMS and len(labels) > 2 and np.isclose(weights[-1], weights[:-1].sum()):
-        raise InputError(f"line {sheet.lines[-1]} is the total of the rows above it. Remove it.")
     own = None
     if capacity:
         stated = sheet.numbers(capacity)
