@@ -94,6 +94,12 @@ def test_nothing_is_invented_from_too_little(rows, losses, words):
     assert words in whywins.write_report(model, "report.html").read_text()
 
 
+def test_a_pattern_that_the_rules_miss_is_admitted():
+    x, y = np.random.default_rng(0).random((2, 300))
+    model = whywins.explain(on=duel({"x": x, "y": y}, (x > 0.5) ^ (y > 0.5)))
+    assert "a pattern that these rules miss" in model.conclusions()[-1]
+
+
 def test_copies_are_merged_and_named():
     rng = np.random.default_rng(0)
     x = rng.random(500)
@@ -248,6 +254,7 @@ def test_the_papers_method_has_both_models(pair_store, command):
     for graph, own in ((found, ("pn", "vs")), (found["other_models"]["ac, al"], ("ac", "al"))):
         names = {variable["name"].removesuffix("[ts-multi]") for variable in graph["variables"]}
         assert names == {"oac", "psv", "asn", "gtn", *own, "dominance"}
+    assert all(edge["directed"] for edge in found["edges"])
     assert found["accuracy"]["post_run"] == found["accuracy"]["network"] > found["accuracy"]["majority"]
 
 

@@ -31,6 +31,14 @@ def test_the_true_instance_cause_is_confirmed_and_decoys_are_refuted():
     assert "confirmed" not in found.values()
 
 
+def test_a_cause_that_no_indicator_measures_gets_no_stand_in_confirmed():
+    whywins.generate("c", copies=2, max_items=120)
+    model = whywins.explain("toys:by_capacity", "toys:by_capacity:likes_large=off", on="c", runs=1, subsamples=3)
+    found = verdicts(model, pairs=30, also=["distinct"])
+    assert found[model.causes[0]] == "refuted"
+    assert "confirmed" not in found.values()
+
+
 def test_the_true_behavioural_cause_is_confirmed_and_a_decoy_is_refuted():
     model = whywins.explain("toys:Diligent", "toys:mediocre", on=confounded(150, 40), runs=1, subsamples=3)
     found = verdicts(model, pairs=40)

@@ -41,3 +41,7 @@ class Diligent:
 
 def mediocre(instance, seed):
     return {"packing": _packing(instance, False), "evaluations": 1}
+
+
+def by_capacity(instance, seed, likes_large=True):
+    return {"packing": _packing(instance, (instance.capacity > 500) == likes_large), "evaluations": 1}

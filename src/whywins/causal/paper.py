@@ -1,6 +1,7 @@
 """The method as Pérez et al. published it: fixed indicators, one algorithm's behaviour, and no tiers."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -9,6 +10,7 @@ from whywins.base.errors import InputError, listing
 from whywins.causal.discretise import equal_frequency
 from whywins.causal.evidence import Evidence
 from whywins.causal.fitting import Fit, nothing_to_explain, overall_rule
+from whywins.causal.network import Network
 from whywins.causal.rule_learning import counted_rule
 from whywins.causal.rules import Condition, Rule
 from whywins.causal.structure import learn_network
@@ -28,17 +30,25 @@ def fit_paper(evidence: Evidence, a: str, b: str, subsamples: int, seed: int, gr
         raise InputError(f"--method paper needs {listing(absent)}, which these results lack. Use the default method.")
     if trivial := nothing_to_explain(evidence, a, b):
         return trivial
-    networks = {
-        title: learn_network(
-            evidence, [equal_frequency(evidence, name) for name in names], (a, b, TIE_NAME), False, subsamples, seed
-        )
-        for title, names in list(wanted.items())[: None if subsamples else 1]
-    }
+    networks = {}
+    for title, names in list(wanted.items())[: None if subsamples else 1]:  # a fold needs only the model that predicts
+        variables = [equal_frequency(evidence, name) for name in names]
+        networks[title] = _oriented(learn_network(evidence, variables, (a, b, TIE_NAME), False, subsamples, seed))
     network = networks.pop(next(iter(MODELS)))
     linked = {name for e in network.edges if OUTCOME_NAME in (e.source, e.target) for name in (e.source, e.target)}
     rules = _cells(evidence, a, b, [network[name] for name in INSTANCE_INDICATORS])
     post_run_rules = _cells(evidence, a, b, [v for v in network.variables[:-1] if v.name in linked])
     return Fit("explained", rules, post_run_rules, network, networks, network_predicts=True)
+
+
+def _oriented(network: Network) -> Network:
+    """The paper gives the edges that PC leaves open any direction that makes no cycle."""
+    edges = []
+    for edge in network.edges:
+        forward = edge.source in network.parents[edge.target]
+        source, target = (edge.source, edge.target) if forward else (edge.target, edge.source)
+        edges.append(replace(edge, source=source, target=target, directed=True))
+    return replace(network, edges=tuple(edges))
 
 
 def _cells(evidence: Evidence, a: str, b: str, variables: Sequence[Variable]) -> tuple[Rule, ...]:

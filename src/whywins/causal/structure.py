@@ -80,14 +80,17 @@ def learn_network(
     trials = [discover(rng.permutation(sample)[:size], rng.permutation(last + 1)) for _ in range(subsamples)]
     test = ChiSquared(levels[:, sample].T, tiers, depth + 1)
     patterns, weights = np.unique(levels.T, axis=0, return_counts=True)
-    return Network(tuple(variables), _edges(arrows, trials, [v.name for v in variables], test), patterns, weights)
+    edges = _edges(arrows, trials, [variable.name for variable in variables], test, _DECIDED if tiered else 0.0)
+    return Network(tuple(variables), edges, patterns, weights)
 
 
-def _edges(arrows: Arrows, trials: list[Arrows], names: list[str], test: Callable[..., float]) -> tuple[Edge, ...]:
+def _edges(
+    arrows: Arrows, trials: list[Arrows], names: list[str], test: Callable[..., float], agreement: float
+) -> tuple[Edge, ...]:
     joined = Counter(pair for trial in trials for pair in {frozenset(arrow) for arrow in trial})
     agreed = Counter((x, y) for trial in trials for x, y in trial if (y, x) not in trial)
     directed = nx.DiGraph(
-        [(x, y) for x, y in arrows if (y, x) not in arrows and agreed[x, y] >= _DECIDED * joined[frozenset((x, y))]]
+        [(x, y) for x, y in arrows if (y, x) not in arrows and agreed[x, y] >= agreement * joined[frozenset((x, y))]]
     )
     for cycle in list(nx.strongly_connected_components(directed)):
         directed.remove_edges_from(list(directed.subgraph(cycle).edges))

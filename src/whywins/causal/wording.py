@@ -43,7 +43,7 @@ def conclusions(model: "CausalModel") -> list[str]:
         }
         if model.status == "no pattern" and not model.ranges:
             return ["These results have no instance features to explain them by. Import some with --features.", tally]
-        return [verdict[model.status], tally, *model.notes]
+        return [verdict[model.status], tally, *_missed(model), *model.notes]
     lines = [tally]
     if len(model.rules) == 1:
         lines.append("Nothing known before a run tells the winner; only the runs' behaviour does.")
@@ -51,6 +51,8 @@ def conclusions(model: "CausalModel") -> list[str]:
         if clear := [rule for rule in model.rules if rule.conditions and rule.side == side and rule.clear]:
             lines.append(str(max(clear, key=lambda rule: 2 * rule.wins - rule.count)))
     lines.append(_causes(model))
+    if model.method == "paper":
+        lines[-1] += " As published, there are no tiers and open directions are filled in, so arrows may be wrong."
     gain = accuracy["intervals"]["pre_run"][0] > accuracy["majority"]
     lines.append(
         f"On held-out instances the rules name the winner before a run {accuracy['pre_run']:.1%} of the time, "
@@ -61,12 +63,21 @@ def conclusions(model: "CausalModel") -> list[str]:
         lines[-1] += (
             f" On families that they never saw, it is {families['pre_run']:.1%} against {families['majority']:.1%}."
         )
-    return lines + model.notes
+    return lines + _missed(model) + model.notes
+
+
+def _missed(model: "CausalModel") -> list[str]:
+    """Rules of single cuts can miss a pattern, and the forest then shows it."""
+    intervals = model.accuracy.get("intervals")
+    if not intervals or intervals["random_forest"][0] <= intervals["pre_run"][1]:
+        return []
+    forest = model.accuracy["random_forest"]
+    return [f"A random forest predicts clearly better ({forest:.1%}), so there is a pattern that these rules miss."]
 
 
 def _causes(model: "CausalModel") -> str:
     if model.network is None or not model.causes:
-        return "No single direct cause stands up to subsampling, so none is claimed."
+        return "No stable edge points to the outcome, so no direct cause is claimed."
     named = []
     for cause in model.causes:
         twins = model.network[cause].twins

@@ -8,6 +8,7 @@ from typer import Argument, Option
 import whywins
 from whywins.base.errors import InputError
 from whywins.base.files import check_writable
+from whywins.base.notices import notice
 from whywins.cli import options as o
 from whywins.cli.output import deliver
 
@@ -58,7 +59,10 @@ def explain(
         if (save or network) and not isinstance(model, whywins.CausalModel):
             raise InputError("--save and --export take the model of one pair. Name two algorithms.")
         for path in network or []:
-            model.export(path)
+            if model.network is None:
+                notice(f"{path} is not written, since the model has no graph.")
+            else:
+                model.export(path)
         return model
 
     deliver(compute, json, report, figures, save)

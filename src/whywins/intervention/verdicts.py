@@ -43,12 +43,11 @@ class Claim:
         least, most = sorted(np.sign(predicted) * np.array(interval))
         verdict, note = INCONCLUSIVE, "The interval is too wide to tell; more pairs would narrow it."
         if most < abs(predicted) / 2:
-            verdict = REFUTED
-            note = (
-                "There is an effect, but under half of that predicted."
-                if least > 0
-                else "The predicted change did not come."
-            )
+            verdict, note = REFUTED, "The predicted change did not come."
+            if least * most > 0:
+                note = (
+                    "There is an effect, but under half of that predicted." if least > 0 else "It went the other way."
+                )
         elif least > 0:
             verdict, note = CONFIRMED, ""
         if rivals and verdict == CONFIRMED:

@@ -14,7 +14,7 @@ from whywins.experiment.features import Features
 from whywins.experiment.lab import Lab
 from whywins.experiment.tables import results_table
 from whywins.intervention.behaviour_claims import BehaviourBench
-from whywins.intervention.instance_claims import InstanceBench
+from whywins.intervention.instance_claims import CAPACITY, InstanceBench
 from whywins.intervention.verdicts import Claim, Verification
 from whywins.packing.instance import Instance
 from whywins.packing.variation import relatives
@@ -46,7 +46,10 @@ def verify_model(
     """`lab` has the runs and seed of the model's own experiment. Intervals allow for the number of claims."""
     if pairs < 4 or seed < 0:
         raise InputError("Give --pairs of 4 or more, and a --seed of 0 or more.")
-    training = gather(results_table(lab, pair, instances, features), model.a, model.b)
+    table = results_table(lab, pair, instances, features)
+    if CAPACITY not in table.features:
+        table = replace(table, features=table.features.assign(**{CAPACITY: [instance.room for instance in instances]}))
+    training = gather(table, model.a, model.b)
     before_run = training.before_run()
     for name in also:
         if name not in training.names:

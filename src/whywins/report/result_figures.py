@@ -220,7 +220,9 @@ def packing(solution: "Solution") -> Figure:
             if not crowded and len(label) <= 110 * width * instance.scale / instance.capacity:
                 axes.text(left + width / 2, row, wrapped(label, 200, 1), ha="center", va="center_baseline", size=7.5)
     more = f", the first {len(items)} shown" if len(items) < solution.bins else ""
-    title = wrapped(f"{instance.name}: {solution.bins} bins by {solution.algorithm}{more}".removeprefix(": "), 90)
+    title = wrapped(
+        f"{instance.name}: {solution.bins} bins{more} (algorithm {solution.algorithm})".removeprefix(": "), 90
+    )
     axes.set(
         xlim=(0, instance.in_units(instance.capacity)),
         ylim=(max(len(items), 1) - 0.5, -0.5),

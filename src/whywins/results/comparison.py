@@ -45,6 +45,7 @@ class Pair:
     difference: float  # a's mean value less b's
     difference_interval: Interval
     difference_p_value: float  # Wilcoxon's signed-rank test
+    better_mean: str | None  # the one whose mean value is clearly better
     domination_success: float | None = None  # a's share of wins on independent seeds
 
     @property
@@ -64,9 +65,10 @@ class Pair:
             if self.leader == self.a
             else (self.a, self.losses, self.quality_losses, self.wins)
         )
+        yet = f" Yet {other} is better on average." if self.better_mean == other else ""
         return (
             f"{self.leader} beats {other} on {won:,} of {total:,} instances ({quality:,} on quality, "
-            f"{won - quality:,} on time), ties on {self.ties:,} and loses on {lost:,} ({test})."
+            f"{won - quality:,} on time), ties on {self.ties:,} and loses on {lost:,} ({test}).{yet}"
         )
 
 
@@ -198,12 +200,14 @@ def _tested(
         wins, losses, ties = (int((outcome == side).sum()) for side in (FIRST, SECOND, TIE))
         quality_wins, quality_losses = (int(on_quality[outcome == side].sum()) for side in (FIRST, SECOND))
         differences = (table.values[a].to_numpy() - table.values[b].to_numpy())[rows]
+        low, high = mean_interval(differences, alpha)
+        better_mean = None if low * high <= 0 else a if high * table.measure.sign < 0 else b
         pairs.append(
             Pair(
                 a, b, name, wins, ties, losses, quality_wins, wins - quality_wins, quality_losses,
                 losses - quality_losses, sign_test(wins, losses), (wins - losses) / len(rows),
                 net_share_interval(wins, losses, len(rows), alpha), float(differences.mean()),
-                mean_interval(differences, alpha), signed_rank_test(differences),
+                (low, high), signed_rank_test(differences), better_mean,
             )
         )  # fmt: skip
     by_sign, by_rank = holm([p.p_value for p in pairs]), holm([p.difference_p_value for p in pairs])

@@ -59,7 +59,8 @@ class Selection(Findings):
             if row["gap_closed"] is not None:
                 low, high = row["gap_closed_interval"]
                 verdict = f"That closes {row['gap_closed']:.0%} of the gap (95% interval {low:.0%} to {high:.0%})"
-                verdict += "." if low > 0 else ", so it is not shown to be better than the single best."
+                standing = "worse" if high < 0 else "not shown to be better"
+                verdict += "." if low > 0 else f", so it is {standing} than the single best."
             if alone := self.scores.get(f"{name}, without presolvers"):
                 verdict += (
                     f" It first tries a few algorithms briefly; its choice alone gets {cell_text(alone['score'])}."

@@ -34,10 +34,14 @@ def sources_of(own: ModuleType | None, loaded: Iterable[ModuleType]) -> Sources:
     }
 
 
+def are_in_place(sources: Sources) -> bool:
+    files = {Path(root, name): content for name, (root, content) in sources.items()}
+    return all(file.is_file() and file.read_bytes() == content for file, content in files.items())
+
+
 def restore(sources: Sources, scratch: Path) -> None:
     """Make these very files importable, even where they are absent or have been edited since."""
-    places = {Path(root, name): content for name, (root, content) in sources.items()}
-    if all(file.is_file() and file.read_bytes() == content for file, content in places.items()):
+    if are_in_place(sources):
         return
     for name, (_, content) in sources.items():
         (scratch / name).parent.mkdir(parents=True, exist_ok=True)

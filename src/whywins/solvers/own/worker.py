@@ -30,7 +30,7 @@ class Host:
     def __init__(self, scratch: Path) -> None:
         self.scratch = scratch
 
-    def load(self, target: str | bytes, search_path: list[str], sources: Sources) -> dict[str, Any]:
+    def load(self, target: str | bytes, search_path: tuple[str, ...], sources: Sources) -> dict[str, Any]:
         sys.path[:0] = search_path
         sys.dont_write_bytecode = True  # cached bytecode can miss an edit made within a second
         restore(sources, self.scratch)
@@ -103,17 +103,17 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # whatever a solver prints must not reach our pipe, or the command's JSON
     threading.Thread(target=_die_with, args=(os.getppid(),), daemon=True).start()
-    with tempfile.TemporaryDirectory() as scratch:
-        host = Host(Path(scratch))
-        while requests.peek(1):
-            job, arguments = pickle.load(requests)
-            try:
-                reply = pickle.dumps((True, getattr(host, job)(*arguments)))
-            except BaseException as error:
-                reply = pickle.dumps((False, _fault(error)))
-            sys.stdout.flush()
-            replies.write(reply)
-            replies.flush()
+    tempfile.tempdir = sys.argv[1]  # the parent removes it, however this process ends
+    host = Host(Path(sys.argv[1]))
+    while requests.peek(1):
+        job, arguments = pickle.load(requests)
+        try:
+            reply = pickle.dumps((True, getattr(host, job)(*arguments)))
+        except BaseException as error:
+            reply = pickle.dumps((False, _fault(error)))
+        sys.stdout.flush()
+        replies.write(reply)
+        replies.flush()
 
 
 if __name__ == "__main__":
