@@ -23,7 +23,7 @@ from whywins.solvers.algorithm import Algorithm
 
 CAPACITY = "capacity"  # no indicator, but the experiment can change it, so it is watched like one
 _RELATIVES = 80
-_LEAST_PAIRS = 12
+_LEAST_PAIRS, _LEAST_EXPERIENCE = 12, 10
 _MOST_RIVALS, _MOST_ROUNDS = 4, 3
 _RIVAL_STRENGTH = 0.7  # of the tested indicator's own association with the outcome
 _MARGIN = 0.25  # of each side of the cut that is nearest to it, and too close to show an effect
@@ -132,10 +132,11 @@ class InstanceBench:
     def _chance(self, columns: np.ndarray) -> np.ndarray:
         """The rules' probability that the first algorithm wins, for an array with a row for each indicator."""
         flat = dict(zip(self.training.names, columns.reshape(len(columns), -1), strict=True))
-        # The paper's table has no cell for combinations that it never saw, and so claims nothing there.
-        chances = np.array([rule.probabilities[FIRST] if rule.conditions else np.nan for rule in self.model.rules])
-        chances = chances if self.in_rules else np.zeros(len(chances))
-        return chances[matching(self.model.rules, flat, columns[0].size)].reshape(columns.shape[1:])
+        # The paper's table claims nothing for combinations that it hardly saw.
+        rules = self.model.rules
+        backed = [rule.count >= _LEAST_EXPERIENCE and bool(rule.conditions or not self.in_rules) for rule in rules]
+        chances = np.where(backed, [rule.probabilities[FIRST] for rule in rules], np.nan)
+        return chances[matching(rules, flat, columns[0].size)].reshape(columns.shape[1:])
 
     def _typical_change(self, name: str, cut: float, low: float, high: float) -> float:
         """By the rules, else by the graph, and for an indicator in neither, by its bare association."""
