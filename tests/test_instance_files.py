@@ -96,6 +96,8 @@ def test_forms_without_a_capacity(number):
         ("weight,qty\n1,1.5", {"capacity": 10}, "whole number"),
         ("1\n1\n0.10000000000000000001", {}, "too many digits"),
         ("", {}, "empty"),
+        ("a,6\nb,4\n", {"capacity": 10}, "Add a header row"),
+        ("1O\n6\n4\n", {"capacity": 10}, "line 1: '1O'"),
         (b"\x00\x01\x02\xff" * 9, {}, "not a text file"),
     ],
 )

@@ -65,7 +65,7 @@ def predict(
     if on is not None and (table := imported_table(store, on)) is not None:
         return _from_tables(model, [table.features.set_axis(table.instances["name"])], probe)
     if features is not None or (given and (not packs or hasattr(given[0], "columns"))):
-        from whywins.results.tabular import read_features
+        from whywins.results.feature_tables import read_features
 
         if any(isinstance(source, Instance) for source in given):
             raise InputError(

@@ -24,19 +24,7 @@ from whywins.base.spreadsheet import GUARDED_FORMULA
 MAX_ROWS = 10_000_000
 _HEAD_ROWS = 60
 _CELLS_PER_CHUNK = 500_000
-_USUAL_HEADINGS = (
-    "instance",
-    "problem",
-    "algorithm",
-    "solver",
-    "id",
-    "name",
-    "item",
-    "label",
-    "weight",
-    "size",
-    "count",
-)
+_USUAL_HEADINGS = ("instance", "problem", "algorithm", "solver", "id", "name", "item", "label", "weight", "size")
 _SUMMARIES = {"total": np.nansum, "totals": np.nansum, "grandtotal": np.nansum, "sum": np.nansum, "mean": np.nanmean,
               "average": np.nanmean, "avg": np.nanmean, "median": np.nanmedian}  # fmt: skip
 
@@ -176,8 +164,10 @@ def _sheet_of_rows(rows: Iterator[Row], separator: str, decimal: str | None) -> 
         raise InputError("the file is empty.")
     position = _header_position(head)
     header_line, headings = head[position][0], [cell.strip() for cell in head[position][1]]
-    if all(is_number(heading) for heading in headings if heading):
-        raise InputError(f"line {header_line} holds numbers where column names are due. Add a header row.")
+    if any(map(is_number, headings)) and not any(heading_key(heading) in _USUAL_HEADINGS for heading in headings):
+        raise InputError(
+            f"line {header_line} holds numbers where column names are due. Add a header row, such as name,weight."
+        )
     width = len(headings)
     body = chain(head[position + 1 :], rows)
     chunks: list[list[pa.Array]] = [[] for _ in headings]

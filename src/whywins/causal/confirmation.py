@@ -4,17 +4,21 @@ Three levels leave part of a true cause's effect unexplained, and any indicator 
 it then looks like a cause as well. Here the other causes enter a logistic model at a finer grain.
 """
 
+from functools import cache
+
 import numpy as np
 from scipy.special import chdtrc, expit
 
 _ALPHA = 0.002  # strict, since the candidates and their cuts were chosen on the same data
-_KNOTS = np.array([0.0, 0.2, 0.4, 0.6, 0.8])
+_KNOTS = (0.0, 0.2, 0.4, 0.6, 0.8)
+_MOST_ROWS = 3000
 
 
 class Confirmation:
     def __init__(self, values: np.ndarray, levels: np.ndarray, outcome: np.ndarray) -> None:
-        """`values` and `levels` have a row for each variable."""
-        self.values, self.levels, self.outcome = values, levels, outcome
+        """`values` and `levels` have a row for each variable. The instances come in random order."""
+        self.values, self.levels, self.outcome = (array[..., :_MOST_ROWS] for array in (values, levels, outcome))
+        self._terms = cache(self._terms_of)
 
     def confirmed(self, causes: list[int]) -> list[int]:
         """Drop the weakest cause until each one adds to the others.
@@ -41,26 +45,27 @@ class Confirmation:
         for side in sides[1:]:  # three outcomes make two nested yes-or-no questions
             rows = self.outcome <= side
             answer = self.outcome[rows] == side
-            gain += _deviance(without[:, rows], answer) - _deviance(full[:, rows], answer)
+            deviance, weights = _fitted(without[:, rows], answer, np.zeros(len(without)))
+            gain += deviance - _fitted(full[:, rows], answer, np.pad(weights, (0, len(full) - len(without))))[0]
         return float(chdtrc(max((len(full) - len(without)) * (len(sides) - 1), 1), max(gain, 0.0)))
 
-    def _terms(self, variable: int, knots: np.ndarray) -> np.ndarray:
+    def _terms_of(self, variable: int, knots: tuple[float, ...]) -> np.ndarray:
         values, dummies = self.values[variable], _dummies(self.levels[variable])
         distinct, place, counts = np.unique(values, return_inverse=True, return_counts=True)
         if len(distinct) <= len(dummies) + 1:
             return dummies
         rank = ((np.cumsum(counts) - counts / 2) / len(values))[place]
-        return np.vstack([dummies, 4 * np.maximum(rank - knots[:, None], 0)])
+        return np.vstack([dummies, 4 * np.maximum(rank - np.array(knots)[:, None], 0)])
 
 
 def _dummies(levels: np.ndarray) -> np.ndarray:
     return (levels == np.unique(levels)[1:, None]).astype(float)
 
 
-def _deviance(terms: np.ndarray, answer: np.ndarray) -> float:
-    """By Newton's method. A slight ridge keeps it finite where the sides separate perfectly."""
+def _fitted(terms: np.ndarray, answer: np.ndarray, weights: np.ndarray) -> tuple[float, np.ndarray]:
+    """Deviance and weights by Newton's method. A slight ridge keeps them finite if the sides separate perfectly."""
     ridge = 0.01
-    weights, scores = np.zeros(len(terms)), np.zeros(len(answer))
+    scores = weights @ terms
     for _ in range(25):
         chance = expit(scores)
         slope = terms @ (answer - chance) - ridge * weights
@@ -71,4 +76,4 @@ def _deviance(terms: np.ndarray, answer: np.ndarray) -> float:
         scores += damping * change
         if step @ slope < 0.01:
             break
-    return float(2 * np.logaddexp(0, np.where(answer, -scores, scores)).sum() + ridge * weights @ weights)
+    return float(2 * np.logaddexp(0, np.where(answer, -scores, scores)).sum() + ridge * weights @ weights), weights

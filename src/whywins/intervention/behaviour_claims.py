@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from whywins.base.errors import InputError
 from whywins.causal.discretise import equal_frequency
 from whywins.causal.evidence import Evidence
 from whywins.causal.model import CausalModel
@@ -45,7 +44,7 @@ class BehaviourBench:
         claim = Claim(name, f"{name} changes who wins")
         _, owner = behaviour_parts(name, (self.model.a, self.model.b))
         side = (self.model.a, self.model.b).index(owner)
-        if not self.pair[side].design:
+        if not self.pair[side].dials:
             return replace(claim, note=f"{owner} declares no parameter that could turn it.")
         if (setting := self._driver(name, side)) is None:
             return replace(claim, note=f"No parameter of {owner} moves it far enough for the model to expect a change.")
@@ -76,12 +75,9 @@ class BehaviourBench:
         lab, algorithm = replace(self.lab, runs=min(self.lab.runs, _PILOT_RUNS)), self.pair[side]
         before = [perform(lab, member, self.pilot) for member in self.pair]
         old, merits = self._columns(self.pilot, before), []
-        for parameter, levels in algorithm.design.items():
+        for parameter, levels in algorithm.dials.items():
             for level in (level for level in levels if level != algorithm.parameters[parameter]):
-                try:
-                    variant = algorithm.configured(**{parameter: level})
-                except InputError:  # such as the last move turned off
-                    continue
+                variant = algorithm.configured(**{parameter: level})
                 after = list(before)
                 after[side] = perform(lab, variant, self.pilot)
                 new = self._columns(self.pilot, after)

@@ -24,38 +24,48 @@ class Fitness:
         self.known, self.labels = int((~held).sum()), labels[order].astype(np.int64)
         distinct = [np.unique(instances[k].sizes / instances[k].room, return_counts=True) for k in order]
         self.items = np.array([max(len(instances[k]), 1) for k in order], float)
-        # Every distinct size of every instance, in ascending order, so that one pass encodes a chromosome.
+        # Every distinct size of every instance, in ascending order, with running totals at intervals,
+        # so that the items up to any cut are one stored row plus a few entries.
         sizes = np.concatenate([values for values, _ in distinct])
         owners = np.repeat(np.arange(len(order)), [len(values) for values, _ in distinct])
         by_size = np.argsort(sizes, kind="stable")
         self.sizes, self.owners = sizes[by_size], owners[by_size].astype(np.uint32)
         self.counts = np.concatenate([counts for _, counts in distinct])[by_size].astype(float)
+        intervals = np.arange(len(sizes)) // len(order) + 1
+        added = np.bincount(
+            intervals * len(order) + self.owners, self.counts, (intervals.max(initial=0) + 1) * len(order)
+        )
+        self.totals = added.reshape(-1, len(order)).cumsum(axis=0)
+        self.classes = int(labels.max()) + 1
 
     def encode(self, chromosome: Chromosome) -> tuple[np.ndarray, np.ndarray]:
-        ends = np.searchsorted(self.sizes, (*chromosome, np.inf), side="right")
-        return _shares(ends, self.owners, self.counts, self.items, self.known)
+        ends = self.sizes.searchsorted((*chromosome, np.inf), side="right")
+        return _shares(ends, self.totals, self.owners, self.counts, self.items, self.known)
 
     def __call__(self, chromosome: Chromosome) -> float:
         known, queries = self.encode(chromosome)
-        votes = two_nearest_vote(known, self.labels[: self.known], queries, self.labels.max() + 1)
+        votes = two_nearest_vote(known, self.labels[: self.known], queries, self.classes)
         return np.count_nonzero(votes == self.labels[self.known :]) / max(len(votes), 1)
 
 
 @kernel
 def _shares(
-    ends: np.ndarray, owners: np.ndarray, counts: np.ndarray, items: np.ndarray, known: int
+    ends: np.ndarray, totals: np.ndarray, owners: np.ndarray, counts: np.ndarray, items: np.ndarray, known: int
 ) -> tuple[np.ndarray, np.ndarray]:
     first, rest = np.empty((len(ends), known)), np.empty((len(ends), len(items) - known))
-    row, start = np.empty(len(items)), 0
+    below, up_to = np.empty(len(items)), np.zeros(len(items))
     for attribute, end in enumerate(ends):
-        row[:] = 0.0
-        for entry in range(start, end):
-            row[owners[np.uint64(entry)]] += counts[np.uint64(entry)]
-        start = end
+        below, up_to, stored = up_to, below, totals[end // len(items)]
+        for instance in range(len(items)):
+            up_to[instance] = stored[instance]
+        for entry in range(end - end % len(items), end):
+            up_to[owners[np.uint64(entry)]] += counts[np.uint64(entry)]
+        for instance in range(len(items)):
+            below[instance] = (up_to[instance] - below[instance]) / items[instance]
         for instance in range(known):
-            first[attribute, instance] = row[instance] / items[instance]
-        for instance in range(known, len(items)):
-            rest[attribute, instance - known] = row[instance] / items[instance]
+            first[attribute, instance] = below[instance]
+        for instance, share in enumerate(below[known:]):
+            rest[attribute, instance] = share
     return first, rest
 
 

@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from whywins.base.kernel import kernel
+from whywins.base.kernel import inlined, kernel
 
 _TIED = 1e-12  # distances that are equal on paper may differ by rounding
+_QUERIES_AT_ONCE = 160  # every inner loop runs over these, which lets it use vector instructions
+_ATTRIBUTES_AT_ONCE = 4
 
 
 @kernel
@@ -13,31 +15,60 @@ def two_nearest_vote(known: np.ndarray, labels: np.ndarray, queries: np.ndarray,
 
     Every neighbour tied with the second nearest votes, and a tied vote goes to the first class.
     """
-    attributes, count = known.shape
-    weights = np.zeros(attributes)
-    for attribute in range(attributes):
-        low = high = known[attribute, 0]
-        for value in known[attribute]:
-            low, high = min(low, value), max(high, value)
-        weights[attribute] = 1 / (high - low) ** 2 if high > low else 0.0
-    chosen, distances, votes = (np.empty(queries.shape[1], np.int64), np.empty(count), np.empty(classes, np.int64))
-    for query in range(queries.shape[1]):
-        distances[:] = 0.0
-        for attribute in range(attributes):
-            weight, value, row = weights[attribute], queries[attribute, query], known[attribute]
-            if weight:
-                for other in range(count):
-                    distances[other] += weight * (row[other] - value) ** 2
-        first = second = np.inf
-        for distance in distances:
-            if distance < second:
-                first, second = min(first, distance), max(first, distance)
-        votes[:] = 0
-        for other in range(count):
-            if distances[other] <= second + _TIED:
-                votes[labels[other]] += 1
-        chosen[query] = 0
-        for label in range(classes):
-            if votes[label] > votes[chosen[query]]:
-                chosen[query] = label
+    scales = np.empty(len(known))
+    for attribute, values in enumerate(known):
+        low = high = values[0]
+        for value in values:
+            low, high = (value if value < low else low), (value if value > high else high)
+        scales[attribute] = 1 / (high - low) if high > low else 0.0
+    points = _scaled(known, scales, 0, known.shape[1], known.shape[1])
+    chosen = np.zeros(queries.shape[1], np.int64)
+    for start in range(0, queries.shape[1], _QUERIES_AT_ONCE):
+        count = min(_QUERIES_AT_ONCE, queries.shape[1] - start)
+        width = (count + 15) // 16 * 16  # whole vectors only
+        batch = _scaled(queries, scales, start, count, width)
+        distances, votes = np.empty((len(labels), width)), np.zeros((classes, width))
+        first, second = np.full(width, np.inf), np.full(width, np.inf)
+        for other in range(len(labels)):
+            row = distances[other]
+            _measure(points, other, batch, row)
+            for query in range(width):
+                distance, nearest = row[query], first[query]
+                farther = distance if distance > nearest else nearest
+                first[query] = distance if distance < nearest else nearest
+                second[query] = farther if farther < second[query] else second[query]
+        for other in range(len(labels)):
+            row, tally = distances[other], votes[labels[other]]
+            for query in range(width):
+                tally[query] += 1.0 if row[query] <= second[query] + _TIED else 0.0
+        for query in range(count):
+            for label in range(classes):
+                if votes[label, query] > votes[chosen[start + query], query]:
+                    chosen[start + query] = label
     return chosen
+
+
+@kernel
+def _scaled(values: np.ndarray, scales: np.ndarray, start: int, count: int, width: int) -> np.ndarray:
+    """Some columns, without the constant attributes, and padded with zeros to whole groups of attributes."""
+    groups = max(-(-np.count_nonzero(scales) // _ATTRIBUTES_AT_ONCE), 1)
+    scaled, filled = np.zeros((groups * _ATTRIBUTES_AT_ONCE, width)), 0
+    for attribute, scale in enumerate(scales):
+        if scale:
+            source, target = values[attribute, start:], scaled[filled]
+            for column in range(count):
+                target[column] = source[column] * scale
+            filled += 1
+    return scaled
+
+
+@inlined
+def _measure(points: np.ndarray, other: int, batch: np.ndarray, row: np.ndarray) -> None:
+    for k in range(0, len(points), _ATTRIBUTES_AT_ONCE):
+        a, b, c, d = points[k, other], points[k + 1, other], points[k + 2, other], points[k + 3, other]
+        of_a, of_b, of_c, of_d = batch[k], batch[k + 1], batch[k + 2], batch[k + 3]
+        for query in range(len(row)):
+            squares = ((of_a[query] - a) ** 2 + (of_b[query] - b) ** 2) + (
+                (of_c[query] - c) ** 2 + (of_d[query] - d) ** 2
+            )
+            row[query] = row[query] + squares if k else squares

@@ -56,6 +56,11 @@ class Algorithm(ABC):
         """The settings of each parameter that experiments may try."""
         return {}
 
+    @property
+    def dials(self) -> Mapping[str, Sequence[Any]]:
+        """The part of the design that may be turned to move a behaviour."""
+        return self.design
+
     def configured(self, **changes: Any) -> "Algorithm":
         """The same method with other parameters."""
         if changes:

@@ -71,6 +71,11 @@ class LocalSearch(Algorithm):
     def design(self) -> Mapping[str, Sequence[Any]]:
         return {f"swap{move}": (False, True) for move in MOVES} | {"start": ("random", "ffd", "adjd-slack", "cascade")}
 
+    @property
+    def dials(self) -> Mapping[str, Sequence[Any]]:
+        """Another start or move set changes the result directly, which would be credited to the behaviour."""
+        return {name: levels for name, levels in self.design.items() if not name.startswith(("swap", "start"))}
+
     def configured(self, **changes: Any) -> "LocalSearch":
         settings = converted(changes, {"moves": self.moves, **self.parameters})
         name = with_settings(self.name, settings)

@@ -65,7 +65,7 @@ def _parted(text: str, decimal: str | None) -> str:
         filled = [row for row in rows if row]
         separates = decimal == "point" or any(cell.count(",") > 1 or not is_number(cell) for cell in commas)
         is_pair = [len(row) == 1 and "," in row[0] for row in filled]
-        if not separates and all(is_pair[2:]) and not any(is_pair[:2]) or not separates and all(is_pair):  # noqa: RUF021
+        if not separates and all(is_pair[2:]) and len(set(is_pair[:2])) == 1:
             raise InputError(
                 f"{commas[0]!r} may be one number with a decimal comma, or two numbers. "
                 "Say which with --decimal comma or --decimal point."
@@ -100,6 +100,8 @@ def read_lists(text: str, options: ReadOptions) -> list[Instance] | None:
     if len(parts) > 1 and len(parts[0][1].split()) == 1 and len(parts[1][1].strip().split("\n")[0].split()) == 3:
         return _or_library([Block(*part, options) for part in parts], options)
     heading, body, _ = parts[0]
+    if re.fullmatch(r"[0-9]\S*", heading):
+        raise InputError(f"line {parts[0][2]}: {heading[:40]!r} is neither a number nor a title. Correct or remove it.")
     if len(parts) > 1 and not heading and len(body.split()) > 1:
         raise InputError(f"line {parts[1][2]}: {parts[1][0][:40]!r} is not a number. Correct or remove it.")
     if len(parts) > 1 or len(titles) > _MOST_TITLES or options.weight_column or _heads_a_table(heading, body):
