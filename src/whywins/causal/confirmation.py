@@ -11,13 +11,12 @@ from scipy.special import chdtrc, expit
 
 _ALPHA = 0.002  # strict, since the candidates and their cuts were chosen on the same data
 _KNOTS = (0.0, 0.2, 0.4, 0.6, 0.8)
-_MOST_ROWS = 3000
 
 
 class Confirmation:
     def __init__(self, values: np.ndarray, levels: np.ndarray, outcome: np.ndarray) -> None:
-        """`values` and `levels` have a row for each variable. The instances come in random order."""
-        self.values, self.levels, self.outcome = (array[..., :_MOST_ROWS] for array in (values, levels, outcome))
+        """`values` and `levels` have a row for each variable."""
+        self.values, self.levels, self.outcome = values, levels, outcome
         self._terms = cache(self._terms_of)
 
     def confirmed(self, causes: list[int]) -> list[int]:

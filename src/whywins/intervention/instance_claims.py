@@ -63,13 +63,20 @@ class InstanceBench:
         self.in_rules = indicators_of(model.rules)
 
     def test(self, name: str, wanted: int, alpha: float) -> Claim:
-        conditions = (c for rule in self.model.rules for c in rule.conditions if c.indicator == name)
-        cut = next((c.above if c.up_to is None else c.up_to for c in conditions), self.cuts.get(name))
+        ends = {
+            end
+            for rule in self.model.rules
+            for c in rule.conditions
+            if c.indicator == name
+            for end in (c.above, c.up_to)
+        }
         known = self.training[name]
-        if cut is None:
+        cuts = [cut for cut in ends or [self.cuts.get(name)] if cut is not None and (known > cut).any()]
+        if not cuts:
             return Claim(name, f"{name} changes who wins", note="The training instances hardly differ in it.")
-        low, high = known[known <= cut], known[known > cut]
-        typical = self._typical_change(name, cut, float(np.median(low)), float(np.median(high)))
+        # Of several cuts, test the one that changes the most for the most instances.
+        cut = max(sorted(cuts), key=lambda cut: abs(self._typical_change(name, cut)) * (known > cut).std())
+        low, high, typical = known[known <= cut], known[known > cut], self._typical_change(name, cut)
         if name not in self.in_rules and abs(typical) < LEAST_CHANGE:
             return Claim(name, f"{name} changes who wins", note="The model expects too small a change from it.")
         claim = Claim(name, f"raising {name} past {number_text(cut)} {effect_text(self.model, typical)}")
@@ -138,8 +145,10 @@ class InstanceBench:
         chances = np.where(backed, [rule.probabilities[FIRST] for rule in rules], np.nan)
         return chances[matching(rules, flat, columns[0].size)].reshape(columns.shape[1:])
 
-    def _typical_change(self, name: str, cut: float, low: float, high: float) -> float:
+    def _typical_change(self, name: str, cut: float) -> float:
         """By the rules, else by the graph, and for an indicator in neither, by its bare association."""
+        known = self.training[name]
+        low, high = float(np.median(known[known <= cut])), float(np.median(known[known > cut]))
         if name in self.in_rules:
             lowered, raised = self.training.values.copy(), self.training.values.copy()
             lowered[self.training.names.index(name)], raised[self.training.names.index(name)] = low, high
@@ -147,7 +156,7 @@ class InstanceBench:
         if name in self.model.causes:
             before, after = (self.model.do({name: value}).probabilities.get(self.model.a, 0.0) for value in (low, high))
             return after - before
-        won, above = self.training.outcome == FIRST, self.training[name] > cut
+        won, above = self.training.outcome == FIRST, known > cut
         return float(won[above].mean() - won[~above].mean())
 
     def _rivals(self, name: str) -> dict[str, float]:

@@ -51,7 +51,7 @@ def two_nearest_vote(known: np.ndarray, labels: np.ndarray, queries: np.ndarray,
 @kernel
 def _scaled(values: np.ndarray, scales: np.ndarray, start: int, count: int, width: int) -> np.ndarray:
     """Some columns, without the constant attributes, and padded with zeros to whole groups of attributes."""
-    groups = max(-(-np.count_nonzero(scales) // _ATTRIBUTES_AT_ONCE), 1)
+    groups = max(-(-int(np.count_nonzero(scales)) // _ATTRIBUTES_AT_ONCE), 1)
     scaled, filled = np.zeros((groups * _ATTRIBUTES_AT_ONCE, width)), 0
     for attribute, scale in enumerate(scales):
         if scale:
