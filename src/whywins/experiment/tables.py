@@ -49,6 +49,7 @@ def stored_table(
     ids = lab.store.instances.ids(instances)
     rows_by_id = pd.Index([ids[key] for key in index])
     penalty = np.array([failure_bins(instance) for instance in instances])
+    weight_in_bins = np.array([instance.total / instance.capacity or np.nan for instance in instances])
     parts, behaviour = [], {}
     for code, (name, number) in enumerate(algorithms.items()):
         runs, traits = lab.store.runs.frames(number, ids.values())
@@ -62,6 +63,7 @@ def stored_table(
             "algorithm": pd.Categorical.from_codes(np.full(len(row), code), list(algorithms)),
             "run": runs.groupby("instance").cumcount(),
             "value": np.where(failed, penalty[row], runs["bins"]),
+            "quality": runs["bins"] / weight_in_bins[row],
             "time": runs["evaluations"],
             "failed": failed,
             "fitness": runs["fitness"].fillna(0.0),
