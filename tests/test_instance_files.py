@@ -26,7 +26,7 @@ def zipped(members):
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, content in members.items():
-            archive.writestr(name, content)
+            archive.writestr(zipfile.ZipInfo(name), content)  # undated, so that fuzzing repeats
     return buffer.getvalue()
 
 
@@ -104,6 +104,15 @@ def test_forms_without_a_capacity(number):
 def test_doubtful_files_are_refused_with_the_cause(content, options, message):
     with pytest.raises(InputError, match=f"^input: .*{message}"):
         read(content, **options)
+
+
+def test_a_parquet_file_with_damaged_metadata_is_refused():
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    pq.write_table(pa.table({"weight": [1]}, metadata={"pandas": "{}"}), "items")
+    with pytest.raises(InputError, match="damaged"):
+        whywins.read_instances("items", capacity=5)
 
 
 def test_options_settle_doubts():

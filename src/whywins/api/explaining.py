@@ -109,6 +109,7 @@ def _trajectories(setting: Setting, table: ResultsTable, model: CausalModel) -> 
         short = np.all([table.behaviour[algorithm.name]["asn"] < _MOST_TRACED for algorithm in traced], axis=0)
         if not len(rows := np.flatnonzero(rule.covers(evidence, len(table)) & (evidence.outcome == side) & short)):
             continue
+        rows = rows[evidence.on_quality[rows] == (evidence.on_quality[rows].mean() > 0.5)]  # its usual kind of win
         instance = sorted((setting.instances[row] for row in rows.tolist()), key=len)[len(rows) // 2]
         for algorithm in traced:
             try:

@@ -73,7 +73,9 @@ def _parquet_sheet(data: bytes) -> Sheet:
         if file.metadata.num_rows > MAX_ROWS:
             raise _too_long()
         return frame_sheet(file.read().to_pandas())
-    except (pa.ArrowException, OSError) as error:
+    except InputError:
+        raise
+    except Exception as error:  # damaged pandas metadata fails in many ways
         raise InputError(f"the Parquet file is damaged ({error}). Write it again.") from None
 
 
