@@ -10,9 +10,9 @@ from whywins.api.access import instances_of, opened
 from whywins.api.catalogue import spread
 from whywins.api.predicting import load_model, probing
 from whywins.api.setting import Setting, setting_for
-from whywins.base.errors import InputError, unknown
+from whywins.base.errors import InputError
 from whywins.causal.evidence import gather
-from whywins.causal.learning import METHODS, SUBSAMPLES, learn_model
+from whywins.causal.learning import SUBSAMPLES, find_method, learn_model
 from whywins.causal.model import CausalModel
 from whywins.causal.survey import Survey, pairs_that_matter
 from whywins.experiment.features import Features
@@ -41,8 +41,7 @@ def explain(
 
     `indicators` are functions of an instance. `ranges` is a selector whose size ranges become indicators.
     """
-    if method not in METHODS:
-        raise unknown("method", method, METHODS)
+    find_method(method)  # a wrong name is refused before the runs
     specs, cuts, notes = spread(algorithms), list[float](), list[str]()
     if len(specs) == 1 and not str(specs[0]).endswith("-pool"):
         raise InputError("An explanation needs two algorithms. Name another.")

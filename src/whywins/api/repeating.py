@@ -7,9 +7,9 @@ import numpy as np
 
 from whywins.api.catalogue import spread
 from whywins.api.setting import setting_for
-from whywins.base.errors import InputError, unknown
+from whywins.base.errors import InputError
 from whywins.causal.evidence import gather
-from whywins.causal.learning import METHODS
+from whywins.causal.learning import find_method
 from whywins.causal.redrawing import Redraws, redraw_models
 from whywins.experiment.features import Features
 from whywins.selection.lengths import LengthStudy, study_lengths
@@ -34,8 +34,7 @@ def redraw(
     *algorithms: Any, on: Any, size: int = 324, draws: int = 100, method: str = "paper", **running: Any
 ) -> Redraws:
     """Fit a pair's model on many random draws of instances, and test each on the instances left over."""
-    if method not in METHODS:
-        raise unknown("method", method, METHODS)
+    find_method(method)  # a wrong name is refused before the runs
     with setting_for(spread(algorithms), on, Features(), **running) as setting:
         table = setting.table
         if len(table.algorithms) != 2 or not 0 < size < len(table) or draws < 1:

@@ -1,6 +1,6 @@
 """From a results table to a finished model of one pair."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -10,7 +10,7 @@ from whywins.base.documents import plain
 from whywins.base.errors import InputError, unknown
 from whywins.causal.evaluation import details, held_out_chances, scores
 from whywins.causal.evidence import Evidence, gather
-from whywins.causal.fitting import LEAST_INSTANCES, fit_default, overall_rule
+from whywins.causal.fitting import LEAST_INSTANCES, Fit, fit_default, overall_rule
 from whywins.causal.model import CausalModel
 from whywins.causal.paper import fit_paper
 from whywins.causal.rule_learning import learn_rules
@@ -25,6 +25,12 @@ SUBSAMPLES = 50
 _MOST_POINTS = 2000
 
 
+def find_method(method: str) -> Callable[..., Fit]:
+    if method not in METHODS:
+        raise unknown("method", method, METHODS)
+    return METHODS[method]
+
+
 def learn_model(
     table: ResultsTable,
     method: str = "default",
@@ -35,16 +41,15 @@ def learn_model(
     provenance: Mapping[str, Any] | None = None,
 ) -> CausalModel:
     """`table` holds the two algorithms. `probes` holds short runs of them on the same instances."""
-    if method not in METHODS:
-        raise unknown("method", method, METHODS)
+    fit_with = find_method(method)
     if subsamples < 1:
         raise InputError("Edge stability needs at least one subsample.")
     a, b = table.algorithms
     if TIE_NAME in (a, b):
         raise InputError(f"An algorithm is named {TIE_NAME!r}, as the third outcome is. Rename it.")
     evidence = gather(table, a, b)
-    fit = METHODS[method](evidence, a, b, subsamples, seed)
-    in_fold = partial(METHODS[method], a=a, b=b, subsamples=0, seed=seed)
+    fit = fit_with(evidence, a, b, subsamples, seed)
+    in_fold = partial(fit_with, a=a, b=b, subsamples=0, seed=seed)
     accuracy: dict[str, Any] = dict.fromkeys(("pre_run", "post_run", "majority", "naive_bayes", "random_forest"))
     probe_rules: tuple[Rule, ...] = ()
     if len(table) > 1:

@@ -11,7 +11,7 @@ import pandas as pd
 from whywins.base.documents import plain
 from whywins.base.findings import Findings
 from whywins.causal.evidence import Evidence
-from whywins.causal.learning import METHODS
+from whywins.causal.learning import find_method
 from whywins.causal.variables import OUTCOME_NAME
 from whywins.results.dominance import FIRST
 
@@ -50,7 +50,7 @@ def redraw_models(
     rows, joined, causes, cause_sets = [], Counter[str](), Counter[str](), Counter[str]()
     for drawn in samples:
         known, rest = evidence.rows(drawn), evidence.rows(np.setdiff1d(np.arange(len(evidence)), drawn))
-        fit = METHODS[method](known, a, b, 0, 0)
+        fit = find_method(method)(known, a, b, 0, 0)
         accuracy = {
             name: (chances.argmax(axis=1) == rest.outcome).mean() for name, chances in fit.chances(rest).items()
         }

@@ -23,8 +23,7 @@ class Performance:
     behaviour: pd.DataFrame
 
     def beats(self, other: "Performance") -> np.ndarray:
-        by_time = np.nan_to_num(self.evaluations - other.evaluations)
-        return outcomes(np.where(self.bins != other.bins, self.bins - other.bins, by_time)) == FIRST
+        return outcomes(self.bins - other.bins, self.evaluations - other.evaluations) == FIRST
 
     def rows(self, chosen: np.ndarray) -> "Performance":
         return Performance(self.bins[chosen], self.evaluations[chosen], self.behaviour.iloc[chosen])

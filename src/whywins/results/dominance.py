@@ -17,14 +17,16 @@ class Dominance(NamedTuple):
         return Dominance(self.outcome[chosen], self.on_quality[chosen])
 
 
-def outcomes(cost_of_first_less_second: np.ndarray) -> np.ndarray:
-    return np.where(cost_of_first_less_second < 0, FIRST, np.where(cost_of_first_less_second > 0, SECOND, TIE))
+def outcomes(cost_gap: np.ndarray, time_gap: np.ndarray | float = 0.0) -> np.ndarray:
+    """Each gap is the first algorithm's less the second's. An unknown time decides nothing."""
+    gap = np.where(cost_gap != 0, cost_gap, np.nan_to_num(time_gap))
+    return np.where(gap < 0, FIRST, np.where(gap > 0, SECOND, TIE))
 
 
 def dominance(table: ResultsTable, a: str, b: str, table_of_b: ResultsTable | None = None) -> Dominance:
     """Where the measure is a run time, a win is on quality if the loser fails more often."""
     (cost_a, time_a, fails_a), (cost_b, time_b, fails_b) = (_standing(table, a), _standing(table_of_b or table, b))
-    outcome = outcomes(np.where(cost_a != cost_b, cost_a - cost_b, np.nan_to_num(time_a - time_b)))
+    outcome = outcomes(cost_a - cost_b, time_a - time_b)
     on_quality = fails_a != fails_b if table.measure.is_runtime else cost_a != cost_b
     return Dominance(outcome, on_quality & (outcome != TIE))
 

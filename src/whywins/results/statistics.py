@@ -62,3 +62,8 @@ def ratio_interval(numerators: np.ndarray, denominators: np.ndarray, seed: int =
         ratios.append(numerators[rows].sum() / total if (total := denominators[rows].sum()) else 0.0)
     low, high = np.quantile(ratios, [ALPHA / 2, 1 - ALPHA / 2])
     return float(low), float(high)
+
+
+def clearly_positive(gains: np.ndarray) -> bool:
+    """Whether the mean is more than one standard error above zero."""
+    return bool(gains.mean() > gains.std() / np.sqrt(len(gains)))

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from whywins.results.statistics import clearly_positive
 from whywins.results.table import PENALTY_FACTOR, ResultsTable
-from whywins.selection.forest import clearly_positive
 
 Schedule = Sequence[tuple[int, float]]  # algorithms to try first, each with its time limit
 _SHARES_OF_CUTOFF = (0.001, 0.003, 0.01, 0.03, 0.1)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from sklearn.ensemble import ExtraTreesRegressor
 
+from whywins.results.statistics import clearly_positive
 from whywins.selection.policies import ForestPolicy
 
 # Settled on generated instances and generated run times.
@@ -50,11 +51,6 @@ def fit_forest(features: pd.DataFrame, losses: np.ndarray, seed: int, trees: int
     roots, feature, low, high = (array.astype(np.int32) for array in (roots, feature, low, high))
     leaf_losses = (leaves[:, :count] + weight * leaves[:, count:]).astype(np.float32)
     return ForestPolicy(list(features.columns), roots, feature, cut, low, high, leaf_losses), choices[weight]
-
-
-def clearly_positive(gains: np.ndarray) -> bool:
-    """Whether the mean is more than one standard error above zero."""
-    return bool(gains.mean() > gains.std() / np.sqrt(len(gains)))
 
 
 def _standardised(losses: np.ndarray) -> np.ndarray:

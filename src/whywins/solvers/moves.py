@@ -14,9 +14,7 @@ from whywins.base.kernel import inlined, kernel
 
 MOVES = ("10", "11", "12", "22", "01", "21")  # in the order in which the paper tries them
 SWAP_10, SWAP_11, SWAP_12, SWAP_22, SWAP_01, SWAP_21, NO_MOVE = range(7)
-_LEAVING = (1, 1, 1, 2, 0, 2, 0)
-_RETURNING = (0, 1, 2, 2, 1, 1, 0)
-LEAVING, RETURNING = np.array(_LEAVING), np.array(_RETURNING)
+LEAVING, RETURNING = np.array([1, 1, 1, 2, 0, 2, 0]), np.array([0, 1, 2, 2, 1, 1, 0])  # p and q of each move
 _ALL_MOVES = 63
 
 
