@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 
 import whywins
+from whywins.api.registry import BUILT_IN
+from whywins.binpacking.indicators import MEANINGS
 from whywins.cli.main import app, execute
-from whywins.packing.indicators import MEANINGS
-from whywins.solvers import trajectory
-from whywins.solvers.registry import BUILT_IN
+from whywins.problem import trajectory
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r'^```(sh|python|text|toml)(?: title="(.+?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)

@@ -12,9 +12,9 @@ from sklearn.model_selection import cross_val_score
 import whywins
 from whywins import InputError
 from whywins.base.documents import pack_array, unpack_array
-from whywins.packing.generators import generate_instances
+from whywins.binpacking.generators import generate_instances
+from whywins.binpacking.selection.evolution import Fitness, crossover, evolve, mutate, trim
 from whywins.results.folds import is_held_out, make_folds
-from whywins.selection.evolution import Fitness, crossover, evolve, mutate, trim
 from whywins.selection.policies import encoded
 
 INSTANCES = generate_instances(3, 2, max_items=100)

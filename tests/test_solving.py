@@ -10,8 +10,8 @@ import pytest
 import whywins
 from whywins import InputError, Instance, solve
 from whywins.base.kernel import source_digest
-from whywins.packing.check import InvalidPacking, checked_loads
-from whywins.packing.generators import generate_instances
+from whywins.binpacking.check import InvalidPacking, checked_loads
+from whywins.binpacking.generators import generate_instances
 
 SAMPLE = generate_instances(5, 1, ["triplets"])[0]
 

@@ -12,11 +12,11 @@ import pandas as pd
 from timing import SEED, seconds, uniform
 
 import whywins
-from whywins.packing.bounds import lower_bound
-from whywins.packing.generators import generate_instances
-from whywins.packing.random_packing import random_packings
-from whywins.solvers.moves import move_table, new_rings
-from whywins.solvers.registry import BUILT_IN
+from whywins.api.registry import BUILT_IN
+from whywins.binpacking.bounds import lower_bound
+from whywins.binpacking.generators import generate_instances
+from whywins.binpacking.random_packing import random_packings
+from whywins.binpacking.solvers.moves import move_table, new_rings
 
 INPUTS = {"500 items": (500, 250, 500, 1000), "20,000 items": (20_000, 5000, 60_000, 100_000)}
 
@@ -163,8 +163,8 @@ def prediction():
 def evolution():
     from sklearn.neighbors import KNeighborsClassifier
 
-    from whywins.selection.evolution import Fitness
-    from whywins.selection.neighbours import two_nearest_vote
+    from whywins.binpacking.selection.evolution import Fitness
+    from whywins.binpacking.selection.neighbours import two_nearest_vote
 
     instances, rng = generate_instances(SEED), np.random.default_rng(SEED)
     labels = whywins.results_table("paper-pool", on=instances).means("fitness").to_numpy().argmax(axis=1)

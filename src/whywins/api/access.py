@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from whywins.base.errors import InputError, unknown
 from whywins.base.files import FilePath
-from whywins.packing.instance import Instance
+from whywins.binpacking.instance import Instance
 from whywins.results.folds import is_held_out
 from whywins.store.store import Store, store_path
 

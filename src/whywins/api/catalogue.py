@@ -5,16 +5,16 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from whywins.api.access import StoreLike, opened, store_exists
+from whywins.api.registry import BUILT_IN, find_algorithm, find_indicators
 from whywins.base.documents import digest, load_document
 from whywins.base.errors import InputError
+from whywins.binpacking.solvers.constructive import PAPER_POOL, WIDE_POOL
 from whywins.experiment.features import Features
 from whywins.intervention.derived import Derived
+from whywins.problem.algorithm import Algorithm
+from whywins.problem.settings import split_settings
 from whywins.selection.model import KIND, SelectorAlgorithm, SelectorModel
-from whywins.solvers.algorithm import Algorithm
-from whywins.solvers.constructive import PAPER_POOL, WIDE_POOL
-from whywins.solvers.own.solver import OwnSolver
-from whywins.solvers.registry import BUILT_IN, find_algorithm, find_indicators
-from whywins.solvers.settings import split_settings
+from whywins.user_code.solver import OwnSolver
 
 POOLS = {"paper-pool": PAPER_POOL, "wide-pool": WIDE_POOL}
 _MOST_NESTING = 20

@@ -9,20 +9,20 @@ import numpy as np
 from whywins.api.access import instances_of, opened
 from whywins.api.catalogue import spread
 from whywins.api.predicting import load_model, probing
+from whywins.api.registry import find_indicators
 from whywins.api.setting import Setting, setting_for
 from whywins.base.errors import InputError
+from whywins.binpacking import indicators as instance_indicators
 from whywins.causal.evidence import gather
 from whywins.causal.learning import SUBSAMPLES, find_method, learn_model
 from whywins.causal.model import CausalModel
 from whywins.causal.survey import Survey, pairs_that_matter
 from whywins.experiment.features import Features
 from whywins.experiment.tables import results_table
-from whywins.packing import indicators as instance_indicators
+from whywins.problem import trajectory
+from whywins.problem.algorithm import RunFailed, run_once
 from whywins.results.comparison import compare_table
 from whywins.results.table import ResultsTable
-from whywins.solvers import trajectory
-from whywins.solvers.algorithm import RunFailed, run_once
-from whywins.solvers.registry import find_indicators
 
 _TRACE_POINTS = 300
 _MOST_TRACED = 20_000_000  # accepted solutions

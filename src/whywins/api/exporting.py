@@ -11,14 +11,14 @@ from whywins.api.catalogue import resolve_all, spread
 from whywins.base.errors import InputError, unknown
 from whywins.base.files import FilePath, distinct_identifiers, replacing, write_text
 from whywins.base.findings import Receipt, counted
-from whywins.base.spreadsheet import write_csv
+from whywins.binpacking.formats.bpplib import bpplib_text
 from whywins.experiment.features import Features
 from whywins.experiment.lab import Lab
 from whywins.experiment.tables import stored_table
-from whywins.packing.formats.bpplib import bpplib_text
-from whywins.results.aslib import write_scenario
 from whywins.results.dominance import winners
+from whywins.results.readers.aslib import write_scenario
 from whywins.results.table import ResultsTable
+from whywins.tabular.spreadsheet import write_csv
 
 FORMATS = ("csv", "parquet", "aslib", "bpplib")
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -11,15 +11,12 @@ from whywins.api.access import StoreLike, check_collection_name, instances_of, o
 from whywins.base.errors import InputError
 from whywins.base.files import FilePath
 from whywins.base.findings import Receipt, counted
-from whywins.packing.formats.options import ReadOptions
-from whywins.packing.formats.sources import read_path
-from whywins.packing.generators import generate_instances
-from whywins.packing.instance import Instance
+from whywins.binpacking.formats.options import ReadOptions
+from whywins.binpacking.formats.sources import read_path
+from whywins.binpacking.generators import generate_instances
+from whywins.binpacking.instance import Instance
 from whywins.store.merging import merge_into
 from whywins.store.store import Store, store_path
-
-if TYPE_CHECKING:
-    from whywins.results.table import ResultsTable
 
 
 def import_instances(
@@ -39,7 +36,7 @@ def import_instances(
             instances += read_path(source, ReadOptions(**options), lambda file: file.resolve() in not_instances)
     known = []
     if optima is not None:
-        from whywins.packing.optima import read_optima
+        from whywins.binpacking.optima import read_optima
 
         known = read_optima(optima, instances)
     with opened(store, create=True) as target, target.database.transaction():
@@ -83,59 +80,6 @@ def draw(instances: Sequence[Instance], size: int, seed: int) -> list[Instance]:
     if not 0 < size <= len(instances) or seed < 0:
         raise InputError(f"Draw from 1 to {len(instances)} instances, with a seed of 0 or more.")
     return [instances[row] for row in np.sort(np.random.default_rng(seed).permutation(len(instances))[:size])]
-
-
-def read_results(source: Any, features: Any = None, **options: Any) -> "ResultsTable":
-    """Read a long or wide table (CSV, Excel, Parquet or a DataFrame), or an ASlib scenario's folder.
-
-    The options are `measure`, `maximise`, `behaviour`, `cutoff`, `time`, `algorithms`, `instance_column`,
-    `algorithm_column` and `decimal`.
-    """
-    from whywins.results.aslib import read_scenario
-    from whywins.results.columns import TableOptions
-    from whywins.results.tabular import read_table
-
-    lists: dict[str, Any] = {
-        key: [options[key]] for key in ("behaviour", "algorithms") if isinstance(options.get(key), str)
-    }
-    settings = TableOptions(**options | lists)
-    if isinstance(source, str | os.PathLike) and (Path(source).is_dir() or Path(source).name == "description.txt"):
-        if features is not None or settings != TableOptions(measure=settings.measure):
-            raise InputError("An ASlib scenario describes itself. Of the options, only --measure applies to it.")
-        return read_scenario(Path(source) if Path(source).is_dir() else Path(source).parent, settings.measure)
-    return read_table(source, features, settings)
-
-
-def import_results(
-    source: Any, collection: str, features: Any = None, replace: bool = False, store: StoreLike = None, **options: Any
-) -> Receipt:
-    """Keep results from any problem domain as a collection. The options are those of `read_results`."""
-    table = read_results(source, features, **options)
-    with opened(store, create=True) as target:
-        check_collection_name(target, collection, for_results=True)
-        target.imported.save(collection, table, replace)
-    measure, best = table.measure, table.ranked()[0]
-    missing = int(table.values.isna().sum().sum())
-    line = (
-        f"{collection}: {counted(len(table), 'instance')}, {counted(len(table.algorithms), 'algorithm')} and "
-        f"{counted(table.features.shape[1], 'feature')}. The measure is {measure.label}; "
-        f"{'higher' if measure.maximise else 'lower'} is better"
-        + (f", and {measure.time} breaks ties." if measure.time else ".")
-        + (f" {counted(missing, 'result')} {'is' if missing == 1 else 'are'} missing." if missing else "")
-    )
-    facts = {
-        "collection": collection,
-        "instances": len(table),
-        "algorithms": list(table.algorithms),
-        "features": table.features.shape[1],
-        "runs": len(table.runs),
-        "missing": missing,
-        "measure": measure.label,
-        "maximise": measure.maximise,
-        "single_best": table.values[best].mean(),
-        "virtual_best": measure.sign * table.costs.min(axis=1).mean(),
-    }
-    return Receipt([line], facts)
 
 
 def merge(*others: FilePath, store: StoreLike = None) -> Receipt:

@@ -11,8 +11,10 @@ from whywins.api.access import StoreLike, instances_of, opened
 from whywins.api.catalogue import POOLS, resolve, saved_algorithms, saved_features
 from whywins.api.comparing import compare
 from whywins.api.predicting import load_model
+from whywins.api.registry import BUILT_IN
 from whywins.api.setting import versions
 from whywins.base.errors import InputError, unknown
+from whywins.binpacking.instance import Instance
 from whywins.causal.model import CausalModel
 from whywins.experiment.lab import Lab
 from whywins.experiment.tables import feature_frame
@@ -21,10 +23,8 @@ from whywins.intervention.derivation import derive
 from whywins.intervention.redesign import Redesign
 from whywins.intervention.verdicts import Verification
 from whywins.intervention.verification import PAIRS, untestable, verify_model
-from whywins.packing.instance import Instance
+from whywins.problem.algorithm import Algorithm
 from whywins.results.folds import is_held_out
-from whywins.solvers.algorithm import Algorithm
-from whywins.solvers.registry import BUILT_IN
 
 MODES = ("components", "switch")
 _LEAST_ON_A_SIDE = 10

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from whywins.api.access import StoreLike, instances_of, opened, store_exists
+from whywins.api.registry import BUILT_IN
 from whywins.base.errors import listing
 from whywins.base.findings import Findings, counted
-from whywins.packing.instance import Instance
-from whywins.solvers.registry import BUILT_IN
+from whywins.binpacking.instance import Instance
 
 if TYPE_CHECKING:
     import pandas as pd

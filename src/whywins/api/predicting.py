@@ -12,14 +12,14 @@ from whywins.api.solving import read_instances
 from whywins.base.documents import load_document
 from whywins.base.errors import InputError
 from whywins.base.parallel import in_parallel
+from whywins.binpacking.instance import Instance
 from whywins.causal import model as causal
 from whywins.causal.model import CausalModel
 from whywins.causal.prediction import Predictions
 from whywins.causal.variables import behaviour_name
-from whywins.packing.instance import Instance
+from whywins.problem.algorithm import Algorithm, run_once
 from whywins.selection import model as selection
 from whywins.selection.model import SelectorModel
-from whywins.solvers.algorithm import Algorithm, run_once
 
 PROBE_EVALUATIONS = 20_000
 
@@ -65,7 +65,7 @@ def predict(
     if on is not None and (table := imported_table(store, on)) is not None:
         return _from_tables(model, [table.features.set_axis(table.instances["name"])], probe)
     if features is not None or (given and (not packs or hasattr(given[0], "columns"))):
-        from whywins.results.feature_tables import read_features
+        from whywins.results.readers.feature_tables import read_features
 
         if any(isinstance(source, Instance) for source in given):
             raise InputError(

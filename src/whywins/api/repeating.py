@@ -8,12 +8,12 @@ import numpy as np
 from whywins.api.catalogue import spread
 from whywins.api.setting import setting_for
 from whywins.base.errors import InputError
+from whywins.binpacking.selection.lengths import LengthStudy, study_lengths
+from whywins.binpacking.solvers.constructive import PAPER_POOL
 from whywins.causal.evidence import gather
 from whywins.causal.learning import find_method
 from whywins.causal.redrawing import Redraws, redraw_models
 from whywins.experiment.features import Features
-from whywins.selection.lengths import LengthStudy, study_lengths
-from whywins.solvers.constructive import PAPER_POOL
 
 
 def evolve(

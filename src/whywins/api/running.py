@@ -7,10 +7,10 @@ from whywins.api.access import StoreLike, instances_of, opened
 from whywins.api.catalogue import resolve_all, spread
 from whywins.base.errors import InputError
 from whywins.base.findings import Receipt, counted
+from whywins.binpacking.instance import Instance
+from whywins.binpacking.proofs import prove_optima
 from whywins.experiment.features import Features
 from whywins.experiment.lab import RUNS, Lab
-from whywins.experiment.proofs import prove_optima
-from whywins.packing.instance import Instance
 
 if TYPE_CHECKING:
     from whywins.results.table import ResultsTable

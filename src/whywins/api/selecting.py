@@ -7,17 +7,17 @@ import numpy as np
 
 from whywins.api.access import instances_of, opened
 from whywins.api.catalogue import spread
+from whywins.api.registry import find_indicators
 from whywins.api.setting import setting_for
 from whywins.base.errors import InputError, unknown
+from whywins.binpacking.indicators import CHEAP
+from whywins.binpacking.selection.per_bin import PER_BIN
+from whywins.binpacking.solvers.constructive import BIN_RULES, PAPER_POOL
 from whywins.experiment.features import Features
-from whywins.packing.indicators import CHEAP
 from whywins.results.folds import SPLITS, make_folds
 from whywins.selection.evaluation import evaluate_selectors
-from whywins.selection.per_bin import PER_BIN
 from whywins.selection.selection import Selection
 from whywins.selection.selectors import SELECTORS, Selector, find_selector
-from whywins.solvers.constructive import BIN_RULES, PAPER_POOL
-from whywins.solvers.registry import find_indicators
 
 
 def select(

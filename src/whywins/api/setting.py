@@ -11,12 +11,12 @@ from whywins.api.access import StoreLike, imported_table, instances_of, opened
 from whywins.api.catalogue import describe, resolve_all
 from whywins.base.errors import InputError
 from whywins.base.findings import counted
+from whywins.binpacking.instance import Instance
 from whywins.experiment.features import NO_FEATURES, Features
 from whywins.experiment.lab import RUNS, Lab
 from whywins.experiment.tables import results_table
-from whywins.packing.instance import Instance
+from whywins.problem.algorithm import Algorithm
 from whywins.results.table import ResultsTable
-from whywins.solvers.algorithm import Algorithm
 
 _LIBRARIES = ("numpy", "numba", "scikit-learn", "causal-learn")
 

@@ -10,13 +10,13 @@ from whywins.base.errors import InputError, located
 from whywins.base.files import FilePath
 from whywins.base.findings import Receipt
 from whywins.base.parallel import in_parallel
-from whywins.base.spreadsheet import write_csv
-from whywins.packing.formats.options import ReadOptions
-from whywins.packing.formats.sources import read_path
-from whywins.packing.indicators import instance_indicators
-from whywins.packing.instance import Instance
-from whywins.solvers.algorithm import Solution, run_once
-from whywins.solvers.own.trust import remember
+from whywins.binpacking.formats.options import ReadOptions
+from whywins.binpacking.formats.sources import read_path
+from whywins.binpacking.indicators import instance_indicators
+from whywins.binpacking.instance import Instance
+from whywins.problem.algorithm import Solution, run_once
+from whywins.tabular.spreadsheet import write_csv
+from whywins.user_code.trust import remember
 
 
 def read_instances(*paths: FilePath, **options: Any) -> list[Instance]:

@@ -16,7 +16,7 @@ from whywins.causal.paper import fit_paper
 from whywins.causal.rule_learning import learn_rules
 from whywins.causal.rules import Rule, indicators_of, probabilities
 from whywins.causal.variables import TIE_NAME
-from whywins.results.comparison import caveats
+from whywins.results.caveats import caveats
 from whywins.results.folds import make_folds
 from whywins.results.table import ResultsTable
 
@@ -85,7 +85,7 @@ def learn_model(
         points={name: evidence[name][shown].tolist() for name in indicators_of(fit.rules)},
         outcomes=evidence.outcome[shown].tolist(),
         meanings=dict(meanings or {}),
-        notes=caveats(table, provenance or {}, counts_bins=False),
+        notes=caveats(table, provenance or {}, counts_excess=False),
         provenance={
             "collection": None,
             "measure": table.measure.label,

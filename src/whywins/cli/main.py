@@ -15,6 +15,7 @@ from whywins.base.errors import InputError
 from whywins.cli import analysis_commands as analysis
 from whywins.cli import data_commands as data
 from whywins.cli import packing_commands as packing
+from whywins.cli import results_commands as results
 from whywins.cli.output import print_lines
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -26,7 +27,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
         data.generate,
         data.fetch,
         data.import_,
-        data.import_results,
+        results.import_results,
         data.list_,
         data.export,
         data.merge,

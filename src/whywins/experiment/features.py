@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from whywins.packing import indicators
-from whywins.packing.instance import Instance
-from whywins.packing.size_ranges import range_indicators
-from whywins.solvers.own.solver import OwnIndicators
+from whywins.binpacking import indicators
+from whywins.binpacking.instance import Instance
+from whywins.binpacking.size_ranges import range_indicators
+from whywins.user_code.solver import OwnIndicators
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from whywins.base.errors import InputError
 from whywins.base.parallel import progress, thread_count
+from whywins.binpacking.instance import Instance
 from whywins.experiment.executors import Done, on_cluster, on_threads
 from whywins.experiment.tasks import MOST_RUNS, Task, seeds_for
-from whywins.packing.instance import Instance
-from whywins.solvers.algorithm import Algorithm
+from whywins.problem.algorithm import Algorithm
 from whywins.store.runs import Record
 from whywins.store.store import Store
 

@@ -8,13 +8,13 @@ import pandas as pd
 
 from whywins.base.errors import InputError
 from whywins.base.parallel import in_parallel
+from whywins.binpacking import indicators
+from whywins.binpacking.instance import Instance
+from whywins.binpacking.size_ranges import range_indicators
 from whywins.experiment.features import NO_FEATURES, Features
 from whywins.experiment.lab import Lab
-from whywins.packing import indicators
-from whywins.packing.instance import Instance
-from whywins.packing.size_ranges import range_indicators
+from whywins.problem.algorithm import Algorithm
 from whywins.results.table import Measure, ResultsTable, exact_means
-from whywins.solvers.algorithm import Algorithm
 
 BINS = Measure("bins", time="evaluations")
 

@@ -4,8 +4,8 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from whywins.packing.instance import Instance
-from whywins.solvers.algorithm import Algorithm, RunFailed, run_once
+from whywins.binpacking.instance import Instance
+from whywins.problem.algorithm import Algorithm, RunFailed, run_once
 from whywins.store.runs import Record
 
 MOST_RUNS = 1_000_000

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from whywins.binpacking.instance import Instance
 from whywins.causal.discretise import equal_frequency
 from whywins.causal.evidence import Evidence
 from whywins.causal.model import CausalModel
@@ -13,9 +14,8 @@ from whywins.experiment.features import Features
 from whywins.experiment.lab import Lab
 from whywins.intervention.duels import Performance, perform
 from whywins.intervention.verdicts import LEAST_CHANGE, Claim, effect_text, notable, percentiles
-from whywins.packing.instance import Instance
+from whywins.problem.algorithm import Algorithm, with_settings
 from whywins.results.dominance import FIRST
-from whywins.solvers.algorithm import Algorithm, with_settings
 
 _PILOT_RUNS = 2
 Columns = dict[str, np.ndarray]

@@ -16,12 +16,12 @@ import pandas as pd
 from whywins.base.documents import plain
 from whywins.base.errors import InputError
 from whywins.base.findings import Findings
+from whywins.binpacking.instance import Instance
 from whywins.experiment.lab import Lab
 from whywins.experiment.tasks import Task
 from whywins.intervention.duels import perform_tasks
-from whywins.packing.instance import Instance
+from whywins.problem.algorithm import Algorithm, with_settings
 from whywins.results.statistics import ALPHA, Interval
-from whywins.solvers.algorithm import Algorithm, with_settings
 
 TRIALS = 12  # on each instance
 _LEAST_INSTANCES = 5

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from whywins.base.documents import digest
+from whywins.binpacking.instance import Instance
 from whywins.causal.evidence import gather
 from whywins.causal.rule_learning import learn_regions
 from whywins.experiment.features import CHEAP_FEATURES
@@ -16,8 +17,7 @@ from whywins.experiment.tables import results_table
 from whywins.intervention.components import ComponentEffect, ComponentEffects, measure_components, valid_variant
 from whywins.intervention.derived import Branch, Derived
 from whywins.intervention.duels import Performance, perform
-from whywins.packing.instance import Instance
-from whywins.solvers.algorithm import Algorithm
+from whywins.problem.algorithm import Algorithm
 
 _RACE_INSTANCES, _RACE_RUNS, _RACE_ROUNDS = 150, 3, 2
 _BINS_FOR_A_TIME_FACTOR = (0.0, 0.01, 0.05, 0.3, 3.0)  # how many bins a factor of e in time is worth

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from whywins.base.documents import plain
+from whywins.binpacking.indicators import indicator_work, instance_indicators
+from whywins.binpacking.instance import Instance
 from whywins.causal.rules import Condition
-from whywins.packing.indicators import indicator_work, instance_indicators
-from whywins.packing.instance import Instance
-from whywins.solvers.algorithm import Algorithm, Attempt
+from whywins.problem.algorithm import Algorithm, Attempt
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from whywins.binpacking.instance import Instance
 from whywins.experiment.lab import Lab
 from whywins.experiment.tables import failure_bins
 from whywins.experiment.tasks import Task
-from whywins.packing.instance import Instance
+from whywins.problem.algorithm import Algorithm
 from whywins.results.dominance import FIRST, outcomes
-from whywins.solvers.algorithm import Algorithm
 
 
 @dataclass(frozen=True, eq=False)

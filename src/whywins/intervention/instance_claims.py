@@ -7,6 +7,8 @@ from functools import partial
 import numpy as np
 
 from whywins.base.parallel import in_parallel
+from whywins.binpacking.instance import Instance
+from whywins.binpacking.variation import relatives
 from whywins.causal.evidence import Evidence
 from whywins.causal.model import CausalModel
 from whywins.causal.rules import indicators_of, matching
@@ -16,10 +18,8 @@ from whywins.experiment.features import Features
 from whywins.experiment.lab import Lab
 from whywins.intervention.duels import perform
 from whywins.intervention.verdicts import CONFIRMED, LEAST_CHANGE, Claim, effect_text, notable, percentiles
-from whywins.packing.instance import Instance
-from whywins.packing.variation import relatives
+from whywins.problem.algorithm import Algorithm
 from whywins.results.dominance import FIRST
-from whywins.solvers.algorithm import Algorithm
 
 CAPACITY = "capacity"  # no indicator, but the experiment can change it, so it is watched like one
 _RELATIVES = 80

@@ -8,7 +8,8 @@ import pandas as pd
 from whywins.base.findings import Findings, cell_text, counted
 from whywins.intervention.components import ComponentEffects
 from whywins.intervention.derived import Derived
-from whywins.results.comparison import Comparison, caveats
+from whywins.results.caveats import caveats
+from whywins.results.comparison import Comparison
 
 
 @dataclass(frozen=True, eq=False, repr=False)

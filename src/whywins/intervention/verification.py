@@ -6,6 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from whywins.base.errors import InputError, unknown
+from whywins.binpacking.instance import Instance
+from whywins.binpacking.variation import relatives
 from whywins.causal.evidence import gather
 from whywins.causal.model import CausalModel
 from whywins.causal.rules import indicators_of
@@ -16,10 +18,8 @@ from whywins.experiment.tables import results_table
 from whywins.intervention.behaviour_claims import BehaviourBench
 from whywins.intervention.instance_claims import CAPACITY, InstanceBench
 from whywins.intervention.verdicts import Claim, Verification
-from whywins.packing.instance import Instance
-from whywins.packing.variation import relatives
+from whywins.problem.algorithm import Algorithm
 from whywins.results.statistics import ALPHA
-from whywins.solvers.algorithm import Algorithm
 
 PAIRS = 100
 _MOST_TWINS = 2

@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from whywins.base.findings import Findings
+from whywins.binpacking.selection.lengths import LengthStudy
 from whywins.causal import wording
 from whywins.causal.model import CausalModel
 from whywins.causal.survey import Survey
@@ -16,12 +17,11 @@ from whywins.causal.variables import OUTCOME_NAME
 from whywins.intervention.components import ComponentEffects
 from whywins.intervention.redesign import Redesign
 from whywins.intervention.verdicts import Verification
-from whywins.report import model_figures, result_figures
+from whywins.problem.algorithm import Solution
+from whywins.report import comparison_figures, model_figures, result_figures
 from whywins.report.graph_figure import tiered_graph
 from whywins.results.comparison import Comparison
-from whywins.selection.lengths import LengthStudy
 from whywins.selection.selection import Selection
-from whywins.solvers.algorithm import Solution
 
 _MOST_BARS = 24
 _GRAPH_CAPTION = (
@@ -111,11 +111,11 @@ def _comparison(comparison: Comparison) -> Iterator[Block]:
     caption = "Wins are a's, on common seeds. P-values (Holm) and 95% intervals (Bonferroni) allow for the other rows."
     yield Block("Pairs", caption, table=brief["Pairs"], folded=len(comparison.pairs) > 15)
     yield Block(
-        "Performance profile", "Higher is better.", partial(result_figures.performance_profile, comparison.table)
+        "Performance profile", "Higher is better.", partial(comparison_figures.performance_profile, comparison.table)
     )
     if comparison.regions:
         caption = "Regions were learned on every second instance, and are counted on the others."
-        yield Block("Regions", caption, partial(result_figures.wins_by_group, comparison.regions[:_MOST_BARS]))
+        yield Block("Regions", caption, partial(comparison_figures.wins_by_group, comparison.regions[:_MOST_BARS]))
     yield from _tables(
         {title: table for title, table in comparison.tables().items() if title not in brief}, folded=True
     )

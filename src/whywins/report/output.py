@@ -17,10 +17,10 @@ from whywins.base.documents import digest, plain
 from whywins.base.errors import unknown
 from whywins.base.files import FilePath, distinct_identifiers, replacing, write_text
 from whywins.base.findings import Findings, cell_text
-from whywins.base.spreadsheet import write_csv
 from whywins.causal.model import CausalModel
 from whywins.report.layout import Block, blocks, chapters, summary
 from whywins.report.style import styled
+from whywins.tabular.spreadsheet import write_csv
 
 FIGURE_FORMATS = ("svg", "pdf", "png")
 _MOST_ROWS = 200

@@ -10,6 +10,7 @@ import pandas as pd
 
 from whywins.base.documents import plain
 from whywins.base.findings import Findings, cell_text, counted
+from whywins.results.caveats import bound_facts, caveats
 from whywins.results.dominance import FIRST, SECOND, TIE, Dominance, dominance
 from whywins.results.statistics import (
     ALPHA,
@@ -164,27 +165,6 @@ def best_fitness(table: ResultsTable) -> pd.DataFrame:
 
 def whole(number: float) -> int | float:
     return int(number) if float(number).is_integer() else float(number)
-
-
-def bound_facts(table: ResultsTable) -> dict[str, Any]:
-    if "proven" not in table.instances:
-        return {}
-    unproven = int((~table.instances["proven"]).sum())
-    return {"against": "bound" if unproven else "optimum", "unproven": unproven}
-
-
-def caveats(table: ResultsTable, provenance: Mapping[str, Any], counts_bins: bool = True) -> list[str]:
-    lines = list(provenance.get("cautions", []))
-    if counts_bins and (unproven := bound_facts(table).get("unproven")):
-        lines.append(
-            f"The optimum of {counted(unproven, 'instance')} is not known, so optimal counts and extra bins "
-            "there are against a lower bound. `whywins prove` may close the gap."
-        )
-    if failed := int(table.runs["failed"].sum()):
-        lines.append(f"{counted(failed, 'run')} failed or timed out. A failed run ranks below every finished one.")
-    if left_out := provenance.get("left_out"):
-        lines.append(f"{counted(left_out, 'instance')} had no run of some algorithm and took no part.")
-    return lines
 
 
 def _tested(

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from whywins.base.errors import InputError, unknown
+from whywins.results.curves import WHOLE_RUNS, Curves, Horizon
+from whywins.results.groups import Groups, find_groups
 
 PENALTY_FACTOR = 10
 
@@ -26,6 +28,11 @@ class Measure:
         return -1 if self.maximise else 1
 
     @property
+    def excess(self) -> str:
+        """The name of the distance from a bound."""
+        return f"missed_{self.name}" if self.maximise else f"extra_{self.name}"
+
+    @property
     def label(self) -> str:
         return f"{self.name} (PAR10)" if self.is_runtime and self.cutoff else self.name
 
@@ -36,8 +43,9 @@ class ResultsTable:
 
     `instances` and `features` share an index of identifiers, as does each algorithm's frame in
     `behaviour`. `instances` has `name` and `family`, and may have `fold`, `feature_cost`, `presolved`,
-    `bound` and `proven`. `runs` has a row for each run: `instance`, `algorithm`, `run`, `value`
-    (with any penalty), `failed`, and perhaps `time`, `seconds` and `fitness`.
+    `group`, `failure_value`, `bound` and `proven`. `runs` has a row for each run: `instance`, `algorithm`,
+    `run`, `value` (with any penalty), `failed`, and perhaps `time`, `seconds`, `fitness` and `curve`, its
+    number in `curves`.
     """
 
     instances: pd.DataFrame
@@ -46,6 +54,10 @@ class ResultsTable:
     measure: Measure
     algorithms: tuple[str, ...]
     behaviour: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    curves: Curves | None = None
+    knobs: tuple[str, ...] = ()  # the features that a generator was given, rather than measured
+    opening: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # behaviour before the outcome was settled
+    horizon: Horizon = WHOLE_RUNS
 
     def __len__(self) -> int:
         return len(self.instances)
@@ -78,6 +90,10 @@ class ResultsTable:
         return pd.DataFrame(means.reshape(shape), self.instances.index, list(self.algorithms))
 
     @cached_property
+    def groups(self) -> Groups:
+        return find_groups(self.instances)
+
+    @cached_property
     def _means(self) -> dict[str, pd.DataFrame]:
         return {}
 
@@ -102,6 +118,7 @@ class ResultsTable:
             features=self.features[kept],
             runs=self.runs[kept[self.run_rows]],
             behaviour={name: frame[kept] for name, frame in self.behaviour.items()},
+            opening={name: frame[kept] for name, frame in self.opening.items()},
         )
 
     def only(self, algorithms: Sequence[str]) -> "ResultsTable":

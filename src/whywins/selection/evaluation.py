@@ -10,18 +10,18 @@ from sklearn.base import clone
 
 from whywins.base.errors import InputError
 from whywins.base.parallel import in_parallel
-from whywins.packing.instance import Instance
+from whywins.binpacking.instance import Instance
+from whywins.binpacking.selection.per_bin import PER_BIN
+from whywins.problem.algorithm import run_once
 from whywins.results.comparison import optimal_shares, whole
 from whywins.results.folds import Fold
 from whywins.results.statistics import mean_interval, ratio_interval
 from whywins.results.table import ResultsTable
 from whywins.selection.charging import charged_costs, learn_schedule
 from whywins.selection.model import SelectorAlgorithm, SelectorModel
-from whywins.selection.per_bin import PER_BIN
 from whywins.selection.policies import NeighbourPolicy
 from whywins.selection.selection import Selection
 from whywins.selection.selectors import INSTANCES, RegretSelector, Selector
-from whywins.solvers.algorithm import run_once
 
 LEAST_INSTANCES = 10
 

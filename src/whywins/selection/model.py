@@ -9,14 +9,14 @@ import numpy as np
 
 from whywins.base.documents import digest, save_document
 from whywins.base.files import FilePath
+from whywins.binpacking.indicators import indicator_work
+from whywins.binpacking.instance import Instance
+from whywins.binpacking.selection.per_bin import PER_BIN, bin_rules, pack_by_bins
 from whywins.causal.prediction import Predictions, matched_columns, outside_range
 from whywins.experiment.features import Features
-from whywins.packing.indicators import indicator_work
-from whywins.packing.instance import Instance
-from whywins.selection.per_bin import PER_BIN, bin_rules, pack_by_bins
+from whywins.problem.algorithm import Algorithm, Attempt, in_file_order
 from whywins.selection.policies import POLICIES, ForestPolicy, Policy
-from whywins.solvers.algorithm import Algorithm, Attempt, in_file_order
-from whywins.solvers.own.solver import OwnIndicators
+from whywins.user_code.solver import OwnIndicators
 
 KIND = "selector"
 

@@ -9,10 +9,10 @@ import numpy as np
 from whywins.base.documents import pack_array, unpack_array
 from whywins.base.errors import InputError
 from whywins.base.kernel import kernel
+from whywins.binpacking.instance import Instance
+from whywins.binpacking.selection.neighbours import two_nearest_vote
+from whywins.binpacking.size_ranges import range_shares
 from whywins.causal.rules import Columns, Rule, indicators_of, probabilities
-from whywins.packing.instance import Instance
-from whywins.packing.size_ranges import range_shares
-from whywins.selection.neighbours import two_nearest_vote
 
 
 class Policy(Protocol):

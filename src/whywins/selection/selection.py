@@ -11,8 +11,8 @@ import pandas as pd
 from whywins.base.documents import plain
 from whywins.base.files import FilePath
 from whywins.base.findings import Findings, cell_text, counted
-from whywins.packing.instance import Instance
-from whywins.results.comparison import bound_facts, caveats
+from whywins.binpacking.instance import Instance
+from whywins.results.caveats import bound_facts, caveats
 from whywins.results.table import ResultsTable
 from whywins.selection.model import SelectorModel
 

@@ -13,18 +13,18 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from whywins.base.errors import InputError, unknown
+from whywins.binpacking.indicators import CHEAP, instance_indicators
+from whywins.binpacking.instance import Instance
+from whywins.binpacking.selection.evolution import ITERATIONS, Fitness, evolve
+from whywins.binpacking.selection.per_bin import PER_BIN, bin_rules, training_states
+from whywins.binpacking.size_ranges import FIXED_CUTS
 from whywins.causal.evidence import Evidence
 from whywins.causal.rule_learning import learn_rules
 from whywins.causal.variables import INSTANCE
-from whywins.packing.indicators import CHEAP, instance_indicators
-from whywins.packing.instance import Instance
-from whywins.packing.size_ranges import FIXED_CUTS
+from whywins.problem.settings import converted, split_settings
 from whywins.results.dominance import outcomes
-from whywins.selection.evolution import ITERATIONS, Fitness, evolve
 from whywins.selection.forest import TREES, fit_forest
-from whywins.selection.per_bin import PER_BIN, bin_rules, training_states
 from whywins.selection.policies import NeighbourPolicy, PairwisePolicy, Policy, encoded
-from whywins.solvers.settings import converted, split_settings
 
 INSTANCES = "instance"
 

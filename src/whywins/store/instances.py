@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from whywins.base.errors import InputError
-from whywins.packing.bounds import lower_bound
-from whywins.packing.instance import Instance
+from whywins.binpacking.bounds import lower_bound
+from whywins.binpacking.instance import Instance
 from whywins.store.database import Database
 
 _KEYS = "SELECT value FROM json_each(?)"

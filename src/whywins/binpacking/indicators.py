@@ -1,0 +1,99 @@
+"""Indicators of an instance, all known before any algorithm under study has run."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from whywins.base.kernel import kernel
+from whywins.binpacking.bounds import lower_bound
+from whywins.binpacking.instance import Instance
+from whywins.binpacking.pool import first_fit_decreasing
+from whywins.binpacking.random_packing import random_packings
+
+VERSION = 1  # raise it whenever an indicator changes, so that stores compute them anew
+RANDOM_SOLUTIONS = 100
+
+_OF_SIZES = {
+    "items": "the number of items",
+    "oac": "capacity over total weight",
+    "size_mean": "the mean item size, in bins",
+    "size_spread": "the standard deviation of item sizes, in bins",
+    "size_ratio": "the smallest item size over the largest",
+    "size_min": "the smallest item size, in bins",
+    "size_max": "the largest item size, in bins",
+    "huge": "the share of items over 1/2 of a bin",
+    "large": "the share of items between 1/3 and 1/2 of a bin",
+    "medium": "the share of items between 1/4 and 1/3 of a bin",
+    "small": "the share of items up to 1/4 of a bin",
+    "distinct": "the share of item sizes that are distinct",
+    "slack": "the free space at the lower bound, in bins",
+    "slack_per_bin": "the free space in each bin at the lower bound",
+    "slack_in_items": "the free space in each bin at the lower bound, in mean items",
+    "slack_in_smallest": "the free space in each bin at the lower bound, in smallest items",
+}
+_OF_FIRST_FIT = {
+    "bound_gap": "the bins that first fit decreasing needs beyond the lower bound",
+    "overflow": "how far first fit decreasing spills past the lower bound, in bins",
+    "ffd_waste": "the free space that first fit decreasing leaves in each closed bin",
+}
+MEANINGS = _OF_SIZES | _OF_FIRST_FIT | {"psv": "the spread in fitness of 100 random solutions"}
+CHEAP = (*_OF_SIZES, *_OF_FIRST_FIT)
+
+
+def instance_indicators(instance: Instance, wanted: Iterable[str] = MEANINGS) -> dict[str, float]:
+    """The wanted indicators. Costly ones are computed only when asked for."""
+    names = [name for name in wanted if name in MEANINGS]
+    if not instance.total or not names:
+        return dict.fromkeys(names, 0.0)
+    bound, values = lower_bound(instance), dict[str, float]()
+    for group, compute, _ in _GROUPS:
+        if any(name in group for name in names):
+            values.update(zip(group, compute(instance, bound), strict=True))
+    return {name: float(values[name]) for name in names}
+
+
+def indicator_work(instance: Instance, wanted: Iterable[str]) -> int:
+    """What the indicators cost an algorithm that consults them, in item placements."""
+    names = set(wanted)
+    return len(instance) * sum(packings for group, _, packings in _GROUPS if names & set(group))
+
+
+def _first_fit(instance: Instance, bound: int) -> tuple[float, ...]:
+    _, bins, last_load = first_fit_decreasing(instance.sizes, instance.room)
+    last = last_load / instance.room
+    waste = bins - 1 - (instance.total / instance.capacity - last)
+    return bins - bound, bins - 1 + last - bound, max(waste, 0) / max(bins - 1, 1)
+
+
+def _psv(instance: Instance, bound: int) -> tuple[float, ...]:
+    seed = int(instance.key[:12], 16)
+    return (random_packings(instance.sizes, instance.room, seed, RANDOM_SOLUTIONS)[1].std(ddof=1),)
+
+
+@kernel
+def size_indicators(sizes: np.ndarray, room: int, bound: int) -> tuple[float, ...]:
+    count, total, squares = len(sizes), 0, 0.0
+    over_half = over_third = over_quarter = distinct = 0
+    for item, size in enumerate(sizes):
+        total += size
+        squares += float(size - sizes[0]) ** 2
+        over_half += 2 * size > room
+        over_third += 3 * size > room
+        over_quarter += 4 * size > room
+        distinct += item == 0 or size != sizes[item - 1]
+    mean = total / count
+    spread = np.sqrt(max(squares / count - (mean - sizes[0]) ** 2, 0.0))
+    slack = (bound * room - total) / room
+    return (
+        float(count), room / total, mean / room, spread / room, sizes[-1] / sizes[0], sizes[-1] / room,
+        sizes[0] / room, over_half / count, (over_third - over_half) / count, (over_quarter - over_third) / count,
+        1 - over_quarter / count, distinct / count, slack, slack / bound, slack / bound / (mean / room),
+        slack / bound / (max(sizes[-1], 1) / room),
+    )  # fmt: skip
+
+
+_GROUPS: tuple[tuple[tuple[str, ...], Callable[[Instance, int], tuple[float, ...]], int], ...] = (
+    (tuple(_OF_SIZES), lambda instance, bound: size_indicators(instance.sizes, instance.room, bound), 0),
+    (tuple(_OF_FIRST_FIT), _first_fit, 1),
+    (("psv",), _psv, RANDOM_SOLUTIONS),
+)

@@ -1,0 +1,1 @@
+"""Selectors that read the items of an instance."""

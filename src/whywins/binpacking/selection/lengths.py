@@ -1,0 +1,118 @@
+"""The experiment behind Figure 4 of Sim, Hart and Paechter: many runs of the EA at each chromosome length."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from whywins.base.documents import plain
+from whywins.base.findings import Findings
+from whywins.base.parallel import in_parallel
+from whywins.binpacking.instance import Instance
+from whywins.binpacking.selection.evolution import Chromosome, Fitness, evolve
+from whywins.binpacking.selection.neighbours import two_nearest_vote
+from whywins.binpacking.size_ranges import FIXED_CUTS
+from whywins.results.caveats import caveats
+from whywins.results.comparison import optimal_shares
+from whywins.results.folds import make_folds
+from whywins.results.statistics import ALPHA
+from whywins.results.table import ResultsTable
+from whywins.selection.policies import encoded
+
+METRICS = ("accuracy", "optimal", "extra_bins")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LengthStudy(Findings):
+    runs: pd.DataFrame  # length, seed, and the metrics on the test half
+    fixed: dict[str, float]  # the same metrics for the fixed attributes
+    ten_fold: dict[str, float]  # accuracy over all instances
+    best_cuts: Chromosome  # by fitness on the training half
+    notes: list[str]
+    provenance: dict[str, Any]
+
+    def conclusions(self) -> list[str]:
+        runs = self.runs
+        return [
+            f"Over {len(runs)} runs, evolved attributes solve {runs['optimal'].mean():.1f} test instances optimally on "
+            f"average, with {runs['extra_bins'].mean():.1f} extra bins. The fixed attributes solve "
+            f"{self.fixed['optimal']:.0f}, with {self.fixed['extra_bins']:.0f}.",
+            f"The best single figures, picked with hindsight, are {runs['optimal'].max():.0f} optimal and "
+            f"{runs['extra_bins'].min():.0f} extra bins.",
+            f"Ten-fold accuracy is {self.ten_fold['evolved']:.1%} with the fittest evolved attributes and "
+            f"{self.ten_fold['fixed']:.1%} with the fixed ones. As in the paper, those attributes have seen half of "
+            "these instances; `select` evolves them inside each fold instead.",
+            *self.notes,
+        ]
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        wanted = {"accuracy": ["mean", "max"], "optimal": ["mean", "max"], "extra_bins": ["mean", "min"]}
+        summary = self.runs.groupby("length").agg(wanted)
+        summary.columns = [f"{metric.replace('_', ' ')}, {statistic}" for metric, statistic in summary.columns]
+        return {"By chromosome length": summary.reset_index(), "Significance tests": self._tests()}
+
+    def _tests(self) -> pd.DataFrame:
+        """The paper's tests, uncorrected as there: Welch's where both samples pass Shapiro-Wilk, else Mann-Whitney."""
+        groups, rows = dict(list(self.runs.groupby("length"))), []
+        lengths = sorted(groups)
+        for short, long in dict.fromkeys([*pairwise(lengths), *((lengths[0], length) for length in lengths[1:])]):
+            for metric in METRICS:
+                samples = groups[short][metric], groups[long][metric]
+                normal = all(len(s) > 2 and s.nunique() > 1 and stats.shapiro(s).pvalue > ALPHA for s in samples)
+                test = stats.ttest_ind(*samples, equal_var=False) if normal else stats.mannwhitneyu(*samples)
+                rows.append((f"{short} against {long}", metric, "Welch" if normal else "Mann-Whitney", test.pvalue))
+        return pd.DataFrame(rows, columns=["lengths", "metric", "test", "p"])
+
+    def brief_tables(self) -> dict[str, pd.DataFrame]:
+        return dict(list(self.tables().items())[:1])
+
+    def to_dict(self) -> dict[str, Any]:
+        return plain(vars(self) | {"runs": self.runs.to_dict("records"), "conclusions": self.conclusions()})
+
+
+def study_lengths(
+    table: ResultsTable,
+    instances: Sequence[Instance],
+    lengths: Sequence[int],
+    repeats: int,
+    jobs: int | None,
+    provenance: dict[str, Any],
+) -> LengthStudy:
+    labels = table.means("fitness").to_numpy().argmax(axis=1)
+    ((train, test),) = make_folds(table.instances, "alternate")
+    fitness = Fitness([instances[row] for row in train], labels[train])
+    optimal, extra = (optimal_shares(table).to_numpy(), table.values.sub(table.instances["bound"], axis=0).to_numpy())
+
+    def choices(attributes: np.ndarray, known: np.ndarray, unseen: np.ndarray) -> np.ndarray:
+        parts = [np.ascontiguousarray(attributes[:, rows]) for rows in (known, unseen)]
+        return two_nearest_vote(parts[0], labels[known], parts[1], len(table.algorithms))
+
+    def on_test(cuts: Chromosome) -> dict[str, float]:
+        chosen = choices(encoded(instances, cuts), train, test)
+        return dict(
+            zip(
+                METRICS,
+                ((chosen == labels[test]).mean(), optimal[test, chosen].sum(), extra[test, chosen].sum()),
+                strict=True,
+            )
+        )
+
+    def ten_fold(cuts: Chromosome) -> float:
+        attributes = encoded(instances, cuts)
+        return sum((choices(attributes, *fold) == labels[fold[1]]).sum() for fold in make_folds(table.instances)) / len(
+            table
+        )
+
+    plan = [(length, provenance["seed"] + repeat) for length in lengths for repeat in range(repeats)]
+    evolved = in_parallel(lambda run: evolve(fitness, *run), plan, jobs, "Evolving")
+    runs = pd.DataFrame(
+        {"length": length, "seed": seed, "cuts": len(cuts), **on_test(cuts)}
+        for (length, seed), cuts in zip(plan, evolved, strict=True)
+    )
+    fittest = max(evolved, key=fitness)
+    folds = {"evolved": ten_fold(fittest), "fixed": ten_fold(FIXED_CUTS)}
+    return LengthStudy(runs, on_test(FIXED_CUTS), folds, fittest, caveats(table, provenance), provenance)

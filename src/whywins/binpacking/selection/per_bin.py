@@ -1,0 +1,56 @@
+"""Choosing a heuristic anew after each bin, from the items that remain."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from whywins.base.errors import InputError, listing
+from whywins.binpacking.bounds import lower_bound, martello_toth
+from whywins.binpacking.indicators import size_indicators
+from whywins.binpacking.instance import Instance
+from whywins.binpacking.pool import BINS, ITEMS, WEIGHT, WORK, Pool, new_pool
+from whywins.binpacking.solvers.bin_rules import BinRule, fill_bins
+from whywins.binpacking.solvers.constructive import BIN_RULES, Construction
+from whywins.selection.policies import ForestPolicy
+
+PER_BIN = "per-bin"
+_MOST_CHOICES = 500  # a larger instance fills several bins between choices, which keeps the time linear
+_STAGES = (0.3, 0.6, 0.85)  # how far a construction has got when it yields a training state
+
+
+def bin_rules(names: Sequence[str]) -> list[BinRule]:
+    if others := [name for name in names if name not in BIN_RULES]:
+        raise InputError(f"per-bin cannot use {listing(others)}. It chooses among {listing(BIN_RULES)}.")
+    return [BIN_RULES[name] for name in names]
+
+
+def state_of(pool: Pool, room: int) -> tuple[float, ...]:
+    sizes = np.repeat(pool.size[:-1], pool.left[:-1])
+    return size_indicators(sizes, room, martello_toth(sizes, room))
+
+
+def pack_by_bins(policy: ForestPolicy, rules: Sequence[BinRule], instance: Instance) -> Construction:
+    pool, bound, choices = new_pool(instance.sizes), lower_bound(instance), 0
+    while pool.tally[ITEMS]:
+        chosen = policy.choose_rows(np.array([state_of(pool, instance.room)]))[0] if pool.tally[WEIGHT] else 0
+        fill_bins(pool, instance.room, bound, rules[chosen], 1 + bound // _MOST_CHOICES)
+        choices += 1
+    return pool.home, int(pool.tally[WORK]) + choices
+
+
+def training_states(rules: Sequence[BinRule], instance: Instance) -> Iterator[tuple[tuple[float, ...], list[float]]]:
+    """States along the best rule's construction, each with the result of finishing by every rule."""
+    bound, pool = lower_bound(instance), new_pool(instance.sizes)
+    for stage in (*_STAGES, 1.0):
+        if not pool.tally[WEIGHT]:
+            return
+        results = []
+        for rule in rules:
+            finished = Pool(*(array.copy() for array in pool))
+            fill_bins(finished, instance.room, bound, rule, len(instance))
+            last_load = instance.sizes[finished.home == finished.tally[BINS] - 1].sum() / instance.room
+            results.append(finished.tally[BINS] + last_load / 4)  # an emptier last bin is nearer to saving it
+        yield state_of(pool, instance.room), results
+        fill_bins(
+            pool, instance.room, bound, rules[int(np.argmin(results))], max(int(stage * bound) - pool.tally[BINS], 1)
+        )

@@ -1,0 +1,96 @@
+"""Heuristics that fill one bin at a time: DJD and its relatives, and minimum bin slack.
+
+Each places the largest items up to some point, and then searches for the set that best fills the rest.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from whywins.base.kernel import inlined, kernel
+from whywins.binpacking.pool import (
+    BINS,
+    ITEMS,
+    WEIGHT,
+    WORK,
+    Pool,
+    first_in_use,
+    largest_fitting,
+    no_group,
+    smallest_size,
+    take,
+    take_largest,
+)
+from whywins.binpacking.solvers.subset import improve_subset
+
+ANY_NUMBER = 0
+_TOTAL_STEPS = 100_000_000  # keeps a search of an awkward instance to seconds
+_LEAST_STEPS = 200
+
+
+class BinRule(NamedTuple):
+    largest_first: bool = False  # open with the largest item
+    third: bool = False  # go on with the largest items until the bin is a third full
+    means: int = 0  # ... or until the free space is this many mean sizes; 0 leaves that out
+    greedy: bool = False  # ... or until nothing fits, which is first fit decreasing
+    items: int = 3  # the most items in the set searched for, fewer first
+    tolerance: float = 0.0  # accept a waste of this many times the bin's share of the slack
+    steps: int = 10**9  # of search, for one bin
+    top_up: bool = False  # afterwards, add whatever still fits
+
+
+@kernel
+def fill_bins(pool: Pool, room: int, bound: int, rule: BinRule, most_bins: int) -> None:
+    """Fill up to `most_bins` more bins, for an instance with the lower bound `bound`."""
+    tally = pool.tally
+    steps = min(rule.steps, max(_LEAST_STEPS, _TOTAL_STEPS // max(bound, 1)))
+    longest = rule.items if rule.items != ANY_NUMBER else tally[ITEMS]
+    best, path = np.empty(longest + 1, np.int64), np.empty(longest, np.int64)
+    grain = _grain(pool)
+    for _ in range(most_bins):
+        if tally[ITEMS] == 0:
+            break
+        started = tally[WORK]
+        bins_left = max(bound - tally[BINS], (tally[WEIGHT] + room - 1) // room, 1)
+        allowed_waste = int(rule.tolerance * (room - tally[WEIGHT] / bins_left))
+        until = room
+        if rule.greedy:
+            until = -1
+        elif rule.third:
+            until = 2 * room // 3
+        elif rule.means:
+            whole, part = divmod(tally[WEIGHT], tally[ITEMS])
+            until = rule.means * whole + rule.means * part // tally[ITEMS]
+        space = room
+        if rule.largest_first:
+            space -= take(pool, first_in_use(pool, 0))
+        space = take_largest(pool, space, until)
+
+        enough = min(space - max(space % grain, allowed_waste), tally[WEIGHT])
+        last_step, weight, best[0] = tally[WORK] + steps, 0, 0
+        for count in range(1 if rule.items != ANY_NUMBER else longest, longest + 1):
+            if (weight and weight >= enough) or tally[ITEMS] == 0:
+                break
+            exactly = rule.items != ANY_NUMBER
+            weight = improve_subset(pool, space, count, exactly, enough, last_step, weight, best, path)
+            last_step = max(last_step, tally[WORK] + steps // 4)
+        for place in range(best[0]):
+            space -= take(pool, best[place + 1])
+
+        if rule.top_up:
+            take_largest(pool, space, -1)
+        while tally[ITEMS] and smallest_size(pool) == 0:
+            take(pool, largest_fitting(pool, 0, 0))
+        tally[BINS] += 1
+        if tally[WORK] - started > max(steps, no_group(pool)):  # the item that spoiled the divisor may be gone
+            grain = _grain(pool)
+
+
+@inlined
+def _grain(pool: Pool) -> int:
+    """The common divisor of the sizes left. Every load is a multiple of it, so no search need look for more."""
+    grain, group = 0, first_in_use(pool, 0)
+    while grain != 1 and group != no_group(pool):
+        grain, group = math.gcd(grain, pool.size[group]), first_in_use(pool, group + 1)
+    return max(grain, 1)

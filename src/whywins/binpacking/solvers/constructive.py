@@ -1,0 +1,73 @@
+"""The constructive heuristics by name. Their work counts one for each item tried in a bin."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from whywins.binpacking.bounds import lower_bound
+from whywins.binpacking.instance import Instance
+from whywins.binpacking.pool import WORK, first_fit_decreasing, new_pool
+from whywins.binpacking.solvers.best_fit import best_fit_decreasing
+from whywins.binpacking.solvers.bin_rules import ANY_NUMBER, BinRule, fill_bins
+from whywins.binpacking.solvers.value_correction import value_correction
+from whywins.problem.algorithm import Algorithm, Attempt, in_file_order
+
+VERSION = 1  # raise it whenever a heuristic's packings or counts change
+Construction = tuple[np.ndarray, int]  # the bin of each sorted item, and the work
+
+BIN_RULES = {
+    "ffd": BinRule(greedy=True),
+    "djd": BinRule(third=True),
+    "djt": BinRule(third=True, items=5),
+    "adjd": BinRule(means=3),
+    "adjd-largest": BinRule(largest_first=True, means=3),
+    "adjd-slack": BinRule(largest_first=True, means=4, items=5, tolerance=2.0, steps=2000, top_up=True),
+    "mbs": BinRule(largest_first=True, items=ANY_NUMBER, steps=20_000, top_up=True),
+    "mbs-slack": BinRule(largest_first=True, means=4, items=ANY_NUMBER, tolerance=2.0, steps=2000, top_up=True),
+}
+
+
+def _by_rule(rule: BinRule, instance: Instance) -> Construction:
+    pool = new_pool(instance.sizes)
+    fill_bins(pool, instance.room, lower_bound(instance), rule, len(instance))
+    return pool.home, int(pool.tally[WORK])
+
+
+def _cascade(instance: Instance) -> Construction:
+    """Ever costlier heuristics, until one meets the lower bound."""
+    bound, homes, work = lower_bound(instance), [], 0
+    for name in ("bfd", "adjd-slack", "adjd", "mbs-slack", "svc"):
+        home, steps = CONSTRUCTIONS[name](instance)
+        homes.append(home)
+        work += steps
+        if home.max() < bound:
+            break
+    return min(homes, key=np.max), work
+
+
+CONSTRUCTIONS: dict[str, Callable[[Instance], Construction]] = {
+    **{name: partial(_by_rule, rule) for name, rule in BIN_RULES.items()},
+    "ffd": lambda instance: (first_fit_decreasing(instance.sizes, instance.room)[0], len(instance)),
+    "bfd": lambda instance: (best_fit_decreasing(instance.sizes, instance.room), len(instance)),
+    "svc": lambda instance: value_correction(instance.sizes, instance.room, lower_bound(instance)),
+    "cascade": _cascade,
+}
+PAPER_POOL = ("ffd", "djd", "djt", "adjd")
+WIDE_POOL = (*PAPER_POOL, "bfd", "adjd-largest", "adjd-slack", "mbs", "mbs-slack", "svc")
+
+
+@dataclass(frozen=True, repr=False)
+class Constructive(Algorithm):
+    name: str
+    deterministic = True
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        return {"method": self.name, "version": VERSION}
+
+    def attempt(self, instance: Instance, seed: int, trace: bool) -> Attempt:
+        home, work = CONSTRUCTIONS[self.name](instance)
+        return Attempt(in_file_order(instance, home), work)

@@ -1,0 +1,56 @@
+"""The search for the set of unpacked items that best fills the rest of a bin."""
+
+import numpy as np
+
+from whywins.base.kernel import inlined
+from whywins.binpacking.pool import WORK, Pool, first_in_use, largest_fitting, no_group, smallest_size
+
+
+@inlined
+def improve_subset(
+    pool: Pool,
+    space: int,
+    count: int,
+    exactly: bool,
+    enough: int,
+    last_step: int,
+    best_weight: int,
+    best: np.ndarray,
+    path: np.ndarray,
+) -> int:
+    """Look, larger items first, for a set of `count` items (or fewer) heavier than `best_weight`.
+
+    It stops at a weight of `enough`, or when the pool's work passes `last_step`. A better set is left
+    in `best` as its length followed by its groups. Returns the best weight.
+    """
+    size, left, none = pool.size, pool.left, no_group(pool)
+    reserve = smallest_size(pool) if exactly else 0  # the least that each later item needs
+    depth, weight, group, unsaved = 0, 0, 0, False
+    while True:
+        wanted = count - depth
+        limit = space - weight - (wanted - 1) * reserve
+        group = largest_fitting(pool, limit, group) if wanted and limit >= 0 else none
+        if group != none and left[group] == 0:  # its last items are on the path
+            group = first_in_use(pool, group + 1)
+        if group != none and weight + wanted * size[group] > best_weight:
+            pool.tally[WORK] += 1
+            path[depth] = group
+            depth += 1
+            left[group] -= 1
+            weight += size[group]
+            if weight > best_weight:
+                best_weight, unsaved = weight, True
+            continue
+        if unsaved:  # saved at the foot of a descent, not at every step down
+            best[0], unsaved = depth, False
+            for place in range(depth):
+                best[place + 1] = path[place]
+        if depth == 0 or best_weight >= enough or pool.tally[WORK] > last_step:
+            break
+        depth -= 1
+        left[path[depth]] += 1
+        weight -= size[path[depth]]
+        group = path[depth] + 1
+    for place in range(depth):
+        left[path[place]] += 1
+    return best_weight

@@ -1,0 +1,95 @@
+"""Tabu Search over a sampled neighbourhood."""
+
+import numpy as np
+
+from whywins.base.kernel import inlined, kernel
+from whywins.base.splitmix import STEP, scramble, two_below
+from whywins.binpacking.solvers.moves import (
+    LEAVING,
+    NO_MOVE,
+    RETURNING,
+    Rings,
+    effect,
+    first_feasible,
+    make,
+    sum_of_squares,
+)
+from whywins.binpacking.solvers.search import Effort, Search
+from whywins.problem.trajectory import BUFFER, observe
+
+ITERATIONS_A_STAGE = 100
+
+
+@kernel
+def tabu_search(rings: Rings, search: Search, tenure: int, patience: int, iterations: int) -> Effort:
+    """Make the best sampled move that is not tabu, or that is tabu and beats the best fitness so far.
+
+    Stop at the bound, after `patience` iterations without a new best, or after `iterations`.
+    """
+    room, bins, table, items = search.room, search.bins, search.table, len(rings.size)
+    last_start = search.budget - table[0, 1]
+    squares, unit = sum_of_squares(rings), float(room) * room
+    state = scramble(np.uint64(search.seed))
+    frozen_until = np.zeros(items, np.int64)
+    points = np.empty(BUFFER)
+    points[0] = squares * (1 / (unit * bins))
+    best_squares = squares
+    held, evaluations, feasible, iteration, best_iteration = 1, 0, 0, 0, 0
+    while bins > search.bound and iteration < min(iterations, best_iteration + patience):
+        if evaluations > last_start:
+            break
+        iteration += 1
+        top, chosen, chosen_i, chosen_j = -np.inf, NO_MOVE, np.uint64(0), np.uint64(0)
+        for _ in range(search.neighbourhood):
+            if evaluations > last_start:
+                break
+            state += STEP
+            i, j = two_below(state, items)
+            move, tries = first_feasible(rings, room, table, i, j)
+            evaluations += tries
+            if move == NO_MOVE:
+                continue
+            feasible += 1
+            _, gain, empties = effect(rings, move, i, j)
+            reached = (squares + gain) * (bins / (bins - 1)) if empties else squares + gain
+            if reached > top and (reached > best_squares or _latest(rings, frozen_until, move, i, j) < iteration):
+                top, chosen, chosen_i, chosen_j = reached, move, i, j
+        if chosen == NO_MOVE:
+            continue
+        _freeze(rings, frozen_until, LEAVING[chosen], chosen_i, iteration + tenure)
+        _freeze(rings, frozen_until, RETURNING[chosen], chosen_j, iteration + tenure)
+        carried, gain, empties = effect(rings, chosen, chosen_i, chosen_j)
+        make(rings, chosen, chosen_i, chosen_j, carried)
+        squares += gain
+        if empties:
+            best_squares *= (bins - 1) / bins  # the same fitness, in squared loads over fewer bins
+            bins -= 1
+        if squares > best_squares:
+            best_squares, best_iteration = squares, iteration
+        if search.record:
+            if held == BUFFER:
+                observe(search.summary, points, held, search.trace)
+                held = 0
+            points[held] = squares * (1 / (unit * bins))
+            held += 1
+    observe(search.summary, points, held, search.trace)
+    return Effort(evaluations, feasible, -(-iteration // ITERATIONS_A_STAGE))
+
+
+@inlined
+def _latest(rings: Rings, frozen_until: np.ndarray, move: int, i: int, j: int) -> int:
+    p, q = LEAVING[move], RETURNING[move]
+    return max(
+        (p > 0) * frozen_until[rings.item[i]],
+        (p > 1) * frozen_until[rings.item[rings.after[i]]],
+        (q > 0) * frozen_until[rings.item[j]],
+        (q > 1) * frozen_until[rings.item[rings.after[j]]],
+    )
+
+
+@inlined
+def _freeze(rings: Rings, frozen_until: np.ndarray, count: int, slot: int, until: int) -> None:
+    if count > 0:
+        frozen_until[rings.item[slot]] = until
+    if count > 1:
+        frozen_until[rings.item[rings.after[slot]]] = until

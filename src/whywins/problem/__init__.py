@@ -1,0 +1,1 @@
+"""What any problem and any algorithm offers."""

@@ -1,0 +1,1 @@
+"""Sheets and ARFF files, as users save them."""

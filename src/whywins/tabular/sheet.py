@@ -1,0 +1,101 @@
+"""Named columns of cells, read as text or as numbers."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from whywins.base.errors import InputError, unknown
+from whywins.tabular.numbers import FAILURES, GROUPING, MISSING, SPELLINGS, decimal_mark, is_number
+from whywins.tabular.spreadsheet import GUARDED_FORMULA
+
+
+def heading_key(heading: str) -> str:
+    """A heading without case, spacing, punctuation or a unit in brackets."""
+    return re.sub(r"[\W_]+", "", re.sub(r"\s*[(\[].*[)\]]$", "", heading.casefold()))
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Named columns, and the line of the file that each row came from."""
+
+    columns: dict[str, pa.ChunkedArray]
+    lines: np.ndarray
+    separator: str = ","
+    decimal: str | None = None
+
+    def column(self, name: str) -> str:
+        """The heading that the user means by `name`."""
+        if name in self.columns:
+            return name
+        matches = [heading for heading in self.columns if heading_key(heading) == heading_key(name)]
+        if len(matches) != 1:
+            raise unknown("column", name, self.columns)
+        return matches[0]
+
+    def headed(self, keys: Iterable[str]) -> list[str]:
+        """The columns with one of the given headings, in the order of `keys`."""
+        return [heading for key in keys for heading in self.columns if heading_key(heading) == key]
+
+    def texts(self, heading: str) -> np.ndarray:
+        cells = pc.replace_substring_regex(self._strings(heading), GUARDED_FORMULA, r"\1")
+        coded = cells.combine_chunks().dictionary_encode()  # equal cells then share one string
+        return np.array(coded.dictionary.to_pylist(), dtype=object)[np.from_dlpack(coded.indices).astype(int)]
+
+    def is_numeric(self, heading: str) -> bool:
+        """Whether most filled cells are numbers. A stray word among them is an error, found later."""
+        if not pa.types.is_string(self.columns[heading].type):
+            return True
+        distinct = pc.unique(self.columns[heading].slice(0, 20_000)).slice(0, 200).to_pylist()
+        filled = [cell for cell in distinct if cell and cell.lower() not in MISSING + FAILURES]
+        return 2 * sum(map(is_number, filled)) >= len(filled)
+
+    def numbers(self, heading: str, skip: Iterable[str] = ()) -> np.ndarray:
+        """A column as floats. Empty cells, and cells that hold a word in `skip`, are NaN."""
+        cells = self.columns[heading]
+        if pa.types.is_string(cells.type):
+            cells = self._respelled(heading, skip)
+        try:
+            values = pc.cast(cells, pa.float64(), safe=False)
+        except pa.ArrowException:
+            raise InputError(f"column {heading!r} does not hold numbers. Correct or remove it.") from None
+        return np.array(np.from_dlpack(pc.fill_null(values, np.nan).combine_chunks()))
+
+    def _respelled(self, heading: str, skip: Iterable[str]) -> pa.ChunkedArray:
+        cells, decimal = self._strings(heading), self._decimal
+        if decimal == "point":
+            try:
+                return pc.cast(pc.if_else(pc.equal(cells, ""), None, cells), pa.float64())
+            except pa.ArrowInvalid:
+                pass  # some cell is not in the plainest spelling
+        cells = pc.if_else(pc.is_in(pc.utf8_lower(cells), pa.array([*MISSING, *skip])), None, cells)
+        valid = pc.match_substring_regex(cells, f"^(?:{SPELLINGS[decimal]}|[+-]?(?i:inf|infinity))$")
+        row = pc.index(valid, False).as_py()
+        if row >= 0:
+            raise InputError(
+                f"line {self.lines[row]}, column {heading!r}: {cells[row].as_py()!r} is not a number "
+                f"with a decimal {decimal}. Correct it, or leave the cell empty."
+            )
+        cells = pc.replace_substring_regex(cells, GROUPING[decimal], "")
+        return pc.replace_substring(pc.replace_substring(cells, ",", "."), "−", "-")
+
+    def _strings(self, heading: str) -> pa.ChunkedArray:
+        return pc.fill_null(pc.cast(self.columns[heading], pa.string()), "")
+
+    @cached_property
+    def _decimal(self) -> str:
+        # The first column is left out where it can be: identifiers such as 1.10 are not evidence.
+        texts = [cells for cells in self.columns.values() if pa.types.is_string(cells.type)]
+        marked = (pc.filter(c, pc.match_substring_regex(c, r"[0-9][.,][0-9]")) for c in _heads(texts))
+        columns = [cells.slice(0, 300).to_pylist() for cells in marked]
+        evidence = chain.from_iterable(columns[1:] if any(columns[1:]) else columns)
+        return decimal_mark(evidence, self.decimal, self.separator)
+
+
+def _heads(columns: list[pa.ChunkedArray]) -> Iterator[pa.ChunkedArray]:
+    return (cells.slice(0, 2_000_000 // len(columns)) for cells in columns)
