@@ -8,9 +8,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from whywins.api.registry import BUILT_IN
 
 import whywins
-from whywins.api.registry import BUILT_IN
 from whywins.binpacking.indicators import MEANINGS
 from whywins.cli.main import app, execute
 from whywins.problem import trajectory

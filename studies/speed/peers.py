@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from timing import SEED, seconds, uniform
+from whywins.api.registry import BUILT_IN
 
 import whywins
-from whywins.api.registry import BUILT_IN
 from whywins.binpacking.bounds import lower_bound
 from whywins.binpacking.generators import generate_instances
 from whywins.binpacking.random_packing import random_packings

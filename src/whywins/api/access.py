@@ -1,20 +1,21 @@
 """Turning what users pass (paths, collection names, algorithm names) into the things themselves."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypeAlias, cast
+
+import numpy as np
 
 from whywins.base.errors import InputError, unknown
 from whywins.base.files import FilePath
-from whywins.binpacking.instance import Instance
 from whywins.results.folds import is_held_out
 from whywins.store.store import Store, store_path
 
 if TYPE_CHECKING:
     from whywins.results.table import ResultsTable
 
-StoreLike = Store | FilePath | None
+StoreLike: TypeAlias = Store | FilePath | None
 HALVES = ("train", "test")
 
 
@@ -34,49 +35,30 @@ def store_exists(store: StoreLike) -> bool:
 def check_collection_name(store: Store, name: str, for_results: bool) -> None:
     if not name.strip() or re.search(r"[:,\x00-\x1f]", name):
         raise InputError(f"{name!r} cannot name a collection. Choose a name without commas or colons.")
-    other_kind = {row[0] for row in store.instances.families()} if for_results else store.imported.descriptions()
+    other_kind = store.instances.problems() if for_results else store.imported.descriptions()
     if name in other_kind:
         raise InputError(
             f"The collection {name!r} holds {'instances' if for_results else 'imported results'}. Choose another name."
         )
 
 
-def imported_table(store: StoreLike, on: Any) -> "ResultsTable | None":
+def imported_table(store: StoreLike, on: object) -> "ResultsTable | None":
     """The table, if `on` is or names results from elsewhere."""
     if not isinstance(on, str):
         if hasattr(on, "columns"):
             raise InputError("Turn the DataFrame into a results table first, with whywins.read_results.")
-        return on if hasattr(on, "measure") else None
+        return cast("ResultsTable", on) if hasattr(on, "measure") else None
     name, *filters = on.split(":")
     with opened(store) as source:
         if name not in source.imported.descriptions():
             return None
         table = source.imported.load(name)
-    return table.rows(_filtered(list(table.instances["name"]), list(table.instances["family"]), filters))
+    return table.rows(
+        np.array(filtered_rows(list(table.instances["name"]), list(table.instances["family"]), filters), int)
+    )
 
 
-def instances_of(store: Store, on: str | Sequence[Instance]) -> list[Instance]:
-    """`on` is `C`, `C:train`, `C:test`, `C:family+family`, several of those joined by commas, or instances."""
-    found = [i for part in on.split(",") for i in _part(store, part.strip())] if isinstance(on, str) else list(on)
-    if not found or not all(isinstance(instance, Instance) for instance in found):
-        raise InputError("There are no instances to work on. Name a collection, or give a list of instances.")
-    distinct: dict[str, Instance] = {}
-    for instance in found:
-        distinct.setdefault(instance.key, instance)
-    return list(distinct.values())
-
-
-def _part(store: Store, spec: str) -> list[Instance]:
-    name, *filters = spec.split(":")
-    if not (members := store.instances.of(name)):
-        if name in (imported := store.imported.descriptions()):
-            raise InputError(f"{name} holds imported results, and this needs bin packing instances.")
-        known = {*(row[0] for row in store.instances.families()), *imported}
-        raise unknown("collection", name, sorted(known), "Make one with `whywins import`, `generate` or `fetch`.")
-    return [members[row] for row in _filtered([i.name for i in members], [i.family for i in members], filters)]
-
-
-def _filtered(names: list[str], families: list[str], filters: list[str]) -> Any:
+def filtered_rows(names: list[str], families: list[str], filters: list[str]) -> list[int]:
     held_out = is_held_out(names, families) if filters else ()
     rows = list(range(len(names)))
     for wanted in filters:

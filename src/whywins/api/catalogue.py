@@ -2,92 +2,162 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 
 from whywins.api.access import StoreLike, opened, store_exists
-from whywins.api.registry import BUILT_IN, find_algorithm, find_indicators
-from whywins.base.documents import digest, load_document
-from whywins.base.errors import InputError
-from whywins.binpacking.solvers.constructive import PAPER_POOL, WIDE_POOL
-from whywins.experiment.features import Features
+from whywins.api.model_files import load_selector
+from whywins.api.options import Indicators
+from whywins.api.provenance import Origin, require_unchanged
+from whywins.base.errors import InputError, unknown
+from whywins.binpacking.domain import PACKING, SizeRanges
+from whywins.binpacking.selection.per_bin import PER_BIN, PerBinPacker
+from whywins.binpacking.solvers.catalogue import BUILT_IN, POOLS
 from whywins.intervention.derived import Derived
-from whywins.problem.algorithm import Algorithm
+from whywins.problem.algorithm import Algorithm, Renamed
+from whywins.problem.domain import Domain
+from whywins.problem.features import Features, IndicatorSource
 from whywins.problem.settings import split_settings
-from whywins.selection.model import KIND, SelectorAlgorithm, SelectorModel
+from whywins.problem.spaces import Value
+from whywins.selection.model import SelectorAlgorithm, SelectorModel
+from whywins.user_code import trust
+from whywins.user_code.code import INDICATORS, SOLVER
+from whywins.user_code.finding import find_code, installed_solvers, locate_code, names_code
+from whywins.user_code.indicators import OwnIndicators
+from whywins.user_code.program import Program
 from whywins.user_code.solver import OwnSolver
 
-POOLS = {"paper-pool": PAPER_POOL, "wide-pool": WIDE_POOL}
 _MOST_NESTING = 20
 
 
-def resolve(spec: Any, store: StoreLike, from_file: bool = False, depth: int = 0) -> Algorithm:
-    def member(name: str) -> Algorithm:
-        return resolve(name, store, True, depth + 1)
+@dataclass(frozen=True)
+class Named:
+    """An algorithm as the user gave it, and the name that they want to see for it, if any."""
 
-    if depth > _MOST_NESTING:
-        raise InputError(f"{spec} is defined in terms of itself. Save it again under a new name.")
-    if isinstance(spec, os.PathLike):
-        spec = os.fspath(spec)
-    if isinstance(spec, SelectorModel) or (isinstance(spec, str) and spec.lower().endswith(".json")):
-        model = load_document(spec, {KIND: SelectorModel.from_dict}) if isinstance(spec, str) else spec
-        if "algorithms" not in model.provenance:
-            raise InputError(f"{spec} was trained on imported results, so it cannot pack. Use it with `predict`.")
-        features = saved_features(model.provenance)
-        name = spec if isinstance(spec, str) else f"{model.selector} selector"
-        return SelectorAlgorithm(name, model, [member(name) for name in model.algorithms], features.own)
-    definitions = {}
-    if isinstance(spec, str) and split_settings(spec)[0].lower() not in BUILT_IN and store_exists(store):
-        with opened(store) as source:
-            definitions = source.definitions()
-        name, settings = split_settings(spec)
+    spec: object
+    name: str | None = None
+
+
+def spread(algorithms: Sequence[object]) -> list[Named]:
+    """Algorithms may be given one by one, as one list, or as a dict by name. A pool stands for its members."""
+    given = algorithms[0] if len(algorithms) == 1 and isinstance(algorithms[0], list | tuple) else algorithms
+    named = []
+    for spec in given:
+        if isinstance(spec, Mapping):
+            named += [Named(algorithm, str(name)) for name, algorithm in spec.items()]
+        else:
+            named += map(Named, POOLS.get(spec, [spec]) if isinstance(spec, str) else [spec])
+    return named
+
+
+def vouch_for(specs: Sequence[object]) -> None:
+    """Code that the user has asked for is trusted, and with it a problem that lives in the same files."""
+    for spec in specs:
+        code = split_settings(spec.strip())[0] if isinstance(spec, str) else getattr(spec, "func", spec)
+        if names_code(code) if isinstance(code, str) else callable(code):
+            with suppress(InputError):  # resolving it will say what is wrong
+                if (found := locate_code(code, tuple(BUILT_IN))).needs_trust:
+                    trust.remember(found.name, found.location)
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    store: StoreLike
+    domain: Domain = PACKING
+
+    def resolve_all(self, specs: Sequence[Named], time_limit: float | None = None) -> list[Algorithm]:
+        algorithms = []
+        for named in specs:
+            algorithm = self.resolve(named.spec)
+            if time_limit is not None:
+                algorithm = algorithm.with_time_limit(time_limit)
+            algorithms.append(algorithm if named.name is None else Renamed(named.name, algorithm))
+        return algorithms
+
+    def resolve(self, spec: object, from_file: bool = False, depth: int = 0) -> Algorithm:
+        """`from_file` says that the name was read from a saved file, not typed by the user."""
+        if depth > _MOST_NESTING:
+            raise InputError(f"{spec} is defined in terms of itself. Save it again under a new name.")
+        if isinstance(spec, Algorithm):
+            return spec
+        if isinstance(spec, SelectorModel):
+            return self._selector(f"{spec.selector} selector", spec, depth)
+        if not isinstance(spec, str | os.PathLike):
+            return self._from_object(spec)
+        text = os.fspath(spec).strip()
+        if text.lower().endswith(".json"):
+            return self._selector(text, load_selector(text), depth)
+        name, settings = split_settings(text)
+        return self._by_name(name, from_file, depth).configured(**settings)
+
+    def features(
+        self, indicators: Indicators = (), range_cuts: Sequence[float] = (), from_file: bool = False
+    ) -> Features:
+        sources: list[IndicatorSource] = []
+        for spec in indicators:
+            if isinstance(spec, str) and not from_file and not names_code(spec):
+                raise InputError(f"{spec!r} does not name a function. Write module:function or file.py:function.")
+            sources.append(OwnIndicators(*find_code(spec, INDICATORS, from_file)))
+        return self.domain.features([*sources, *([SizeRanges(range_cuts)] if range_cuts else [])])
+
+    def saved_features(self, origin: Origin) -> Features:
+        features = self.features(list(origin.own_indicators), origin.range_cuts, from_file=True)
+        return features if origin.knobs else Features(features.sources)
+
+    def saved_algorithms(self, origin: Origin, depth: int = 0) -> list[Algorithm]:
+        """The caller has checked that their code is unchanged."""
+        algorithms = []
+        for name, identity in origin.algorithms.items():
+            algorithm = self.resolve(origin.specs.get(name, name), from_file=True, depth=depth + 1)
+            if not origin.is_same(algorithm.identity, identity):
+                raise InputError(
+                    f"{name} has changed since the model was made, so the model may not hold for it. Make the model again."
+                )
+            algorithms.append(algorithm if algorithm.name == name else Renamed(name, algorithm))
+        return algorithms
+
+    def _by_name(self, name: str, from_file: bool, depth: int) -> Algorithm:
+        built_in = BUILT_IN if self.domain is PACKING else {}
+        if name.lower() in built_in:
+            return built_in[name.lower()]
+        definitions = {}
+        if store_exists(self.store):
+            with opened(self.store) as source:
+                definitions = source.definitions()
         if name in definitions:
-            return Derived.from_dict(name, definitions[name], member).configured(**settings)
-    return find_algorithm(spec, from_file, tuple(definitions))
+            saved = definitions[name]
+            if (saved.get("problem", PACKING.name) == PACKING.name) != (self.domain is PACKING):
+                raise InputError(
+                    f"{name} was derived for {saved['problem']}, and these instances are of {self.domain.name}."
+                )
+            features = self.features(saved.get("indicators", []), saved.get("range_cuts", []), from_file=True)
+            return Derived.from_dict(name, saved, partial(self.resolve, from_file=True, depth=depth + 1), features)
+        if name.lower() in BUILT_IN:
+            raise InputError(
+                f"{name} packs bins, and these instances are of {self.domain.name}. Name a solver for that."
+            )
+        if name.partition(":")[0] in BUILT_IN:
+            raise InputError(f"{name}: a parameter is set as in ta-multi:cooling=0.9.")
+        if not from_file and not names_code(name):
+            known = [*built_in, *installed_solvers(), *definitions]
+            raise unknown("algorithm", name, known, "Your own is named as module:function or file.py:function.")
+        return OwnSolver(*find_code(name, SOLVER, from_file), self.domain)
 
+    def _from_object(self, code: object) -> Algorithm:
+        """A partial that only sets parameters is the same solver with those settings."""
+        if isinstance(code, partial) and not code.args and all(isinstance(v, Value) for v in code.keywords.values()):
+            with suppress(InputError):
+                return self._from_object(code.func).configured(**code.keywords)
+        solver = Program(code) if isinstance(code, list | tuple) else code
+        return OwnSolver(*find_code(solver, SOLVER, taken=tuple(BUILT_IN)), self.domain)
 
-def resolve_all(specs: Sequence[Any], store: StoreLike, time_limit: float | None = None) -> list[Algorithm]:
-    expanded = [name for spec in specs for name in (POOLS.get(spec, [spec]) if isinstance(spec, str) else [spec])]
-    return [with_time_limit(resolve(spec, store), time_limit) for spec in expanded]
-
-
-def with_time_limit(algorithm: Algorithm, seconds: float | None) -> Algorithm:
-    return (
-        algorithm.configured(time_limit=seconds)
-        if seconds is not None and isinstance(algorithm, OwnSolver)
-        else algorithm
-    )
-
-
-def spread(algorithms: Sequence[Any]) -> list[Any]:
-    """Algorithms may be given one by one or as one list."""
-    return list(algorithms[0] if len(algorithms) == 1 and isinstance(algorithms[0], list | tuple) else algorithms)
-
-
-def describe(algorithms: Sequence[Algorithm], features: Features) -> dict[str, Any]:
-    """What a saved model needs to find its algorithms and indicators again, and to notice edits."""
-    return {
-        "algorithms": {algorithm.name: algorithm.identity for algorithm in algorithms},
-        "own_indicators": {source.name: source.code.version for source in features.own},
-        "range_cuts": list(features.range_cuts),
-    }
-
-
-def saved_algorithms(provenance: Mapping[str, Any], store: StoreLike) -> list[Algorithm]:
-    algorithms = [resolve(name, store, from_file=True) for name in provenance["algorithms"]]
-    for algorithm, identity in zip(algorithms, provenance["algorithms"].values(), strict=True):
-        _require_unchanged(algorithm.name, digest(algorithm.identity), digest(identity))
-    return algorithms
-
-
-def saved_features(provenance: Mapping[str, Any]) -> Features:
-    own = [find_indicators(name, from_file=True) for name in provenance["own_indicators"]]
-    for source, version in zip(own, provenance["own_indicators"].values(), strict=True):
-        _require_unchanged(source.name, source.code.version, version)
-    return Features(own=own, range_cuts=provenance["range_cuts"])
-
-
-def _require_unchanged(name: str, now: str, then: str) -> None:
-    if now != then:
-        raise InputError(
-            f"{name} has changed since the model was made, so the model may not hold for it. Make the model again."
-        )
+    def _selector(self, name: str, model: SelectorModel, depth: int) -> Algorithm:
+        if (origin := Origin.of(model.provenance)) is None:
+            raise InputError(f"{name} was trained on imported results, so it cannot be run. Use it with `predict`.")
+        if (origin.problem == PACKING.name) != (self.domain is PACKING):
+            raise InputError(f"{name} was trained for {origin.problem}, and these instances are of {self.domain.name}.")
+        if model.selector == PER_BIN:
+            return PerBinPacker(name, model)
+        require_unchanged(origin)
+        return SelectorAlgorithm(name, model, self.saved_algorithms(origin, depth), self.saved_features(origin))

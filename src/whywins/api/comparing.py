@@ -1,45 +1,117 @@
 """Comparing algorithms."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
+from whywins.api.access import StoreLike
 from whywins.api.catalogue import spread
-from whywins.api.setting import Setting, setting_for
+from whywins.api.inputs import Inputs, Measuring, inputs_for
+from whywins.api.options import RUNS, Algorithms, Data, Indicators, ProblemLike, RunOptions, SchedulerLike
 from whywins.base.errors import InputError
 from whywins.causal.evidence import gather
 from whywins.causal.rule_learning import learn_regions
-from whywins.experiment.features import CHEAP_FEATURES
 from whywins.experiment.tables import independent_table
 from whywins.results.comparison import Comparison, Groups, compare_table
 from whywins.results.dominance import FIRST, dominance
 from whywins.results.folds import is_held_out
 from whywins.results.table import ResultsTable
+from whywins.results.win_rule import WinRule
 
 _MOST_PAIRS_WITH_REGIONS = 6
 
 
-def compare(*algorithms: Any, on: Any, independent: bool = True, **running: Any) -> Comparison:
-    """Totals and paired tests on common seeds, overall, by family and by region.
+def compare(
+    *algorithms: Algorithms,
+    on: Data,
+    problem: ProblemLike = None,
+    indicators: Indicators = (),
+    independent: bool = True,
+    budget: float | None = None,
+    seconds: float | None = None,
+    win: str = "both",
+    tolerance: float | None = None,
+    runs: int = RUNS,
+    seed: int = 0,
+    jobs: int | None = None,
+    scheduler: SchedulerLike = None,
+    time_limit: float | None = None,
+    store: StoreLike = None,
+) -> Comparison:
+    """Totals and paired tests on common seeds: overall, by family, by region and by budget.
 
-    `independent` adds the paper's domination success, which needs a second set of runs.
+    Parameters
+    ----------
+    algorithms
+        Names, functions, classes or programs; or one dict of them, by the names to show.
+        Imported results give all of theirs by default.
+    on
+        A collection or a part of one, a list of instances, or a `ResultsTable`.
+    problem
+        The problem, for instances that do not come from a collection that knows it.
+    indicators
+        Further functions from an instance to a number, or to numbers by name.
+    independent
+        Add the paper's domination success, which needs a second set of runs.
+    budget, seconds
+        Read every run at this many evaluations, or CPU seconds.
+    win
+        What wins an instance: `quality`, `time`, or `both`, which is quality first and then time.
+    tolerance
+        Values that differ by at most this share of the larger are equal.
+    runs, seed
+        Runs of a stochastic algorithm on each instance, and the seed that their seeds come from.
+    jobs, scheduler
+        Cores to use, by default all; or the address or client of a Dask scheduler.
+    time_limit
+        Seconds for one run of a user's solver.
+    store
+        A path or a `Store`. By default, WHYWINS_STORE or `whywins.db`.
+
+    Returns
+    -------
+    A `Comparison`, with `algorithms`, `pairs`, `families` and `regions`.
+
+    Examples
+    --------
+    >>> whywins.compare("ta-multi", "ta-single", on="small", budget=50_000).pairs[0].wins  # doctest: +SKIP
     """
-    with setting_for(spread(algorithms), on, CHEAP_FEATURES, **running) as setting:
-        table = setting.table
-        if len(table.algorithms) < 2:
-            raise InputError("A comparison needs two or more algorithms. Name another.")
-        success = _domination_success(setting) if independent else {}
-        return compare_table(table, _regions(table), success, setting.provenance)
+    options = RunOptions(
+        store=store,
+        problem=problem,
+        runs=runs,
+        seed=seed,
+        jobs=jobs,
+        scheduler=scheduler,
+        time_limit=time_limit,
+        budget=budget,
+        seconds=seconds,
+        win=win,
+        tolerance=tolerance,
+    )
+    with inputs_for(spread(algorithms), on, options, Measuring(indicators=indicators, cheap_only=True)) as inputs:
+        return comparison_of(inputs, independent)
 
 
-def _domination_success(setting: Setting) -> dict[tuple[str, str], float]:
-    if setting.lab is None or setting.instances is None:
+def comparison_of(inputs: Inputs, independent: bool) -> Comparison:
+    if len(inputs.table.algorithms) < 2:
+        raise InputError("A comparison needs two or more algorithms. Name another.")
+    success = _domination_success(inputs) if independent else {}
+    return compare_table(inputs.table, _regions(inputs.table), success, inputs.provenance)
+
+
+def _domination_success(inputs: Inputs) -> dict[tuple[str, str], float]:
+    """The paper's measure, by the paper's rule. At a budget it is left out, since that promises no further runs."""
+    if (plan := inputs.plan) is None or plan.lab.horizon.is_limited:
         return {}
-    other = independent_table(setting.lab, setting.algorithms[1:], setting.instances)
-    pairs = combinations(setting.table.algorithms, 2)
-    return {(a, b): float((dominance(setting.table, a, b, other).outcome == FIRST).mean()) for a, b in pairs}
+    table = replace(inputs.table, win_rule=WinRule(exact=True))
+    other = independent_table(plan.lab, plan.algorithms[1:], plan.instances)
+    return {
+        (a, b): float((dominance(table, a, b, other).outcome == FIRST).mean())
+        for a, b in combinations(table.algorithms, 2)
+    }
 
 
 def _regions(table: ResultsTable) -> dict[tuple[str, str], Groups]:

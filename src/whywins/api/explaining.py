@@ -1,122 +1,209 @@
-"""Building causal models."""
+"""Building causal models, and testing them as they are built."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, cast
 
-import numpy as np
-
-from whywins.api.access import instances_of, opened
+from whywins.api.access import StoreLike, opened
 from whywins.api.catalogue import spread
-from whywins.api.predicting import load_model, probing
-from whywins.api.registry import find_indicators
-from whywins.api.setting import Setting, setting_for
+from whywins.api.inputs import Inputs, Measuring, Plan, inputs_for
+from whywins.api.model_files import ModelLike, load_model
+from whywins.api.options import RUNS, Algorithms, Data, Indicators, Instances, ProblemLike, RunOptions, SchedulerLike
+from whywins.api.predicting import probes_of
+from whywins.api.problems import workload_of
+from whywins.api.provenance import describe
+from whywins.api.trajectories import sample_trajectories
 from whywins.base.errors import InputError
-from whywins.binpacking import indicators as instance_indicators
-from whywins.causal.evidence import gather
+from whywins.base.notices import notice
+from whywins.binpacking.selection.policy import NeighbourPolicy
 from whywins.causal.learning import SUBSAMPLES, find_method, learn_model
-from whywins.causal.model import CausalModel
 from whywins.causal.survey import Survey, pairs_that_matter
-from whywins.experiment.features import Features
 from whywins.experiment.tables import results_table
+from whywins.intervention.ablation import differences_between
+from whywins.intervention.campaign import run_campaign
+from whywins.intervention.explanation import Explanation
+from whywins.intervention.subject import Subject
 from whywins.problem import trajectory
-from whywins.problem.algorithm import RunFailed, run_once
+from whywins.problem.algorithm import Algorithm
 from whywins.results.comparison import compare_table
 from whywins.results.table import ResultsTable
 
-_TRACE_POINTS = 300
-_MOST_TRACED = 20_000_000  # accepted solutions
+_PAPER = "paper"
+_DRAFT_SUBSAMPLES = 10  # for the models that only choose what to test
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Request:
+    method: str
+    subsamples: int
+    experiments: bool
+    max_runs: int | None
+    by_budget: bool
+    jobs: int | None
+    notes: Sequence[str]
 
 
 def explain(
-    *algorithms: Any,
-    on: Any,
+    *algorithms: Algorithms,
+    on: Data,
+    problem: ProblemLike = None,
     method: str = "default",
-    indicators: Sequence[Any] = (),
-    ranges: Any = None,
+    experiments: bool = True,
+    max_runs: int | None = None,
+    indicators: Indicators = (),
+    knobs: bool = True,
+    ranges: "ModelLike | None" = None,
+    by_budget: bool = False,
     subsamples: int = SUBSAMPLES,
-    **running: Any,
-) -> CausalModel | Survey:
-    """A causal model of two algorithms. With more, a survey of the pairs that matter.
+    budget: float | None = None,
+    seconds: float | None = None,
+    win: str = "both",
+    tolerance: float | None = None,
+    runs: int = RUNS,
+    seed: int = 0,
+    jobs: int | None = None,
+    scheduler: SchedulerLike = None,
+    time_limit: float | None = None,
+    store: StoreLike = None,
+) -> Explanation | Survey:
+    """Who wins, where and why, tested by experiment where the solvers can be run.
 
-    `indicators` are functions of an instance. `ranges` is a selector whose size ranges become indicators.
+    Parameters
+    ----------
+    method
+        `default`, or `paper` for the method as published, which has no experiments.
+    experiments
+        Test the model's claims, and share the gap out among the differences in design.
+    max_runs
+        The most runs for those experiments. By default, as many as are being explained.
+    knobs
+        Use the generator's knobs as indicators. Turn it off to predict on instances from files.
+    ranges
+        An evolved-knn selector, whose size ranges become indicators.
+    by_budget
+        Take the budget as one more indicator.
+    subsamples
+        The number behind each edge's stability.
+
+    The others are as for `compare`.
+
+    Returns
+    -------
+    A `CausalModel` for two algorithms. For more, a survey whose `models` are of the pairs that matter.
+
+    Examples
+    --------
+    >>> model = whywins.explain("ts-multi", "ts-single", on="small", runs=3)  # doctest: +SKIP
+    >>> print(model.conclusions()[0])  # doctest: +SKIP
     """
     find_method(method)  # a wrong name is refused before the runs
-    specs, cuts, notes = spread(algorithms), list[float](), list[str]()
-    if len(specs) == 1 and not str(specs[0]).endswith("-pool"):
+    if len(specs := spread(algorithms)) == 1:
         raise InputError("An explanation needs two algorithms. Name another.")
+    if max_runs is not None and max_runs < 0:
+        raise InputError("Give a --max-runs of 0 or more.")
+    options = RunOptions(
+        store=store,
+        problem=problem,
+        runs=runs,
+        seed=seed,
+        jobs=jobs,
+        scheduler=scheduler,
+        time_limit=time_limit,
+        budget=budget,
+        seconds=seconds,
+        win=win,
+        tolerance=tolerance,
+        exact=method == _PAPER,
+    )
+    cuts: Sequence[float] = ()
+    notes: list[str] = []
     if ranges is not None:
-        on, cuts, notes = _with_ranges(on, load_model(ranges), running.get("store"))
-    features = Features(own=[find_indicators(spec) for spec in indicators], range_cuts=cuts)
-    with setting_for(specs, on, features, **running) as setting:
-        if len(setting.table.algorithms) < 2:
+        on, cuts, notes = _with_ranges(cast(Instances, on), ranges, store)
+    request = _Request(
+        method=method,
+        subsamples=subsamples,
+        experiments=experiments and method != _PAPER,
+        max_runs=max_runs,
+        by_budget=by_budget,
+        jobs=jobs,
+        notes=notes,
+    )
+    measuring = Measuring(indicators=indicators, range_cuts=cuts, knobs=knobs, opening=method != _PAPER)
+    with inputs_for(specs, on, options, measuring) as inputs:
+        table = inputs.table
+        if len(table.algorithms) < 2:
             raise InputError("These results hold one algorithm, and an explanation needs two.")
-        if len(setting.table.algorithms) == 2:
-            return _model(setting, setting.table, method, subsamples, notes)
-        models = [
-            _model(setting, setting.table.only(pair), method, subsamples, notes)
-            for pair in pairs_that_matter(setting.table)
-        ]
-        return Survey(compare_table(setting.table, provenance=setting.provenance), models)
+        if len(table.algorithms) == 2:
+            return _explained(inputs, table, request)
+        pairs = pairs_that_matter(table)
+        share = replace(request, max_runs=(len(table.runs) if max_runs is None else max_runs) // len(pairs))
+        models = [_explained(inputs, table.only(pair), share) for pair in pairs]
+        return Survey(compare_table(table, provenance=inputs.provenance), list(models))
 
 
-def _with_ranges(on: Any, selector: Any, store: Any) -> tuple[Any, list[float], list[str]]:
+def _with_ranges(on: Instances, ranges: ModelLike, store: StoreLike) -> tuple[Instances, Sequence[float], list[str]]:
     """Evolved cuts have seen the labels of their training instances, so those instances are left out."""
-    if not hasattr(getattr(selector, "policy", None), "cuts"):
+    selector = load_model(ranges)
+    if not isinstance(policy := getattr(selector, "policy", None), NeighbourPolicy):
         raise InputError("--ranges takes a selector saved by `select --selector evolved-knn`.")
     with opened(store, create=not isinstance(on, str)) as source:
-        instances, seen = instances_of(source, on), set(selector.provenance["instance_keys"])
-    unseen = [instance for instance in instances if instance.key not in seen]
-    if not unseen:
+        instances = workload_of(source, on).instances
+    seen = set(selector.provenance["instance_keys"])
+    if not (unseen := [instance for instance in instances if instance.key not in seen]):
         raise InputError(
             "The ranges were evolved on all of these instances. Evolve them with --split alternate, or explain others."
         )
+    if len(unseen) == len(instances):
+        return on, policy.cuts, []
     note = f"{len(instances) - len(unseen):,} instances are left out, since the size ranges were evolved on them."
-    return (
-        (unseen, list(selector.policy.cuts), [note])
-        if len(unseen) < len(instances)
-        else (on, list(selector.policy.cuts), [])
+    return unseen, policy.cuts, [note]
+
+
+def _explained(inputs: Inputs, table: ResultsTable, request: _Request) -> Explanation:
+    provenance = inputs.provenance | {"cautions": [*inputs.provenance.get("cautions", []), *request.notes]}
+    learn = partial(
+        learn_model, table, request.method, seed=provenance["seed"], over_budgets=request.by_budget, jobs=request.jobs
     )
+    standing = _standing(table, request)
+    if (plan := inputs.plan) is None:
+        return Explanation.of(learn(request.subsamples, provenance=provenance), **standing)
+    by_name = {algorithm.name: algorithm for algorithm in plan.algorithms}
+    pair = [by_name[name] for name in table.algorithms]
+    learn = partial(learn, meanings={**trajectory.MEANINGS, **plan.lab.domain.meanings})
+    draft = partial(learn, min(request.subsamples, _DRAFT_SUBSAMPLES), evaluate=False)
+    tested: dict[str, Any] = {}
+    findings = None
+    if request.experiments:
+        first = Explanation.of(draft())
+        if first.status == "explained" or (first.differ and differences_between(*pair)):
+            allowance = len(table.runs) if request.max_runs is None else request.max_runs
+            notice(
+                f"Testing the explanation by experiment, in at most {allowance:,} further runs. --no-experiments skips this."
+            )
+            subject = Subject(plan.lab, first, pair, plan.instances, plan.features, table)
+            outcome = run_campaign(subject, allowance, lambda found: draft(findings=found))
+            findings = outcome.findings
+            tested = {"claims": outcome.claims, "ablation": outcome.ablation, "cost": outcome.cost}
+    probes = None if request.method == _PAPER else _probed(plan, pair, table)
+    provenance |= describe(plan.lab.domain, pair, plan.features) | {"instance_keys": list(table.instances.index)}
+    if provenance["collection"] is None:
+        provenance["instance_forms"] = [instance.form for instance in plan.instances]
+    model = learn(request.subsamples, probes=probes, provenance=provenance, findings=findings)
+    return Explanation.of(model, trajectories=sample_trajectories(plan, pair, table, model), **standing, **tested)
 
 
-def _model(setting: Setting, table: ResultsTable, method: str, subsamples: int, notes: list[str]) -> CausalModel:
-    provenance, seed = (
-        {**setting.provenance, "cautions": [*setting.provenance.get("cautions", []), *notes]},
-        setting.provenance["seed"],
-    )
-    if setting.lab is None or setting.instances is None:
-        return learn_model(table, method, subsamples, seed, provenance=provenance)
-    pair = [next(a for a in setting.algorithms if a.name == name) for name in table.algorithms]
-    provenance |= {"algorithms": {a.name: a.identity for a in pair}, "instance_keys": list(table.instances.index)}
-    probes = None
-    if method == "default" and (short := probing(pair)):
-        probed = results_table(replace(setting.lab, runs=1), list(short.values()), setting.instances)
-        probes = replace(table, behaviour={name: probed.behaviour[probe.name] for name, probe in short.items()})
-    model = learn_model(
-        table, method, subsamples, seed, probes, instance_indicators.MEANINGS | trajectory.MEANINGS, provenance
-    )
-    return replace(model, trajectories=_trajectories(setting, table, model))
+def _standing(table: ResultsTable, request: _Request) -> dict[str, list[str]]:
+    """Who wins and at what effort, in the words of a comparison."""
+    if request.method == _PAPER:
+        return {}
+    (pair,) = compare_table(table).pairs
+    return {"standing": [pair.sentence()], "effort": []}
 
 
-def _trajectories(setting: Setting, table: ResultsTable, model: CausalModel) -> list[dict[str, Any]]:
-    """Each algorithm's run on a typical instance that it wins, beside its rival's run there."""
-    assert setting.lab and setting.instances
-    evidence, samples = gather(table, model.a, model.b), []
-    traced = [a for a in setting.algorithms if a.name in table.algorithms and "asn" in table.behaviour[a.name]]
-    for side, winner in enumerate(table.algorithms if traced else ()):
-        rule = next((rule for rule in model.rules if rule.side == side), model.overall)
-        short = np.all([table.behaviour[algorithm.name]["asn"] < _MOST_TRACED for algorithm in traced], axis=0)
-        if not len(rows := np.flatnonzero(rule.covers(evidence, len(table)) & (evidence.outcome == side) & short)):
-            continue
-        rows = rows[evidence.on_quality[rows] == (evidence.on_quality[rows].mean() > 0.5)]  # its usual kind of win
-        instance = sorted((setting.instances[row] for row in rows.tolist()), key=len)[len(rows) // 2]
-        for algorithm in traced:
-            try:
-                trace = run_once(algorithm, instance, setting.lab.task(algorithm, instance).seeds[0], trace=True).trace
-            except RunFailed:
-                continue
-            if trace is not None and len(trace):
-                steps = np.unique(np.geomspace(1, len(trace), _TRACE_POINTS).round().astype(int))
-                points = {"steps": steps.tolist(), "fitness": trace[steps - 1].round(6).tolist()}
-                samples.append({"instance": instance.name, "winner": winner, "algorithm": algorithm.name, **points})
-    return samples
+def _probed(plan: Plan, pair: Sequence[Algorithm], table: ResultsTable) -> ResultsTable | None:
+    """The table with the behaviour of short runs, which must not be longer than those being explained."""
+    if table.horizon.is_limited or not (short := probes_of(pair)):
+        return None
+    probed = results_table(plan.lab.with_runs(1), list(short.values()), plan.instances)
+    return replace(table, behaviour={name: probed.behaviour[probe.name] for name, probe in short.items()}, opening={})

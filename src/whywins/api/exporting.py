@@ -1,74 +1,158 @@
 """Runs, indicators, labels and instances, written for other tools."""
 
-from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import cast
 
+import numpy as np
 import pandas as pd
 
-from whywins.api.access import StoreLike, imported_table, instances_of, opened
-from whywins.api.catalogue import resolve_all, spread
+from whywins.api.access import StoreLike, imported_table, opened
+from whywins.api.catalogue import Catalogue, Named, spread, vouch_for
+from whywins.api.inventory import labelled_versions
+from whywins.api.options import Algorithms, Data, Instances, ProblemLike
+from whywins.api.problems import workload_of
 from whywins.base.errors import InputError, unknown
-from whywins.base.files import FilePath, distinct_identifiers, replacing, write_text
+from whywins.base.files import FilePath, check_writable, distinct_identifiers, replacing, write_text
 from whywins.base.findings import Receipt, counted
+from whywins.base.ownership import overwriting
+from whywins.binpacking.domain import packing_instance
 from whywins.binpacking.formats.bpplib import bpplib_text
-from whywins.experiment.features import Features
 from whywins.experiment.lab import Lab
-from whywins.experiment.tables import stored_table
+from whywins.experiment.tables import Layout, stored_table
+from whywins.experiment.tasks import seeds_for, subject_of
+from whywins.problem.algorithm import MOST_SEEDS
+from whywins.problem.instance import ProblemInstance
 from whywins.results.dominance import winners
 from whywins.results.readers.aslib import write_scenario
 from whywins.results.table import ResultsTable
+from whywins.store.runs import Span
+from whywins.store.schema import EVERY_SEED
+from whywins.store.store import Store
+from whywins.store.versions import Version
 from whywins.tabular.spreadsheet import write_csv
 
 FORMATS = ("csv", "parquet", "aslib", "bpplib")
 
 
-def export(*algorithms: Any, on: str, out: FilePath, format: str = "csv", store: StoreLike = None) -> Receipt:
-    """Write what the store holds for a collection into the folder `out`. Nothing is run."""
+def export(
+    *algorithms: Algorithms,
+    on: Data,
+    out: FilePath,
+    format: str = "csv",
+    problem: ProblemLike = None,
+    overwrite: bool = False,
+    store: StoreLike = None,
+) -> Receipt:
+    """Write the runs that have been asked for on a collection, or its instances. No solver is run.
+
+    Parameters
+    ----------
+    algorithms
+        By default, all that have runs there.
+    out
+        The folder to write in.
+    format
+        `csv`, `parquet` or `aslib` for results, and `bpplib` for bin packing instances.
+    overwrite
+        Replace files even if whywins did not write them.
+    on, problem, store
+        As for `compare`.
+
+    Returns
+    -------
+    A receipt with `files`.
+
+    Examples
+    --------
+    >>> whywins.export(on="small", out="tables").files  # doctest: +SKIP
+    """
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)
     folder = Path(out)
-    if format == "bpplib":
-        with opened(store) as source:
-            instances = instances_of(source, on)
-        stems = distinct_identifiers([instance.name for instance in instances], keep=".-")
-        files = [write_text(folder / f"{stem}.txt", bpplib_text(i)) for stem, i in zip(stems, instances, strict=True)]
-    else:
-        table = _stored(spread(algorithms), on, store)
-        if format != "aslib":
-            files = [_write(frame, folder / f"{name}.{format}") for name, frame in _frames(table).items()]
-        elif table.algorithms:
-            files = write_scenario(table, folder, on)
+    with overwriting(overwrite):
+        if format == "bpplib":
+            files = _write_instances(on, folder, store)
         else:
-            raise InputError(f"{on} has no runs yet, and a scenario needs some. Make them with `whywins run`.")
+            table = _stored(spread(algorithms), on, problem, store)
+            name = on if isinstance(on, str) else folder.absolute().name
+            files = _write_results(table, folder, format, name)
     return Receipt([f"Wrote {counted(len(files), 'file')} in {folder}."], {"files": [str(file) for file in files]})
 
 
-def _stored(specs: list[Any], on: str, store: StoreLike) -> ResultsTable:
+def _write_instances(on: Data, folder: Path, store: StoreLike) -> list[Path]:
+    with opened(store, create=not isinstance(on, str)) as source:
+        instances = list(map(packing_instance, workload_of(source, cast(Instances, on)).instances))
+    files = [
+        folder / f"{stem}.txt" for stem in distinct_identifiers([instance.title for instance in instances], keep=".-")
+    ]
+    for file in files:
+        check_writable(file)
+    return [write_text(file, bpplib_text(instance)) for file, instance in zip(files, instances, strict=True)]
+
+
+def _write_results(table: ResultsTable, folder: Path, format: str, name: str) -> list[Path]:
+    if format == "aslib":
+        if not table.algorithms:
+            raise InputError(f"{name} has no runs yet, and a scenario needs some. Make them with `whywins run`.")
+        return write_scenario(table, folder, name)
+    frames = {folder / f"{stem}.{format}": frame for stem, frame in _frames(table).items()}
+    for file in frames:
+        check_writable(file)
+    return [_write(frame, file) for file, frame in frames.items()]
+
+
+def _stored(specs: list[Named], on: Data, problem: ProblemLike, store: StoreLike) -> ResultsTable:
     if (table := imported_table(store, on)) is not None:
-        return table.only(specs) if specs else table
-    with opened(store) as source:
-        instances = instances_of(source, on)
-        held = source.runs.algorithms(source.instances.ids(instances).values())
+        return table.only([str(named.spec) for named in specs]) if specs else table
+    vouch_for([named.spec for named in specs])
+    with opened(store, create=not isinstance(on, str)) as source:
+        workload = workload_of(source, cast(Instances, on), problem)
         if specs:
-            named = resolve_all(specs, source)
-            ids = source.runs.algorithm_ids([(algorithm.identity, algorithm.name) for algorithm in named])
-            algorithms = {algorithm.name: number for algorithm, number in zip(named, ids, strict=True)}
-            if idle := [name for name, number in algorithms.items() if number not in {row[0] for row in held}]:
-                raise InputError(f"{idle[0]} has no runs on {on}. Make them with `whywins run`.")
+            algorithms = Catalogue(source, workload.domain).resolve_all(specs)
+            versions = {algorithm.name: source.versions.find(algorithm) for algorithm in algorithms}
         else:
-            algorithms, versions = {}, Counter[str]()
-            for number, name, _, _ in held:  # an edited solver keeps its name, but not its runs
-                versions[name] += 1
-                algorithms[name if versions[name] == 1 else f"{name} (version {versions[name]})"] = number
-        return stored_table(Lab(source), algorithms, instances, Features())
+            versions = dict(labelled_versions(source.versions.all()))
+        spans = {
+            name: _requested_spans(source, version, workload.instances) for name, version in versions.items() if version
+        }
+        held = {
+            name: found
+            for name, found in spans.items()
+            if any(source.runs.select([span for _, span in found], ["seed"]))
+        }
+        if specs and (idle := [name for name in versions if name not in held]):
+            raise InputError(f"{idle[0]}, as it now stands, has no runs there. Make them with `whywins run`.")
+        layout = Layout(
+            names=list(held),
+            spans=[span for found in held.values() for _, span in found],
+            rows=np.array([row for found in held.values() for row, _ in found], int),
+            columns=np.repeat(np.arange(len(held)), [len(found) for found in held.values()]),
+        )
+        return stored_table(Lab(source, workload.domain), layout, workload.instances, workload.domain.features())
+
+
+def _requested_spans(store: Store, version: Version, instances: Sequence[ProblemInstance]) -> list[tuple[int, Span]]:
+    """Each with the position of its instance. Runs that only an experiment asked for are left out."""
+    keys = [subject_of(instance, bool(version.code)) for instance in instances]
+    subjects = store.instances.subject_ids(keys)
+    series = store.versions.series(version.id)
+    spans = []
+    for row, (instance, key) in enumerate(zip(instances, keys, strict=True)):
+        ranges = (
+            [range(MOST_SEEDS - 1)]
+            if EVERY_SEED in series
+            else [seeds_for(instance, runs, seed) for seed, runs in series.items()]
+        )
+        spans += [(row, Span(version.id, subjects[key], seeds.start, seeds.stop)) for seeds in ranges]
+    return spans
 
 
 def _frames(table: ResultsTable) -> dict[str, pd.DataFrame]:
     about, measure = table.instances.rename(columns={"name": "instance"}), table.measure
     frames = {"indicators": pd.concat([about[["instance", "family"]], table.features], axis=1)}
     if table.algorithms:
-        runs = table.runs.assign(
+        runs = table.runs.drop(columns="curve", errors="ignore").assign(
             instance=about["instance"].to_numpy()[table.run_rows], algorithm=table.runs["algorithm"].astype(str)
         )
         runs = runs.assign(failed=runs["failed"].map({False: "ok", True: "failed"}))
@@ -76,7 +160,9 @@ def _frames(table: ResultsTable) -> dict[str, pd.DataFrame]:
         frames["runs"] = runs.rename(
             columns=lambda name: name if name.removeprefix("behaviour ") in runs else name.removeprefix("behaviour ")
         )
-        frames["labels"] = about.drop(columns="family").assign(winner=winners(table))
+        frames["labels"] = about.drop(columns=["family", "failure_value"], errors="ignore").assign(
+            winner=winners(table)
+        )
     behaviour = [
         frame.assign(instance=about["instance"], algorithm=name)
         for name, frame in table.behaviour.items()

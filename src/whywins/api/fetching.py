@@ -9,12 +9,14 @@ import pooch
 
 from whywins.api.access import StoreLike, opened
 from whywins.api.importing import import_instances
-from whywins.api.solving import read_instances
+from whywins.api.instance_files import read_instances
+from whywins.api.problems import workload_of
 from whywins.base.cache import cache_folder
 from whywins.base.documents import digest
 from whywins.base.errors import InputError, unknown
 from whywins.base.files import FilePath, replacing
 from whywins.base.findings import Receipt
+from whywins.base.ownership import overwriting
 
 _ESICUP = "https://raw.githubusercontent.com/ESICUP/datasets/5fba5c4f676807df0ff3db22271450b15a0741b2/"
 _U120, _BOUNDS = "orlib/binpack1.txt", "bounds/Bounds.zip"
@@ -58,10 +60,9 @@ def fetch(name: str = "classic", source: FilePath | None = None, store: StoreLik
         instances = read_instances(*files.values())
         with opened(store, create=True) as target, target.database.transaction():
             receipt = import_instances(instances, "classic", optima, target)
+            stored = workload_of(target, "classic").instances
             for part, others in {"classic-1370": False, "classic-245": True}.items():
-                import_instances(
-                    [i for i in instances if (i.family in _OTHER_GENERATORS) == others], part, store=target
-                )
+                import_instances([i for i in stored if (i.family in _OTHER_GENERATORS) == others], part, store=target)
     parts = "classic-1370 holds those of Sim, Hart and Paechter, and classic-245 the rest."
     return Receipt([*receipt.lines, parts], receipt.facts)
 
@@ -81,7 +82,7 @@ def _obtain(place: str, cached: Path, source: str | None) -> Path:
     origin = (
         f"{source.rstrip('/')}/{place}" if source else _ELSEWHERE.get(place) or _ESICUP + place.removeprefix("esicup/")
     )
-    with replacing(cached) as scratch:
+    with overwriting(True), replacing(cached) as scratch:
         try:
             if origin.startswith(("http://", "https://")):
                 pooch.HTTPDownloader(timeout=15)(origin, str(scratch), None)

@@ -1,150 +1,180 @@
-"""Experiments on a model, and redesigns derived from it."""
+"""Experiments on a model, or on a pair of algorithms."""
 
-import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
 
-import numpy as np
-
-from whywins.api.access import StoreLike, instances_of, opened
-from whywins.api.catalogue import POOLS, resolve, saved_algorithms, saved_features
-from whywins.api.comparing import compare
-from whywins.api.predicting import load_model
-from whywins.api.registry import BUILT_IN
-from whywins.api.setting import versions
-from whywins.base.errors import InputError, unknown
-from whywins.binpacking.instance import Instance
-from whywins.causal.model import CausalModel
-from whywins.experiment.lab import Lab
-from whywins.experiment.tables import feature_frame
+from whywins.api.access import StoreLike
+from whywins.api.catalogue import Catalogue, spread
+from whywins.api.inputs import Measuring, completed, planned
+from whywins.api.model_files import ModelLike, load_explanation
+from whywins.api.options import (
+    RUNS,
+    Algorithms,
+    Indicators,
+    Instances,
+    OneAlgorithm,
+    ProblemLike,
+    RunOptions,
+    SchedulerLike,
+)
+from whywins.api.provenance import Origin, versions
+from whywins.api.reopening import reopened
+from whywins.base.errors import InputError
+from whywins.causal.evidence import gather
+from whywins.causal.rule_learning import learn_regions
+from whywins.experiment.measuring import feature_frame
+from whywins.experiment.tables import results_table
+from whywins.intervention.ablation import ablate_pair, require_differences
+from whywins.intervention.ablation_result import Ablation
 from whywins.intervention.components import TRIALS, ComponentEffects, measure_components
-from whywins.intervention.derivation import derive
-from whywins.intervention.redesign import Redesign
+from whywins.intervention.subject import Subject
 from whywins.intervention.verdicts import Verification
 from whywins.intervention.verification import PAIRS, untestable, verify_model
-from whywins.problem.algorithm import Algorithm
-from whywins.results.folds import is_held_out
-
-MODES = ("components", "switch")
-_LEAST_ON_A_SIDE = 10
 
 
 def verify(
-    model: Any,
+    model: ModelLike,
     pairs: int = PAIRS,
     also: Sequence[str] = (),
     seed: int = 0,
     jobs: int | None = None,
-    scheduler: Any = None,
+    scheduler: SchedulerLike = None,
     store: StoreLike = None,
+    problem: ProblemLike = None,
 ) -> Verification:
-    """Test each of a model's claims by experiment. `also` names further indicators to test."""
-    model = _causal(model)
-    if "algorithms" not in model.provenance:
+    """Test each of a model's claims, and each knob, by experiment.
+
+    Parameters
+    ----------
+    model
+        A causal model, or its file.
+    pairs
+        Pairs of instances for each claim. More narrow the same experiment.
+    also
+        Further indicators to test.
+    seed
+        For the fresh instances and their runs.
+    jobs, scheduler, store, problem
+        As for `compare`.
+
+    Returns
+    -------
+    A result with `claims`.
+
+    Examples
+    --------
+    >>> {claim.variable: claim.verdict for claim in whywins.verify("model.json").claims}  # doctest: +SKIP
+    """
+    model = load_explanation(model)
+    if Origin.of(model.provenance) is None:
         return untestable(model)
-    with _experiment(model, store, jobs, scheduler) as (lab, pair, instances):
-        found = verify_model(lab, model, pair, instances, saved_features(model.provenance), pairs, also, seed)
-    return Verification(model, found.claims, found.provenance | {"versions": versions()})
+    with reopened(model, RunOptions(store=store, problem=problem, seed=seed, jobs=jobs, scheduler=scheduler)) as plan:
+        table = results_table(plan.lab, plan.algorithms, plan.instances, plan.features, opening=True)
+        # Other instances than those of the experiments in `explain`, which helped to choose the claims.
+        subject = Subject(plan.lab, model, plan.algorithms, plan.instances, plan.features, table, seed + 1)
+        found = verify_model(subject, pairs, [also] if isinstance(also, str) else also)
+    return replace(found, provenance=found.provenance | {"seed": seed, "versions": versions()})
 
 
 def components(
-    model: Any,
-    algorithm: Any = None,
+    model: ModelLike,
+    algorithm: "OneAlgorithm | None" = None,
     trials: int = TRIALS,
     jobs: int | None = None,
-    scheduler: Any = None,
+    scheduler: SchedulerLike = None,
     store: StoreLike = None,
+    problem: ProblemLike = None,
 ) -> ComponentEffects:
-    """The effect of each component of an algorithm (by default the model's first) in each of the model's regions."""
-    model = _causal(model)
-    with _experiment(model, store, jobs, scheduler) as (lab, pair, instances):
-        features = feature_frame(lab, instances, saved_features(model.provenance))
-        regions = {rule.where: np.flatnonzero(rule.covers(features, len(instances))) for rule in model.rules}
-        return measure_components(
-            lab, pair[0] if algorithm is None else resolve(algorithm, lab.store), instances, regions, trials
-        )
+    """The effect of each parameter of an algorithm, changed alone from its own settings, in each of a model's regions.
 
+    Parameters
+    ----------
+    model
+        A causal model, or its file.
+    algorithm
+        By default, the model's first.
+    trials
+        The most runs of each setting on each instance.
+    jobs, scheduler, store, problem
+        As for `compare`.
 
-def redesign(
-    model: Any,
-    name: str,
-    mode: str = "components",
-    score_on: Any = None,
-    trials: int = TRIALS,
-    replace: bool = False,
-    jobs: int | None = None,
-    scheduler: Any = None,
-    store: StoreLike = None,
-) -> Redesign:
-    """Derive an algorithm from a model, save it in the store as `name`, and score it on other instances.
+    Returns
+    -------
+    A result with `effects` and `graph()`.
 
-    Those are `score_on`, or `C:test` for a model of `C:train`, or else every second instance of the model's own.
+    Examples
+    --------
+    >>> whywins.components("model.json").effects[0].loss  # doctest: +SKIP
     """
-    model = _causal(model)
-    if mode not in MODES:
-        raise unknown("mode", mode, MODES)
-    taken = (
-        name.lower() in (*BUILT_IN, *POOLS) or name in (model.a, model.b) or name.lower().endswith((".json", ".toml"))
+    model = load_explanation(model)
+    with reopened(model, RunOptions(store=store, problem=problem, jobs=jobs, scheduler=scheduler)) as plan:
+        lab = plan.lab
+        features = feature_frame(lab, plan.instances, plan.features)
+        rules = [model.overall] if model.budgets else model.rules
+        regions = {rule.where: rule.covers(features, len(features)) for rule in rules}
+        by_name = {known.name: known for known in plan.algorithms}
+        if algorithm is None or (isinstance(algorithm, str) and algorithm in by_name):
+            studied = by_name[algorithm or model.a]
+        else:
+            studied = Catalogue(lab.store, lab.domain).resolve(algorithm)
+        return measure_components(lab, studied, plan.instances, regions, trials)
+
+
+def ablate(
+    *algorithms: Algorithms,
+    on: Instances,
+    problem: ProblemLike = None,
+    indicators: Indicators = (),
+    max_runs: int | None = None,
+    budget: float | None = None,
+    seconds: float | None = None,
+    runs: int = RUNS,
+    seed: int = 0,
+    jobs: int | None = None,
+    scheduler: SchedulerLike = None,
+    time_limit: float | None = None,
+    store: StoreLike = None,
+) -> Ablation:
+    """Run the hybrids between two settings of one method, and share out the gap among their differences.
+
+    Parameters
+    ----------
+    max_runs
+        The most runs of hybrids. By default, as many as 400 instances need.
+
+    The others are as for `compare`.
+
+    Returns
+    -------
+    A result with `differences`, the largest share first, and the same for each of its `regions`.
+
+    Examples
+    --------
+    >>> whywins.ablate("ta-multi", "ta-single", on="small").differences[0].setting  # doctest: +SKIP
+    'swap11=on'
+    """
+    if len(specs := spread(algorithms)) != 2:
+        raise InputError("Name two settings of one method, as in anneal:cooling=0.8 and anneal:cooling=0.99.")
+    options = RunOptions(
+        store=store,
+        problem=problem,
+        runs=runs,
+        seed=seed,
+        jobs=jobs,
+        scheduler=scheduler,
+        time_limit=time_limit,
+        budget=budget,
+        seconds=seconds,
     )
-    if taken or not re.fullmatch(r"\w[\w.+-]*", name):
-        raise InputError(f"{name!r} cannot name a new algorithm. Choose an unused name of letters, digits and hyphens.")
-    with _experiment(model, store, jobs, scheduler) as (lab, parents, instances):
-        training, held_out = _halves(lab, model, instances, score_on)
-        derived, effects = derive(lab, name, parents, training, mode == "components", trials)
-        if not replace and lab.store.definitions().get(name, derived.to_dict()) != derived.to_dict():
-            raise InputError(f"The store has another algorithm named {name}. Choose another name, or add --replace.")
-        lab.store.define(name, derived.to_dict())
-        running = {"runs": lab.runs, "seed": lab.seed, "jobs": jobs, "scheduler": scheduler, "store": lab.store}
-        return Redesign(derived, effects, compare(derived, *parents, on=held_out, **running))
-
-
-def _causal(model: Any) -> CausalModel:
-    if not isinstance(found := load_model(model), CausalModel):
-        raise InputError("This is a selector, and a causal model is needed here. Make one with `explain --save`.")
-    return found
-
-
-@contextmanager
-def _experiment(
-    model: CausalModel, store: StoreLike, jobs: int | None, scheduler: Any
-) -> Iterator[tuple[Lab, list[Algorithm], list[Instance]]]:
-    """The model's own lab, algorithms and instances."""
-    provenance = model.provenance
-    if "algorithms" not in provenance:
-        raise InputError(
-            "This model is of imported results, so there is no solver to run. `select` builds a selector from them."
-        )
-    with opened(store) as source:
-        instances = source.instances.with_keys(
-            provenance["instance_keys"], (provenance["collection"] or "").split(":")[0]
-        )
-        if len(instances) < len(provenance["instance_keys"]):
-            raise InputError(
-                f"{source.database.path} lacks the model's instances. Name the model's own store with --store."
-            )
-        yield (
-            Lab(source, provenance["runs"], provenance["seed"], jobs, scheduler),
-            saved_algorithms(provenance, source),
-            instances,
-        )
-
-
-def _halves(
-    lab: Lab, model: CausalModel, instances: list[Instance], score_on: Any
-) -> tuple[list[Instance], list[Instance]]:
-    collection = model.provenance["collection"] or ""
-    if score_on is None and collection.endswith(":train") and "," not in collection:
-        score_on = collection.removesuffix(":train") + ":test"
-    if score_on is None:
-        held = is_held_out([instance.name for instance in instances], [instance.family for instance in instances])
-        training, held_out = ([i for i, h in zip(instances, held, strict=True) if h == side] for side in (False, True))
-    else:
-        seen = {instance.key for instance in instances}
-        training, held_out = instances, [i for i in instances_of(lab.store, score_on) if i.key not in seen]
-    if min(len(training), len(held_out)) < _LEAST_ON_A_SIDE:
-        raise InputError(
-            f"A redesign needs {_LEAST_ON_A_SIDE} instances to derive from and as many others to be scored on; "
-            f"there are {len(training)} and {len(held_out)}. Use a larger collection, or --score-on another."
-        )
-    return training, held_out
+    with planned(specs, on, options, Measuring(indicators=indicators, cheap_only=True)) as plan:
+        require_differences(*plan.algorithms)
+        provenance = {"collection": on if isinstance(on, str) else None, "seed": seed, "versions": versions()}
+        inputs = completed(plan, provenance)
+        a, b = inputs.table.algorithms
+        evidence = gather(inputs.table, a, b).before_run()
+        regions = {rule.where: rule.covers(evidence, len(evidence)) for rule in learn_regions(evidence, a, b)}
+        allowance = float("inf") if max_runs is None else max_runs
+        found = ablate_pair(plan.lab, plan.algorithms, plan.instances, inputs.table.groups.codes, regions, allowance)
+    if found is None:
+        raise InputError(f"{max_runs} runs are too few to try the hybrids on enough instances. Raise --max-runs.")
+    return replace(found, provenance=inputs.provenance)

@@ -1,117 +1,161 @@
 """Predicting the winner on new instances."""
 
-import os
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from whywins.api.access import StoreLike, imported_table, instances_of, opened
-from whywins.api.catalogue import saved_algorithms, saved_features
-from whywins.api.solving import read_instances
-from whywins.base.documents import load_document
-from whywins.base.errors import InputError
+from whywins.api.access import StoreLike, imported_table, opened
+from whywins.api.catalogue import Catalogue
+from whywins.api.instance_files import read_sources
+from whywins.api.model_files import ModelLike, load_model
+from whywins.api.options import Data, ProblemLike
+from whywins.api.problems import find_domain, instances_of
+from whywins.api.provenance import Origin, require_unchanged
+from whywins.base.errors import InputError, listing
+from whywins.base.files import FilePath
 from whywins.base.parallel import in_parallel
-from whywins.binpacking.instance import Instance
-from whywins.causal import model as causal
-from whywins.causal.model import CausalModel
+from whywins.binpacking.formats.options import ReadOptions
 from whywins.causal.prediction import Predictions
-from whywins.causal.variables import behaviour_name
-from whywins.problem.algorithm import Algorithm, run_once
-from whywins.selection import model as selection
+from whywins.causal.rules import indicators_of
+from whywins.causal.variables import BUDGET_NAME, behaviour_name
+from whywins.intervention.explanation import Explanation
+from whywins.problem.algorithm import Algorithm
+from whywins.problem.instance import ProblemInstance
 from whywins.selection.model import SelectorModel
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 PROBE_EVALUATIONS = 20_000
+Source: TypeAlias = "FilePath | ProblemInstance | Mapping[str, Any] | pd.DataFrame"
 
 
-def load_model(model: Any) -> CausalModel | SelectorModel:
-    """Open a saved causal model or selector. No code runs."""
-    if isinstance(model, str | os.PathLike):
-        return load_document(model, {causal.KIND: CausalModel.from_dict, selection.KIND: SelectorModel.from_dict})
-    found = getattr(model, "model", model)
-    if not isinstance(found, CausalModel | SelectorModel):
-        raise InputError("This needs one model: what `explain` gives for two algorithms, or what `select` gives.")
-    return found
-
-
-def probing(pair: Sequence[Algorithm]) -> dict[str, Algorithm]:
-    """Short versions of those algorithms that take a budget of evaluations."""
-    with_budget = (a for a in pair if a.parameters.get("budget", 0) > PROBE_EVALUATIONS)
-    return {algorithm.name: algorithm.configured(budget=PROBE_EVALUATIONS) for algorithm in with_budget}
+def probes_of(pair: Sequence[Algorithm]) -> dict[str, Algorithm]:
+    """The openings of those algorithms that can be told to stop."""
+    short = {algorithm.name: algorithm.cut_off(PROBE_EVALUATIONS) for algorithm in pair}
+    return {name: algorithm for name, algorithm in short.items() if algorithm is not None}
 
 
 def predict(
-    model: Any,
-    *sources: Any,
-    on: Any = None,
-    features: Any = None,
+    model: ModelLike,
+    *sources: "Source | Sequence[Source]",
+    on: "Data | None" = None,
+    features: "FilePath | pd.DataFrame | None" = None,
+    problem: ProblemLike = None,
     probe: bool = False,
+    budget: float | None = None,
+    capacity: float | str | None = None,
+    weight_column: str | None = None,
+    quantity_column: str | None = None,
+    label_column: str | None = None,
+    decimal: str | None = None,
+    bare: bool = False,
     store: StoreLike = None,
-    **options: Any,
 ) -> Predictions:
-    """The winner, its probability and the rule behind it, for instances, files, a collection or a table of features.
+    """The winner of each new instance, its probability, and the rule behind it.
 
-    `probe` first runs both algorithms briefly, and reports what that cost. The options are those of `read_instances`.
+    Parameters
+    ----------
+    model
+        A causal model or a selector, or its file. It is refused if its solvers have changed since.
+    sources, on, features
+        Instances or their files; or a collection; or a table of features.
+    problem
+        The model's problem, if that was given as an object in another process.
+    probe
+        First run both algorithms briefly, and report what that cost.
+    budget
+        For a model made with `by_budget`, the budget to predict at. By default, the largest.
+
+    The others are as for `read_instances`.
+
+    Returns
+    -------
+    Predictions: a sequence of dicts, also as the DataFrame `frame`.
+
+    Examples
+    --------
+    >>> whywins.predict("model.json", on="small:test")[0]["winner"]  # doctest: +SKIP
     """
     model = load_model(model)
-    packs = "algorithms" in model.provenance
     given = [item for source in sources for item in (source if isinstance(source, list | tuple) else [source])]
     if bool(given) + (on is not None) + (features is not None) != 1:
         raise InputError("Give either files to predict on, or --on with a collection, or --features with a table.")
-    if probe and not (isinstance(model, CausalModel) and model.probe_rules):
+    if probe and not (isinstance(model, Explanation) and model.probe_rules):
         raise InputError(
             "This model has no probe: that needs the default method, and an algorithm with a `budget` parameter."
         )
+    if budget is not None and not (isinstance(model, Explanation) and model.budgets):
+        raise InputError("This model does not take the budget as an indicator. Make one with `explain --by-budget`.")
+    at_budget = {} if budget is None else {BUDGET_NAME: budget}
+    origin = Origin.of(model.provenance)
+    domain = None if origin is None or problem is None else find_domain(problem)
+    if origin:
+        require_unchanged(origin)
     if on is not None and (table := imported_table(store, on)) is not None:
-        return _from_tables(model, [table.features.set_axis(table.instances["name"])], probe)
-    if features is not None or (given and (not packs or hasattr(given[0], "columns"))):
+        return _from_tables(model, [table.features.set_axis(table.instances["name"])], probe, at_budget)
+    if features is not None or (given and (origin is None or hasattr(given[0], "columns"))):
         from whywins.results.readers.feature_tables import read_features
 
-        if any(isinstance(source, Instance) for source in given):
+        if any(isinstance(source, ProblemInstance) for source in given):
             raise InputError(
                 "This model was learned from imported results, so it predicts from a table of their features."
             )
-        return _from_tables(
-            model, [read_features(table, options.get("decimal")) for table in given or [features]], probe
-        )
-    if not packs:
+        return _from_tables(model, [read_features(table, decimal) for table in given or [features]], probe, at_budget)
+    if origin is None:
         raise InputError(f"This model was learned from imported results, and {on} does not have their features.")
-    if on is not None:
-        with opened(store, create=not isinstance(on, str)) as source:
-            given = instances_of(source, on)
-    instances = [
-        i for item in given for i in ([item] if isinstance(item, Instance) else read_instances(item, **options))
-    ]
-    return _from_instances(model, instances, probe, store)
+    catalogue = Catalogue(store, domain or find_domain(origin.problem, from_file=True))
+    if isinstance(on, str):
+        with opened(store) as source:
+            instances = instances_of(source, on, catalogue.domain)
+    else:
+        reading = ReadOptions(capacity, weight_column, quantity_column, label_column, decimal, bare)
+        instances = read_sources(given or on, catalogue.domain, reading)  # type: ignore[arg-type]
+    return _from_instances(model, origin, catalogue, instances, probe, at_budget)
 
 
-def _from_tables(model: CausalModel | SelectorModel, frames: list[Any], probe: bool) -> Predictions:
+def _from_tables(
+    model: Explanation | SelectorModel, frames: "list[pd.DataFrame]", probe: bool, fixed: dict[str, float]
+) -> Predictions:
     import pandas as pd
 
     if probe:
         raise InputError("A probe runs the algorithms, so it needs instances rather than a table.")
-    return model.predict(pd.concat(frames))
+    return model.predict(pd.concat(frames).assign(**fixed))
 
 
 def _from_instances(
-    model: CausalModel | SelectorModel, instances: list[Instance], probe: bool, store: StoreLike
+    model: Explanation | SelectorModel,
+    origin: Origin,
+    catalogue: Catalogue,
+    instances: list[ProblemInstance],
+    probe: bool,
+    fixed: dict[str, float],
 ) -> Predictions:
-    features = saved_features(model.provenance)
-    probes = probing(saved_algorithms(model.provenance, store)) if probe else {}
+    features = catalogue.saved_features(origin)
+    probes = probes_of(catalogue.saved_algorithms(origin)) if probe else {}
 
-    def measure(instance: Instance) -> tuple[dict[str, float], int]:
-        values, spent = features.of(instance), 0
+    def measure(instance: ProblemInstance) -> tuple[dict[str, float], int]:
+        values = features.of(instance) | fixed
+        spent = 0
         for name, algorithm in probes.items():
-            solution = run_once(algorithm, instance)
-            values |= {behaviour_name(trait, name): value for trait, value in solution.behaviour.items()}
-            spent += solution.evaluations or 0
+            run = algorithm.run(instance, 0)
+            values |= {behaviour_name(indicator, name): value for indicator, value in run.behaviour.items()}
+            spent += run.evaluations or 0
         return values, spent
 
     rows, costs = zip(*in_parallel(measure, instances, None, "Measuring"), strict=True)
     columns = {
         name: np.array([row.get(name, np.nan) for row in rows]) for name in {name for row in rows for name in row}
     }
-    names = [instance.name for instance in instances]
+    needs = model.policy.needs if isinstance(model, SelectorModel) else indicators_of(model.rules)
+    if knobs := [name for name in needs if name not in columns and name.partition("=")[0] in catalogue.domain.knobs]:
+        raise InputError(
+            f"The model reads the knobs {listing(knobs)}, which only generated instances have. Give their values in a "
+            "table, by --features, or make the model again with --no-knobs."
+        )
+    names = [instance.title for instance in instances]
     if isinstance(model, SelectorModel):
         return model.predict(columns, names, instances)
     predictions = model.predict(columns, names, probe)

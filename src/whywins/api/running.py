@@ -1,65 +1,157 @@
 """Filling the store with runs and proofs."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
-
-from whywins.api.access import StoreLike, instances_of, opened
-from whywins.api.catalogue import resolve_all, spread
-from whywins.base.errors import InputError
+from whywins.api.access import StoreLike, opened
+from whywins.api.catalogue import spread
+from whywins.api.inputs import Measuring, inputs_for, planned
+from whywins.api.options import RUNS, Algorithms, Data, Indicators, Instances, ProblemLike, RunOptions, SchedulerLike
+from whywins.api.problems import workload_of
+from whywins.base.errors import InputError, listing
 from whywins.base.findings import Receipt, counted
-from whywins.binpacking.instance import Instance
+from whywins.binpacking.domain import packing_instance
 from whywins.binpacking.proofs import prove_optima
-from whywins.experiment.features import Features
-from whywins.experiment.lab import RUNS, Lab
+from whywins.experiment.lab import Lab, Redo
+from whywins.results.table import ResultsTable
 
-if TYPE_CHECKING:
-    from whywins.results.table import ResultsTable
+PROOF_SECONDS = 10.0
+_FAILURES_SHOWN = 3
+_FAILURES_KEPT = 100
 
 
 def run(
-    *algorithms: Any,
-    on: str | Sequence[Instance],
+    *algorithms: Algorithms,
+    on: Instances,
+    problem: ProblemLike = None,
     runs: int = RUNS,
     seed: int = 0,
     jobs: int | None = None,
-    scheduler: Any = None,
+    scheduler: SchedulerLike = None,
     time_limit: float | None = None,
     retry_failed: bool = False,
     store: StoreLike = None,
 ) -> Receipt:
-    """Compute the runs that the store lacks. `scheduler` is a Dask address or client."""
-    if not algorithms:
-        raise InputError("Name the algorithms to run. `whywins list` shows them.")
-    with opened(store, create=not isinstance(on, str)) as source:
-        instances, solvers = instances_of(source, on), resolve_all(spread(algorithms), source, time_limit)
-        executed, reused, failures = Lab(source, runs, seed, jobs, scheduler).run(solvers, instances, retry_failed)
-    lines = [f"Executed {counted(executed, 'run')} and reused {reused:,}."]
-    if failures:
-        lines += [
-            f"{counted(len(failures), 'run')} failed. --retry-failed tries them again. The first:",
-            *sorted(failures)[:3],
-        ]
-    return Receipt(
-        lines, {"executed": executed, "reused": reused, "failed": len(failures), "failures": sorted(failures)[:100]}
+    """Compute the runs that the store lacks.
+
+    Parameters
+    ----------
+    algorithms, on, problem, runs, seed, jobs, scheduler, time_limit, store
+        As for `compare`.
+    retry_failed
+        Make failed runs again.
+
+    Returns
+    -------
+    A receipt with `executed`, `reused`, `failed` and the first `failures`, stored ones included.
+
+    Examples
+    --------
+    >>> whywins.run("ta-multi", on="small", runs=3).executed  # doctest: +SKIP
+    """
+    options = RunOptions(
+        store=store, problem=problem, runs=runs, seed=seed, jobs=jobs, scheduler=scheduler, time_limit=time_limit
     )
+    with planned(spread(algorithms), on, options, Measuring()) as plan:
+        plan.lab.note_request(plan.algorithms)
+        count = plan.lab.run(plan.algorithms, plan.instances, Redo.FAILED if retry_failed else Redo.NONE)
+    failures = sorted(count.failures + count.stored_failures)
+    lines = [f"Executed {counted(count.executed, 'run')} and reused {count.reused:,}."]
+    if failures:
+        earlier = f", {len(count.stored_failures):,} of them in an earlier command" if count.stored_failures else ""
+        lines.append(f"{counted(len(failures), 'run')} failed{earlier}. --retry-failed tries them again. The first:")
+        lines += failures[:_FAILURES_SHOWN]
+    facts = {
+        "executed": count.executed,
+        "reused": count.reused,
+        "failed": len(failures),
+        "failures": failures[:_FAILURES_KEPT],
+    }
+    return Receipt(lines, facts)
 
 
-def results_table(*algorithms: Any, on: Any, **running: Any) -> "ResultsTable":
-    """The DataFrames of features, behaviour and runs, with missing runs computed first."""
-    from whywins.api.setting import setting_for
+def results_table(
+    *algorithms: Algorithms,
+    on: Data,
+    problem: ProblemLike = None,
+    indicators: Indicators = (),
+    budget: float | None = None,
+    seconds: float | None = None,
+    runs: int = RUNS,
+    seed: int = 0,
+    jobs: int | None = None,
+    scheduler: SchedulerLike = None,
+    time_limit: float | None = None,
+    store: StoreLike = None,
+) -> ResultsTable:
+    """The features, behaviour and runs of some algorithms, with missing runs computed first.
 
-    with setting_for(spread(algorithms), on, Features(), **running) as setting:
-        return setting.table
+    Parameters
+    ----------
+    All are as for `compare`.
+
+    Returns
+    -------
+    A table with the DataFrames `features`, `values`, `runs` and `behaviour[name]`, and with `curves`.
+
+    Examples
+    --------
+    >>> whywins.results_table("ffd", "djt", on="small").values.mean()  # doctest: +SKIP
+    """
+    options = RunOptions(
+        store=store,
+        problem=problem,
+        runs=runs,
+        seed=seed,
+        jobs=jobs,
+        scheduler=scheduler,
+        time_limit=time_limit,
+        budget=budget,
+        seconds=seconds,
+    )
+    with inputs_for(spread(algorithms), on, options, Measuring(indicators=indicators)) as inputs:
+        return inputs.table
 
 
-def prove(on: str | Sequence[Instance], jobs: int | None = None, store: StoreLike = None) -> Receipt:
-    """Prove what optima can be: better packings, against the L2 and LP bounds."""
+def prove(
+    on: Instances, jobs: int | None = None, store: StoreLike = None, time_limit: float = PROOF_SECONDS
+) -> Receipt:
+    """Prove optima of bin packing instances: better packings, against the L2 and LP bounds.
+
+    Parameters
+    ----------
+    on, jobs, store
+        As for `compare`.
+    time_limit
+        Seconds for the bound of each instance.
+
+    Returns
+    -------
+    A receipt with the number `proven`, the bounds of those still `open`, and any stated optima found `wrong`.
+
+    Examples
+    --------
+    >>> whywins.prove("small").proven  # doctest: +SKIP
+    """
+    if not time_limit > 0:
+        raise InputError("Give a --time-limit above zero.")
     with opened(store, create=not isinstance(on, str)) as source:
-        instances = instances_of(source, on)
-        source.instances.add(instances)
-        bounds = prove_optima(Lab(source, jobs=jobs), instances)
-    still_open = {i.name: (bounds[i.key].lower, bounds[i.key].best) for i in instances if not bounds[i.key].proven}
+        workload = workload_of(source, on)
+        if not workload.domain.provable:
+            raise InputError(
+                f"`prove` is for bin packing. For {workload.domain.name}, give the problem a `bound` method."
+            )
+        instances = list(map(packing_instance, workload.instances))
+        bounds = prove_optima(Lab(source, workload.domain, jobs=jobs), instances, time_limit)
+    still_open = {}
+    wrong = {}
+    for instance in instances:
+        lower, best = (int(end or 0) for end in bounds[instance.key])
+        if lower != best:
+            still_open[instance.title] = lower, best
+        if instance.stated_optimum is not None and not lower <= instance.stated_optimum <= best:
+            wrong[instance.title] = int(instance.stated_optimum)
     proven = len(instances) - len(still_open)
-    line = f"The optimum of {proven:,} of {counted(len(instances), 'instance')} is known."
-    line += " The others count against a lower bound." if still_open else ""
-    return Receipt([line], {"instances": len(instances), "proven": proven, "open": still_open})
+    lines = [f"The optimum of {proven:,} of {counted(len(instances), 'instance')} is proven."]
+    if still_open:
+        lines[0] += " The others count against a stated optimum, if they have one, or a lower bound."
+    if wrong:
+        lines.append(f"The stated optimum of {listing(wrong, 5)} is wrong, and is no longer used.")
+    return Receipt(lines, {"instances": len(instances), "proven": proven, "open": still_open, "wrong": wrong})

@@ -1,74 +1,133 @@
 """Training and judging selectors."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import cast
 
 import numpy as np
 
-from whywins.api.access import instances_of, opened
-from whywins.api.catalogue import spread
-from whywins.api.registry import find_indicators
-from whywins.api.setting import setting_for
+from whywins.api.access import StoreLike, opened
+from whywins.api.catalogue import spread, vouch_for
+from whywins.api.inputs import Inputs, Measuring, inputs_for
+from whywins.api.options import RUNS, Algorithms, Data, Indicators, Instances, ProblemLike, RunOptions, SchedulerLike
+from whywins.api.problems import instances_of, workload_of
 from whywins.base.errors import InputError, unknown
-from whywins.binpacking.indicators import CHEAP
+from whywins.binpacking.domain import PACKING
 from whywins.binpacking.selection.per_bin import PER_BIN
+from whywins.binpacking.selection.selectors import ITEM_SELECTORS
 from whywins.binpacking.solvers.constructive import BIN_RULES, PAPER_POOL
-from whywins.experiment.features import Features
+from whywins.problem.instance import ProblemInstance
 from whywins.results.folds import SPLITS, make_folds
 from whywins.selection.evaluation import evaluate_selectors
 from whywins.selection.selection import Selection
 from whywins.selection.selectors import SELECTORS, Selector, find_selector
 
+_ALL = "all"
+_KNOWN = SELECTORS | ITEM_SELECTORS
+
 
 def select(
-    *algorithms: Any,
-    on: Any,
+    *algorithms: Algorithms,
+    on: Data,
+    problem: ProblemLike = None,
     selector: str | Selector | Sequence[str | Selector] = "default",
     split: str = "folds",
-    test_on: Any = None,
-    indicators: Sequence[Any] = (),
-    **running: Any,
+    test_on: "Instances | None" = None,
+    indicators: Indicators = (),
+    knobs: bool = True,
+    budget: float | None = None,
+    seconds: float | None = None,
+    runs: int = RUNS,
+    seed: int = 0,
+    jobs: int | None = None,
+    scheduler: SchedulerLike = None,
+    time_limit: float | None = None,
+    store: StoreLike = None,
 ) -> Selection:
-    """Judge one selector, several, or `"all"` on the same folds. `test_on` names other instances to judge them on.
+    """Train selectors, and judge them on the same held-out instances, beside the single best and the oracle.
 
-    With no algorithms, it takes all those of imported results, or else the paper's four heuristics.
+    Parameters
+    ----------
+    algorithms
+        By default, all those of imported results, or for bin packing the paper's four heuristics.
+    selector
+        One selector, several, or `"all"`.
+    split
+        `folds`, `alternate`, `every-fifth` or `families`.
+    test_on
+        Train on all of `on`, and judge on these instances instead.
+    knobs
+        As for `explain`.
+
+    The others are as for `compare`.
+
+    Returns
+    -------
+    A result with `scores`, `choices`, `costs`, and the first selector as `model`.
+
+    Examples
+    --------
+    >>> whywins.select(on="small").scores["default"]["gap_closed"]  # doctest: +SKIP
     """
     if split not in SPLITS:
         raise unknown("split", split, SPLITS)
-    seed, test_rows, named = running.get("seed", 0), None, {}
-    specs: list[Any] = list(selector) if isinstance(selector, list | tuple) else [selector]
+    options = RunOptions(
+        store=store,
+        problem=problem,
+        runs=runs,
+        seed=seed,
+        jobs=jobs,
+        scheduler=scheduler,
+        time_limit=time_limit,
+        budget=budget,
+        seconds=seconds,
+    )
+    specs = spread(algorithms)
+    wanted = [selector] if isinstance(selector, str | Selector) else list(selector)
     selectors = {
-        spec if isinstance(spec, str) else repr(spec): find_selector(spec, seed) for spec in specs if spec != "all"
+        spec if isinstance(spec, str) else repr(spec): find_selector(spec, seed, _KNOWN)
+        for spec in wanted
+        if spec != _ALL
     }
+    about: dict[str, object] = {"split": split}
+    training_size = None
     if test_on is not None:
-        named, split = (
-            {"collection": str(on), "tested_on": str(test_on)} if isinstance(on, str) else {},
-            "another collection",
+        vouch_for([named.spec for named in specs])
+        about = {"split": "another collection"} | (
+            {"collection": on, "tested_on": str(test_on)} if isinstance(on, str) else {}
         )
-        on, test_rows = _joined(on, test_on, running.get("store"))
-    features = Features(CHEAP, [find_indicators(spec) for spec in indicators])
-    with setting_for(spread(algorithms), on, features, PAPER_POOL, **running) as setting:
-        if "all" in specs:
-            selectors |= {
-                name: find_selector(name, seed)
-                for name, kind in SELECTORS.items()
-                if (setting.instances is not None or not kind.reads_items)
-                and (name != PER_BIN or set(setting.table.algorithms) <= set(BIN_RULES))
-            }
-        table = setting.table
-        folds = (
-            [(np.arange(test_rows[0]), test_rows)]
-            if test_rows is not None
-            else list(make_folds(table.instances, split, seed))
-        )
-        provenance = setting.provenance | named | {"split": split, "folds": len(folds)}
-        return evaluate_selectors(table, selectors, folds, setting.instances, running.get("jobs"), provenance)
+        on, training_size = _joined(cast(Instances, on), test_on, options)
+    measuring = Measuring(indicators=indicators, cheap_only=True, knobs=knobs)
+    with inputs_for(specs, on, options, measuring, PAPER_POOL) as inputs:
+        table = inputs.table
+        usable = _usable(inputs)
+        if _ALL in wanted:
+            selectors |= {name: find_selector(name, seed, _KNOWN) for name in usable}
+        for chosen in selectors.values():
+            if chosen.name in ITEM_SELECTORS and not (inputs.plan and inputs.plan.lab.domain is PACKING):
+                raise InputError(
+                    f"{chosen.name} reads item sizes, so it needs bin packing instances. Use default or causal."
+                )
+        if training_size is None:
+            folds = list(make_folds(table.instances, split, seed))
+        else:
+            folds = [(np.arange(training_size), np.arange(training_size, len(table)))]
+        provenance = inputs.provenance | about | {"folds": len(folds)}
+        return evaluate_selectors(table, selectors, folds, inputs.plan and inputs.plan.instances, jobs, provenance)
 
 
-def _joined(on: Any, test_on: Any, store: Any) -> tuple[list[Any], np.ndarray]:
-    with opened(store, create=not isinstance(on, str)) as source:
-        training, test = instances_of(source, on), instances_of(source, test_on)
-    seen = {instance.key for instance in training}
+def _usable(inputs: Inputs) -> list[str]:
+    """Those that read items learn from whole runs of bin packing algorithms."""
+    if inputs.plan is None or inputs.plan.lab.domain is not PACKING or inputs.table.horizon.is_limited:
+        return list(SELECTORS)
+    return [name for name in _KNOWN if name != PER_BIN or set(inputs.table.algorithms) <= set(BIN_RULES)]
+
+
+def _joined(on: Instances, test_on: Instances, options: RunOptions) -> tuple[list[ProblemInstance], int]:
+    """The training instances and then the others, and the number of the former."""
+    with opened(options.store, create=not isinstance(on, str)) as source:
+        workload = workload_of(source, on, options.problem)
+        test = instances_of(source, test_on, workload.domain)
+    seen = {instance.key for instance in workload.instances}
     if not (unseen := [instance for instance in test if instance.key not in seen]):
         raise InputError("Every instance of --test-on is a training instance too. Name other instances.")
-    return training + unseen, np.arange(len(unseen)) + len(training)
+    return workload.instances + unseen, len(seen)

@@ -1,71 +1,123 @@
-"""One instance at a time: read it, measure it, pack it."""
+"""Bin packing, one instance at a time: measure it, and pack it."""
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from whywins.api.access import StoreLike
-from whywins.api.catalogue import resolve
+from whywins.api.catalogue import Catalogue
+from whywins.api.options import OneAlgorithm
 from whywins.base.errors import InputError, located
 from whywins.base.files import FilePath
-from whywins.base.findings import Receipt
+from whywins.base.ownership import overwriting
 from whywins.base.parallel import in_parallel
-from whywins.binpacking.formats.options import ReadOptions
-from whywins.binpacking.formats.sources import read_path
 from whywins.binpacking.indicators import instance_indicators
 from whywins.binpacking.instance import Instance
-from whywins.problem.algorithm import Solution, run_once
+from whywins.binpacking.solution import Solution, pack
 from whywins.tabular.spreadsheet import write_csv
-from whywins.user_code.trust import remember
-
-
-def read_instances(*paths: FilePath, **options: Any) -> list[Instance]:
-    """Read files, folders or zips.
-
-    The options are `capacity`, `weight_column`, `quantity_column`, `label_column`, `decimal` and `bare`.
-    """
-    return [instance for path in paths for instance in read_path(path, ReadOptions(**options))]
 
 
 def solve(
-    instance: Instance, algorithm: Any = "best", seed: int = 0, trace: bool = False, store: StoreLike = None
+    instance: Instance, algorithm: OneAlgorithm = "best", seed: int = 0, trace: bool = False, store: StoreLike = None
 ) -> Solution:
-    """Pack one instance. `trace` keeps the fitness of every accepted solution. Nothing is stored."""
+    """Pack one instance. Nothing is stored.
+
+    Parameters
+    ----------
+    instance, algorithm, seed
+        What to pack, with what, and the run's own seed.
+    trace
+        Keep the fitness of every accepted solution.
+    store
+        Where derived algorithms are looked up.
+
+    Returns
+    -------
+    The checked `Solution`.
+
+    Examples
+    --------
+    >>> whywins.solve(whywins.Instance([6, 5, 4], 10)).bins
+    2
+    """
     return solve_all([instance], algorithm, seed, trace, store)[0]
 
 
 def solve_all(
-    instances: Sequence[Instance], algorithm: Any = "best", seed: int = 0, trace: bool = False, store: StoreLike = None
+    instances: Sequence[Instance],
+    algorithm: OneAlgorithm = "best",
+    seed: int = 0,
+    trace: bool = False,
+    store: StoreLike = None,
 ) -> list[Solution]:
-    """Pack several instances, on all cores."""
+    """Pack several instances, on all cores.
+
+    Parameters
+    ----------
+    All are as for `solve`.
+
+    Returns
+    -------
+    A `Solution` for each.
+
+    Examples
+    --------
+    >>> [found.bins for found in whywins.solve_all([whywins.Instance([6, 5, 4], 10)], "ffd")]
+    [2]
+    """
     if not all(isinstance(instance, Instance) for instance in instances):
         raise InputError("Give an Instance, made by Instance(weights, capacity) or taken from read_instances.")
-    solver = resolve(algorithm, store)
+    solver = Catalogue(store).resolve(algorithm)
 
-    def pack(instance: Instance) -> Solution:
+    def packed(instance: Instance) -> Solution:
         with located(f"{solver.name} on {instance.name or 'the instance'}"):
-            return run_once(solver, instance, seed, trace)
+            return pack(solver, instance, seed, trace)
 
-    return in_parallel(pack, instances, None, "Packing")
-
-
-def trust(name: str) -> Receipt:
-    """Allow saved models and stores to run this code, named as `module:function`, a TOML file or a command."""
-    remember(name)
-    return Receipt([f"Saved models and stores may now run {name}."], {"trusted": name})
+    return in_parallel(packed, instances, None, "Packing")
 
 
 def indicators(instance: Instance) -> dict[str, float]:
-    """The instance's indicators, by name."""
+    """The indicators of a bin packing instance.
+
+    Parameters
+    ----------
+    instance
+        The instance.
+
+    Returns
+    -------
+    Each indicator's value, by name.
+
+    Examples
+    --------
+    >>> whywins.indicators(whywins.Instance([6, 5, 4], 10))["items"]
+    3.0
+    """
     return instance_indicators(instance)
 
 
-def write_packings(solutions: Sequence[Solution], path: FilePath) -> Path:
-    """Write a CSV row for each item: its instance, bin, position, label and weight."""
+def write_packings(solutions: Sequence[Solution], path: FilePath, overwrite: bool = False) -> Path:
+    """Write a CSV row for each item: its instance, bin, position, label and weight.
+
+    Parameters
+    ----------
+    solutions, path
+        What to write, and where.
+    overwrite
+        Replace the file even if whywins did not write it.
+
+    Returns
+    -------
+    The path.
+
+    Examples
+    --------
+    >>> whywins.write_packings(solutions, "packing.csv")  # doctest: +SKIP
+    """
     rows = (
         (solution.instance.name, number, item, label, solution.instance.in_units(solution.instance.weights[item]))
         for solution in solutions
         for number, (items, labels) in enumerate(zip(solution.packing, solution.labels, strict=True))
         for item, label in zip(items, labels, strict=True)
     )
-    return write_csv(path, ("instance", "bin", "item", "label", "weight"), rows)
+    with overwriting(overwrite):
+        return write_csv(path, ("instance", "bin", "item", "label", "weight"), rows)

@@ -5,23 +5,27 @@ import json
 import os
 import re
 import tomllib
+import types
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args, get_origin
 
 import whywins
 from whywins.api.access import StoreLike, opened
-from whywins.api.setting import setting_for, versions
+from whywins.api.options import SchedulerLike
+from whywins.api.provenance import versions
+from whywins.api.reports import save_figures, save_tables, write_report
 from whywins.base.documents import plain
 from whywins.base.errors import InputError, located, unknown
-from whywins.base.files import FilePath, decode, read_bytes, write_text
+from whywins.base.files import FilePath, check_writable, decode, read_bytes, write_text
 from whywins.base.findings import Findings, Receipt, counted
 from whywins.base.notices import notice
-from whywins.report.output import save_figures, save_tables, write_report
+from whywins.base.ownership import overwriting
 
 ACTIONS = ("fetch", "generate", "sample", "import_instances", "import_results", "run", "prove", "compare", "explain",
-           "select", "verify", "components", "redesign", "evolve", "redraw")  # fmt: skip
+           "select", "verify", "ablate", "components", "redesign", "evolve", "redraw")  # fmt: skip
 _PATHS = ("source", "sources", "features", "optima")
-_RUNNING = set(list(inspect.signature(setting_for).parameters)[4:])
+_KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text in quotes"}
 
 
 def study(
@@ -30,8 +34,9 @@ def study(
     data: FilePath | None = None,
     miniature: bool = False,
     jobs: int | None = None,
-    scheduler: Any = None,
+    scheduler: SchedulerLike = None,
     store: StoreLike = None,
+    overwrite: bool = False,
 ) -> Receipt:
     """Run a study, and write its tables, figures and report in `out`. Finished runs are never repeated.
 
@@ -42,7 +47,13 @@ def study(
         title, shared, steps = _read(Path(file), miniature)
     folder = Path(out) if out else Path(file).parent / "out"
     results: dict[str, Findings] = {}
-    with opened(store or os.environ.get("WHYWINS_STORE") or folder / "study.db", create=True) as source:
+    with overwriting(overwrite):
+        for name in ("report.html", "study.json"):
+            check_writable(folder / name)
+    with (
+        overwriting(overwrite),
+        opened(store or os.environ.get("WHYWINS_STORE") or folder / "study.db", create=True) as source,
+    ):
         shared |= {"jobs": jobs, "scheduler": scheduler, "store": source}
         for number, (name, step) in enumerate(steps.items(), 1):
             notice(f"Step {number} of {len(steps)}: {name}")
@@ -55,8 +66,9 @@ def study(
             if hasattr(result, "export"):
                 result.save(folder / "models" / f"{name}.json")  # type: ignore[attr-defined]
     record = {"study": Path(file).name, "miniature": miniature, "seed": shared.get("seed", 0), "versions": versions()}
-    write_text(folder / "study.json", json.dumps(record | {"steps": steps}, indent=1))
-    report = write_report(results, folder / "report.html", title, record)
+    with overwriting(overwrite):
+        write_text(folder / "study.json", json.dumps(record | {"steps": steps}, indent=1))
+        report = write_report(results, folder / "report.html", title, record)
     facts = {"report": str(report), **record, "steps": {name: result.conclusions() for name, result in results.items()}}
     return Receipt(
         [f"Ran {counted(len(steps), 'step')}. The report is {report}, with tables and figures beside it."], facts
@@ -75,6 +87,8 @@ def _read(file: Path, miniature: bool) -> tuple[str, dict[str, Any], dict[str, d
     shared |= small if miniature else {}
     if strangers := set(shared) - {"runs", "seed"}:
         raise unknown("setting", strangers.pop(), ["title", "runs", "seed", "miniature"])
+    for name, value in shared.items():
+        _check_kind(name, value, int)
     steps: dict[str, dict[str, Any]] = {}
     for number, step in enumerate(listed, 1):
         small = step.pop("miniature", {})
@@ -96,28 +110,17 @@ def _function(step: dict[str, Any]) -> Any:
     return getattr(whywins, action)
 
 
-def _keys(function: Any) -> set[str]:
-    from whywins.binpacking.formats.options import ReadOptions
-    from whywins.results.readers.columns import TableOptions
-
-    own = set(inspect.signature(function).parameters)
-    options = vars(TableOptions() if function is whywins.import_results else ReadOptions())
-    return own - {"running", "options"} | (
-        _RUNNING if "running" in own else set(options) if "options" in own else set()
-    )
-
-
 def _check(step: dict[str, Any], earlier: dict[str, Any]) -> None:
     function = _function(step)
+    if function is not whywins.import_results and not isinstance(step.get("algorithms", []), list):
+        raise InputError('write the algorithms as a list, such as ["ffd", "djt"].')
     if strangers := set(step) - _keys(function) - {"do"}:
         raise unknown("key", strangers.pop(), sorted(_keys(function) - {"store"}))
     for name, parameter in inspect.signature(function).parameters.items():
         if parameter.default is parameter.empty and not parameter.kind.name.startswith("VAR") and name not in step:
             raise InputError(f"it needs `{name}`. Add it.")
-        if name in step and type(parameter.default) in (int, bool) and type(step[name]) is not type(parameter.default):
-            raise InputError(
-                f"{name} = {step[name]!r} is of the wrong kind. Write it like {json.dumps(parameter.default)}."
-            )
+        if name in step:
+            _check_kind(name, step[name], parameter.annotation)
     if "model" in step and step["model"] not in earlier:
         raise unknown("earlier step", str(step["model"]), earlier)
 
@@ -137,6 +140,35 @@ def _perform(
     function = _function(step)
     arguments = {key: value for key, value in shared.items() if key in _keys(function)}
     arguments |= {key: place(value) if key in _PATHS else value for key, value in step.items() if key != "do"}
+    if "problem" in step:
+        arguments["problem"] = _beside(step["problem"], home)
+    for key in set(arguments) & {"algorithms", "indicators"} if function is not whywins.import_results else ():
+        arguments[key] = [_beside(spec, home) for spec in arguments[key]]
     if "model" in step:
         arguments["model"] = results[step["model"]]
     return function(*([] if function is whywins.import_results else arguments.pop("algorithms", [])), **arguments)
+
+
+def _keys(function: Any) -> set[str]:
+    return set(inspect.signature(function).parameters)
+
+
+def _check_kind(name: str, value: object, annotation: object) -> None:
+    """Where a parameter takes only plain values, or a list of them. A number in quotes is the usual slip."""
+    kinds = set(get_args(annotation) if isinstance(annotation, types.UnionType) else [annotation]) - {types.NoneType}
+    if get_origin(annotation) is Sequence and get_args(annotation)[0] in _KINDS:
+        if not isinstance(value, list):
+            raise InputError(f"{name} = {value!r} is of the wrong kind. Write a list, in brackets.")
+        for item in value:
+            _check_kind(name, item, get_args(annotation)[0])
+    elif kinds <= set(_KINDS) and type(value) not in kinds | ({int} if float in kinds else set()):
+        wanted = " or ".join(text for kind, text in _KINDS.items() if kind in kinds)
+        advice = ", without quotes" if isinstance(value, str) else ""
+        raise InputError(f"{name} = {value!r} is of the wrong kind. Write {wanted}{advice}.")
+
+
+def _beside(spec: object, home: Path) -> object:
+    """A file of code that lies beside the study is found from any folder."""
+    if isinstance(spec, str) and (file := home / spec.partition(":")[0]).is_file():
+        return os.path.relpath(file) + spec[len(spec.partition(":")[0]) :]
+    return spec

@@ -5,17 +5,18 @@ import hashlib
 import json
 import math
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from whywins.base.errors import InputError, located
 from whywins.base.files import FilePath, read_bytes, write_text
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+Document = TypeVar("Document")
 
 
 def plain(value: Any) -> Any:
@@ -52,8 +53,8 @@ def save_document(path: FilePath, kind: str, content: Any) -> Path:
     return write_text(path, json.dumps(document, indent=1))
 
 
-def load_document(path: FilePath, readers: Mapping[str, Any]) -> Any:
-    """Read a file with the reader of its kind."""
+def load_document(path: FilePath, readers: Mapping[str, Callable[[dict[str, Any], int], Document]]) -> Document:
+    """Read a file with the reader of its kind, which is also told the file's format version."""
     with located(path):
         data = read_bytes(path)
         try:
@@ -66,6 +67,6 @@ def load_document(path: FilePath, readers: Mapping[str, Any]) -> Any:
         if str(kind) not in readers:
             raise InputError(f"this is a {kind}, and a {' or a '.join(readers)} is needed here.")
         try:
-            return readers[kind](content)
+            return readers[kind](content, version)
         except (ValueError, LookupError, TypeError, AttributeError, zlib.error) as error:
             raise InputError(f"the file is damaged ({error!r}). Save the model again.") from None

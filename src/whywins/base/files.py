@@ -2,16 +2,19 @@
 
 import os
 import re
+import sqlite3
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import closing, contextmanager
+from pathlib import Path, PurePath
 
 from charset_normalizer import from_bytes
 
 from whywins.base.errors import InputError
+from whywins.base.ownership import may_replace, note_written
 
 FilePath = str | os.PathLike[str]
+_NOT_DATA = ("readme", "license", "licence", "thumbs.db", "desktop.ini")
 
 
 def read_bytes(path: FilePath) -> bytes:
@@ -35,13 +38,36 @@ def check_writable(path: FilePath | None) -> None:
     target = Path(path)
     if target.is_dir():
         raise InputError(f"{target} is a folder. Name a file to write.")
-    if target.is_file():
-        with target.open("rb") as existing:
-            if existing.read(15) == b"SQLite format 3":
-                raise InputError(f"{target} is a store, and writing there would destroy it. Name another file.")
+    if target.exists():
+        _check_replaceable(target)
     folder = next(parent for parent in target.absolute().parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise InputError(f"{target}: cannot write in {folder}. Name another place.")
+
+
+def _check_replaceable(target: Path) -> None:
+    if not target.is_file() or not os.access(target, os.R_OK):
+        raise InputError(f"{target} is not a file that can be replaced. Name another.")
+    if is_database(target):
+        raise InputError(f"{target} is a store, and writing there would destroy it. Name another file.")
+    if not may_replace(target):
+        raise InputError(
+            f"{target} is not as whywins wrote it, so it was left alone. Name another place, or add --overwrite."
+        )
+
+
+def is_database(file: Path) -> bool:
+    """Asked of SQLite itself: closing a plain handle on a database would drop this process's locks on it."""
+    try:
+        with closing(peek_database(file)) as connection:
+            return connection.execute("PRAGMA page_count").fetchone()[0] > 0
+    except sqlite3.DatabaseError as error:
+        return error.sqlite_errorcode != sqlite3.SQLITE_NOTADB
+
+
+def peek_database(file: Path) -> sqlite3.Connection:
+    """A connection that takes no lock, and can change nothing."""
+    return sqlite3.connect(f"{file.absolute().as_uri()}?mode=ro&immutable=1", uri=True)
 
 
 @contextmanager
@@ -56,6 +82,7 @@ def replacing(path: FilePath) -> Iterator[Path]:
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
         scratch.replace(target)
+        note_written(target)
     except OSError as error:
         raise InputError(f"{target}: cannot write it ({error.strerror}). Nothing was changed.") from None
     finally:
@@ -81,3 +108,15 @@ def distinct_identifiers(names: list[str], keep: str = "") -> list[str]:
         taken.add(identifier.lower())
         identifiers.append(identifier)
     return identifiers
+
+
+def data_files(root: Path) -> list[Path]:
+    """The file itself, or those below a folder."""
+    if not root.is_dir():
+        return [root]
+    return sorted(file for file in root.rglob("*") if file.is_file() and is_data(file.relative_to(root)))
+
+
+def is_data(path: PurePath) -> bool:
+    hidden = any(part.startswith((".", "__MACOSX", "__pycache__", "~$")) for part in path.parts)
+    return not hidden and not path.name.lower().startswith(_NOT_DATA)

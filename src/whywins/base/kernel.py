@@ -15,7 +15,7 @@ from numba.core import event
 from whywins.base.cache import cache_folder
 
 _SOURCE_ROOT = Path(__file__).parents[2]
-_OWN_IMPORT = re.compile(rb"^from (whywins[\w.]+) import", re.MULTILINE)
+_OWN_IMPORT = re.compile(r"^from (whywins[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
 @cache
@@ -24,9 +24,16 @@ def source_digest(module: str, root: Path = _SOURCE_ROOT) -> str:
 
     Numba's own cache watches one file only, so it would keep a kernel whose helper has changed.
     """
-    source = root.joinpath(*module.split(".")).with_suffix(".py").read_bytes()
-    imported = "".join(source_digest(name.decode(), root) for name in _OWN_IMPORT.findall(source))
-    return hashlib.sha256(source + imported.encode()).hexdigest()[:16]
+    file = root.joinpath(*module.split(".")).with_suffix(".py")
+    if not file.is_file():
+        return ""
+    source = file.read_text(encoding="utf-8")
+    imported = []
+    for origin, names in _OWN_IMPORT.findall(source):
+        is_package = root.joinpath(*origin.split(".")).is_dir()
+        imported += [f"{origin}.{name}" for name in re.findall(r"\w+", names)] if is_package else [origin]
+    digests = "".join(source_digest(name, root) for name in imported)
+    return hashlib.sha256((source + digests).encode()).hexdigest()[:16]
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -4,15 +4,19 @@ import os
 import queue
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from whywins.base.errors import InputError
+from whywins.base.notices import notice
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 TICK_SECONDS = 0.25
+_FIRST_LINE_SECONDS = 5.0
+_MOST_LINE_SECONDS = 300.0
 
 
 def thread_count(jobs: int | None) -> int:
@@ -75,11 +79,28 @@ def in_parallel(
     return [answers[place] for place in range(len(items))]
 
 
+class _Lines:
+    def __init__(self, title: str, total: int) -> None:
+        self.title = title
+        self.total = total
+        self.pause = _FIRST_LINE_SECONDS
+        self.due = time.monotonic() + self.pause
+
+    def show(self, done: int) -> None:
+        if time.monotonic() >= self.due:
+            notice(f"{self.title}: {done:,} of {self.total:,}")
+            self.pause = min(2 * self.pause, _MOST_LINE_SECONDS)
+            self.due = time.monotonic() + self.pause
+
+
 @contextmanager
 def progress(title: str, total: int) -> Iterator[Callable[[int], Any]]:
-    """A bar on standard error, if someone is there to see it."""
-    if not total or not sys.stderr.isatty() or threading.current_thread() is not threading.main_thread():
+    """A bar on standard error or, where that is a file, a line now and then."""
+    if not total or threading.current_thread() is not threading.main_thread():
         yield lambda done: None
+        return
+    if not sys.stderr.isatty():
+        yield _Lines(title, total).show
         return
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress

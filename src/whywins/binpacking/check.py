@@ -1,12 +1,18 @@
 """The check that every packing passes. It shares no code with any solver."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
 from whywins.binpacking.instance import Instance
+from whywins.problem.problem import Infeasible
 
 
-class InvalidPacking(ValueError):
+class InvalidPacking(Infeasible):
     """A solver returned something that is not a packing of the instance."""
+
+    title = "invalid packing"
 
 
 def checked_loads(instance: Instance, assignment: np.ndarray) -> np.ndarray:
@@ -28,3 +34,37 @@ def checked_loads(instance: Instance, assignment: np.ndarray) -> np.ndarray:
 
 def without_gaps(assignment: np.ndarray) -> np.ndarray:
     return np.unique(assignment, return_inverse=True)[1]
+
+
+def fitness_of(instance: Instance, loads: np.ndarray) -> float:
+    """Falkenauer's: the mean over bins of the squared fill. The order of the bins cannot change it."""
+    in_lowest_terms = np.sort(loads) / (instance.capacity // instance.room)
+    return float(np.square(in_lowest_terms).sum()) / (instance.room**2 * len(loads)) if len(loads) else 1.0
+
+
+def assignment_of(packing: Any, items: int) -> np.ndarray:
+    """From either a list of bins, each a list of item positions, or the bin number of each item."""
+    if isinstance(packing, str | Mapping) or not hasattr(packing, "__iter__"):
+        raise InvalidPacking(f"it is a {type(packing).__name__}, not a list of bins")
+    entries = packing.tolist() if isinstance(packing, np.ndarray) else list(packing)
+    try:
+        if not items and not any(entries):
+            return np.zeros(0, int)
+        if entries and hasattr(entries[0], "__iter__"):
+            return _from_bins([list(entry) for entry in entries], items)
+        numbers = np.array(entries)
+    except (TypeError, ValueError) as error:
+        raise error if isinstance(error, InvalidPacking) else InvalidPacking("it mixes bins and numbers") from None
+    if numbers.dtype.kind not in "iu" or numbers.min() < 0:
+        raise InvalidPacking("its bin numbers are not whole numbers from 0")
+    return without_gaps(numbers)
+
+
+def _from_bins(bins: list[list[Any]], items: int) -> np.ndarray:
+    positions = np.array([item for content in bins for item in content])
+    if positions.dtype.kind not in "iu" or not np.array_equal(np.sort(positions), np.arange(items)):
+        raise InvalidPacking(f"its bins must hold each item position from 0 to {items - 1} exactly once")
+    counts = [len(content) for content in bins if content]
+    assignment = np.empty(items, int)
+    assignment[positions] = np.repeat(np.arange(len(counts)), counts)
+    return assignment

@@ -1,14 +1,18 @@
 """A bin packing instance, held in exact integers."""
 
 import hashlib
+import json
 import math
+import zlib
 from collections.abc import Sequence
+from copy import copy
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from whywins.base.errors import InputError
+from whywins.problem.instance import KEY_LENGTH, ProblemInstance
 
 MAX_ITEMS = 10_000_000
 MAX_CAPACITY = 10**12
@@ -21,7 +25,7 @@ def check_item_count(count: float) -> None:
         raise InputError(f"{count:,.0f} items are more than the limit of {MAX_ITEMS:,} an instance.")
 
 
-class Instance:
+class Instance(ProblemInstance):
     """Items to pack into the fewest bins of one capacity.
 
     Decimals are exact: `weights` and `capacity` are the given numbers times `scale`, a power of ten.
@@ -37,7 +41,9 @@ class Instance:
         family: str = "",
         labels: Sequence[str] | None = None,
     ) -> None:
-        self.name, self.family, self.labels = name, family, labels
+        self.name = name
+        self.family = family
+        self.labels = labels
         check_item_count(len(weights))
         given, given_capacity = _numbers(weights, "weights"), float(_numbers([capacity], "capacity")[0])
         if labels is not None and len(labels) != len(given):
@@ -90,7 +96,42 @@ class Instance:
     def key(self) -> str:
         """The identity of the instance, taken from its content."""
         content = self.room.to_bytes(8, "little") + self.sizes.astype("<i8").tobytes()
-        return hashlib.sha256(content).hexdigest()[:32]
+        return hashlib.sha256(content).hexdigest()[:KEY_LENGTH]
+
+    @cached_property
+    def form(self) -> str:
+        """The identity of these items in this order and unit, with these labels."""
+        return hashlib.sha256(self._header() + self.weights.astype("<i8").tobytes()).hexdigest()[:KEY_LENGTH]
+
+    def cheap_indicators(self) -> dict[str, float]:
+        from whywins.binpacking.indicators import CHEAP, instance_indicators
+
+        return instance_indicators(self, CHEAP)
+
+    def as_input(self) -> "Instance":
+        given = copy(self)
+        given.weights = self.weights.copy()
+        return given
+
+    def to_bytes(self) -> bytes:
+        return self._header() + zlib.compress(self.weights.astype("<i8").tobytes(), 1)
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> "Instance":
+        line, _, packed = content.partition(b"\n")
+        header = json.loads(line)
+        weights = np.frombuffer(zlib.decompress(packed), "<i8")
+        if (scale := header["scale"]) == 1:
+            instance = cls(weights, header["capacity"], labels=header["labels"])
+        else:
+            instance = cls(weights / scale, header["capacity"] / scale, labels=header["labels"])
+        instance.knobs = header.get("knobs", {})
+        return instance
+
+    def _header(self) -> bytes:
+        labels = None if self.labels is None else [str(label) for label in self.labels]
+        header = {"capacity": self.capacity, "scale": self.scale, "labels": labels}
+        return json.dumps(header | ({"knobs": self.knobs} if self.knobs else {})).encode() + b"\n"
 
     @cached_property
     def _sorted(self) -> tuple[np.ndarray, np.ndarray]:

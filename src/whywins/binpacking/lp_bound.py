@@ -1,6 +1,7 @@
 """The Gilmore-Gomory bound, by column generation."""
 
 import math
+import time
 
 import numpy as np
 
@@ -12,13 +13,14 @@ _LP_STEP = 20  # table cells that take as long as one entry of the LP's basis
 _PRICE_UNITS = 2**30  # whole-number prices make the bound exact, whatever the LP's rounding
 
 
-def lp_bound(instance: Instance, assignment: np.ndarray, effort: int = 10**11) -> int:
+def lp_bound(instance: Instance, assignment: np.ndarray, effort: int = 10**11, seconds: float = math.inf) -> int:
     """A lower bound from the pattern LP, started from a known packing and stopped once it proves it.
 
-    Every round gives Farley's bound, so running out of `effort`, in table cells, only weakens the result.
+    Every round gives Farley's bound, so running out of `effort` (table cells) or `seconds` only weakens it.
     """
     import highspy
 
+    deadline = time.monotonic() + seconds
     known = int(assignment.max(initial=-1)) + 1
     sizes, group, demand = np.unique(instance.sizes, return_inverse=True, return_counts=True)
     pieces = sum(int(count).bit_length() for count in demand)
@@ -44,6 +46,9 @@ def lp_bound(instance: Instance, assignment: np.ndarray, effort: int = 10**11) -
         add_pattern(*np.unique(pattern, return_counts=True))
     bound = 1
     for _ in range(effort // (pieces * room + _LP_STEP * len(demand) ** 2) + 1):
+        if (left := deadline - time.monotonic()) <= 0:
+            break
+        lp.setOptionValue("time_limit", lp.getRunTime() + left)
         lp.run()
         prices = (np.clip(lp.getSolution().row_dual, 0, 1) * _PRICE_UNITS).astype(np.int64)
         counts = _dearest_pattern(sizes, demand, prices, room)

@@ -3,32 +3,47 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from whywins.api.registry import BUILT_IN
-from whywins.base.parallel import in_parallel
+from whywins.base.parallel import progress, working
+from whywins.binpacking.bounds import lower_bound
 from whywins.binpacking.instance import Instance
 from whywins.binpacking.lp_bound import lp_bound
+from whywins.binpacking.solution import pack
+from whywins.binpacking.solvers.catalogue import BUILT_IN
 from whywins.experiment.lab import Lab
-from whywins.problem.algorithm import run_once
-from whywins.store.instances import Bounds
+from whywins.store.bounds import Bounds
 
-_AT_A_TIME = 32  # bounds are saved this often, so an interrupted proof keeps them
+_SEARCH_RUNS = 5
 
 
-def prove_optima(lab: Lab, instances: Sequence[Instance]) -> dict[str, Bounds]:
+def prove_optima(lab: Lab, instances: Sequence[Instance], seconds: float) -> dict[str, Bounds]:
+    """`seconds` limits the search for each instance's bound. A stated optimum counts for nothing here."""
+    known = lab.store.bounds
+
     def unproven() -> list[Instance]:
-        bounds = lab.store.instances.bounds(instances)
-        return [instance for instance in instances if not bounds[instance.key].proven]
+        bounds = known.of(instance.key for instance in instances)
+        return [instance for instance in instances if bounds[instance.key].lower != bounds[instance.key].best]
 
-    def bound(instance: Instance) -> int:
-        return lp_bound(instance, run_once(BUILT_IN["cascade"], instance).assignment)
-
+    known.tighten((instance.key, Bounds(lower=lower_bound(instance))) for instance in instances)
     lab.run([BUILT_IN["cascade"]], unproven())
-    replace(lab, runs=5).run([BUILT_IN["ta-multi"].configured(start="cascade")], unproven())
-    left = unproven()
-    for start in range(0, len(left), _AT_A_TIME):
-        batch = left[start : start + _AT_A_TIME]
-        for instance, lower in zip(
-            batch, in_parallel(bound, batch, lab.jobs, f"Bounding {start} of {len(left)}"), strict=True
-        ):
-            lab.store.instances.raise_bound(instance, lower)
-    return lab.store.instances.bounds(instances)
+    replace(lab, runs=_SEARCH_RUNS).run([BUILT_IN["ta-multi"].configured(start="cascade")], unproven())
+    _raise_bounds(lab, unproven(), seconds)
+    return known.of(instance.key for instance in instances)
+
+
+def _raise_bounds(lab: Lab, instances: Sequence[Instance], seconds: float) -> None:
+    """Bounds are saved as they come, so an interrupted proof keeps them."""
+    found: list[tuple[str, Bounds]] = []
+
+    def bound(instance: Instance) -> None:
+        start = pack(BUILT_IN["cascade"], instance).assignment
+        found.append((instance.key, Bounds(lower=lp_bound(instance, start, seconds=seconds))))
+
+    saved = 0
+    with progress("Bounding", len(instances)) as show, working(bound, instances, lab.jobs) as busy:
+        is_busy = True
+        while is_busy:
+            is_busy = busy()
+            if fresh := found[saved:]:
+                lab.store.bounds.tighten(fresh)
+                saved += len(fresh)
+            show(saved)

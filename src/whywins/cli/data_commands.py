@@ -7,20 +7,32 @@ from typer import Argument, Option
 
 import whywins
 from whywins.cli import options as o
+from whywins.cli.groups import Output, Reading, Writing
 from whywins.cli.output import deliver
 
 
 def generate(
+    *,
     collection: o.Collection,
+    problem: o.Problem = None,
+    count: Annotated[int | None, Option(help="Instances to spread over the problem's knobs. By default, 200.")] = None,
     seed: o.Seed = 0,
-    copies: Annotated[int | None, Option(help="Instances of each of the 93 recipes. By default, as published.")] = None,
-    families: Annotated[str | None, Option(help="Some of wide, centred, fine, uniform, triplets.")] = None,
-    max_items: Annotated[int | None, Option(help="Leave out recipes with more items.")] = None,
+    copies: Annotated[int | None, Option(help="For bin packing: instances of each of the 93 recipes.")] = None,
+    families: Annotated[
+        str | None, Option(help="For the recipes: some of wide, centred, fine, uniform, triplets.")
+    ] = None,
+    max_items: Annotated[int | None, Option(help="For the recipes: leave out those with more items.")] = None,
+    jobs: o.Jobs = None,
     store: o.Store = None,
     json: o.Json = False,
 ) -> None:
-    """Generate instances like the classic benchmark's, with no network."""
-    deliver(lambda: whywins.generate(collection, seed, copies, o.listed(families), max_items, store), json)
+    """Generate instances of your own problem, or like those of the classic bin packing benchmark."""
+    deliver(
+        lambda: whywins.generate(
+            collection, seed, copies, o.listed(families), max_items, store, problem=problem, count=count, jobs=jobs
+        ),
+        json,
+    )
 
 
 def fetch(
@@ -34,38 +46,41 @@ def fetch(
 
 
 def import_(
+    *,
     paths: Annotated[list[Path], Argument(help="Files, folders or zips.")],
     collection: o.Collection,
-    optima: Annotated[Path | None, Option(help="A table of name and optimum.")] = None,
-    capacity: o.Capacity = None,
-    weight_column: o.WeightColumn = None,
-    quantity_column: o.QuantityColumn = None,
-    label_column: o.LabelColumn = None,
-    decimal: o.Decimal = None,
-    bare: o.Bare = False,
+    problem: o.Problem = None,
+    optima: Annotated[Path | None, Option(help="For bin packing, a table of name and optimum.")] = None,
+    replace: Annotated[bool, Option("--replace", help="Replace instances of the same name.")] = False,
     store: o.Store = None,
     json: o.Json = False,
+    reading: Reading,
 ) -> None:
-    """Import bin packing instances."""
-    reading = o.reading(locals())
-    deliver(lambda: whywins.import_instances(paths, collection, optima, store, **reading), json)
+    """Import instances."""
+    deliver(
+        lambda: whywins.import_instances(
+            paths, collection, optima, store, problem=problem, replace=replace, **vars(reading)
+        ),
+        json,
+    )
 
 
-def list_(store: o.Store = None, json: o.Json = False) -> None:
+def list_(*, store: o.Store = None, output: Output) -> None:
     """Show the collections, algorithms and runs in a store."""
-    deliver(lambda: whywins.contents(store), json)
+    deliver(lambda: whywins.contents(store), output)
 
 
 def export(
+    *,
+    algorithms: o.Algorithms = None,
     on: o.On,
     out: Annotated[Path, Option(help="The folder to write in.")],
-    algorithms: o.Algorithms = None,
     format: Annotated[str, Option(help="csv, parquet or aslib for results; bpplib for instances.")] = "csv",
     store: o.Store = None,
-    json: o.Json = False,
+    output: Writing,
 ) -> None:
     """Write runs, indicators and labels, or instances, for other tools."""
-    deliver(lambda: whywins.export(algorithms or [], on=on, out=out, format=format, store=store), json)
+    deliver(lambda: whywins.export(*o.named(algorithms), on=on, out=out, format=format, store=store), output)
 
 
 def merge(
@@ -78,5 +93,5 @@ def merge(
 
 
 def trust(name: Annotated[str, Argument(help="The code, as the message named it.")], json: o.Json = False) -> None:
-    """Allow saved models and stores to run a solver that you have not run by name."""
+    """Allow saved models and stores to run this code, as it now stands."""
     deliver(lambda: whywins.trust(name), json)

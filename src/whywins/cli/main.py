@@ -14,14 +14,22 @@ import whywins
 from whywins.base.errors import InputError
 from whywins.cli import analysis_commands as analysis
 from whywins.cli import data_commands as data
+from whywins.cli import experiment_commands as experiments
 from whywins.cli import packing_commands as packing
 from whywins.cli import results_commands as results
+from whywins.cli.groups import with_groups
 from whywins.cli.output import print_lines
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 _PANELS: dict[str, list[Callable[..., None]]] = {
     "Explain and predict": [analysis.demo, analysis.explain, analysis.predict, analysis.compare, analysis.select],
-    "Experiment": [analysis.verify, analysis.components, analysis.redesign, analysis.study],
+    "Experiment": [
+        experiments.verify,
+        experiments.ablate,
+        experiments.components,
+        experiments.redesign,
+        experiments.study,
+    ],
     "Run": [packing.solve, packing.run, packing.prove],
     "Data": [
         data.generate,
@@ -36,7 +44,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
 }
 for panel, commands in _PANELS.items():
     for command in commands:
-        app.command(command.__name__.strip("_").replace("_", "-"), rich_help_panel=panel)(command)
+        app.command(command.__name__.strip("_").replace("_", "-"), rich_help_panel=panel)(with_groups(command))
 
 
 def _show_version(asked: bool) -> None:

@@ -12,33 +12,32 @@ from typing import Any
 import whywins
 from whywins.base.files import check_writable
 from whywins.base.findings import Findings, cell_text
+from whywins.cli.groups import Output, Writing
 
 _MOST_ROWS = 40
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # a name must not be able to steer the terminal
 
 
-def deliver(
-    compute: Callable[[], Any],
-    as_json: bool,
-    report: Path | None = None,
-    figures: Path | None = None,
-    save: Path | None = None,
-) -> None:
-    """Output paths are checked before the work, which can be long."""
-    for path in (report, save, figures and figures / "figure.svg"):
+def deliver(compute: Callable[[], Any], output: bool | Writing, save: Path | None = None) -> None:
+    """`output` is a command's options for it, or just whether to print JSON. Paths are checked before the work."""
+    wanted = Output(**vars(output)) if isinstance(output, Writing) else Output(json=output)
+    folders = [folder for folder in (wanted.figures, wanted.tables) if folder]
+    for path in (wanted.report, save, *(folder / ".new" for folder in folders)):
         check_writable(path)
     result = compute()
     if save:
         result.save(save)
-    if report:
-        whywins.write_report(result, report)
-    if figures:
-        whywins.save_figures(result, figures)
-    if as_json:
+    if wanted.report:
+        whywins.write_report(result, wanted.report)
+    if wanted.figures:
+        whywins.save_figures(result, wanted.figures)
+    if wanted.tables:
+        whywins.save_tables(result, wanted.tables)
+    if wanted.json:
         print_json(result.to_dict())
     else:
         print_findings(result)
-    for path in filter(None, (save, report, figures)):
+    for path in filter(None, (save, wanted.report, *folders)):
         print(f"Wrote {path}.", file=sys.stderr)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -11,46 +11,44 @@ from whywins.base.errors import InputError
 from whywins.base.files import check_writable
 from whywins.base.findings import counted
 from whywins.cli import options as o
+from whywins.cli.groups import Reading, Running, Writing
 from whywins.cli.output import deliver, print_json, print_lines
 
 _MOST_BINS_PRINTED = 200
 
 
 def solve(
+    *,
     file: Annotated[Path, Argument(help="A file, folder or zip of instances.")],
     algorithm: Annotated[str, Option(help="By default, the best packing that can be found quickly.")] = "best",
     seed: o.Seed = 0,
     csv: Annotated[Path | None, Option(help="Write the packing, a row for each item.")] = None,
     figure: Annotated[Path | None, Option(help="Draw the packing, as SVG, PDF or PNG.")] = None,
     trace: Annotated[bool, Option("--trace", help="Add the whole trajectory to the JSON.")] = False,
-    capacity: o.Capacity = None,
-    weight_column: o.WeightColumn = None,
-    quantity_column: o.QuantityColumn = None,
-    label_column: o.LabelColumn = None,
-    decimal: o.Decimal = None,
-    bare: o.Bare = False,
     store: o.Store = None,
-    json: o.Json = False,
+    reading: Reading,
+    output: Writing,
 ) -> None:
     """Pack the instances in a file."""
-    instances = whywins.read_instances(file, **o.reading(locals()))
-    check_writable(csv)
+    instances = whywins.read_instances(file, **vars(reading))
     if figure and len(instances) > 1:
         raise InputError(f"{file} holds {len(instances)} instances, and --figure draws one. Use --csv for them all.")
     if csv and csv.exists() and csv.samefile(file):
         raise InputError(f"--csv {csv} would overwrite the instance. Name another file.")
+    check_writable(csv)
+    check_writable(figure)
     solutions = whywins.solve_all(instances, algorithm, seed, trace, store)
     if csv:
         whywins.write_packings(solutions, csv)
     if figure:
         whywins.save_figure(whywins.figures(solutions[0])["packing"], figure)
-    if json:
+    if output.json:
         print_json([solution.to_dict() for solution in solutions])
     else:
         print_lines(line for solution in solutions for line in _described(solution, len(solutions) == 1))
 
 
-def _described(solution: Any, in_full: bool) -> Iterator[str]:
+def _described(solution: "whywins.Solution", in_full: bool) -> Iterator[str]:
     instance = solution.instance
     proof = "proven optimal" if solution.optimal else f"not proven optimal: the lower bound is {solution.lower_bound:,}"
     yield f"{instance.name}: {counted(len(instance), 'item')} in {counted(solution.bins, 'bin')}, {proof}."
@@ -65,22 +63,24 @@ def _described(solution: Any, in_full: bool) -> Iterator[str]:
 
 
 def run(
+    *,
     algorithms: o.Algorithms,
     on: o.On,
-    runs: o.Runs = 15,
-    seed: o.Seed = 0,
-    jobs: o.Jobs = None,
-    scheduler: o.Scheduler = None,
-    time_limit: o.TimeLimit = None,
     retry_failed: Annotated[bool, Option("--retry-failed", help="Run failed runs again.")] = False,
+    json: o.Json = False,
+    running: Running,
+) -> None:
+    """Compute the runs that the store lacks. Stop it at any time, and it resumes."""
+    deliver(lambda: whywins.run(*o.named(algorithms), on=on, retry_failed=retry_failed, **vars(running)), json)
+
+
+def prove(
+    *,
+    on: o.On,
+    time_limit: Annotated[float, Option(help="Seconds for the bound of each instance.")] = 10.0,
+    jobs: o.Jobs = None,
     store: o.Store = None,
     json: o.Json = False,
 ) -> None:
-    """Compute the runs that the store lacks. Stop it at any time, and it resumes."""
-    running = o.running(locals())
-    deliver(lambda: whywins.run(algorithms, on=on, retry_failed=retry_failed, **running), json)
-
-
-def prove(on: o.On, jobs: o.Jobs = None, store: o.Store = None, json: o.Json = False) -> None:
-    """Prove optima, with better packings and the LP bound."""
-    deliver(lambda: whywins.prove(on, jobs, store), json)
+    """Prove optima of bin packing instances, with better packings and the LP bound."""
+    deliver(lambda: whywins.prove(on, jobs, store, time_limit), json)

@@ -1,94 +1,165 @@
 """A store together with the settings of an experiment. It runs only what the store lacks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 
 from whywins.base.errors import InputError
 from whywins.base.parallel import progress, thread_count
-from whywins.binpacking.instance import Instance
-from whywins.experiment.executors import Done, on_cluster, on_threads
-from whywins.experiment.tasks import MOST_RUNS, Task, seeds_for
+from whywins.experiment.cluster import Scheduler, on_cluster
+from whywins.experiment.executors import Done, on_threads
+from whywins.experiment.meter import Meter
+from whywins.experiment.tasks import MOST_RUNS, Task, seeds_for, subject_of
 from whywins.problem.algorithm import Algorithm
-from whywins.store.runs import Record
+from whywins.problem.domain import Domain
+from whywins.problem.instance import ProblemInstance
+from whywins.problem.versioned import Uses, Versioned
+from whywins.results.curves import WHOLE_RUNS, Horizon
+from whywins.results.win_rule import DEFAULT_WIN_RULE, WinRule
+from whywins.store.bounds import Bounds
+from whywins.store.runs import Span
+from whywins.store.schema import EVERY_SEED
 from whywins.store.store import Store
+from whywins.store.versions import identity_text
 
 RUNS = 15
+_MOST_SEED = 2**62
+_MANY_ALGORITHMS = 10  # are registered in one transaction, since each commit waits for the disk
 
 
-class RunCount(NamedTuple):
-    executed: int
-    reused: int
-    failures: list[str]  # of the runs just executed
+class Redo(Enum):
+    """Which stored runs are made again."""
+
+    NONE = auto()
+    FAILED = auto()
+    WITHOUT_CURVE = auto()
+
+
+@dataclass
+class RunCount:
+    executed: int = 0
+    reused: int = 0
+    failures: list[str] = field(default_factory=list)  # of the runs just executed
+    stored_failures: list[str] = field(default_factory=list)  # of those reused
 
 
 @dataclass(frozen=True)
 class Lab:
     store: Store
+    domain: Domain
     runs: int = RUNS
     seed: int = 0
     jobs: int | None = None
-    scheduler: Any = None
+    scheduler: "Scheduler | None" = None
+    horizon: Horizon = WHOLE_RUNS
+    win_rule: WinRule = DEFAULT_WIN_RULE
+    meter: Meter | None = None
+    version_ids: dict[str, int] = field(default_factory=dict)  # shared with the labs derived from this one
 
     def __post_init__(self) -> None:
         thread_count(self.jobs)
-        if not 1 <= self.runs <= MOST_RUNS or self.seed < 0:
+        if not 1 <= self.runs <= MOST_RUNS or not 0 <= self.seed < _MOST_SEED:
             raise InputError(f"Give --runs from 1 to {MOST_RUNS:,}, and a --seed of 0 or more.")
 
-    def task(self, algorithm: Algorithm, instance: Instance) -> Task:
-        return Task(algorithm, instance, seeds_for(algorithm, instance, self.runs, self.seed))
+    def with_runs(self, most: int) -> "Lab":
+        return replace(self, runs=max(min(self.runs, most), 1))
+
+    def task(self, algorithm: Algorithm, instance: ProblemInstance) -> Task:
+        seeds = range(1) if algorithm.deterministic else seeds_for(instance, self.runs, self.seed)
+        return Task(algorithm, instance, seeds)
+
+    def version_id(self, subject: Versioned) -> int:
+        """Settled once, so that a lab reads back the very results that it has saved."""
+        identity = identity_text(subject)
+        if identity not in self.version_ids:
+            self.version_ids[identity] = self.store.versions.register(subject)
+        return self.version_ids[identity]
+
+    def note_request(self, algorithms: Sequence[Algorithm]) -> None:
+        """These runs are a user's own, to be listed and exported. Those of an experiment are only kept."""
+        for algorithm in algorithms:
+            seed, runs = (EVERY_SEED, 0) if algorithm.deterministic else (self.seed, self.runs)
+            self.store.versions.note_request(self.version_id(algorithm), algorithm, seed, runs)
 
     def run(
-        self, algorithms: Sequence[Algorithm], instances: Sequence[Instance], retry_failed: bool = False
+        self, algorithms: Sequence[Algorithm], instances: Sequence[ProblemInstance], redo: Redo = Redo.NONE
     ) -> RunCount:
         tasks = [self.task(algorithm, instance) for instance in instances for algorithm in algorithms]
-        return self._complete(tasks, self._ids(tasks, named=True), retry_failed)
+        return self.complete(tasks, self.spans(tasks), redo)
 
-    def trials(self, tasks: Sequence[Task]) -> list[list[Record]]:
-        """The records of variants that an experiment tries. They are kept, but not listed."""
-        ids = self._ids(tasks, named=False)
-        self._complete(tasks, ids, False)
-        with self.store.database.reading():
-            return [
-                [self.store.runs.record(*pair, seed) for seed in task.seeds]
-                for task, pair in zip(tasks, ids, strict=True)
-            ]
-
-    def _ids(self, tasks: Sequence[Task], named: bool) -> list[tuple[int, int]]:
+    def spans(self, tasks: Sequence[Task]) -> list[Span]:
+        """Where each task's runs are in the store."""
         algorithms = {id(task.algorithm): task.algorithm for task in tasks}
-        instances = list({task.instance.key: task.instance for task in tasks}.values())
-        if len(self.store.instances.ids(instances)) < len(instances):
-            self.store.instances.add(instances)
-        instance_ids = self.store.instances.ids(instances)
-        algorithm_ids = self.store.runs.algorithm_ids(
-            [(a.identity, a.name if named else "") for a in algorithms.values()]
-        )
-        by_object = dict(zip(algorithms, algorithm_ids, strict=True))
-        return [(by_object[id(task.algorithm)], instance_ids[task.instance.key]) for task in tasks]
+        with self.store.database.transaction() if len(algorithms) > _MANY_ALGORITHMS else nullcontext():
+            versions = {number: self.version_id(algorithm) for number, algorithm in algorithms.items()}
+        has_code = {number: bool(algorithm.codes) for number, algorithm in algorithms.items()}
+        keys = [subject_of(task.instance, has_code[id(task.algorithm)]) for task in tasks]
+        subjects = self.store.instances.subject_ids(keys)
+        return [
+            Span(versions[id(task.algorithm)], subjects[key], task.seeds[0], task.seeds[-1] + 1)
+            for task, key in zip(tasks, keys, strict=True)
+        ]
 
-    def _complete(self, tasks: Sequence[Task], ids: list[tuple[int, int]], retry_failed: bool) -> RunCount:
-        missing, owners, planned = [], [], dict[tuple[int, int], set[int]]()
-        with self.store.database.reading():
-            for task, pair in zip(tasks, ids, strict=True):
-                done = self.store.runs.seeds_done(*pair, not retry_failed) | planned.get(pair, set())
-                if seeds := [seed for seed in task.seeds if seed not in done]:
-                    planned.setdefault(pair, set()).update(seeds)
-                    missing.append(task._replace(seeds=seeds))
-                    owners.append(pair)
-        total, executed, failures = sum(len(task.seeds) for task in missing), 0, list[str]()
+    def complete(self, tasks: Sequence[Task], spans: Sequence[Span], redo: Redo) -> RunCount:
+        if self.meter:
+            self.meter.charge(spans)
+        count = RunCount()
+        missing = self._missing(tasks, spans, redo, count)
+        total = sum(len(task.seeds) for task, _ in missing)
+        count.reused = sum(len(task.seeds) for task in tasks) - total
+        saved_uses: dict[int, Uses] = {}
         with progress("Running", total) as show:
 
             def sink(done: Done) -> None:
-                nonlocal executed
-                if done:
-                    self.store.runs.save([(*owners[place], record) for place, record in done])
-                for (algorithm, instance, _), record in ((missing[place], r) for place, r in done if r.failure):
-                    failures.append(f"{algorithm.name} on {instance.name}, seed {record.seed}: {record.failure}")
-                executed += len(done)
-                show(executed)
+                self._save(missing, done, saved_uses)
+                count.failures += [
+                    _failure_text(missing[place][0], run.seed, run.failure) for place, run in done if run.failure
+                ]
+                count.executed += len(done)
+                show(count.executed)
 
             if self.scheduler is None:
-                on_threads(missing, self.jobs, sink)
+                on_threads([task for task, _ in missing], self.jobs, sink)
             else:
-                on_cluster(missing, self.scheduler, sink)
-        return RunCount(total, sum(len(task.seeds) for task in tasks) - total, failures)
+                on_cluster([task for task, _ in missing], self.scheduler, sink)
+        return count
+
+    def _missing(
+        self, tasks: Sequence[Task], spans: Sequence[Span], redo: Redo, count: RunCount
+    ) -> list[tuple[Task, Span]]:
+        held: dict[tuple[int, int], set[int]] = {span[:2]: set() for span in spans}
+        for rows in self.store.runs.select(spans, ["seed", "failure", "curve IS NULL"]):
+            for place, seed, failure, lacks_curve in rows:
+                is_redone = redo is Redo.FAILED if failure else redo is Redo.WITHOUT_CURVE and lacks_curve
+                if not is_redone:
+                    held[spans[place][:2]].add(seed)
+                if failure and not is_redone:
+                    count.stored_failures.append(_failure_text(tasks[place], seed, failure))
+        missing = []
+        for task, span in zip(tasks, spans, strict=True):
+            known = held[span[:2]]
+            if seeds := [seed for seed in task.seeds if seed not in known]:
+                known.update(seeds)
+                missing.append((task._replace(seeds=seeds), span))
+        return missing
+
+    def _save(self, missing: Sequence[tuple[Task, Span]], done: Done, saved_uses: dict[int, Uses]) -> None:
+        """Runs are saved in one step with what they used, so that none is ever held without it."""
+        if not done:
+            return
+        algorithms = {missing[place][1].version: missing[place][0].algorithm for place, _ in done}
+        uses = {version: algorithm.uses for version, algorithm in algorithms.items() if algorithm.codes}
+        with self.store.database.transaction():
+            for version, used in uses.items():
+                if saved_uses.get(version) != used:
+                    self.store.versions.extend_uses(version, used)
+            self.store.runs.save([(missing[place][1], run) for place, run in done])
+            if self.domain.provable:
+                found = {(missing[place][0].instance.key, Bounds(best=run.value)) for place, run in done}
+                self.store.bounds.tighten(found)
+        saved_uses.update(uses)
+
+
+def _failure_text(task: Task, seed: int, failure: str) -> str:
+    return f"{task.algorithm.name} on {task.instance.title}, seed {seed}: {failure}"

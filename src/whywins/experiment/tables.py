@@ -1,126 +1,164 @@
 """The results table of algorithms on instances, with whatever was missing computed first."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from whywins.base.errors import InputError
-from whywins.base.parallel import in_parallel
-from whywins.binpacking import indicators
-from whywins.binpacking.instance import Instance
-from whywins.binpacking.size_ranges import range_indicators
-from whywins.experiment.features import NO_FEATURES, Features
-from whywins.experiment.lab import Lab
+from whywins.experiment.lab import Lab, Redo
+from whywins.experiment.measuring import feature_frame, identifiers
+from whywins.experiment.opening import opening_window, undecided_span
+from whywins.experiment.reading import StoredRuns, read_checkpoints, read_runs
+from whywins.experiment.targets import target_frame
+from whywins.experiment.tasks import Task
 from whywins.problem.algorithm import Algorithm
+from whywins.problem.features import NO_FEATURES, Features
+from whywins.problem.instance import ProblemInstance
+from whywins.results.curves import Horizon
+from whywins.results.horizons import table_at, with_failures
 from whywins.results.table import Measure, ResultsTable, exact_means
+from whywins.store.runs import Span
 
-BINS = Measure("bins", time="evaluations")
+BEHAVIOUR_PREFIX = "behaviour "
+_MOST_EXPECTED_RUNS = 100  # of a span that takes every seed
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Which stored runs make up a table. Each span belongs to one instance and one column."""
+
+    names: Sequence[str]
+    spans: Sequence[Span]
+    rows: np.ndarray
+    columns: np.ndarray
 
 
 def results_table(
-    lab: Lab, algorithms: Sequence[Algorithm], instances: Sequence[Instance], features: Features = NO_FEATURES
+    lab: Lab,
+    algorithms: Sequence[Algorithm],
+    instances: Sequence[ProblemInstance],
+    features: Features = NO_FEATURES,
+    opening: bool | int = False,
 ) -> ResultsTable:
-    names = [algorithm.name for algorithm in algorithms]
-    if len(set(names)) < len(names):
+    """`opening` adds the behaviour in an opening window: one that suits these runs, or one of so many evaluations."""
+    columns = {algorithm.name: [lab.task(algorithm, instance) for instance in instances] for algorithm in algorithms}
+    if len(columns) < len(algorithms):
         raise InputError("An algorithm is named twice. Name each one once.")
-    lab.run(algorithms, instances)
-    ids = lab.store.runs.algorithm_ids([(algorithm.identity, algorithm.name) for algorithm in algorithms])
-    seeds = {
-        a.name: np.array([(s[0], s[-1] + 1) for i in instances for s in [lab.task(a, i).seeds]]) for a in algorithms
-    }
-    table = stored_table(lab, dict(zip(names, ids, strict=True)), instances, features, seeds)
-    for name, failures in table.runs.groupby("algorithm", observed=True)["failure"]:
-        if failures.notna().all():
-            raise InputError(f"Every run of {name} failed. The first: {failures.iloc[0]}. Correct the solver.")
-    return table
+    return task_table(lab, columns, features, opening)
+
+
+def task_table(
+    lab: Lab, columns: Mapping[str, Sequence[Task]], features: Features = NO_FEATURES, opening: bool | int = False
+) -> ResultsTable:
+    """Each column has a task for each instance, in the same order. Its algorithm may differ between them."""
+    by_instance = list(zip(*columns.values(), strict=True))
+    tasks = [task for row in by_instance for task in row]
+    spans = lab.spans(tasks)
+    lab.complete(tasks, spans, Redo.WITHOUT_CURVE)
+    rows, places = np.divmod(np.arange(len(tasks)), len(columns))
+    by_column = np.argsort(places, kind="stable")
+    layout = Layout(list(columns), [spans[place] for place in by_column.tolist()], rows[by_column], places[by_column])
+    return stored_table(lab, layout, [row[0].instance for row in by_instance], features, opening)
 
 
 def stored_table(
-    lab: Lab,
-    algorithms: dict[str, int],
-    instances: Sequence[Instance],
-    features: Features,
-    seeds: dict[str, np.ndarray] | None = None,
+    lab: Lab, layout: Layout, instances: Sequence[ProblemInstance], features: Features, opening: bool | int = False
 ) -> ResultsTable:
-    """What the store holds now. `seeds` gives each algorithm's range of seeds on each instance."""
-    index = pd.Index([instance.key for instance in instances], name="instance")
-    ids = lab.store.instances.ids(instances)
-    rows_by_id = pd.Index([ids[key] for key in index])
-    penalty = np.array([failure_bins(instance) for instance in instances])
-    weight_in_bins = np.array([instance.total / instance.capacity or np.nan for instance in instances])
-    parts, behaviour = [], {}
-    for code, (name, number) in enumerate(algorithms.items()):
-        runs, traits = lab.store.runs.frames(number, ids.values())
-        row = rows_by_id.get_indexer(runs["instance"])
-        if seeds is not None:
-            wanted = ((runs["seed"] >= seeds[name][row, 0]) & (runs["seed"] < seeds[name][row, 1])).to_numpy()
-            runs, traits, row = runs[wanted], traits[wanted], row[wanted]
-        failed = runs["failure"].notna().to_numpy()
-        columns = {
-            "instance": pd.Categorical.from_codes(row, index),
-            "algorithm": pd.Categorical.from_codes(np.full(len(row), code), list(algorithms)),
-            "run": runs.groupby("instance").cumcount(),
-            "value": np.where(failed, penalty[row], runs["bins"]),
-            "quality": runs["bins"] / weight_in_bins[row],
-            "time": runs["evaluations"],
-            "failed": failed,
-            "fitness": runs["fitness"].fillna(0.0),
-        }
-        parts.append(
-            pd.DataFrame(columns).join(runs[["seed", "seconds", "failure"]]).join(traits.add_prefix("behaviour "))
-        )
-        known = {trait: cells.notna().to_numpy() for trait, cells in traits.items() if cells.notna().any()}
-        means = {
-            trait: exact_means(row[seen], traits[trait].to_numpy()[seen], len(index)) for trait, seen in known.items()
-        }
-        behaviour[name] = pd.DataFrame(means, index)
-    bounds = lab.store.instances.bounds(instances)
-    about = [(i.name or i.key[:8], i.family, bounds[i.key].target, bounds[i.key].proven) for i in instances]
-    return ResultsTable(
-        pd.DataFrame(about, index, ["name", "family", "bound", "proven"]),
-        feature_frame(lab, instances, features),
-        pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=["instance", "algorithm", "value"]),
-        BINS,
-        tuple(algorithms),
-        behaviour,
+    """What the store holds now, read at the lab's horizon."""
+    expected = sum(min(span.end_seed - span.first_seed, _MOST_EXPECTED_RUNS) for span in layout.spans)
+    stored = read_runs(lab.store, layout.spans, lab.horizon, expected)
+    index = identifiers(instances)
+    runs = _run_frame(lab, layout, instances, index, stored)
+    frame = feature_frame(lab, instances, features)
+    knobs = {name for instance in instances for name in features.knobs_of(instance)}
+    table = ResultsTable(
+        instances=_instance_frame(lab, instances, index, runs),
+        features=frame,
+        runs=runs,
+        measure=Measure(lab.domain.objective, lab.domain.maximise, time="evaluations"),
+        algorithms=tuple(layout.names),
+        curves=stored.curves,
+        win_rule=lab.win_rule,
+        knobs=tuple(name for name in frame if name in knobs),
     )
+    runs["value"] = with_failures(table, runs["value"].to_numpy(), runs["failed"].to_numpy())
+    behaviour = stored.behaviour
+    if lab.horizon.is_limited:
+        has_ended = lab.horizon.covers(runs["time"].to_numpy(), runs["seconds"].to_numpy())
+        behaviour = read_checkpoints(lab.store, layout.spans, lab.horizon).mask(pd.Series(has_ended), behaviour, axis=0)
+        table = table_at(table, lab.horizon)
+    table = replace(
+        table, runs=table.runs.join(behaviour.add_prefix(BEHAVIOUR_PREFIX)), behaviour=_mean_behaviour(table, behaviour)
+    )
+    return _with_opening(lab, layout, table, opening) if opening else table
 
 
-def failure_bins(instance: Instance) -> int:
-    """A failed run counts as one bin more than the worst possible packing."""
-    return len(instance) + 1
-
-
-def independent_table(lab: Lab, algorithms: Sequence[Algorithm], instances: Sequence[Instance]) -> ResultsTable:
+def independent_table(lab: Lab, algorithms: Sequence[Algorithm], instances: Sequence[ProblemInstance]) -> ResultsTable:
     """The same experiment on other seeds."""
     return results_table(replace(lab, seed=lab.seed + 2**32), algorithms, instances)
 
 
-def feature_frame(lab: Lab, instances: Sequence[Instance], features: Features) -> pd.DataFrame:
-    index = pd.Index([instance.key for instance in instances], name="instance")
-    frames = [pd.DataFrame(index=index)]
-    if features.built_in:
-        built_in = _cached(lab, instances, f"built-in {indicators.VERSION}", indicators.instance_indicators)
-        frames.append(pd.DataFrame(built_in, index)[list(features.built_in)])
-    frames += [pd.DataFrame(_cached(lab, instances, own.code.version, own), index) for own in features.own]
-    if len(features.range_cuts):
-        frames.append(pd.DataFrame([range_indicators(instance, features.range_cuts) for instance in instances], index))
-    frame = pd.concat(frames, axis=1)
-    if frame.columns.has_duplicates:
-        raise InputError(f"Two indicators are named {frame.columns[frame.columns.duplicated()][0]!r}. Rename yours.")
-    return frame.replace([np.inf, -np.inf], np.nan)
+def _run_frame(
+    lab: Lab, layout: Layout, instances: Sequence[ProblemInstance], index: pd.Index, stored: StoredRuns
+) -> pd.DataFrame:
+    facts = stored.facts
+    rows = layout.rows[facts["span"].to_numpy()]
+    columns = layout.columns[facts["span"].to_numpy()]
+    units = np.array([lab.domain.unit(instance) for instance in instances], float)
+    runs = pd.DataFrame(
+        {
+            "instance": pd.Categorical.from_codes(rows, index),
+            "algorithm": pd.Categorical.from_codes(columns, list(layout.names)),
+            "run": facts.groupby([rows, columns]).cumcount(),
+            "value": facts["value"],
+            "time": facts["evaluations"],
+            "failed": facts["failure"].notna(),
+            "curve": np.arange(len(facts)),
+        }
+    )
+    if not np.isnan(units).all():
+        runs["quality"] = facts["value"] / units[rows]
+    if facts["fitness"].notna().any():
+        runs["fitness"] = facts["fitness"].fillna(0.0)
+    return runs.join(facts[["seed", "seconds", "failure", "remark"]])
 
 
-def _cached(
-    lab: Lab, instances: Sequence[Instance], source: str, compute: Callable[[Instance], dict[str, float]]
-) -> list[dict[str, float]]:
-    known = lab.store.instances.indicators(source, instances)
-    if missing := [instance for instance in instances if instance.key not in known]:
-        computed = dict(
-            zip((i.key for i in missing), in_parallel(compute, missing, lab.jobs, "Measuring"), strict=True)
-        )
-        lab.store.instances.save_indicators(source, computed)
-        known |= computed
-    return [known[instance.key] for instance in instances]
+def _instance_frame(
+    lab: Lab, instances: Sequence[ProblemInstance], index: pd.Index, runs: pd.DataFrame
+) -> pd.DataFrame:
+    frame = pd.DataFrame({"name": [i.title for i in instances], "family": [i.family for i in instances]})
+    if all(instance.group for instance in instances):
+        frame["group"] = [instance.group for instance in instances]
+    failure_values = [lab.domain.failure_value(instance) for instance in instances]
+    if None not in failure_values:
+        frame["failure_value"] = np.array(failure_values, float)
+    values = runs.groupby("instance", observed=False)["value"]
+    best = values.max() if lab.domain.maximise else values.min()
+    return frame.join(target_frame(lab, instances, best.to_numpy(float))).set_axis(index)
+
+
+def _mean_behaviour(table: ResultsTable, behaviour: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    columns = table.runs["algorithm"].cat.codes.to_numpy()
+    means = {}
+    for column, name in enumerate(table.algorithms):
+        own = slice(*np.searchsorted(columns, [column, column + 1]))
+        rows = table.run_rows[own]
+        by_indicator = {}
+        for indicator, cells in behaviour.iloc[own].items():
+            if (known := cells.notna().to_numpy()).any():
+                by_indicator[indicator] = exact_means(rows[known], cells.to_numpy()[known], len(table))
+        means[name] = pd.DataFrame(by_indicator, table.instances.index)
+    return means
+
+
+def _with_opening(lab: Lab, layout: Layout, table: ResultsTable, opening: bool | int) -> ResultsTable:
+    begun, settled = undecided_span(table)
+    instrumented = table.runs["algorithm"].isin([name for name, frame in table.behaviour.items() if len(frame.columns)])
+    window = opening_window(begun[instrumented], settled[instrumented]) if opening is True else opening
+    if window is None:
+        return table
+    early = read_checkpoints(lab.store, layout.spans, Horizon(window, lab.horizon.seconds))
+    early[~(settled > window)] = np.nan
+    return replace(table, opening=_mean_behaviour(table, early), opening_window=window)

@@ -1,12 +1,7 @@
-"""A randomised experiment over an algorithm's design.
-
-Every trial draws each component afresh, so a component's effect is confounded with nothing. Effects are
-contrasts within instances, and their errors are clustered by instance.
-"""
+"""What each parameter of an algorithm does, changed alone from the algorithm's own settings."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from statistics import NormalDist
+from dataclasses import dataclass
 from typing import Any
 
 import networkx as nx
@@ -15,24 +10,26 @@ import pandas as pd
 
 from whywins.base.documents import plain
 from whywins.base.errors import InputError
-from whywins.base.findings import Findings
-from whywins.binpacking.instance import Instance
+from whywins.base.findings import Findings, cell_text
 from whywins.experiment.lab import Lab
-from whywins.experiment.tasks import Task
-from whywins.intervention.duels import perform_tasks
-from whywins.problem.algorithm import Algorithm, with_settings
-from whywins.results.statistics import ALPHA, Interval
+from whywins.experiment.tables import results_table
+from whywins.intervention.levers import levers_of
+from whywins.intervention.scales import quality_losses, time_losses
+from whywins.problem.algorithm import Algorithm
+from whywins.problem.instance import ProblemInstance
+from whywins.problem.settings import setting_text
+from whywins.problem.spaces import Value
+from whywins.results.statistics import ALPHA, Interval, mean_interval
 
-TRIALS = 12  # on each instance
+TRIALS = 3  # runs of each setting on each instance
 _LEAST_INSTANCES = 5
-_LEAST_MEDIATED = 0.25
+_MOST_INSTANCES = 500
 
 
 @dataclass(frozen=True)
 class Estimate:
     change: float
     interval: Interval
-    through: str | None  # the behaviour that carries most of the change; an inference, not an experiment
 
     @property
     def clear(self) -> bool:
@@ -43,137 +40,91 @@ class Estimate:
 class ComponentEffect:
     region: str
     component: str
-    level: Any
-    instead_of: Any
-    bins: Estimate
+    level: Value
+    instead_of: Value
+    loss: Estimate  # in quality; below zero is better
     log_time: Estimate  # of evaluations
 
     @property
     def setting(self) -> str:
-        return with_settings("", {self.component: self.level})[1:]
+        return setting_text(self.component, self.level)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ComponentEffects(Findings):
     algorithm: str
+    unit: str
     effects: list[ComponentEffect]
 
     def conclusions(self) -> list[str]:
-        lines = [f"Components of {self.algorithm}, each averaged over random settings of the others:"]
+        lines = [f"Each component of {self.algorithm} was changed alone, with the others at its own settings."]
         for region in dict.fromkeys(effect.region for effect in self.effects):
-            clear = [effect for effect in self.effects if effect.region == region and effect.bins.clear]
-            if top := max(clear, key=lambda effect: abs(effect.bins.change), default=None):
-                through = f", probably through {top.bins.through}" if top.bins.through else ""
-                lines.append(
-                    f"For {region}, {top.setting} matters most: {top.bins.change:+.2f} bins an instance{through}."
-                )
-            else:
-                lines.append(f"For {region}, no component clearly changes the number of bins.")
+            clear = [effect for effect in self.effects if effect.region == region and effect.loss.clear]
+            ranked = sorted(clear, key=lambda effect: effect.loss.change)
+            findings = [self._text(effect, "helps") for effect in ranked[:1] if effect.loss.change < 0]
+            findings += [self._text(effect, "hurts") for effect in ranked[-1:] if effect.loss.change > 0]
+            lines.append(f"For {region}, {', and '.join(findings) or 'no component clearly changes the quality'}.")
         return lines
+
+    def _text(self, effect: ComponentEffect, verb: str) -> str:
+        return f"{effect.setting} {verb} most (by {cell_text(abs(effect.loss.change))} {self.unit} an instance)"
 
     def tables(self) -> dict[str, pd.DataFrame]:
         rows = [
             {
                 "region": effect.region,
                 "setting": effect.setting,
-                "bins": effect.bins.change,
-                "bins, interval": effect.bins.interval,
-                "bins, through": effect.bins.through,
+                f"worse by, in {self.unit}": effect.loss.change,
+                "interval": effect.loss.interval,
                 "time factor": np.exp(effect.log_time.change),
                 "time, interval": tuple(np.exp(effect.log_time.interval).tolist()),
-                "time, through": effect.log_time.through,
             }
             for effect in self.effects
         ]
         return {f"Effects of the components of {self.algorithm}": pd.DataFrame(rows)} if rows else {}
 
     def graph(self) -> nx.DiGraph:
-        """Components, the behaviour through which each acts, and the outcomes that it clearly changes."""
+        """Components, and the outcomes that each clearly changes."""
         graph = nx.DiGraph()
         for effect in self.effects:
-            for outcome, estimate in {"quality": effect.bins, "time": effect.log_time}.items():
+            for outcome, estimate in {"quality": effect.loss, "time": effect.log_time}.items():
                 if estimate.clear:
                     graph.add_nodes_from([(effect.component, {"tier": "design"}), (outcome, {"tier": "outcome"})])
-                    if estimate.through:
-                        graph.add_node(estimate.through, tier="behaviour")
-                    nx.add_path(graph, [effect.component, *filter(None, [estimate.through]), outcome])
+                    graph.add_edge(effect.component, outcome)
         return graph
 
     def to_dict(self) -> dict[str, Any]:
-        return plain({"algorithm": self.algorithm, "effects": self.effects, "conclusions": self.conclusions()})
+        effects = [plain(effect) | {"setting": effect.setting} for effect in self.effects]
+        return {"algorithm": self.algorithm, "unit": self.unit, "effects": effects, "conclusions": self.conclusions()}
 
 
 def measure_components(
     lab: Lab,
     algorithm: Algorithm,
-    instances: Sequence[Instance],
+    instances: Sequence[ProblemInstance],
     regions: Mapping[str, np.ndarray],
     trials: int = TRIALS,
 ) -> ComponentEffects:
-    if not algorithm.design or trials < 2:
-        raise InputError(f"A component experiment needs 2 or more trials, and {algorithm.name} to declare parameters.")
-    own = algorithm.parameters
-    levels = {name: list(dict.fromkeys([own[name], *choices])) for name, choices in algorithm.design.items()}
-    tasks, drawn, variants = [], [], dict[tuple[int, ...], Algorithm | None]()
-    for instance in instances:
-        rng = np.random.default_rng([lab.seed, int(instance.key[:12], 16)])
-        for seed in lab.task(algorithm, instance).seeds[:1]:
-            for trial in range(trials):
-                variant = None
-                while variant is None:
-                    draw = tuple(rng.integers([len(choices) for choices in levels.values()]).tolist())
-                    if draw not in variants:
-                        variants[draw] = valid_variant(
-                            algorithm, {n: c[k] for (n, c), k in zip(levels.items(), draw, strict=True)}
-                        )
-                    variant = variants[draw]
-                tasks.append(Task(variant, instance, [seed if algorithm.deterministic else seed + trial]))
-                drawn.append(draw)
-    measured = perform_tasks(lab, tasks)
-    contrasts = [(column, name, k) for column, name in enumerate(levels) for k in range(1, len(levels[name]))]
-    design = np.array([np.array(drawn)[:, column] == k for column, _, k in contrasts], float).T
-    outcomes = np.column_stack([measured.bins, np.log1p(np.nan_to_num(measured.evaluations))])
-    behaviour = measured.behaviour.rank(pct=True).fillna(0.5)
-    regions = {name: rows for name, rows in regions.items() if len(rows) >= _LEAST_INSTANCES}
-    z = NormalDist().inv_cdf(1 - ALPHA / 2 / max(2 * len(contrasts) * len(regions), 1))
+    """`regions` are masks over the instances. Every setting meets the same instances and seeds."""
+    if not (levers := levers_of(algorithm)) or trials < 1:
+        raise InputError(
+            f"A component experiment needs 1 or more trials, and {algorithm.name} to declare `parameters`."
+        )
+    rows = np.sort(np.random.default_rng(lab.seed).permutation(len(instances))[:_MOST_INSTANCES])
+    variants = [algorithm, *(lever.algorithm for lever in levers)]
+    table = results_table(lab.with_runs(trials), variants, [instances[row] for row in rows.tolist()])
+    quality = quality_losses(table)
+    time = time_losses(table)
+    parts = {region: mask[rows] for region, mask in regions.items() if mask[rows].sum() >= _LEAST_INSTANCES}
+    alpha = ALPHA / max(2 * len(levers) * len(parts), 1)
     effects = []
-    for region, rows in regions.items() if contrasts else []:
-        x, y, m = (_within(array, trials, rows) for array in (design, outcomes, behaviour.to_numpy()))
-        by_outcome = [_estimates(x, y[:, :, outcome], m, list(behaviour), z) for outcome in range(2)]
-        for (_, name, k), bins, time in zip(contrasts, *by_outcome, strict=True):
-            effects.append(ComponentEffect(region, name, levels[name][k], levels[name][0], bins, time))
-    return ComponentEffects(algorithm.name, effects)
-
-
-def valid_variant(algorithm: Algorithm, settings: Mapping[str, Any]) -> Algorithm | None:
-    """None for settings that do not go together, such as every move turned off."""
-    try:
-        own = algorithm.parameters
-        return algorithm.configured(**{name: value for name, value in settings.items() if value != own[name]})
-    except InputError:
-        return None
-
-
-def _within(array: np.ndarray, trials: int, rows: np.ndarray) -> np.ndarray:
-    """By instance, trial and column, with each instance's mean taken off."""
-    blocks = array.reshape(len(array) // trials, trials, array.shape[1])[rows]
-    return blocks - blocks.mean(axis=1, keepdims=True)
-
-
-def _estimates(x: np.ndarray, y: np.ndarray, m: np.ndarray, behaviours: list[str], z: float) -> list[Estimate]:
-    inverse = np.linalg.pinv(np.einsum("itp,itq->pq", x, x))
-    change = inverse @ np.einsum("itp,it->p", x, y)
-    residual = y - x @ change
-    influence = np.einsum("itp,it->ip", x, residual) @ inverse
-    half = z * np.sqrt(np.square(influence).sum(axis=0) * len(x) / (len(x) - 1))
-    # The part of each change that passes through each behaviour, by the product of coefficients.
-    onto = inverse @ np.einsum("itp,itb->pb", x, m)
-    unexplained = m - x @ onto
-    onward = np.einsum("itb,it->b", unexplained, residual) / (np.square(unexplained).sum(axis=(0, 1)) + 1e-12)
-    estimates = []
-    for total, width, passed in zip(change.tolist(), half.tolist(), onto * onward, strict=True):
-        estimate = Estimate(total, (total - width, total + width), None)
-        if estimate.clear and behaviours and (passed / total).max() >= _LEAST_MEDIATED:
-            estimate = replace(estimate, through=behaviours[int((passed / total).argmax())])
-        estimates.append(estimate)
-    return estimates
+    for region, inside in parts.items():
+        groups = table.groups.rows(inside).codes
+        for column, lever in enumerate(levers, 1):
+            changes = (losses.values[inside, column] - losses.values[inside, 0] for losses in (quality, time))
+            loss, log_time = (
+                Estimate(float(change.mean()), mean_interval(change, alpha, groups=groups)) for change in changes
+            )
+            own = algorithm.parameters[lever.parameter]
+            effects.append(ComponentEffect(region, lever.parameter, lever.level, own, loss, log_time))
+    return ComponentEffects(algorithm.name, quality.unit, effects)

@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 
 from whywins.base.documents import plain
-from whywins.binpacking.indicators import indicator_work, instance_indicators
-from whywins.binpacking.instance import Instance
 from whywins.causal.rules import Condition
-from whywins.problem.algorithm import Algorithm, Attempt
+from whywins.problem.algorithm import Algorithm
+from whywins.problem.chooser import Chooser
+from whywins.problem.features import Features
+from whywins.problem.instance import ProblemInstance
+from whywins.problem.versioned import Identity
 
 
 @dataclass(frozen=True)
@@ -19,28 +21,33 @@ class Branch:
     algorithm: Algorithm
 
 
-class Derived(Algorithm):
+class Derived(Chooser):
     """The first branch whose conditions hold is taken. The last has none."""
 
-    def __init__(self, name: str, branches: Sequence[Branch], training_keys: Sequence[str]) -> None:
-        self.name, self.branches, self.training_keys = name, branches, frozenset(training_keys)
-        self.deterministic = all(branch.algorithm.deterministic for branch in branches)
-        self._needs = sorted({condition.indicator for branch in branches for condition in branch.conditions})
+    def __init__(self, name: str, branches: Sequence[Branch], features: Features, training_keys: Sequence[str]) -> None:
+        needs = sorted({condition.indicator for branch in branches for condition in branch.conditions})
+        super().__init__(name, [branch.algorithm for branch in branches], features, needs, training_keys)
+        self.branches = branches
 
     @classmethod
-    def from_dict(cls, name: str, saved: dict[str, Any], find: Callable[[str], Algorithm]) -> "Derived":
+    def from_dict(
+        cls, name: str, saved: dict[str, Any], find: Callable[[str], Algorithm], features: Features
+    ) -> "Derived":
         branches = [
-            Branch(tuple(Condition(**c) for c in b["conditions"]), find(b["algorithm"])) for b in saved["branches"]
+            Branch(tuple(Condition(**condition) for condition in branch["conditions"]), find(branch["algorithm"]))
+            for branch in saved["branches"]
         ]
-        return cls(name, branches, saved["training_keys"])
+        return cls(name, branches, features, saved["training_keys"])
 
     def to_dict(self) -> dict[str, Any]:
-        branches = [{"conditions": branch.conditions, "algorithm": branch.algorithm.name} for branch in self.branches]
+        branches = [{"conditions": branch.conditions, "algorithm": branch.algorithm.spec} for branch in self.branches]
         return plain({"branches": branches, "training_keys": sorted(self.training_keys)})
 
     @property
-    def identity(self) -> dict[str, Any]:
-        return {"method": "derived", "branches": plain([(b.conditions, b.algorithm.identity) for b in self.branches])}
+    def identity(self) -> Identity:
+        branches = plain([(branch.conditions, branch.algorithm.identity) for branch in self.branches])
+        identity = {"method": "derived", "branches": branches}
+        return identity | {"indicators": self.indicator_versions} if self.indicator_versions else identity
 
     @property
     def rule(self) -> list[str]:
@@ -50,7 +57,8 @@ class Derived(Algorithm):
         ]
         return [*lines, f"{'else' if lines else 'always'}: {self.branches[-1].algorithm.name}"]
 
-    def attempt(self, instance: Instance, seed: int, trace: bool) -> Attempt:
-        values = instance_indicators(instance, self._needs)
-        taken = next(b for b in self.branches if all(c.holds(np.array(values[c.indicator])) for c in b.conditions))
-        return taken.algorithm.attempt(instance, seed, trace).charged(indicator_work(instance, self._needs))
+    def choose(self, instance: ProblemInstance, values: dict[str, float]) -> int:
+        for place, branch in enumerate(self.branches[:-1]):
+            if all(condition.holds(np.array(values[condition.indicator])) for condition in branch.conditions):
+                return place
+        return len(self.branches) - 1

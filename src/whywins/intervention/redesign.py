@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from whywins.base.findings import Findings, cell_text, counted
+from whywins.base.findings import Findings, counted
 from whywins.intervention.components import ComponentEffects
 from whywins.intervention.derived import Derived
 from whywins.results.caveats import caveats
@@ -23,7 +23,7 @@ class Redesign(Findings):
         return {pair.b: pair.leader == pair.a for pair in self.comparison.pairs if pair.a == self.algorithm.name}
 
     def conclusions(self) -> list[str]:
-        name, totals = self.algorithm.name, self.comparison.algorithms
+        name = self.algorithm.name
         lines = [
             f"{name} was derived on {counted(len(self.algorithm.training_keys), 'instance')} and scored on "
             f"{len(self.comparison.table):,} others. Its rule:",
@@ -32,12 +32,6 @@ class Redesign(Findings):
         for pair in self.comparison.pairs:
             if pair.a == name:
                 lines.append(("" if pair.leader == name else f"It is no better than {pair.b}. ") + pair.sentence())
-        better = min(self.improves_on, key=lambda parent: totals[parent]["extra_bins"])
-        own, theirs = ({key: cell_text(value) for key, value in totals[who].items()} for who in (name, better))
-        lines.append(
-            f"It uses {own['extra_bins']} extra bins where {better} uses {theirs['extra_bins']}, "
-            f"in {own['cpu_seconds']} CPU seconds against {theirs['cpu_seconds']}."
-        )
         return lines + caveats(self.comparison.table, self.comparison.provenance)
 
     def tables(self) -> dict[str, pd.DataFrame]:

@@ -3,75 +3,145 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
+import networkx as nx
 
 from whywins.base.errors import InputError, unknown
-from whywins.binpacking.instance import Instance
-from whywins.binpacking.variation import relatives
-from whywins.causal.evidence import gather
 from whywins.causal.model import CausalModel
 from whywins.causal.rules import indicators_of
-from whywins.causal.variables import INSTANCE
-from whywins.experiment.features import Features
-from whywins.experiment.lab import Lab
-from whywins.experiment.tables import results_table
-from whywins.intervention.behaviour_claims import BehaviourBench
-from whywins.intervention.instance_claims import CAPACITY, InstanceBench
-from whywins.intervention.verdicts import Claim, Verification
-from whywins.problem.algorithm import Algorithm
+from whywins.causal.variables import behaviour_name
+from whywins.experiment.meter import OverAllowance
+from whywins.intervention.claims import BEHAVIOUR, FEATURE, KNOB, REFUTED, Claim
+from whywins.intervention.explanation import Explanation
+from whywins.intervention.feature_trials import FeatureTrials
+from whywins.intervention.knob_trials import KnobTrials
+from whywins.intervention.mechanisms import MechanismTrials
+from whywins.intervention.subject import Subject
+from whywins.intervention.verdicts import Verification
+from whywins.problem import trajectory
+from whywins.problem.instance import ProblemInstance
 from whywins.results.statistics import ALPHA
 
 PAIRS = 100
+_LEAST_PAIRS = 4
 _MOST_TWINS = 2
+NO_GENERATOR = "The problem has no generator, so there are no fresh instances to test it on."
+NO_RUNS_LEFT = "The experiments' allowance of runs was spent. `whywins verify` tests it."
 
 
 def claimed_variables(model: CausalModel) -> list[str]:
-    """The indicators in the pre-run rules, the graph's direct causes, and those merged with either."""
+    """The indicators in the pre-run rules, the graph's causes, and those merged with either."""
     names = indicators_of(model.rules) + model.causes
     merged = [(v.name, *v.twins[:_MOST_TWINS]) for v in model.network.variables] if model.network else []
     twins = [twin for group in merged if set(group) & set(names) for twin in group]
     return list(dict.fromkeys(names + twins))
 
 
-def verify_model(
-    lab: Lab,
-    model: CausalModel,
-    pair: Sequence[Algorithm],
-    instances: Sequence[Instance],
-    features: Features,
-    pairs: int = PAIRS,
-    also: Sequence[str] = (),
-    seed: int = 0,
-) -> Verification:
-    """`lab` has the runs and seed of the model's own experiment. Intervals allow for the number of claims."""
-    if pairs < 4 or seed < 0:
-        raise InputError("Give --pairs of 4 or more, and a --seed of 0 or more.")
-    table = results_table(lab, pair, instances, features)
-    if CAPACITY not in table.features:
-        table = replace(table, features=table.features.assign(**{CAPACITY: [instance.room for instance in instances]}))
-    training = gather(table, model.a, model.b)
-    before_run = training.before_run()
+class Trials:
+    """The experiments on one model. Asking again with more pairs reuses the earlier ones."""
+
+    def __init__(self, subject: Subject) -> None:
+        self.subject = subject
+        self.knobs = KnobTrials(subject)
+        self.features = FeatureTrials(subject)
+        self.mechanisms = MechanismTrials(subject)
+        self.idle_knobs: set[str] = set()
+
+    def for_model(self, model: Explanation) -> "Trials":
+        """The same experiments, continued for a model that has been refitted."""
+        trials = Trials(replace(self.subject, model=model))
+        trials.idle_knobs = self.idle_knobs
+        trials.knobs.played = self.knobs.played
+        trials.features.played = self.features.played
+        trials.features.broods.take_over(self.features.broods)
+        return trials
+
+    @property
+    def played(self) -> list[ProblemInstance]:
+        return list((self.knobs.played | self.features.played).values())
+
+    def kind(self, name: str) -> str:
+        if name in self.subject.table.knobs:
+            return KNOB
+        return FEATURE if name in self.subject.training.names else BEHAVIOUR
+
+    def behaviours(self) -> list[str]:
+        table = self.subject.table
+        return [behaviour_name(name, algorithm) for algorithm, frame in table.behaviour.items() for name in frame]
+
+    def claims(self) -> list[str]:
+        """What the model claims, the knobs that may lie behind that, and the behaviour that solvers declare."""
+        subject = self.subject
+        known = {*subject.training.names, *self.behaviours()}  # the budget, say, is neither
+        names = claimed_variables(subject.model)
+        if subject.model.network is not None:
+            graph = subject.model.graph()
+            behind = {ancestor for name in names if name in graph for ancestor in nx.ancestors(graph, name)}
+            names += [knob for knob in subject.table.knobs if knob in behind]
+        for algorithm in subject.pair:
+            declared = [name for name in subject.table.behaviour[algorithm.name] if name not in trajectory.NAMES]
+            if algorithm.codes and algorithm.design:
+                names += [behaviour_name(name, algorithm.name) for name in declared]
+        return self.distinct([name for name in names if name in known and name not in subject.model.symptoms])
+
+    def distinct(self, names: Sequence[str]) -> list[str]:
+        """Knobs come first, since features are matched on them. A choice between two words needs one experiment."""
+        kept: dict[str, str] = {}
+        for name in sorted(names, key=lambda name: (KNOB, FEATURE, BEHAVIOUR).index(self.kind(name))):
+            kept.setdefault(self.alike(name)[0], name)
+        return list(kept.values())
+
+    def alike(self, name: str) -> list[str]:
+        """The indicators that one experiment settles."""
+        if self.kind(name) != KNOB:
+            return [name]
+        knob = self.knobs.knob_of(name)
+        words = [other for other in self.subject.table.knobs if self.knobs.knob_of(other) == knob]
+        return words if len(words) == 2 else [name]
+
+    def test(self, name: str, pairs: int, alpha: float) -> Claim:
+        """A knob or a feature."""
+        untested = Claim(name, self.kind(name), f"{name} changes who wins")
+        if not self.subject.lab.domain.can_generate:
+            return replace(untested, note=NO_GENERATOR)
+        try:
+            if self.kind(name) == FEATURE:
+                return self.features.test(name, pairs, alpha, self.idle_knobs)
+            claim = self.knobs.test(name, pairs, alpha)
+        except OverAllowance:
+            return replace(untested, note=NO_RUNS_LEFT)
+        if claim.verdict == REFUTED:
+            self.idle_knobs.update(self.alike(name))
+        return claim
+
+
+def verify_model(subject: Subject, pairs: int = PAIRS, also: Sequence[str] = ()) -> Verification:
+    """Every knob is tested, claimed or not. Intervals allow for the number of claims."""
+    if pairs < _LEAST_PAIRS or subject.seed < 0:
+        raise InputError(f"Give --pairs of {_LEAST_PAIRS} or more, and a --seed of 0 or more.")
+    trials = Trials(subject)
+    known = [*subject.training.names, *trials.behaviours()]
+    asked = []
     for name in also:
-        if name not in training.names:
-            raise unknown("indicator", name, training.names)
-    names = list(dict.fromkeys([*claimed_variables(model), *also]))
-    alpha, claims = ALPHA / max(len(names), 1), []
-    fresh_lab = replace(lab, seed=lab.seed + (seed + 1) * 2**33)
-    rng = np.random.default_rng(fresh_lab.seed)
-    usable = [instance for instance in instances if instance.total]
-    bases = [usable[place] for place in np.resize(rng.permutation(len(usable)), 3 * pairs)] if names else []
-    if of_instances := [name for name in names if training.tier(name) == INSTANCE]:
-        bench = InstanceBench(fresh_lab, model, pair, before_run, bases, features)
-        claims += [bench.test(name, pairs, alpha) for name in of_instances]
-    if of_behaviour := [name for name in names if name not in of_instances]:
-        fresh = [relatives(base, 1, rng)[0] for base in bases[: 4 * pairs // 3]]
-        turning = BehaviourBench(fresh_lab, model, pair, training, fresh, features)
-        claims += [turning.test(name, of_behaviour, alpha) for name in of_behaviour]
-    return Verification(model, claims, {"pairs": pairs, "runs": lab.runs, "seed": seed, "interval_level": 1 - alpha})
+        words = [indicator for indicator in subject.table.knobs if indicator.startswith(f"{name}=")]
+        if name not in known and not words:
+            raise unknown("indicator", name, known)
+        asked += words or [name]
+    earlier = [claim.variable for claim in subject.model.claims if claim.variable in known]
+    names = trials.distinct([*trials.claims(), *earlier, *subject.table.knobs, *asked])
+    alpha = ALPHA / max(len(names), 1)
+    claims = [trials.test(name, pairs, alpha) for name in names if trials.kind(name) != BEHAVIOUR]
+    behaviours = [name for name in names if trials.kind(name) == BEHAVIOUR]
+    symptoms = [name for name in behaviours if name in subject.model.symptoms]
+    claims += trials.mechanisms.test(
+        [name for name in behaviours if name not in symptoms], pairs, subject.lab.runs, ALPHA
+    )
+    note = "It restates the outcome, so it would follow any parameter that changes the outcome."
+    claims += [Claim(name, BEHAVIOUR, f"{name} is a mechanism behind who wins", note=note) for name in symptoms]
+    provenance = {"pairs": pairs, "runs": subject.lab.runs, "seed": subject.seed, "interval_level": 1 - alpha}
+    return Verification(subject.model, claims, provenance)
 
 
 def untestable(model: CausalModel) -> Verification:
     note = "The results were imported, so there is no solver or generator to experiment with."
-    return Verification(
-        model, [Claim(name, f"{name} changes who wins", note=note) for name in claimed_variables(model)], {}
-    )
+    claims = [Claim(name, FEATURE, f"{name} changes who wins", note=note) for name in claimed_variables(model)]
+    return Verification(model, claims, {})

@@ -1,10 +1,14 @@
 """Parameter values as users type them, read by the type of each default."""
 
+import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from whywins.base.errors import InputError, unknown
+from whywins.problem.spaces import Space
 
+_NUMERAL = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?")
 _SWITCHES = {"on": True, "true": True, "yes": True, "1": True, "off": False, "false": False, "no": False, "0": False}
 
 
@@ -23,14 +27,36 @@ def split_settings(spec: str) -> tuple[str, dict[str, str]]:
     return name, earlier | settings
 
 
-def converted(changes: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: _converted(key, value, defaults) for key, value in changes.items()}
+def with_settings(name: str, settings: Mapping[str, Any]) -> str:
+    """The name by which a user would ask for these settings."""
+    base, earlier = split_settings(name)
+    listed = ",".join(setting_text(key, value) for key, value in {**earlier, **settings}.items())
+    return f"{base}:{listed}" if listed else base
 
 
-def _converted(key: str, value: Any, defaults: Mapping[str, Any]) -> Any:
-    if key not in defaults:
-        raise unknown("parameter", key, defaults)
-    kind = type(defaults[key])
+def setting_text(parameter: str, value: object) -> str:
+    spelled = ("on" if value else "off") if isinstance(value, bool) else value
+    return f"{parameter}={spelled}"
+
+
+def converted(
+    changes: Mapping[str, Any], defaults: Mapping[str, Any], spaces: Mapping[str, Space] | None = None
+) -> dict[str, Any]:
+    """A declared level is taken as it was declared. Any other value is read by the type of its default."""
+    settings = {}
+    for key, value in changes.items():
+        if key not in defaults:
+            raise unknown("parameter", key, defaults)
+        space = (spaces or {}).get(key)
+        levels = {str(level): level for level in space.levels} if space else {}
+        settings[key] = levels[str(value)] if str(value) in levels else _converted(key, value, defaults[key])
+    return settings
+
+
+def _converted(key: str, value: Any, default: Any) -> Any:
+    kind = type(default)
+    if default is None or (kind is str and not is_numeral(default)):  # such as budget="auto", which may be a number
+        return json.loads(value) if isinstance(value, str) and is_numeral(value) else value
     try:
         if kind is bool:
             return _SWITCHES[str(value).lower()]
@@ -40,3 +66,7 @@ def _converted(key: str, value: Any, defaults: Mapping[str, Any]) -> Any:
     except (KeyError, ValueError, OverflowError):
         wanted = {bool: "on or off", int: "a whole number"}.get(kind, "a number")
         raise InputError(f"{key}={value} cannot be read. Give {wanted}.") from None
+
+
+def is_numeral(text: str) -> bool:
+    return _NUMERAL.fullmatch(text) is not None

@@ -11,16 +11,15 @@ from whywins.base.kernel import kernel
 
 BUFFER = 1024
 COUNT, FIRST, LAST, SUM, SQUARES, PRODUCTS, DIRECTION, TURNS, VALLEYS, DEPTHS, FALL, FALLS = range(12)
+NAMES = ("asn", "ac", "al", "pn", "vn", "vs", "worsening")
 MEANINGS = {
     "asn": "the number of solutions accepted",
-    "gtn": "the number of temperatures, or of blocks of 100 tabu iterations",
-    "ac": "the lag-1 autocorrelation of fitness along the trajectory",
+    "ac": "the lag-1 autocorrelation along the trajectory",
     "al": "the autocorrelation length",
     "pn": "the number of changes of direction along the trajectory",
     "vn": "the number of valleys in the trajectory",
-    "vs": "the mean depth of the valleys, in fitness",
+    "vs": "the mean depth of the valleys in the trajectory",
     "worsening": "the share of accepted solutions that were worse",
-    "feasible": "the share of attempted moves that were feasible",
 }
 
 
@@ -66,20 +65,37 @@ def observe(summary: np.ndarray, points: np.ndarray, count: int, trace: np.ndarr
     summary[FALLS] += falls
 
 
-def trajectory_indicators(summary: np.ndarray) -> dict[str, float]:
-    count, _, last, total, squares, products, _, turns, valleys, depths, _, falls = summary.tolist()
+@kernel
+def write_indicators(summary: np.ndarray, row: np.ndarray) -> None:
+    """Fill the start of `row` with the indicators in NAMES. They are NaN until there is a point."""
+    count = summary[COUNT]
     if count == 0:
-        return {}
+        row[: len(NAMES)] = np.nan
+        return
+    total = summary[SUM]
     mean = total / count
-    spread = squares - count * mean * mean
-    lagged = products - mean * (2 * total - last) + (count - 1) * mean * mean
-    ac = lagged / spread if spread > 0 else 0.0
-    return {
-        "asn": count - 1,
-        "ac": ac,
-        "al": -1 / math.log(abs(ac)) if 0 < abs(ac) < 1 else 0.0,
-        "pn": turns,
-        "vn": valleys,
-        "vs": depths / valleys if valleys else 0.0,
-        "worsening": falls / (count - 1) if count > 1 else 0.0,
-    }
+    spread = summary[SQUARES] - count * mean * mean
+    lagged = summary[PRODUCTS] - mean * (2 * total - summary[LAST]) + (count - 1) * mean * mean
+    autocorrelation = lagged / spread if spread > 0 else 0.0
+    row[0] = count - 1
+    row[1] = autocorrelation
+    row[2] = -1 / math.log(abs(autocorrelation)) if 0 < abs(autocorrelation) < 1 else 0.0
+    row[3] = summary[TURNS]
+    row[4] = summary[VALLEYS]
+    row[5] = summary[DEPTHS] / summary[VALLEYS] if summary[VALLEYS] else 0.0
+    row[6] = summary[FALLS] / (count - 1) if count > 1 else 0.0
+
+
+@kernel
+def observe_stretches(summary: np.ndarray, points: np.ndarray, sign: float, ends: np.ndarray) -> np.ndarray:
+    """Add all the points, times `sign`. Returns a row of indicators as they stood after each of `ends` points."""
+    rows = np.empty((len(ends), len(NAMES)))
+    signed = points * sign
+    no_trace = np.empty(0)
+    start = 0
+    for number, end in enumerate(ends):
+        observe(summary, signed[start:], end - start, no_trace)
+        write_indicators(summary, rows[number])
+        start = end
+    observe(summary, signed[start:], len(points) - start, no_trace)
+    return rows

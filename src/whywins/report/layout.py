@@ -9,18 +9,19 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from whywins.base.findings import Findings
-from whywins.binpacking.selection.lengths import LengthStudy
 from whywins.causal import wording
 from whywins.causal.model import CausalModel
 from whywins.causal.survey import Survey
 from whywins.causal.variables import OUTCOME_NAME
+from whywins.intervention.ablation_result import Ablation
 from whywins.intervention.components import ComponentEffects
 from whywins.intervention.redesign import Redesign
 from whywins.intervention.verdicts import Verification
-from whywins.problem.algorithm import Solution
+from whywins.problem.instance import ProblemInstance
 from whywins.report import comparison_figures, model_figures, result_figures
 from whywins.report.graph_figure import tiered_graph
 from whywins.results.comparison import Comparison
+from whywins.selection.policies import Policy
 from whywins.selection.selection import Selection
 
 _MOST_BARS = 24
@@ -47,11 +48,6 @@ def _tables(tables: Mapping[str, pd.DataFrame], folded: bool = False) -> Iterato
 @singledispatch
 def blocks(result: Any) -> Iterator[Block]:
     yield from _tables(result.tables())
-
-
-@blocks.register
-def _solution(solution: Solution) -> Iterator[Block]:
-    yield Block("Packing", draw=partial(result_figures.packing, solution))
 
 
 @blocks.register
@@ -128,28 +124,31 @@ def _selection(selection: Selection) -> Iterator[Block]:
         yield Block(
             "Gap closed", "With 95% intervals from a paired bootstrap.", partial(result_figures.gap_closed, selection)
         )
-    for name, cuts in selection.size_ranges.items():
-        if selection.example is not None:
-            caption = "The ranges drawn over one instance. Ticks mark its item sizes."
-            yield Block(f"Size ranges of {name}", caption, partial(result_figures.size_ranges, selection.example, cuts))
+    for name, policy in selection.policies.items():
+        yield from policy_blocks(policy, name, selection.example)
+
+
+@singledispatch
+def policy_blocks(policy: Policy, name: str, example: ProblemInstance | None) -> Iterator[Block]:
+    """A problem's own selectors may have something to show."""
+    yield from ()
 
 
 @blocks.register
-def _lengths(study: LengthStudy) -> Iterator[Block]:
-    yield Block("Evolved attributes on the test half", draw=partial(result_figures.by_length, study))
-    yield from _tables(study.tables())
+def _ablation(ablation: Ablation) -> Iterator[Block]:
+    shown = [ablation.overall] if ablation.overall.better else [part for part in ablation.regions if part.better][:2]
+    for shares in shown if len(ablation.differences) > 1 else []:
+        place = "" if shares is ablation.overall else f", where {shares.region}"
+        caption = "From runs of the hybrids between the two, with 95% intervals."
+        yield Block(f"Which difference matters{place}", caption, partial(result_figures.shares_of_gap, shares))
+    yield from _tables(ablation.tables(), folded=True)
 
 
 @blocks.register
 def _components(found: ComponentEffects) -> Iterator[Block]:
     if found.effects:
-        caption = (
-            "Each setting against the algorithm's own, by region, from a randomised experiment. Intervals hold jointly."
-        )
+        caption = "Each setting against the algorithm's own, by region, changed alone. Intervals hold jointly."
         yield Block(f"Components of {found.algorithm}", caption, partial(result_figures.component_effects, found))
-    if len(graph := found.graph()):
-        caption = "That a component has an effect is measured. The behaviour that carries it is inferred."
-        yield Block(f"How the components of {found.algorithm} act", caption, partial(tiered_graph, graph))
     yield from _tables(found.tables(), folded=True)
 
 
@@ -173,6 +172,7 @@ def chapters(result: Findings, title: str = "") -> list[tuple[str, list[str], An
         Selection: "Algorithm selection",
         Redesign: "A redesign",
         ComponentEffects: "Component effects",
+        Ablation: "Which difference matters",
     }
     return [(title or kinds.get(type(result), "Results"), result.conclusions(), result)]
 

@@ -15,9 +15,10 @@ from matplotlib.figure import Figure
 
 from whywins.base.documents import digest, plain
 from whywins.base.errors import unknown
-from whywins.base.files import FilePath, distinct_identifiers, replacing, write_text
+from whywins.base.files import FilePath, check_writable, distinct_identifiers, replacing, write_text
 from whywins.base.findings import Findings, cell_text
 from whywins.causal.model import CausalModel
+from whywins.intervention.verdicts import Verification
 from whywins.report.layout import Block, blocks, chapters, summary
 from whywins.report.style import styled
 from whywins.tabular.spreadsheet import write_csv
@@ -80,10 +81,14 @@ def save_figures(
 ) -> list[Path]:
     """Write each of a result's figures as SVG, PDF and PNG."""
     stems = {f"{prefix}-{name}" if prefix else name: figure for name, figure in figures(result).items()}
-    return [save_figure(figure, Path(folder, f"{stem}.{kind}")) for stem, figure in stems.items() for kind in formats]
+    files = {Path(folder, f"{stem}.{kind}"): figure for stem, figure in stems.items() for kind in formats}
+    for file in files:
+        check_writable(file)
+    return [save_figure(figure, file) for file, figure in files.items()]
 
 
-def save_figure(figure: Figure, path: Path) -> Path:
+def save_figure(figure: Figure, path: FilePath) -> Path:
+    path = Path(path)
     if (kind := path.suffix.lower()[1:]) not in FIGURE_FORMATS:
         raise unknown("figure format", kind, FIGURE_FORMATS)
     with styled(), replacing(path) as scratch:
@@ -91,21 +96,28 @@ def save_figure(figure: Figure, path: Path) -> Path:
     return path
 
 
-def save_tables(result: Findings, folder: Path, prefix: str) -> None:
-    """Write each of a result's tables as CSV and as a LaTeX tabular for booktabs."""
+def save_tables(result: Findings, folder: Path, prefix: str) -> list[Path]:
     tables = result.tables()
-    for stem, table in zip(_stems(list(tables)), tables.values(), strict=True):
+    stems = [f"{prefix}-{stem}" if prefix else stem for stem in _stems(list(tables))]
+    files = [folder / f"{stem}.{kind}" for stem in stems for kind in ("csv", "tex")]
+    for file in files:
+        check_writable(file)
+    for stem, table in zip(stems, tables.values(), strict=True):
         rows = (
             [cell_text(cell) if isinstance(cell, tuple) else cell for cell in row]
             for row in table.itertuples(index=False)
         )
-        write_csv(folder / f"{prefix}-{stem}.csv", table.columns, rows)
-        head, *body = (
-            " & ".join(cell.translate(str.maketrans(_LATEX)) for cell in row) + r" \\"
-            for row in _cells(table, len(table))
-        )
-        columns = "".join("r" if numeric else "l" for numeric in _numeric(table))
-        lines = [
+        write_csv(folder / f"{stem}.csv", table.columns, rows)
+        write_text(folder / f"{stem}.tex", _latex(table))
+    return files
+
+
+def _latex(table: pd.DataFrame) -> str:
+    escapes = str.maketrans(_LATEX)
+    head, *body = (" & ".join(cell.translate(escapes) for cell in row) + r" \\" for row in _cells(table, len(table)))
+    columns = "".join("r" if numeric else "l" for numeric in _numeric(table))
+    return "\n".join(
+        [
             rf"\begin{{tabular}}{{{columns}}}",
             r"\toprule",
             head,
@@ -115,7 +127,7 @@ def save_tables(result: Findings, folder: Path, prefix: str) -> None:
             r"\end{tabular}",
             "",
         ]
-        write_text(folder / f"{prefix}-{stem}.tex", "\n".join(lines))
+    )
 
 
 def _stems(titles: list[str]) -> list[str]:
@@ -153,12 +165,14 @@ def _rendered(block: Block) -> dict[str, Any]:
 
 
 def _provenance(result: Any) -> dict[str, Any]:
-    if hasattr(result, "claims"):
+    if isinstance(result, Verification):
         return {
             **_provenance(result.model),
             "verification": {k: v for k, v in result.provenance.items() if k != "versions"},
         }
     about = dict(getattr(getattr(result, "comparison", result), "provenance", {}))
+    for private in ("code", "uses", "instance_forms", "provable"):
+        about.pop(private, None)
     if keys := about.pop("instance_keys", None):
         about["digest of the instances"] = digest(sorted(keys))
     if isinstance(result, CausalModel) and about["collection"]:

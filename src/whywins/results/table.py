@@ -57,6 +57,7 @@ class ResultsTable:
     curves: Curves | None = None
     knobs: tuple[str, ...] = ()  # the features that a generator was given, rather than measured
     opening: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # behaviour before the outcome was settled
+    opening_window: int | None = None  # in evaluations
     horizon: Horizon = WHOLE_RUNS
 
     def __len__(self) -> int:
@@ -136,6 +137,19 @@ class ResultsTable:
         if not complete.any():
             raise InputError(f"No instance has a run of each of {', '.join(names)}. Name fewer algorithms.")
         return narrowed.rows(complete)
+
+    def renamed(self, names: Mapping[str, str]) -> "ResultsTable":
+        """With other names for some algorithms."""
+
+        def new(name: str) -> str:
+            return names.get(name, name)
+
+        return replace(
+            self,
+            algorithms=tuple(map(new, self.algorithms)),
+            runs=self.runs.assign(algorithm=self.runs["algorithm"].astype(object).map(new)),
+            behaviour={new(name): frame for name, frame in self.behaviour.items()},
+        )
 
     def _known(self, name: str) -> str:
         alike = [known for known in self.algorithms if known.casefold() == name.casefold()]

@@ -10,16 +10,13 @@ from sklearn.base import clone
 
 from whywins.base.errors import InputError
 from whywins.base.parallel import in_parallel
-from whywins.binpacking.instance import Instance
-from whywins.binpacking.selection.per_bin import PER_BIN
-from whywins.problem.algorithm import run_once
+from whywins.problem.instance import ProblemInstance
 from whywins.results.comparison import optimal_shares, whole
 from whywins.results.folds import Fold
 from whywins.results.statistics import mean_interval, ratio_interval
 from whywins.results.table import ResultsTable
 from whywins.selection.charging import charged_costs, learn_schedule
-from whywins.selection.model import SelectorAlgorithm, SelectorModel
-from whywins.selection.policies import NeighbourPolicy
+from whywins.selection.model import SelectorModel
 from whywins.selection.selection import Selection
 from whywins.selection.selectors import INSTANCES, RegretSelector, Selector
 
@@ -28,7 +25,7 @@ LEAST_INSTANCES = 10
 
 class _Judge:
     def __init__(
-        self, table: ResultsTable, instances: Sequence[Instance] | None, provenance: Mapping[str, Any]
+        self, table: ResultsTable, instances: Sequence[ProblemInstance] | None, provenance: Mapping[str, Any]
     ) -> None:
         self.table, self.instances, self.provenance = table, instances, provenance
         self.costs, self.charged = table.costs.to_numpy(), charged_costs(table)
@@ -39,6 +36,10 @@ class _Judge:
 
     def train(self, selector: Selector, rows: np.ndarray) -> SelectorModel:
         table = self.table
+        if selector.learns_from_fitness and "fitness" not in table.runs:
+            raise InputError(
+                f"{selector.name} learns from the fitness of whole runs. Leave out --budget and --seconds."
+            )
         losses = -table.means("fitness") if selector.learns_from_fitness else table.costs
         fitted = clone(selector).fit(self.inputs.iloc[rows], losses.iloc[rows])
         presolves = isinstance(fitted, RegretSelector) and fitted.presolve
@@ -48,18 +49,17 @@ class _Judge:
             selector.name, list(table.algorithms), fitted.policy_, schedule, [], table.ranges(rows), about
         )
 
-    def outcomes(self, model: SelectorModel, rows: np.ndarray) -> pd.DataFrame:
+    def outcomes(self, selector: Selector, model: SelectorModel, rows: np.ndarray) -> pd.DataFrame:
         """What a model achieves on each of these instances."""
         instances = None if self.instances is None else [self.instances[row] for row in rows.tolist()]
         choices = model.policy.choose(self.table.features.iloc[rows], instances, len(rows))
         found = self.outcomes_of(choices, rows).assign(choice_alone=self.charged[rows, choices])
-        if model.selector == PER_BIN and instances:
-            packer = SelectorAlgorithm(PER_BIN, model, [], [])
-            bins = np.array([run_once(packer, instance).bins for instance in instances], float)
-            bounds = self.table.instances["bound"].to_numpy()[rows]
-            return found.assign(
-                cost=bins, choice_alone=bins, is_best=bins <= self.costs[rows].min(axis=1), optimal=bins <= bounds
-            )
+        if instances and (solver := selector.as_algorithm(model)):
+            sign = self.table.measure.sign
+            costs = sign * np.array([solver.run(instance, 0).value for instance in instances], float)
+            is_optimal = costs <= sign * self.table.instances["bound"].to_numpy()[rows]
+            is_best = costs <= self.costs[rows].min(axis=1)
+            return found.assign(cost=costs, choice_alone=costs, is_best=is_best, optimal=is_optimal)
         charged = charged_costs(self.table, model.presolvers) if model.presolvers else self.charged
         return found.assign(cost=charged[rows, choices])
 
@@ -71,17 +71,20 @@ class _Judge:
 
     def scores(self, found: pd.DataFrame, single: np.ndarray) -> dict[str, Any]:
         rows, costs, sign = found.index.to_numpy(), found["cost"].to_numpy(), self.table.measure.sign
+        groups = self.table.groups.codes[rows]
         gap = single - self.costs[rows].min(axis=1)
         scores = {
             "score": sign * costs.mean(),
-            "score_interval": mean_interval(sign * costs),
+            "score_interval": mean_interval(sign * costs, groups=groups),
             "gap_closed": (single - costs).sum() / gap.sum() if gap.any() else None,
-            "gap_closed_interval": ratio_interval(single - costs, gap) if gap.any() else None,
+            "gap_closed_interval": ratio_interval(single - costs, gap, groups=groups) if gap.any() else None,
             "accuracy": found["is_best"].mean(),
         }
         if "optimal" in found:
             scores["optimal"] = whole(found["optimal"].sum())
-            scores["extra_bins"] = whole(costs.sum() - self.table.instances["bound"].to_numpy()[rows].sum())
+            excess = costs - sign * self.table.instances["bound"].to_numpy()[rows]
+            scores[self.table.measure.excess] = whole(np.nansum(excess))
+        if "fitness" in self.table.runs:
             scores["label_accuracy"] = (
                 found["choice"] == self.table.means("fitness").to_numpy()[rows].argmax(axis=1)
             ).mean()
@@ -98,7 +101,7 @@ def evaluate_selectors(
     table: ResultsTable,
     selectors: Mapping[str, Selector],
     folds: Sequence[Fold],
-    instances: Sequence[Instance] | None,
+    instances: Sequence[ProblemInstance] | None,
     jobs: int | None,
     provenance: Mapping[str, Any],
 ) -> Selection:
@@ -113,7 +116,7 @@ def evaluate_selectors(
     def attempt(job: tuple[str, int]) -> _Fitted:
         train, test = folds[job[1]]
         model = judge.train(selectors[job[0]], train)
-        return _Fitted(model if len(folds) == 1 else None, judge.outcomes(model, test))
+        return _Fitted(model if len(folds) == 1 else None, judge.outcomes(selectors[job[0]], model, test))
 
     fitted = dict(zip(plan, in_parallel(attempt, plan, jobs, "Training"), strict=True))
     found = {
@@ -148,6 +151,6 @@ def evaluate_selectors(
         pd.DataFrame({name: outcomes["cost"].to_numpy() for name, outcomes in found.items()}, names),
         dict(provenance),
         final_model,
-        {name: list(policy.cuts) for name, policy in policies.items() if isinstance(policy, NeighbourPolicy)},
+        policies,
         None if instances is None else instances[tested[len(tested) // 2]],
     )

@@ -1,6 +1,6 @@
 """A trained selector: it predicts, saves as JSON, and runs as an algorithm."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -9,14 +9,14 @@ import numpy as np
 
 from whywins.base.documents import digest, save_document
 from whywins.base.files import FilePath
-from whywins.binpacking.indicators import indicator_work
-from whywins.binpacking.instance import Instance
-from whywins.binpacking.selection.per_bin import PER_BIN, bin_rules, pack_by_bins
+from whywins.base.ownership import overwriting
 from whywins.causal.prediction import Predictions, matched_columns, outside_range
-from whywins.experiment.features import Features
-from whywins.problem.algorithm import Algorithm, Attempt, in_file_order
-from whywins.selection.policies import POLICIES, ForestPolicy, Policy
-from whywins.user_code.solver import OwnIndicators
+from whywins.problem.algorithm import Algorithm
+from whywins.problem.chooser import Chooser
+from whywins.problem.features import Features
+from whywins.problem.instance import ProblemInstance
+from whywins.problem.versioned import Identity
+from whywins.selection.policies import POLICIES, Policy
 
 KIND = "selector"
 
@@ -32,21 +32,25 @@ class SelectorModel:
     provenance: dict[str, Any]
 
     @classmethod
-    def from_dict(cls, saved: dict[str, Any]) -> "SelectorModel":
-        policy = POLICIES[saved["policy"]["kind"]].from_dict(saved["policy"], len(saved["algorithms"]))
+    def from_dict(cls, saved: dict[str, Any], policies: Mapping[str, Any] = POLICIES) -> "SelectorModel":
+        policy = policies[saved["policy"]["kind"]].from_dict(saved["policy"], len(saved["algorithms"]))
         return cls(**{part.name: saved[part.name] for part in fields(cls)} | {"policy": policy})
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"policy": {"kind": self.policy.kind, **self.policy.to_dict()}}
 
-    def save(self, path: FilePath) -> Path:
-        return save_document(path, KIND, self.to_dict())
+    def save(self, path: FilePath, overwrite: bool = False) -> Path:
+        with overwriting(overwrite):
+            return save_document(path, KIND, self.to_dict())
+
+    def version(self, indicator_versions: Sequence[str]) -> str:
+        return digest([self.selector, self.policy.to_dict(), indicator_versions])
 
     def __repr__(self) -> str:
         return f"<selector {self.selector} over {', '.join(self.algorithms)}>"
 
     def predict(
-        self, features: Any, names: Sequence[str] | None = None, instances: Sequence[Instance] | None = None
+        self, features: Any, names: Sequence[str] | None = None, instances: Sequence[ProblemInstance] | None = None
     ) -> Predictions:
         """The probability is how often that choice was among the best on held-out instances."""
         names = [str(name) for name in (features.index if names is None else names)]
@@ -70,26 +74,16 @@ class SelectorModel:
         return Predictions.by_choice(names, by_choice, chosen, outside_range(columns, len(names), self.ranges, ()))
 
 
-class SelectorAlgorithm(Algorithm):
-    """It is charged for the indicators that it consults, as well as for the algorithm that it chooses."""
-
-    def __init__(
-        self, name: str, model: SelectorModel, members: Sequence[Algorithm], own: Sequence[OwnIndicators]
-    ) -> None:
-        self.name, self.model, self.members, self.own = name, model, members, own
-        self.deterministic = all(member.deterministic for member in members)
-        self.training_keys = frozenset(model.provenance["instance_keys"])
-        self._version = digest([model.selector, model.policy.to_dict(), [source.code.version for source in own]])
+class SelectorAlgorithm(Chooser):
+    def __init__(self, name: str, model: SelectorModel, members: Sequence[Algorithm], features: Features) -> None:
+        super().__init__(name, members, features, model.policy.needs, model.provenance["instance_keys"])
+        self.policy = model.policy
+        self._version = model.version([code.version for code in features.codes])
 
     @property
-    def identity(self) -> dict[str, Any]:
+    def identity(self) -> Identity:
         return {"method": KIND, "version": self._version, "members": [member.identity for member in self.members]}
 
-    def attempt(self, instance: Instance, seed: int, trace: bool) -> Attempt:
-        policy = self.model.policy
-        if self.model.selector == PER_BIN and isinstance(policy, ForestPolicy):
-            home, work = pack_by_bins(policy, bin_rules(self.model.algorithms), instance)
-            return Attempt(in_file_order(instance, home), work)
-        values = Features(policy.needs, self.own).of(instance)
-        chosen = policy.choose({name: np.array([value]) for name, value in values.items()}, [instance], 1)[0]
-        return self.members[chosen].attempt(instance, seed, trace).charged(indicator_work(instance, policy.needs))
+    def choose(self, instance: ProblemInstance, values: dict[str, float]) -> int:
+        columns = {name: np.array([value]) for name, value in values.items()}
+        return int(self.policy.choose(columns, [instance], 1)[0])

@@ -2,34 +2,34 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar
 
 import numpy as np
 
 from whywins.base.documents import pack_array, unpack_array
-from whywins.base.errors import InputError
 from whywins.base.kernel import kernel
-from whywins.binpacking.instance import Instance
-from whywins.binpacking.selection.neighbours import two_nearest_vote
-from whywins.binpacking.size_ranges import range_shares
 from whywins.causal.rules import Columns, Rule, indicators_of, probabilities
+from whywins.problem.instance import ProblemInstance
 
 
-class Policy(Protocol):
+class Policy:
     kind: ClassVar[str]
+    needs: Sequence[str]  # the features that `choose` reads
 
-    @property
-    def needs(self) -> Sequence[str]:
-        """The features that `choose` reads."""
-
-    def choose(self, columns: Columns, instances: Sequence[Instance] | None, count: int) -> np.ndarray:
+    def choose(self, columns: Columns, instances: Sequence[ProblemInstance] | None, count: int) -> np.ndarray:
         """The position of the chosen algorithm for each instance."""
+        raise NotImplementedError
 
-    def to_dict(self) -> dict[str, Any]: ...
+    def to_dict(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def details(self) -> dict[str, Any]:
+        """What a reader may want to know of it, by name."""
+        return {}
 
 
 @dataclass(frozen=True, eq=False)
-class ForestPolicy:
+class ForestPolicy(Policy):
     """Trees laid end to end. A node with feature -1 is a leaf, and `low` is then its row in `losses`."""
 
     kind: ClassVar[str] = "forest"
@@ -57,7 +57,7 @@ class ForestPolicy:
     def to_dict(self) -> dict[str, Any]:
         return {"needs": list(self.needs), **{name: pack_array(getattr(self, name)) for name in self._ARRAYS}}
 
-    def choose(self, columns: Columns, instances: Sequence[Instance] | None, count: int) -> np.ndarray:
+    def choose(self, columns: Columns, instances: Sequence[ProblemInstance] | None, count: int) -> np.ndarray:
         rows = np.empty((count, len(self.needs)))
         for place, name in enumerate(self.needs):
             rows[:, place] = columns[name]
@@ -89,35 +89,7 @@ def _summed_losses(
 
 
 @dataclass(frozen=True, eq=False)
-class NeighbourPolicy:
-    kind: ClassVar[str] = "neighbours"
-    needs: ClassVar = ()
-    cuts: Sequence[float]
-    known: np.ndarray
-    labels: np.ndarray
-
-    @classmethod
-    def from_dict(cls, saved: Mapping[str, Any], algorithms: int) -> "NeighbourPolicy":
-        known, labels = unpack_array(saved["known"]).astype(float), np.array(saved["labels"], np.int64)
-        if known.shape != (len(saved["cuts"]) + 1, len(labels)) or not 0 <= labels.min() <= labels.max() < algorithms:
-            raise ValueError("its neighbours are inconsistent")
-        return cls(saved["cuts"], known, labels)
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"cuts": self.cuts, "known": pack_array(self.known), "labels": self.labels}
-
-    def choose(self, columns: Columns, instances: Sequence[Instance] | None, count: int) -> np.ndarray:
-        return two_nearest_vote(self.known, self.labels, encoded(instances, self.cuts), self.labels.max() + 1)
-
-
-def encoded(instances: Sequence[Instance] | None, cuts: Sequence[float]) -> np.ndarray:
-    if instances is None:
-        raise InputError("This selector reads item sizes, so it needs bin packing instances, not a table of features.")
-    return np.ascontiguousarray(np.array([range_shares(instance, cuts) for instance in instances]).T)
-
-
-@dataclass(frozen=True, eq=False)
-class PairwisePolicy:
+class PairwisePolicy(Policy):
     """The pre-run rules of each pair. It chooses the algorithm whose worst duel is the most favourable."""
 
     kind: ClassVar[str] = "pairwise"
@@ -131,11 +103,10 @@ class PairwisePolicy:
     def to_dict(self) -> dict[str, Any]:
         return {"duels": self.duels, "preference": self.preference}
 
-    @property
-    def needs(self) -> Sequence[str]:
-        return indicators_of([rule for _, _, rules in self.duels for rule in rules])
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "needs", indicators_of([rule for _, _, rules in self.duels for rule in rules]))
 
-    def choose(self, columns: Columns, instances: Sequence[Instance] | None, count: int) -> np.ndarray:
+    def choose(self, columns: Columns, instances: Sequence[ProblemInstance] | None, count: int) -> np.ndarray:
         worst = np.ones((count, len(self.preference)))
         for a, b, rules in self.duels:
             chances = probabilities(rules, columns, count)
@@ -144,4 +115,4 @@ class PairwisePolicy:
         return np.array(self.preference)[worst[:, self.preference].argmax(axis=1)]
 
 
-POLICIES: dict[str, Any] = {policy.kind: policy for policy in (ForestPolicy, NeighbourPolicy, PairwisePolicy)}
+POLICIES: dict[str, Any] = {policy.kind: policy for policy in (ForestPolicy, PairwisePolicy)}

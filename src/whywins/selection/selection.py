@@ -11,10 +11,11 @@ import pandas as pd
 from whywins.base.documents import plain
 from whywins.base.files import FilePath
 from whywins.base.findings import Findings, cell_text, counted
-from whywins.binpacking.instance import Instance
+from whywins.problem.instance import ProblemInstance
 from whywins.results.caveats import bound_facts, caveats
 from whywins.results.table import ResultsTable
 from whywins.selection.model import SelectorModel
+from whywins.selection.policies import Policy
 
 BASELINES = ("single_best", "virtual_best")
 
@@ -27,16 +28,16 @@ class Selection(Findings):
     costs: pd.DataFrame  # and what that cost, for paired tests
     provenance: dict[str, Any]
     _train: Callable[[], SelectorModel]
-    size_ranges: dict[str, list[float]]  # the cuts of selectors that have them, after a single split
-    example: Instance | None
+    policies: dict[str, Policy]  # after a single split
+    example: ProblemInstance | None
 
     @cached_property
     def model(self) -> SelectorModel:
         """The first selector: trained on the training part of a single split, or else on every instance."""
         return self._train()
 
-    def save(self, path: FilePath) -> Path:
-        return self.model.save(path)
+    def save(self, path: FilePath, overwrite: bool = False) -> Path:
+        return self.model.save(path, overwrite)
 
     def title_of(self, name: str) -> str:
         single = f"single best ({self.scores['single_best']['algorithm']})"
@@ -46,7 +47,8 @@ class Selection(Findings):
         def result(name: str) -> str:
             row = self.scores[name]
             if "optimal" in row:
-                return f"{cell_text(row['optimal'])} optimal with {cell_text(row['extra_bins'])} extra bins"
+                excess = self.table.measure.excess
+                return f"{cell_text(row['optimal'])} optimal with {cell_text(row[excess])} {excess.replace('_', ' ')}"
             return cell_text(row["score"])
 
         measure = "" if "bound" in self.table.instances else f"a mean {self.table.measure.label} of "
@@ -75,6 +77,10 @@ class Selection(Findings):
 
     def to_dict(self) -> dict[str, Any]:
         first = self.choices.columns[0]
+        details: dict[str, dict[str, Any]] = {}
+        for name, policy in self.policies.items():
+            for key, value in policy.details().items():
+                details.setdefault(key, {})[name] = value
         return plain(
             {
                 "selector": first,
@@ -86,7 +92,7 @@ class Selection(Findings):
                 **bound_facts(self.table),
                 "selectors": {name: row for name, row in self.scores.items() if name not in BASELINES},
                 "baselines": {name: self.scores[name] for name in BASELINES},
-                "size_ranges": self.size_ranges,
+                **details,
                 "conclusions": self.conclusions(),
                 "provenance": self.provenance,
             }

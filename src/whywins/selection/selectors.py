@@ -1,10 +1,10 @@
 """Selectors as scikit-learn estimators.
 
-`X` is a DataFrame of features, in which a column `instance` may hold the `Instance` objects, or simply a
+`X` is a DataFrame of features, in which a column `instance` may hold the instances themselves, or simply a
 list of instances. `y` has a loss for each instance and algorithm. `predict` gives the column chosen.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import Any, ClassVar, Self
 
@@ -13,37 +13,41 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from whywins.base.errors import InputError, unknown
-from whywins.binpacking.indicators import CHEAP, instance_indicators
-from whywins.binpacking.instance import Instance
-from whywins.binpacking.selection.evolution import ITERATIONS, Fitness, evolve
-from whywins.binpacking.selection.per_bin import PER_BIN, bin_rules, training_states
-from whywins.binpacking.size_ranges import FIXED_CUTS
 from whywins.causal.evidence import Evidence
 from whywins.causal.rule_learning import learn_rules
 from whywins.causal.variables import INSTANCE
+from whywins.problem.algorithm import Algorithm
+from whywins.problem.instance import ProblemInstance
 from whywins.problem.settings import converted, split_settings
 from whywins.results.dominance import outcomes
 from whywins.selection.forest import TREES, fit_forest
-from whywins.selection.policies import NeighbourPolicy, PairwisePolicy, Policy, encoded
+from whywins.selection.model import SelectorModel
+from whywins.selection.policies import PairwisePolicy, Policy
 
 INSTANCES = "instance"
 
 
 class Selector(BaseEstimator):
     name: ClassVar[str]
-    reads_items: ClassVar[bool] = False
-    learns_from_fitness: ClassVar[bool] = False  # the paper labels by Falkenauer fitness, not by bins
+    reads_instances: ClassVar[bool] = False
+    learns_from_fitness: ClassVar[bool] = False  # rather than from the objective
 
     def _train(self, features: pd.DataFrame, instances: Any, losses: pd.DataFrame) -> Policy:
         raise NotImplementedError
 
     def fit(self, X: Any, y: Any) -> Self:
         features, instances = self._parts(X)
-        if self.reads_items and instances is None:
-            raise InputError(f"{self.name} reads item sizes, so it needs bin packing instances. Use default or causal.")
+        if self.reads_instances and instances is None:
+            raise InputError(
+                f"{self.name} reads the instances themselves, and these are only features. Use default or causal."
+            )
         losses = pd.DataFrame(y)
         self.policy_, self.algorithms_ = self._train(features, instances, losses), losses.columns.to_numpy()
         return self
+
+    def as_algorithm(self, model: SelectorModel) -> Algorithm | None:
+        """For a selector that solves an instance itself, rather than choose one algorithm for it."""
+        return None
 
     def predict(self, X: Any) -> np.ndarray:
         return self.algorithms_[self.choose(X)]
@@ -57,9 +61,9 @@ class Selector(BaseEstimator):
         losses = np.asarray(y, float)
         return float((losses.min(axis=1) - losses[np.arange(len(losses)), self.choose(X)]).mean())
 
-    def _parts(self, X: Any) -> tuple[pd.DataFrame, Sequence[Instance] | None]:
-        if not isinstance(X, pd.DataFrame) and isinstance(X[0], Instance):
-            return pd.DataFrame([instance_indicators(i, CHEAP) for i in X]), list(X)
+    def _parts(self, X: Any) -> tuple[pd.DataFrame, Sequence[ProblemInstance] | None]:
+        if not isinstance(X, pd.DataFrame) and isinstance(X[0], ProblemInstance):
+            return pd.DataFrame([instance.cheap_indicators() for instance in X]), list(X)
         frame = pd.DataFrame(X).rename(columns=str)
         if INSTANCES in frame and frame[INSTANCES].dtype == object:
             return frame.drop(columns=INSTANCES), list(frame[INSTANCES])
@@ -97,64 +101,20 @@ class CausalSelector(Selector):
         return PairwisePolicy(duels, np.argsort(costs.mean(axis=0), kind="stable").tolist())
 
 
-class FixedNeighbours(Selector):
-    """The paper's baseline: two nearest neighbours on the ranges cut at 0.25, 0.33 and 0.5."""
-
-    name, reads_items, learns_from_fitness = "fixed-knn", True, True
-
-    def _cuts(self, instances: Sequence[Instance], labels: np.ndarray) -> Sequence[float]:
-        return FIXED_CUTS
-
-    def _train(self, features: pd.DataFrame, instances: Any, losses: pd.DataFrame) -> Policy:
-        labels = losses.to_numpy().argmin(axis=1)
-        cuts = self._cuts(instances, labels)
-        return NeighbourPolicy(cuts, encoded(instances, cuts), labels)
+SELECTORS: dict[str, type[Selector]] = {selector.name: selector for selector in (RegretSelector, CausalSelector)}
 
 
-class EvolvedNeighbours(FixedNeighbours):
-    """The paper's system. `length` is the most cuts that a chromosome may have."""
-
-    name = "evolved-knn"
-
-    def __init__(self, length: int = 50, iterations: int = ITERATIONS, seed: int = 0) -> None:
-        self.length, self.iterations, self.seed = length, iterations, seed
-
-    def _cuts(self, instances: Sequence[Instance], labels: np.ndarray) -> Sequence[float]:
-        return evolve(Fitness(instances, labels), self.length, self.seed, self.iterations)
-
-
-class PerBinSelector(Selector):
-    """It learns from partly packed instances, and chooses anew after each bin. `y` only names the heuristics."""
-
-    name, reads_items = PER_BIN, True
-
-    def __init__(self, trees: int = 50, seed: int = 0) -> None:
-        self.trees, self.seed = trees, seed
-
-    def _train(self, features: pd.DataFrame, instances: Any, losses: pd.DataFrame) -> Policy:
-        rules = bin_rules(list(losses.columns))
-        states, results = zip(
-            *(pair for instance in instances for pair in training_states(rules, instance)), strict=True
-        )
-        states_frame = pd.DataFrame(states, columns=CHEAP[: len(states[0])])
-        return fit_forest(states_frame, np.array(results), self.seed, self.trees)[0]
-
-
-SELECTORS: dict[str, type[Selector]] = {
-    selector.name: selector
-    for selector in (RegretSelector, CausalSelector, EvolvedNeighbours, FixedNeighbours, PerBinSelector)
-}
-
-
-def find_selector(spec: str | Selector, seed: int) -> Selector:
+def find_selector(spec: str | Selector, seed: int, known: Mapping[str, type[Selector]]) -> Selector:
     """As with algorithms, a setting follows the name: `evolved-knn:length=10`."""
     if isinstance(spec, Selector):
         return spec
     name, typed = split_settings(spec)
-    if name not in SELECTORS:
-        raise unknown("selector", name, [*SELECTORS, "all"])
-    defaults = SELECTORS[name]().get_params()
+    if name not in known:
+        raise unknown("selector", name, [*known, "all"])
+    defaults = known[name]().get_params()
     settings = converted(typed, defaults)
-    if any(value < (key not in ("seed", "presolve")) for key, value in settings.items()):
-        raise InputError(f"{spec}: each setting must be 1 or more.")
-    return SELECTORS[name](**({"seed": seed} if "seed" in defaults else {}) | settings)
+    for key, value in settings.items():
+        least = 0 if key == "seed" or isinstance(value, bool) else 1
+        if value < least:
+            raise InputError(f"{spec}: set {key} to {least} or more.")
+    return known[name](**({"seed": seed} if "seed" in defaults else {}) | settings)

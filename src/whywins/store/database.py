@@ -1,47 +1,29 @@
 """The SQLite file: its format, and transactions that are whole or absent."""
 
+import os
 import sqlite3
+import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from whywins.base.errors import InputError
+from whywins.base.files import is_database, peek_database
+from whywins.base.notices import notice
+from whywins.store.format_1 import migrate_from_format_1
+from whywins.store.schema import APPLICATION_ID, FORMAT_VERSION, SCHEMA
 
-FORMAT_VERSION = 1
-APPLICATION_ID = int.from_bytes(b"whyw", "big")
 _WAIT_SECONDS = 600  # for another command's transaction
 _WAIT_STEP = 0.5  # SQLite's own wait does not hear Ctrl-C
 
-# The names in `runs.behaviour_names` say what the floats in `runs.behaviour` are.
-_SCHEMA = """
-CREATE TABLE instances (
-    id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, items INTEGER NOT NULL, capacity INTEGER NOT NULL,
-    scale INTEGER NOT NULL, weights BLOB NOT NULL, labels TEXT);
-CREATE TABLE bounds (
-    instance INTEGER PRIMARY KEY REFERENCES instances, lower INTEGER NOT NULL, best INTEGER, stated INTEGER);
-CREATE TABLE members (
-    collection TEXT NOT NULL, instance INTEGER NOT NULL REFERENCES instances, name TEXT NOT NULL,
-    family TEXT NOT NULL, PRIMARY KEY (collection, instance), UNIQUE (collection, name));
-CREATE TABLE indicators (
-    source TEXT NOT NULL, instance INTEGER NOT NULL REFERENCES instances, content TEXT NOT NULL,
-    PRIMARY KEY (source, instance)) WITHOUT ROWID;
-CREATE TABLE algorithms (id INTEGER PRIMARY KEY, identity TEXT NOT NULL UNIQUE, name TEXT NOT NULL);
-CREATE TABLE name_lists (id INTEGER PRIMARY KEY, names TEXT NOT NULL UNIQUE);
-CREATE TABLE runs (
-    algorithm INTEGER NOT NULL REFERENCES algorithms, instance INTEGER NOT NULL REFERENCES instances,
-    seed INTEGER NOT NULL, bins INTEGER, evaluations INTEGER, fitness REAL, seconds REAL, failure TEXT,
-    behaviour_names INTEGER NOT NULL REFERENCES name_lists, behaviour BLOB NOT NULL,
-    PRIMARY KEY (algorithm, instance, seed)) WITHOUT ROWID;
-CREATE TABLE definitions (name TEXT PRIMARY KEY, content TEXT NOT NULL);
-CREATE TABLE imported (
-    collection TEXT NOT NULL, part TEXT NOT NULL, content BLOB NOT NULL, PRIMARY KEY (collection, part));
-"""
-
 
 class Database:
-    def __init__(self, path: Path, create: bool) -> None:
+    def __init__(self, path: Path, create: bool, copy: bool = False) -> None:
+        """With `copy`, all work is on a private snapshot, and the file itself is only read."""
         self.path = path
+        self.file = path
+        self._scratch: tempfile.TemporaryDirectory[str] | None = None
         if not path.exists() and not create:
             raise InputError(
                 f"There is no store at {path}. Make one with `whywins import`, `generate` or `fetch`, "
@@ -50,14 +32,45 @@ class Database:
         with self._translated():
             _refuse_foreign(path)
             path.parent.mkdir(parents=True, exist_ok=True)
-            self.connection = sqlite3.connect(path, timeout=_WAIT_STEP, isolation_level=None, check_same_thread=False)
-        if not self.query("PRAGMA user_version")[0][0]:
-            with self.transaction() as connection:
-                if not self.query("PRAGMA user_version")[0][0]:  # unless another command has just done it
-                    for statement in _SCHEMA.split(";"):
-                        connection.execute(statement)
-                    connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-                    connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+            self.connection = _connect(path)
+            is_outdated = 0 < self._format() < FORMAT_VERSION
+            is_read_only = not all(os.access(place, os.W_OK) for place in (path, path.parent))
+            if is_outdated and is_read_only and not copy:
+                notice(f"{path} is read-only and of an earlier format, so a copy is used and new runs are not kept.")
+            if copy or (is_outdated and is_read_only):
+                self._move_to_snapshot()
+        if self._format() != FORMAT_VERSION:
+            self._bring_up_to_date()
+
+    def close(self) -> None:
+        self.connection.close()
+        if self._scratch:
+            self._scratch.cleanup()
+
+    def _format(self) -> int:
+        return self.query("PRAGMA user_version")[0][0]
+
+    def _move_to_snapshot(self) -> None:
+        self._scratch = tempfile.TemporaryDirectory(prefix="whywins-")
+        self.file = Path(self._scratch.name, "snapshot.db")
+        with closing(self.connection) as original:
+            self.connection = _connect(self.file)
+            original.backup(self.connection)
+
+    def _bring_up_to_date(self) -> None:
+        with self.transaction() as connection:
+            found = self._format()  # again, since another command may just have done it
+            if found == 0:
+                for statement in SCHEMA:
+                    connection.execute(statement)
+            elif found == 1:
+                migrate_from_format_1(connection)
+            elif found > FORMAT_VERSION:
+                raise _too_new(self.path, found)
+            connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+        if found == 1 and not self._scratch:
+            notice(f"{self.path} was brought up to format {FORMAT_VERSION}.")
 
     def query(self, statement: str, parameters: Sequence[Any] = ()) -> list[Any]:
         with self._translated():
@@ -69,9 +82,17 @@ class Database:
                         raise
             raise InputError(f"{self.path} stays locked by another command. Stop that one, or wait for it.")
 
+    def batches(self, statement: str, parameters: Sequence[Any], size: int) -> Iterator[list[Any]]:
+        """A long answer, some rows at a time."""
+        with self.reading() as connection:
+            self._format()  # waits for the lock
+            cursor = connection.execute(statement, parameters)
+            while rows := cursor.fetchmany(size):
+                yield rows
+
     @contextmanager
     def transaction(self, exclusive: bool = True) -> Iterator[sqlite3.Connection]:
-        """Transactions nest: only the outermost one commits. An exclusive one also locks attached files."""
+        """Transactions nest: only the outermost one commits."""
         if self.connection.in_transaction:
             yield self.connection
             return
@@ -99,13 +120,26 @@ class Database:
             ) from None
 
 
+def _connect(path: Path) -> sqlite3.Connection:
+    return sqlite3.connect(path, timeout=_WAIT_STEP, isolation_level=None, check_same_thread=False)
+
+
 def _refuse_foreign(path: Path) -> None:
-    """Judge by the header alone, since even opening a database can change it."""
+    """Judged without a lock or a recovery, since even opening a database in the usual way can change it."""
     if not path.exists() or (path.is_file() and not path.stat().st_size):
         return
-    with path.open("rb") as file:
-        header = file.read(100)
-    if not header.startswith(b"SQLite format 3\0") or int.from_bytes(header[68:72], "big") != APPLICATION_ID:
-        raise InputError(f"{path} is not a whywins store, and was left as it is. Name another with --store.")
-    if (version := int.from_bytes(header[60:64], "big")) > FORMAT_VERSION:
-        raise InputError(f"{path} is from a newer whywins (format {version}), and was left as it is. Upgrade whywins.")
+    foreign = InputError(f"{path} is not a whywins store, and was left as it is. Name another with --store.")
+    if not path.is_file() or not is_database(path):
+        raise foreign
+    with closing(peek_database(path)) as connection:
+        connection.execute("PRAGMA writable_schema = ON")  # reads the header even while another command commits
+        application = connection.execute("PRAGMA application_id").fetchone()[0]
+        version = connection.execute("PRAGMA user_version").fetchone()[0]
+    if application != APPLICATION_ID:
+        raise foreign
+    if version > FORMAT_VERSION:
+        raise _too_new(path, version)
+
+
+def _too_new(path: Path, version: int) -> InputError:
+    return InputError(f"{path} is from a newer whywins (format {version}), and was left as it is. Upgrade whywins.")

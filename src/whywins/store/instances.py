@@ -1,146 +1,166 @@
-"""Instances in a store: their collections, bounds and cached indicators."""
+"""Instances in a store, and the collections that they belong to."""
 
 import json
-import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import numpy as np
-
 from whywins.base.errors import InputError
-from whywins.binpacking.bounds import lower_bound
-from whywins.binpacking.instance import Instance
+from whywins.problem.instance import ProblemInstance
 from whywins.store.database import Database
 
-_KEYS = "SELECT value FROM json_each(?)"
+Decoder = Callable[[bytes], ProblemInstance]
+LISTED = "SELECT value FROM json_each(?)"
 
 
-class Bounds(NamedTuple):
-    lower: int  # proven here
-    best: int | None  # the fewest bins of any run
-    stated: int | None  # an optimum that the user supplied
+class Member(NamedTuple):
+    key: str
+    form: str
+    name: str
+    family: str
+    grouping: str
+    stated: float | None
 
-    @property
-    def target(self) -> int:
-        """What extra bins are counted against. A stated optimum that a run has beaten was none."""
-        if self.stated is None or self.stated < self.lower or (self.best is not None and self.best < self.stated):
-            return self.lower
-        return self.stated
 
-    @property
-    def proven(self) -> bool:
-        return self.target in (self.best, self.stated)
+@dataclass
+class Additions:
+    """What joining a collection did, by the names that the newcomers came with."""
+
+    added: int = 0
+    renamed: dict[str, str] = field(default_factory=dict)  # the name was taken by an instance from before
+    replaced: list[str] = field(default_factory=list)
+    in_another_form: list[str] = field(default_factory=list)  # the collection keeps the form that it had
+
+
+_MEMBER = ", ".join(f"members.{column}" for column in Member._fields)
 
 
 class Instances:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, instances: Sequence[Instance], collection: str | None = None) -> int:
-        """Returns how many joined the collection. A name that is taken gains a number."""
-        known = self.ids(instances)
-        rows = [_row(instance) for instance in instances if instance.key not in known]
-        with self._database.transaction() as connection:
-            connection.executemany("INSERT OR IGNORE INTO instances VALUES (NULL, ?, ?, ?, ?, ?, ?)", rows)
-            ids = self.ids(instances)
-            new_bounds = [(ids[i.key], lower_bound(i)) for i in instances if i.key not in known]
-            connection.executemany("INSERT OR IGNORE INTO bounds (instance, lower) VALUES (?, ?)", new_bounds)
-            if collection is None:
-                return 0
-            names = dict(self._database.query("SELECT instance, name FROM members WHERE collection = ?", [collection]))
-            taken, copies, before = set(names.values()), dict[str, int](), len(names)
-            for instance in instances:
-                if ids[instance.key] in names:
-                    continue
-                name = stem = instance.name or instance.key[:8]
-                while name in taken:
-                    copies[stem] = copies.get(stem, 1) + 1
-                    name = f"{stem} ({copies[stem]})"
-                taken.add(names.setdefault(ids[instance.key], name))
-                connection.execute(
-                    "INSERT INTO members VALUES (?, ?, ?, ?)", (collection, ids[instance.key], name, instance.family)
+    def keep(self, instances: Sequence[ProblemInstance]) -> None:
+        forms = json.dumps([instance.form for instance in instances])
+        known = {
+            form for (form,) in self._database.query(f"SELECT form FROM instances WHERE form IN ({LISTED})", [forms])
+        }
+        if new := [instance for instance in instances if instance.form not in known]:
+            rows = ((i.form, i.key, i.name, i.family, i.group, i.to_bytes()) for i in new)
+            with self._database.transaction() as connection:
+                connection.executemany(
+                    "INSERT OR IGNORE INTO instances (form, key, name, family, grouping, content) VALUES (?, ?, ?, ?, ?, ?)",
+                    rows,
                 )
-            return len(names) - before
 
-    def ids(self, instances: Iterable[Instance]) -> dict[str, int]:
-        return dict(self._database.query(f"SELECT key, id FROM instances WHERE key IN ({_KEYS})", [_keys(instances)]))
+    def add(
+        self, instances: Sequence[ProblemInstance], collection: str, problem: str, replace: bool = False
+    ) -> Additions:
+        members = [Member(i.key, i.form, i.title, i.family, i.group, i.stated_optimum) for i in instances]
+        with self._database.transaction():
+            self.keep(instances)
+            return self.join(members, collection, problem, replace)
+
+    def join(self, newcomers: Sequence[Member], collection: str, problem: str, replace: bool = False) -> Additions:
+        """A name that is taken gains a number, unless the instance that has it is to be replaced."""
+        with self._database.transaction() as connection:
+            connection.execute("INSERT OR IGNORE INTO collections (name, problem) VALUES (?, ?)", (collection, problem))
+            if (held := self.problems()[collection]) != problem:
+                raise InputError(f"The collection {collection!r} is of {held}, not {problem}. Choose another name.")
+            members = {member.key: member for member in self.members(collection)}
+            additions = _admit(members, newcomers, replace)
+            connection.execute("DELETE FROM members WHERE collection = ?", [collection])
+            connection.executemany(
+                f"INSERT INTO members (collection, {', '.join(Member._fields)}) VALUES (?, ?, ?, ?, ?, ?, ?)",
+                ((collection, *member) for member in members.values()),
+            )
+        return additions
+
+    def members(self, collection: str) -> list[Member]:
+        rows = self._database.query(
+            f"SELECT {_MEMBER} FROM members WHERE collection = ? ORDER BY family, name", [collection]
+        )
+        return [Member(*row) for row in rows]
+
+    def problems(self) -> dict[str, str]:
+        """The name of each collection's problem."""
+        return dict(self._database.query("SELECT name, problem FROM collections ORDER BY name"))
 
     def families(self) -> list[tuple[str, str, int]]:
         """Each collection's families, with their sizes."""
         return self._database.query("SELECT collection, family, count(*) FROM members GROUP BY 1, 2 ORDER BY 1, 2")
 
-    def of(self, collection: str) -> list[Instance]:
+    def of(self, collection: str, decode: Decoder) -> list[ProblemInstance]:
         """In name order, so that nothing depends on the order of importing."""
-        return self._loaded(
-            "name, family FROM instances JOIN members ON instance = id WHERE collection = ? ORDER BY family, name",
-            collection,
-        )
-
-    def with_keys(self, keys: Sequence[str], collection: str) -> list[Instance]:
-        """Named as in `collection` where they belong to it, and otherwise as in some other."""
-        return self._loaded(
-            "coalesce(name, substr(key, 1, 8)), coalesce(family, ''), max(collection = ?) FROM instances "
-            f"LEFT JOIN members ON instance = id WHERE key IN ({_KEYS}) GROUP BY id ORDER BY family, name, key",
-            collection,
-            json.dumps(list(keys)),
-        )
-
-    def _loaded(self, rest: str, *parameters: str) -> list[Instance]:
-        rows = self._database.query(f"SELECT capacity, scale, weights, labels, {rest}", parameters)
-        instances = []
-        for capacity, scale, packed, labels, name, family, *_ in rows:
-            weights = np.frombuffer(zlib.decompress(packed), "<i8")
-            weights, capacity = (weights, capacity) if scale == 1 else (weights / scale, capacity / scale)
-            instances.append(Instance(weights, capacity, name, family, labels and json.loads(labels)))
-        return instances
-
-    def bounds(self, instances: Iterable[Instance]) -> dict[str, Bounds]:
         statement = (
-            f"SELECT key, lower, best, stated FROM bounds JOIN instances ON instance = id WHERE key IN ({_KEYS})"
+            "SELECT content, members.name, members.family, members.grouping, stated "
+            "FROM members JOIN instances USING (form) WHERE collection = ? ORDER BY members.family, members.name"
         )
-        return {key: Bounds(*rest) for key, *rest in self._database.query(statement, [_keys(instances)])}
+        return _decoded(self._database.query(statement, [collection]), decode)
 
-    def raise_bound(self, instance: Instance, lower: int) -> None:
-        self._update_bounds("lower = max(lower, ?)", [(lower, instance.key)])
-
-    def state_optima(self, optima: Sequence[tuple[Instance, int]]) -> None:
-        bounds = self.bounds(instance for instance, _ in optima)
-        for instance, optimum in optima:
-            lower, best, _ = bounds[instance.key]
-            if not lower <= optimum <= (len(instance) if best is None else best):
-                raise InputError(
-                    f"the optimum of {instance.name} cannot be {optimum}: it lies between {lower} and "
-                    f"{len(instance) if best is None else best}. Correct it. Nothing was imported."
-                )
-        self._update_bounds("stated = ?", [(optimum, instance.key) for instance, optimum in optima])
-
-    def _update_bounds(self, change: str, rows: Sequence[tuple[int, str]]) -> None:
-        with self._database.transaction() as connection:
-            connection.executemany(
-                f"UPDATE bounds SET {change} WHERE instance = (SELECT id FROM instances WHERE key = ?)", rows
-            )
-
-    def indicators(self, source: str, instances: Iterable[Instance]) -> dict[str, dict[str, float]]:
+    def with_identifiers(self, identifiers: Sequence[str], decode: Decoder) -> list[ProblemInstance]:
+        """By form or else by key, whether or not they are in a collection. Those that the store lacks are left out."""
         statement = (
-            f"SELECT key, content FROM indicators JOIN instances ON instance = id WHERE source = ? AND key IN ({_KEYS})"
+            "SELECT content, name, family, grouping, NULL FROM json_each(?) AS wanted CROSS JOIN instances "
+            "ON instances.rowid = coalesce((SELECT rowid FROM instances WHERE form = wanted.value), "
+            "(SELECT min(rowid) FROM instances WHERE instances.key = wanted.value))"
         )
-        return {
-            key: json.loads(content) for key, content in self._database.query(statement, [source, _keys(instances)])
-        }
+        return _decoded(self._database.query(statement, [json.dumps(list(identifiers))]), decode)
 
-    def save_indicators(self, source: str, values: Mapping[str, Mapping[str, float]]) -> None:
-        with self._database.transaction() as connection:
-            connection.executemany(
-                "INSERT OR IGNORE INTO indicators SELECT ?, id, ? FROM instances WHERE key = ?",
-                [(source, json.dumps(content), key) for key, content in values.items()],
-            )
-
-
-def _keys(instances: Iterable[Instance]) -> str:
-    return json.dumps([instance.key for instance in instances])
+    def subject_ids(self, keys: Iterable[str]) -> dict[str, int]:
+        wanted = set(keys)
+        lookup = f"SELECT key, id FROM subjects WHERE key IN ({LISTED})"
+        ids = dict(self._database.query(lookup, [json.dumps(list(wanted))]))
+        if new := sorted(wanted - set(ids)):
+            with self._database.transaction() as connection:
+                connection.execute(f"INSERT OR IGNORE INTO subjects (key) {LISTED}", [json.dumps(new)])
+                ids |= dict(self._database.query(lookup, [json.dumps(new)]))
+        return ids
 
 
-def _row(instance: Instance) -> tuple[object, ...]:
-    weights = zlib.compress(instance.weights.astype("<i8").tobytes(), 1)
-    labels = None if instance.labels is None else json.dumps([str(label) for label in instance.labels])
-    return instance.key, len(instance), instance.capacity, instance.scale, weights, labels
+def _admit(members: dict[str, Member], newcomers: Sequence[Member], replace: bool) -> Additions:
+    additions = Additions()
+    earlier = {member.name: member for member in members.values()}
+    incoming = {newcomer.key for newcomer in newcomers}
+    taken = set(earlier)
+    settled: set[str] = set()
+    copies: dict[str, int] = {}
+    for newcomer in newcomers:
+        if twin := members.get(newcomer.key):
+            stated = twin.stated if newcomer.stated is None else newcomer.stated
+            members[twin.key] = twin._replace(stated=stated)
+            if twin.form != newcomer.form and replace and twin.key not in settled:
+                members[twin.key] = twin._replace(form=newcomer.form, stated=stated)
+                additions.replaced.append(twin.name)
+            elif twin.form not in (newcomer.form, twin.key):
+                additions.in_another_form.append(newcomer.name)
+            settled.add(twin.key)
+            continue
+        namesake = earlier.get(newcomer.name)
+        is_correction = namesake is not None and namesake.key in members and namesake.key not in incoming
+        if namesake and is_correction and replace:
+            del members[namesake.key]
+            taken.remove(namesake.name)
+            additions.replaced.append(namesake.name)
+        name = newcomer.name
+        while name in taken:
+            copies[newcomer.name] = copies.get(newcomer.name, 1) + 1
+            name = f"{newcomer.name} ({copies[newcomer.name]})"
+        if is_correction and not replace:
+            additions.renamed[newcomer.name] = name
+        taken.add(name)
+        settled.add(newcomer.key)
+        members[newcomer.key] = newcomer._replace(name=name)
+        additions.added += 1
+    return additions
+
+
+def _decoded(rows: list[tuple[bytes, str, str, str, float | None]], decode: Decoder) -> list[ProblemInstance]:
+    instances = []
+    for content, name, family, group, stated in rows:
+        instance = decode(content)
+        instance.name = name
+        instance.family = family
+        instance.group = group
+        instance.stated_optimum = stated
+        instances.append(instance)
+    return instances

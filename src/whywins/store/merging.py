@@ -1,57 +1,90 @@
 """Adding everything in one store to another."""
 
-from whywins.base.errors import InputError, listing
-from whywins.store.runs import REPLACE_FAILURES
-from whywins.store.store import Store
+import sqlite3
+from pathlib import Path
 
-_OURS = """JOIN other.instances AS their_instance ON their_instance.id = theirs.instance
-           JOIN main.instances AS our_instance ON our_instance.key = their_instance.key"""
+from whywins.base.errors import InputError, listing
+from whywins.store.bounds import KEEP_TIGHTEST
+from whywins.store.runs import COLUMNS, REPLACE_INCOMPLETE
+from whywins.store.store import Store
+from whywins.store.versions import Version, joined_uses
+
+_OUR_IDS = """JOIN temp.our_versions ON our_versions.theirs = theirs.version
+    JOIN other.subjects AS their_subject ON their_subject.id = theirs.subject
+    JOIN main.subjects AS our_subject ON our_subject.key = their_subject.key"""
+_INSTANCE_COLUMNS = "form, key, name, family, grouping, content"
+_RUN_VALUES = ", ".join("our_list.id" if column == "behaviour_names" else f"theirs.{column}" for column in COLUMNS)
 _COPIES = (
-    "INSERT OR IGNORE INTO instances SELECT NULL, key, items, capacity, scale, weights, labels FROM other.instances",
-    "INSERT OR IGNORE INTO algorithms SELECT NULL, identity, name FROM other.algorithms",
-    "INSERT OR IGNORE INTO name_lists SELECT NULL, names FROM other.name_lists",
-    "INSERT OR IGNORE INTO definitions SELECT * FROM other.definitions",
-    "INSERT OR IGNORE INTO imported SELECT * FROM other.imported",
-    f"INSERT OR IGNORE INTO indicators SELECT source, our_instance.id, content FROM other.indicators AS theirs {_OURS}",
-    f"""INSERT INTO bounds SELECT our_instance.id, lower, best, stated FROM other.bounds AS theirs {_OURS} WHERE true
-        ON CONFLICT (instance) DO UPDATE SET lower = max(lower, excluded.lower),
-        best = coalesce(min(best, excluded.best), best, excluded.best),
-        stated = coalesce(min(stated, excluded.stated), stated, excluded.stated)""",
-    f"""INSERT INTO runs SELECT our_algorithm.id, our_instance.id, seed, bins, evaluations, fitness, seconds, failure,
-        our_list.id, behaviour FROM other.runs AS theirs {_OURS}
-        JOIN other.algorithms AS their_algorithm ON their_algorithm.id = theirs.algorithm
-        JOIN main.algorithms AS our_algorithm ON our_algorithm.identity = their_algorithm.identity
+    "INSERT OR IGNORE INTO subjects (key) SELECT key FROM other.subjects",
+    f"INSERT OR IGNORE INTO instances ({_INSTANCE_COLUMNS}) SELECT {_INSTANCE_COLUMNS} FROM other.instances",
+    "INSERT OR IGNORE INTO name_lists (names) SELECT names FROM other.name_lists",
+    "INSERT OR IGNORE INTO definitions (name, content) SELECT name, content FROM other.definitions",
+    "INSERT OR IGNORE INTO imported (collection, part, content) SELECT collection, part, content FROM other.imported",
+    f"INSERT INTO bounds (key, lower, best) SELECT key, lower, best FROM other.bounds WHERE true {KEEP_TIGHTEST}",
+    f"""INSERT OR IGNORE INTO indicators (version, subject, content)
+        SELECT our_versions.ours, our_subject.id, content FROM other.indicators AS theirs {_OUR_IDS}""",
+    f"""INSERT INTO runs (version, subject, {", ".join(COLUMNS)})
+        SELECT our_versions.ours, our_subject.id, {_RUN_VALUES} FROM other.runs AS theirs {_OUR_IDS}
         JOIN other.name_lists AS their_list ON their_list.id = theirs.behaviour_names
-        JOIN main.name_lists AS our_list ON our_list.names = their_list.names WHERE true {REPLACE_FAILURES}""",
+        JOIN main.name_lists AS our_list ON our_list.names = their_list.names WHERE true {REPLACE_INCOMPLETE}""",
 )
 _CLASHES = """
-    SELECT name FROM definitions AS ours JOIN other.definitions AS theirs USING (name)
+    SELECT name FROM main.definitions AS ours JOIN other.definitions AS theirs USING (name)
         WHERE ours.content != theirs.content
-    UNION SELECT collection FROM imported AS ours JOIN other.imported AS theirs USING (collection, part)
+    UNION SELECT collection FROM main.imported AS ours JOIN other.imported AS theirs USING (collection, part)
         WHERE ours.content != theirs.content
-    UNION SELECT collection FROM members WHERE collection IN (SELECT collection FROM other.imported)
-    UNION SELECT collection FROM other.members WHERE collection IN (SELECT collection FROM imported)"""
+    UNION SELECT name FROM main.collections WHERE name IN (SELECT collection FROM other.imported)
+    UNION SELECT name FROM other.collections WHERE name IN (SELECT collection FROM main.imported)"""
 
 
-def merge_into(store: Store, other: Store) -> int:
-    """Returns the number of runs gained. It is all or nothing, and `other` is only read."""
+def merge_into(store: Store, path: Path) -> int:
+    """Returns the number of runs gained. It is all or nothing, and the other store is only read.
+
+    The work is done from a snapshot, so that two merges never wait for each other's stores.
+    """
     database = store.database
-    if database.path.samefile(other.database.path):
+    if path.exists() and database.path.samefile(path):
         raise InputError(f"{database.path} cannot be merged into itself. Name the receiving store with --store.")
-    collections = {name: other.instances.of(name) for name in {row[0] for row in other.instances.families()}}
-    database.query("ATTACH ? AS other", [str(other.database.path)])
-    try:
-        with database.transaction(exclusive=False) as connection:
-            if clashes := database.query(_CLASHES):
-                names = listing(name for (name,) in clashes)
-                raise InputError(
-                    f"{other.database.path} uses these names for other content: {names}. Nothing was merged."
-                )
-            before = database.query("SELECT count(*) FROM runs")[0][0]
-            for statement in _COPIES:
-                connection.execute(statement)
-            for name, instances in collections.items():
-                store.instances.add(instances, name)
-            return database.query("SELECT count(*) FROM runs")[0][0] - before
-    finally:
-        database.query("DETACH other")
+    with Store.snapshot(path) as other:
+        versions = {version.id: (version, other.versions.series(version.id)) for version in other.versions.all()}
+        problems = other.instances.problems()
+        members = {collection: other.instances.members(collection) for collection in problems}
+        database.query("ATTACH ? AS other", [str(other.database.file)])
+        try:
+            with database.transaction() as connection:
+                if clashes := database.query(_CLASHES):
+                    names = listing(name for (name,) in clashes)
+                    raise InputError(f"{path} uses these names for other content: {names}. Nothing was merged.")
+                before = _run_count(connection)
+                connection.execute("CREATE TEMP TABLE our_versions (theirs INTEGER PRIMARY KEY, ours INTEGER)")
+                for number, (version, series) in reversed(versions.items()):
+                    ours = _counterpart(store, version)
+                    store.versions.extend_series(ours, series)
+                    connection.execute("INSERT INTO our_versions (theirs, ours) VALUES (?, ?)", (number, ours))
+                for statement in _COPIES:
+                    connection.execute(statement)
+                connection.execute("DROP TABLE our_versions")
+                for collection, problem in problems.items():
+                    store.instances.join(members[collection], collection, problem)
+                return _run_count(connection) - before
+        finally:
+            database.query("DETACH other")
+
+
+def _counterpart(store: Store, theirs: Version) -> int:
+    """Versions are one if their code is, and they agree on everything that both have used."""
+
+    def is_same(ours: Version) -> bool:
+        if ours.uses is None or theirs.uses is None:
+            return ours.uses is theirs.uses
+        return joined_uses(ours.uses, theirs.uses) is not None
+
+    ours = next(filter(is_same, store.versions.with_identity(theirs.identity)), None)
+    ours = ours or store.versions.add(theirs.identity, theirs.uses, theirs.code)
+    store.versions.extend_uses(ours.id, theirs.uses or {})
+    store.database.query("UPDATE versions SET name = ? WHERE id = ? AND name = ''", [theirs.name, ours.id])
+    return ours.id
+
+
+def _run_count(connection: sqlite3.Connection) -> int:
+    return connection.execute("SELECT count(*) FROM main.runs").fetchone()[0]

@@ -1,119 +1,81 @@
-"""Finished runs. A run is keyed by algorithm, instance and seed, and never changes."""
+"""Finished runs. A run is keyed by version, subject and seed."""
 
 import json
 import struct
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from whywins.problem.run import Run
 from whywins.store.database import Database
 
-if TYPE_CHECKING:
-    import pandas as pd
+FACTS = ("seed", "value", "evaluations", "fitness", "seconds", "failure", "remark")
+COLUMNS = (*FACTS, "behaviour_names", "behaviour", "curve", "checkpoints")
+# Only a failure is ever replaced, or a run that was stored without its curve.
+REPLACE_INCOMPLETE = (
+    f"ON CONFLICT (version, subject, seed) DO UPDATE SET {', '.join(f'{c} = excluded.{c}' for c in COLUMNS[1:])} "
+    "WHERE runs.failure IS NOT NULL OR (runs.curve IS NULL AND excluded.failure IS NULL)"
+)
+_BATCH = 20_000
+_IN_SPANS = """FROM json_each(?) AS spans CROSS JOIN runs
+    ON version = json_extract(spans.value, '$[0]') AND subject = json_extract(spans.value, '$[1]')
+    AND seed >= json_extract(spans.value, '$[2]') AND seed < json_extract(spans.value, '$[3]')"""
 
-_INSTANCES = "instance IN (SELECT value FROM json_each(?))"
 
+class Span(NamedTuple):
+    """The runs of a version on a subject, from one seed up to another."""
 
-class Record(NamedTuple):
-    seed: int
-    bins: int | None = None
-    evaluations: int | None = None
-    fitness: float | None = None
-    seconds: float | None = None
-    failure: str | None = None
-    behaviour: Mapping[str, float] = {}
+    version: int
+    subject: int
+    first_seed: int
+    end_seed: int
 
 
 class Runs:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def algorithm_ids(self, algorithms: Sequence[tuple[Mapping[str, Any], str]]) -> list[int]:
-        """From identities and names. An empty name marks a variant that only an experiment has tried."""
-        rows = [(json.dumps(identity, sort_keys=True), name) for identity, name in algorithms]
-        lookup = "SELECT identity, id, name FROM algorithms WHERE identity IN (SELECT value FROM json_each(?))"
-        identities = [json.dumps([identity for identity, _ in rows])]
-        names = {identity: name for identity, _, name in self._database.query(lookup, identities)}
-        if new := [
-            (identity, name) for identity, name in rows if identity not in names or (name and not names[identity])
-        ]:
-            with self._database.transaction() as connection:
-                connection.executemany(
-                    "INSERT INTO algorithms VALUES (NULL, ?, ?) "
-                    "ON CONFLICT (identity) DO UPDATE SET name = excluded.name WHERE name = ''",
-                    new,
-                )
-        ids = {identity: number for identity, number, _ in self._database.query(lookup, identities)}
-        return [ids[identity] for identity, _ in rows]
+    def select(self, spans: Sequence[Span], columns: Sequence[str]) -> Iterator[list[tuple[Any, ...]]]:
+        """Batches of rows, in the order of the spans and then of the seeds. Each row starts with its span's position."""
+        statement = f"SELECT spans.key, {', '.join(f'runs.{column}' for column in columns)} {_IN_SPANS}"
+        return self._database.batches(statement, [json.dumps(spans)], _BATCH)
 
-    def seeds_done(self, algorithm: int, instance: int, failed_too: bool = True) -> set[int]:
-        statement = "SELECT seed FROM runs WHERE algorithm = ? AND instance = ? AND (? OR failure IS NULL)"
-        return {seed for (seed,) in self._database.query(statement, [algorithm, instance, failed_too])}
-
-    def save(self, finished: Sequence[tuple[int, int, Record]]) -> None:
-        """Takes the ids of each run's algorithm and instance. Only a failure is ever replaced."""
+    def save(self, finished: Sequence[tuple[Span, Run]]) -> None:
         with self._database.transaction() as connection:
-            lists = {names: json.dumps(names) for names in {tuple(record.behaviour) for _, _, record in finished}}
+            list_ids = {names: self._list_id(names) for names in {tuple(run.behaviour) for _, run in finished}}
             connection.executemany(
-                "INSERT OR IGNORE INTO name_lists VALUES (NULL, ?)", [(text,) for text in lists.values()]
-            )
-            ids = dict(self._database.query("SELECT names, id FROM name_lists"))
-            rows = [
-                (algorithm, instance, *record[:-1], ids[lists[tuple(record.behaviour)]], _packed(record.behaviour))
-                for algorithm, instance, record in finished
-            ]
-            connection.executemany(f"INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) {REPLACE_FAILURES}", rows)
-            connection.executemany(
-                "UPDATE bounds SET best = ?1 WHERE instance = ?2 AND (best IS NULL OR best > ?1)",
-                {(record.bins, instance) for _, instance, record in finished if record.bins is not None},
+                f"INSERT INTO runs (version, subject, {', '.join(COLUMNS)}) "
+                f"VALUES (?, ?, {', '.join('?' * len(COLUMNS))}) {REPLACE_INCOMPLETE}",
+                [_row(span, run, list_ids[tuple(run.behaviour)]) for span, run in finished],
             )
 
-    def record(self, algorithm: int, instance: int, seed: int) -> Record:
-        statement = (
-            f"SELECT {', '.join(Record._fields)}, names FROM runs JOIN name_lists ON behaviour_names = id "
-            "WHERE algorithm = ? AND instance = ? AND seed = ?"
-        )
-        *facts, packed, names = self._database.query(statement, [algorithm, instance, seed])[0]
-        return Record(*facts)._replace(
-            behaviour=dict(zip(json.loads(names), np.frombuffer(packed, "<f8"), strict=True))
-        )
+    def name_lists(self) -> dict[int, list[str]]:
+        return {number: json.loads(names) for number, names in self._database.query("SELECT id, names FROM name_lists")}
 
-    def frames(self, algorithm: int, instances: Iterable[int]) -> tuple["pd.DataFrame", "pd.DataFrame"]:
-        """One algorithm's runs on these instances, and the behaviour of each run."""
-        import pandas as pd
+    def counts(self) -> dict[int, tuple[int, int]]:
+        """The runs and the failed runs of each version."""
+        rows = self._database.query("SELECT version, count(*), count(failure) FROM runs GROUP BY version")
+        return {version: (runs, failed) for version, runs, failed in rows}
 
-        columns = ["instance", *Record._fields[:-1], "behaviour_names", "behaviour"]
-        statement = (
-            f"SELECT {', '.join(columns)} FROM runs WHERE algorithm = ? AND {_INSTANCES} ORDER BY instance, seed"
-        )
-        runs = pd.DataFrame(self._database.query(statement, [algorithm, json.dumps(list(instances))]), columns=columns)
-        lists = dict(self._database.query("SELECT id, names FROM name_lists"))
-        parts = []
-        for number, packed in runs.pop("behaviour").groupby(runs.pop("behaviour_names")):
-            names = json.loads(lists[number])
-            values = np.frombuffer(b"".join(packed), "<f8").reshape(len(packed), len(names))
-            parts.append(pd.DataFrame(values, packed.index, names))
-        numbers = dict.fromkeys(["bins", "evaluations", "fitness", "seconds"], float)
-        behaviour = pd.concat(parts).sort_index().sort_index(axis=1) if parts else pd.DataFrame()
-        return runs.astype(numbers), behaviour
-
-    def algorithms(self, instances: Iterable[int] | None = None) -> list[tuple[int, str, int, int]]:
-        """The id, name, runs and failed runs of each named algorithm that has any."""
-        where, parameters = ("", []) if instances is None else (f"AND {_INSTANCES}", [json.dumps(list(instances))])
-        return self._database.query(
-            "SELECT id, name, count(*), count(failure) FROM runs JOIN algorithms ON algorithm = id "
-            f"WHERE name != '' {where} GROUP BY id",
-            parameters,
-        )
+    def _list_id(self, names: tuple[str, ...]) -> int:
+        self._database.query("INSERT OR IGNORE INTO name_lists (names) VALUES (?)", [json.dumps(names)])
+        return self._database.query("SELECT id FROM name_lists WHERE names = ?", [json.dumps(names)])[0][0]
 
 
-REPLACE_FAILURES = (
-    "ON CONFLICT (algorithm, instance, seed) DO UPDATE SET "
-    + ", ".join(f"{column} = excluded.{column}" for column in (*Record._fields[1:], "behaviour_names"))
-    + " WHERE runs.failure IS NOT NULL"
-)
-
-
-def _packed(behaviour: Mapping[str, float]) -> bytes:
-    return struct.pack(f"<{len(behaviour)}d", *behaviour.values())
+def _row(span: Span, run: Run, list_id: int) -> tuple[object, ...]:
+    return (
+        span.version,
+        span.subject,
+        run.seed,
+        run.value,
+        run.evaluations,
+        run.fitness,
+        run.seconds,
+        run.failure,
+        run.remark,
+        list_id,
+        struct.pack(f"<{len(run.behaviour)}d", *run.behaviour.values()),
+        np.asarray(run.curve, "<f8").tobytes(),
+        np.asarray(run.checkpoints, "<f4").tobytes(),
+    )

@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Any, Self
 
 from whywins.base.files import FilePath
+from whywins.store.bounds import KnownBounds
 from whywins.store.database import Database
 from whywins.store.imported import ImportedTables
 from whywins.store.instances import Instances
 from whywins.store.runs import Runs
+from whywins.store.versions import Versions
 
 
 def store_path(store: "Store | FilePath | None") -> Path:
@@ -22,7 +24,19 @@ class Store:
     """Instances, runs, imported results and derived algorithms. Opening one executes nothing."""
 
     def __init__(self, path: FilePath | None = None, create: bool = True) -> None:
-        self.database = Database(store_path(path), create)
+        self._use(Database(store_path(path), create))
+
+    @classmethod
+    def snapshot(cls, path: Path) -> Self:
+        """A private copy, in the current format."""
+        store = cls.__new__(cls)
+        store._use(Database(path, create=False, copy=True))
+        return store
+
+    def _use(self, database: Database) -> None:
+        self.database = database
+        self.bounds = KnownBounds(self.database)
+        self.versions = Versions(self.database)
         self.instances = Instances(self.database)
         self.runs = Runs(self.database)
         self.imported = ImportedTables(self.database)
@@ -37,12 +51,16 @@ class Store:
         return f"Store({str(self.database.path)!r})"
 
     def close(self) -> None:
-        self.database.connection.close()
+        self.database.close()
 
     def definitions(self) -> dict[str, Any]:
         """The derived algorithms, by name."""
-        return {name: json.loads(content) for name, content in self.database.query("SELECT * FROM definitions")}
+        return {
+            name: json.loads(content) for name, content in self.database.query("SELECT name, content FROM definitions")
+        }
 
     def define(self, name: str, content: Any) -> None:
         with self.database.transaction() as connection:
-            connection.execute("INSERT OR REPLACE INTO definitions VALUES (?, ?)", (name, json.dumps(content)))
+            connection.execute(
+                "INSERT OR REPLACE INTO definitions (name, content) VALUES (?, ?)", (name, json.dumps(content))
+            )

@@ -1,1 +1,1 @@
-"""Users' own solvers: Python callables and external programs."""
+"""Loading, versioning, trusting and isolating users' problems, solvers and programs."""

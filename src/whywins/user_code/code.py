@@ -1,92 +1,135 @@
-"""A user's function or class, called in worker processes."""
+"""A user's function, class or program, called in worker processes."""
 
-import hashlib
-import pickle
-import sys
-from dataclasses import dataclass
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from whywins.base.errors import InputError
-from whywins.problem.algorithm import RunFailed
-from whywins.user_code.processes import Worker, keep_idle, take_idle
-from whywins.user_code.sources import Sources, are_in_place
+from whywins.problem.problem import Problem
+from whywins.problem.versioned import Code
+from whywins.user_code import trust
+from whywins.user_code.fingerprints import PYTHON, file_fingerprint
+from whywins.user_code.ledger import Ledger
+from whywins.user_code.processes import JobFailed, Worker, keep_idle, take_idle
+from whywins.user_code.protocol import Description
+from whywins.user_code.sources import Location
 
-_LOAD_SECONDS = 300
-Target = str | bytes  # `module:name`, or a pickle of code that has no importable name
+SOLVER, PROBLEM, INDICATORS = "solver", "problem", "indicators"
+LOAD_SECONDS = 300
+_ledgers: dict[str, Ledger] = {}  # by load, so that the copies of a piece of code on a Dask worker share one
+_loaded: dict[tuple[str, str, Path, Path], "UserCode"] = {}
 
 
-@dataclass(frozen=True, eq=False)
 class UserCode:
-    name: str
-    target: Target
-    search_path: tuple[str, ...]
-    description: dict[str, Any]
-    version: str
+    """Making one runs the code's module, so trust is checked before."""
+
+    def __init__(self, name: str, location: Location, role: str) -> None:
+        self.name = name
+        self.location = location
+        self.role = role
+        self._load()
 
     @classmethod
-    def load(cls, code: Any, name: str) -> "UserCode":
-        """`code` is `module:name`, `file.py:name`, or the object itself."""
-        target, search_path = _located(code, name)
-        if (known := _loaded.get((target, search_path))) and are_in_place(known.description["sources"]):
-            return known
-        worker, description = _started(name, target, search_path, {})
-        content = hashlib.sha256(target if isinstance(target, bytes) else target.encode())
-        for path, (_, source) in sorted(description["sources"].items()):
-            content.update(path.encode() + source)
-        version = str(description.get("fingerprint") or content.hexdigest()[:16])
-        keep_idle(version, worker)
-        _loaded[target, search_path] = cls(name, target, search_path, description, version)
-        return _loaded[target, search_path]
+    def load(cls, name: str, location: Location, role: str) -> "UserCode":
+        """Workers that have loaded the same code are used again, if nothing that it uses has changed."""
+        key = role, location.version, location.home, location.here
+        if key in _loaded:
+            _loaded[key].refresh()
+        else:
+            _loaded[key] = cls(name, location, role)
+        return _loaded[key]
 
-    def call(self, job: str, arguments: tuple[Any, ...], seconds: float) -> Any:
-        worker = (
-            take_idle(self.version)
-            or _started(self.name, self.target, self.search_path, self.description["sources"])[0]
-        )
+    @property
+    def version(self) -> str:
+        return self.location.version
+
+    @property
+    def uses(self) -> dict[str, str]:
+        return self._ledger.uses
+
+    @property
+    def starts_programs(self) -> bool:
+        return self._ledger.starts_programs
+
+    def whereabouts(self) -> dict[str, Any]:
+        location = self.location
+        return {
+            "name": self.name,
+            "version": self.version,
+            "home": str(location.home),
+            "here": str(location.here),
+            "files": self._files,
+        }
+
+    def refresh(self) -> None:
+        if not self.matches(self.uses):
+            self._load()
+
+    def matches(self, uses: Mapping[str, str]) -> bool:
+        return self._ledger.matches(uses)
+
+    def adopt(self, uses: Mapping[str, str]) -> None:
+        self._ledger.adopt(uses)
+
+    @contextmanager
+    def worker(self, problem: Problem | Code | None = None) -> Iterator[Worker]:
+        """A worker that has this code loaded, and the problem too."""
+        wanted = problem._load_id if isinstance(problem, UserCode) else problem and type(problem).__name__
+        worker = take_idle(self._load_id, wanted) or self._started()[0]
         try:
-            return worker.ask(job, arguments, seconds)
-        except KeyboardInterrupt:
+            if worker.problem != wanted:
+                self._prepare(worker, "use_problem", problem.location if isinstance(problem, UserCode) else problem)
+                worker.problem = wanted
+            yield worker
+        except BaseException:
+            worker.stop()  # it may be in the middle of a job
+            raise
+        keep_idle(self._load_id, worker)
+
+    def receive(self, worker: Worker, seconds: float) -> Any:
+        """What the work used is noted however it ended."""
+        try:
+            return worker.receive(seconds)
+        finally:
+            if (entries := worker.news()) and (files := self._ledger.enter(entries, worker.started_ns)):
+                trust.extend(self.name, self.location, files)
+
+    def call(self, job: str, *arguments: object, seconds: float = LOAD_SECONDS) -> Any:
+        with self.worker() as worker:
+            worker.send(job, *arguments)
+            return self.receive(worker, seconds)
+
+    @property
+    def _ledger(self) -> Ledger:
+        if self._load_id not in _ledgers:
+            _ledgers[self._load_id] = Ledger(self.name, self.location.home, self.location.here)
+        return _ledgers[self._load_id]
+
+    def _load(self) -> None:
+        self._load_id = uuid.uuid4().hex
+        self._files = {str(file): file_fingerprint(file) for file in self.location.code_files}
+        is_program = bool(self.location.scripts)
+        for library in () if is_program else (PYTHON, *self.location.libraries):
+            self._ledger.add_library(library)
+        worker, self.description = self._started()
+        keep_idle(self._load_id, worker)
+
+    def _started(self) -> tuple[Worker, Description]:
+        worker = Worker()
+        try:
+            description = self._prepare(worker, f"load_{self.role}", self.location)
+            self._ledger.declared_outputs = list(description.writes)
+            self._ledger.declare(description.uses)
+        except BaseException:
             worker.stop()
             raise
-        finally:
-            keep_idle(self.version, worker)
+        return worker, description
 
-
-_loaded: dict[tuple[Target, tuple[str, ...]], UserCode] = {}
-
-
-def _located(code: Any, name: str) -> tuple[Target, tuple[str, ...]]:
-    search_path = (str(Path.cwd()), *(str(Path(entry).absolute()) for entry in sys.path))
-    if not isinstance(code, str):
-        import cloudpickle
-
+    def _prepare(self, worker: Worker, job: str, code: object) -> Any:
+        worker.send(job, code)
         try:
-            return cloudpickle.dumps(code), search_path
-        except (pickle.PicklingError, TypeError) as error:
-            raise InputError(f"{name} cannot be sent to a worker ({error}). Name it as module:name.") from None
-    file, _, attribute = code.rpartition(":")
-    if file.endswith(".py"):
-        return f"{Path(file).stem}:{attribute}", (str(Path(file).absolute().parent), *search_path)
-    return code, search_path
-
-
-def _started(
-    name: str, target: Target, search_path: tuple[str, ...], sources: Sources
-) -> tuple[Worker, dict[str, Any]]:
-    worker = Worker()
-    try:
-        return worker, worker.ask("load", (target, search_path, sources), _LOAD_SECONDS)
-    except RunFailed as failure:
-        worker.stop()
-        raise InputError(
-            f"{name} cannot be loaded: {failure}. Check the name, and that it imports from here."
-        ) from None
-
-
-def name_of(code: Any) -> str:
-    """`module:name` where that finds the object again, and otherwise its bare name."""
-    name = getattr(code, "__qualname__", None) or getattr(code, "name", None) or type(code).__name__
-    module = sys.modules.get(getattr(code, "__module__", ""))
-    importable = module is not None and module.__name__ != "__main__" and getattr(module, name, None) is code
-    return f"{code.__module__}:{name}" if importable else name.rpartition("<locals>.")[2]
+            return self.receive(worker, LOAD_SECONDS)
+        except JobFailed as failure:
+            raise InputError(f"{self.name} cannot be loaded: {failure}. Correct it, or check the name.") from None

@@ -1,67 +1,126 @@
-"""Worker processes: starting them, asking them under a time limit, and keeping idle ones for later."""
+"""Worker processes: starting them, waiting for them under a time limit, and keeping idle ones for later."""
 
 import atexit
+import math
 import os
 import pickle
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
 import threading
-from contextlib import suppress
+import time
+from functools import cache
+from pathlib import Path
 from typing import Any
 
+from whywins.base.errors import InputError
 from whywins.base.parallel import thread_count
-from whywins.problem.algorithm import RunFailed
+from whywins.user_code.ledger import Entry
+from whywins.user_code.protocol import ANSWER, JOURNAL, MISTAKE, kill_tree
 
 _IDLE_FOR_EACH_CORE = 4
+_WATCH_SECONDS = 0.1
+
+
+class JobFailed(Exception):
+    """The user's code raised an error, crashed or hung."""
+
+
+class Overran(JobFailed):
+    """It had to be killed."""
 
 
 class Worker:
     def __init__(self) -> None:
-        self.scratch = tempfile.mkdtemp(prefix="whywins-")
-        command = [sys.executable, "-P", "-m", "whywins.user_code.worker", self.scratch]
-        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True)
-        self.overran = False
+        self.scratch = Path(tempfile.mkdtemp(prefix="whywins-"))
+        self.problem: str | None = None  # the one that it has loaded
+        self.deadline = math.inf
+        self.started_ns = time.time_ns()
+        self._overran = False
+        self._journal = (self.scratch / JOURNAL).open("w+b", buffering=0)
+        self._unread = b""
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "whywins.user_code.worker", self.scratch],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={"PYTHONHASHSEED": "0", **os.environ},  # or the order of a set would differ from run to run
+            start_new_session=True,
+        )
         _running.add(self)
+        _start_watchdog()
 
-    def ask(self, job: str, arguments: tuple[Any, ...], seconds: float) -> Any:
-        assert self.process.stdin and self.process.stdout
-        timer = threading.Timer(seconds, self._time_out)
-        timer.daemon = True
-        timer.start()
+    @property
+    def is_alive(self) -> bool:
+        return self in _running and not self._overran and self._process.returncode is None
+
+    def send(self, job: str, *arguments: object) -> None:
+        assert self._process.stdin
+        self.started_ns = time.time_ns()
         try:
-            pickle.dump((job, arguments), self.process.stdin)
-            self.process.stdin.flush()
-            succeeded, answer = pickle.load(self.process.stdout)
-        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
-            if self not in _running and not self.overran:
-                raise KeyboardInterrupt from None  # stopped by us, which is no failure of the solver
-            self.stop()
-            ending = f"crashed with exit code {self.process.returncode}"
-            raise RunFailed(f"ran past its time limit of {seconds:g} s" if self.overran else ending) from None
-        finally:
-            timer.cancel()
-        if not succeeded:
-            raise RunFailed(answer)
-        return answer
+            self._process.stdin.write(pickle.dumps((job, arguments)))
+            self._process.stdin.flush()
+        except (OSError, ValueError):
+            pass  # `receive` will find that it has gone
 
-    def _time_out(self) -> None:
-        self.overran = True
-        self.stop()
+    def receive(self, seconds: float) -> Any:
+        assert self._process.stdout
+        self.deadline = time.monotonic() + seconds
+        try:
+            kind, content = pickle.load(self._process.stdout)
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+            raise self._ending() from None
+        finally:
+            self.deadline = math.inf
+        if kind == ANSWER:
+            return content
+        raise InputError(content) if kind == MISTAKE else JobFailed(content)
+
+    def news(self) -> list[Entry]:
+        """What the tracer has noted since the last call."""
+        if self._journal.closed or not (content := self._journal.read()):
+            return []
+        *fields, rest = (self._unread + content).split(b"\0")
+        width = len(Entry._fields)
+        whole = len(fields) - len(fields) % width
+        self._unread = b"\0".join([*fields[whole:], rest])
+        return [Entry(*map(os.fsdecode, fields[start : start + width])) for start in range(0, whole, width)]
+
+    def time_out(self) -> None:
+        self._overran = True
+        kill_tree(self._process.pid)
 
     def stop(self) -> None:
         _running.discard(self)
-        with suppress(OSError):
-            os.killpg(self.process.pid, signal.SIGKILL) if hasattr(os, "killpg") else self.process.kill()
-        self.process.wait()
+        if self._process.returncode is None:
+            kill_tree(self._process.pid)
+        self._process.wait()
+        self._journal.close()
         shutil.rmtree(self.scratch, ignore_errors=True)
+
+    def _ending(self) -> BaseException:
+        if self not in _running:
+            return KeyboardInterrupt()  # stopped by us, which is no failure of the solver
+        kill_tree(self._process.pid)
+        code = self._process.wait()
+        return Overran("it did not end in time") if self._overran else JobFailed(f"crashed with exit code {code}")
 
 
 _running: set[Worker] = set()
-_idle: list[tuple[str, Worker]] = []  # each with the version of the code that it has loaded
+_idle: list[tuple[str, Worker]] = []  # each with the code that it has loaded
 _lock = threading.Lock()
+
+
+@cache
+def _start_watchdog() -> None:
+    def watch() -> None:
+        while True:
+            time.sleep(_WATCH_SECONDS)
+            for worker in list(_running):
+                if time.monotonic() > worker.deadline:
+                    worker.time_out()
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 @atexit.register
@@ -71,16 +130,20 @@ def stop_workers() -> None:
         worker.stop()
 
 
-def take_idle(version: str) -> Worker | None:
+def take_idle(code: str, problem: str | None) -> Worker | None:
     with _lock:
-        place = next((place for place, (loaded, _) in enumerate(_idle) if loaded == version), None)
-        return None if place is None else _idle.pop(place)[1]
+        for place, (loaded, worker) in enumerate(_idle):
+            if loaded == code and worker.problem in (problem, None):
+                return _idle.pop(place)[1]
+    return None
 
 
-def keep_idle(version: str, worker: Worker) -> None:
+def keep_idle(code: str, worker: Worker) -> None:
     """The one that has waited longest goes, once too many wait."""
+    if not worker.is_alive:
+        worker.stop()
+        return
     with _lock:
-        if worker in _running:
-            _idle.append((version, worker))
-        if len(_idle) > _IDLE_FOR_EACH_CORE * thread_count(None):
+        _idle.append((code, worker))
+        if len(_idle) > _IDLE_FOR_EACH_CORE and len(_idle) > _IDLE_FOR_EACH_CORE * thread_count(None):
             _idle.pop(0)[1].stop()

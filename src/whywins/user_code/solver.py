@@ -1,70 +1,133 @@
-"""A user's code as an algorithm, or as a source of instance indicators."""
+"""A user's code as an algorithm."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, cast
 
 from whywins.base.errors import InputError
-from whywins.binpacking.instance import Instance
-from whywins.problem.algorithm import Algorithm, Attempt, RunFailed, with_settings
-from whywins.problem.settings import converted
-from whywins.user_code.code import UserCode
+from whywins.problem.algorithm import Algorithm
+from whywins.problem.conditions import holds
+from whywins.problem.domain import Domain
+from whywins.problem.instance import ProblemInstance
+from whywins.problem.problem import Problem
+from whywins.problem.run import Run
+from whywins.problem.settings import converted, with_settings
+from whywins.problem.spaces import Range, Space, Value, active_settings
+from whywins.problem.versioned import Code, Identity
+from whywins.user_code.code import LOAD_SECONDS, UserCode
+from whywins.user_code.processes import JobFailed, Overran, Worker
+from whywins.user_code.protocol import HANDED_OVER, Order, SolverDescription
+from whywins.user_code.solving import STOPPED, overrun_text
 
-TIME_LIMIT = 60.0
+_MOST_SECONDS = 1e8
+# Past its limit a solver is interrupted. This much later, which leaves time to score its answer, it is killed.
+_GRACE_SHARE = 0.5
+_GRACE_SECONDS = 2.0
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class OwnSolver(Algorithm):
     name: str
     code: UserCode
-    changes: dict[str, Any] = field(default_factory=dict)
+    domain: Domain
+    changes: dict[str, Value] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "deterministic", bool(self.code.description.get("deterministic")))
-        declared = self.code.description.get("parameters", {})
-        if not isinstance(declared, Mapping) or not all(isinstance(v, list | tuple) and v for v in declared.values()):
-            raise InputError(
-                f"{self.name}: `parameters` must give a list of values for each name, as in {{'tries': [10, 100]}}."
-            )
-        if not 0 < self.parameters["time_limit"] < 1e9:
+        object.__setattr__(self, "deterministic", self._description.deterministic)
+        if not 0 < float(self.parameters["time_limit"]) < _MOST_SECONDS:
             raise InputError(f"{self.name}: set time_limit to some seconds above zero.")
+        active = active_settings(self.parameters, self.design)
+        for condition in self._description.forbidden:
+            if holds(condition, active):
+                raise InputError(f"{self.name}: these settings are forbidden by {condition}. Choose others.")
+
+    @cached_property
+    def identity(self) -> Identity:
+        active = active_settings(self.parameters, self.design)
+        identity = {"method": "own", "version": self.code.version, "parameters": active}
+        problem = self.domain.definition
+        return identity if isinstance(problem, Problem) else identity | {"problem": problem.version}
 
     @property
-    def identity(self) -> dict[str, Any]:
-        return {"method": "own", "version": self.code.version, "parameters": self.parameters}
+    def codes(self) -> Sequence[Code]:
+        return [self.code]  # what the problem uses while it scores a run is noted with the solver
 
     @property
-    def design(self) -> Mapping[str, Sequence[Any]]:
-        return self.code.description.get("parameters", {})
+    def design(self) -> Mapping[str, Space]:
+        return self._description.spaces
 
     @property
-    def parameters(self) -> dict[str, Any]:
-        described = self.code.description
-        defaults = {name: levels[0] for name, levels in self.design.items()} | described["defaults"]
-        fractional = {name: float(defaults[name]) for name, levels in self.design.items() if float in map(type, levels)}
-        return {"time_limit": float(described.get("time_limit", TIME_LIMIT))} | defaults | fractional | self.changes
+    def parameters(self) -> dict[str, Value]:
+        return self._defaults | self.changes
 
     def configured(self, **changes: Any) -> "OwnSolver":
-        settings = converted(changes, self.parameters)
+        settings = converted(changes, self._defaults, self.design)
         return replace(self, name=with_settings(self.name, settings), changes=self.changes | settings)
 
-    def attempt(self, instance: Instance, seed: int, trace: bool) -> Attempt:
-        settings = self.parameters
-        seconds = settings.pop("time_limit")
-        if "time_limit" in self.code.description["defaults"]:  # it watches the clock itself, so allow a margin
-            settings["time_limit"], seconds = seconds, 2 * seconds + 5
-        return self.code.call("solve", (instance, seed, settings, trace), seconds)
+    def run(self, instance: ProblemInstance, seed: int, keep_answer: bool = False, trace: bool = False) -> Run:
+        (run,) = self._runs(instance, [seed], replace(self._order, keep_answer=keep_answer, trace=trace))
+        return run
 
+    def runs(self, instance: ProblemInstance, seeds: Sequence[int]) -> Iterator[Run]:
+        return self._runs(instance, seeds, self._order)
 
-@dataclass(frozen=True, eq=False)
-class OwnIndicators:
-    """A function from an instance to a number, or to numbers by name."""
+    @property
+    def _description(self) -> SolverDescription:
+        return cast(SolverDescription, self.code.description)
 
-    name: str
-    code: UserCode
+    @cached_property
+    def _defaults(self) -> dict[str, Value]:
+        declared = {name: _first_value(space) for name, space in self.design.items()}
+        defaults = {"time_limit": self._description.time_limit} | declared | dict(self._description.defaults)
+        for name, space in self.design.items():
+            if type(defaults[name]) is int and float in map(type, space.levels):
+                defaults[name] = float(defaults[name])
+        return defaults
 
-    def __call__(self, instance: Instance) -> dict[str, float]:
+    @cached_property
+    def _order(self) -> Order:
+        settings = self._defaults | self.identity["parameters"]
+        seconds = float(settings["time_limit"])
+        if "time_limit" in self._description.defaults:  # it watches the clock itself, so allow a margin
+            return Order(self.name, settings, 2 * seconds + 5)
+        del settings["time_limit"]
+        return Order(self.name, settings, seconds)
+
+    def _runs(self, instance: ProblemInstance, seeds: Sequence[int], order: Order) -> Iterator[Run]:
+        """A worker takes all the seeds at once. If a run costs it its life, another takes the rest."""
+        done = 0
+        while done < len(seeds):
+            with self.code.worker(self.domain.definition) as worker:
+                worker.send("solve", instance, seeds[done:], order)
+                while done < len(seeds) and worker.is_alive:
+                    run = self._next_run(worker, instance, seeds[done], order)
+                    done += 1
+                    yield run
+
+    def _next_run(self, worker: Worker, instance: ProblemInstance, seed: int, order: Order) -> Run:
         try:
-            return self.code.call("indicators", (instance, self.name.rpartition(":")[2]), TIME_LIMIT)
-        except RunFailed as failure:
-            raise InputError(f"{self.name} failed on {instance.name}: {failure}. Correct the function.") from None
+            run: Run = self.code.receive(worker, order.seconds * (1 + _GRACE_SHARE) + _GRACE_SECONDS)
+        except Overran:
+            return self._salvaged((worker.scratch / HANDED_OVER).read_bytes(), instance, seed, order)
+        except JobFailed as failure:
+            worker.stop()
+            return Run(seed, failure=str(failure))
+        was_interrupted = run.remark == STOPPED or run.failure == overrun_text(order.seconds)
+        if was_interrupted and self.code.starts_programs:
+            worker.stop()  # and with it, any process that the run left behind
+        return run
+
+    def _salvaged(self, handed_over: bytes, instance: ProblemInstance, seed: int, order: Order) -> Run:
+        if not handed_over:
+            return Run(seed, failure=overrun_text(order.seconds))
+        with self.code.worker(self.domain.definition) as worker:
+            worker.send("salvage", instance, seed, order, handed_over)
+            try:
+                return self.code.receive(worker, LOAD_SECONDS)
+            except JobFailed as failure:
+                return Run(seed, failure=f"ran past its time limit, and its last answer failed: {failure}")
+
+
+def _first_value(space: Space) -> Value:
+    return space.at(0.5) if isinstance(space, Range) else space.levels[0]

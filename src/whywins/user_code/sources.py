@@ -1,57 +1,184 @@
-"""The files that a user's code consists of. They identify its version, and travel with it to a cluster."""
+"""Where a user's code is and which files it consists of, found without running any of it."""
 
-import site
+import ast
+import hashlib
+import os
+import pickle
+import pickletools
+import re
 import sys
-import sysconfig
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from modulefinder import ModuleFinder
+from dataclasses import dataclass
+from importlib.machinery import all_suffixes
 from pathlib import Path
-from types import ModuleType
 
-Sources = dict[str, tuple[str, bytes]]  # a file's path within its import root: the root, and the content
+from whywins.base.errors import InputError
+from whywins.user_code.tracer import is_installed, library_of
 
-
-def sources_of(own: ModuleType | None, loaded: Iterable[ModuleType]) -> Sources:
-    """The files of the code's own package, and of whatever it imports from outside installed libraries."""
-    package = own.__name__.partition(".")[0] if own else None
-    files = {}
-    for module in [*loaded, *filter(None, [own])]:
-        file = getattr(module, "__file__", None)
-        top = module.__name__.partition(".")[0]
-        if file and Path(file).is_file() and top != "whywins" and (top == package or not _is_installed(file)):
-            files[module.__name__] = Path(file).absolute()
-    for name, file in list(files.items()):
-        if file.suffix == ".py" and not _is_installed(str(file)):
-            finder = ModuleFinder([str(_root(name, file))])  # it also sees imports inside functions
-            with suppress(Exception):
-                finder.run_script(str(file))
-            found = {other: getattr(module, "__file__", None) for other, module in finder.modules.items()}
-            files |= {other: Path(path) for other, path in found.items() if path and other != "__main__"}
-    return {
-        file.relative_to(_root(name, file)).as_posix(): (str(_root(name, file)), file.read_bytes())
-        for name, file in files.items()
-    }
+# cloudpickle gives each class a random UUID, which would make a new version in every process.
+_CLASS_MARK = re.compile(rb"\x8c\x20[0-9a-f]{12}4[0-9a-f]{3}[89ab][0-9a-f]{15}")
 
 
-def are_in_place(sources: Sources) -> bool:
-    files = {Path(root, name): content for name, (root, content) in sources.items()}
-    return all(file.is_file() and file.read_bytes() == content for file, content in files.items())
+@dataclass(frozen=True)
+class Source:
+    root: Path  # the folder that it is imported from
+    path: str  # within that folder
+    content: bytes
+
+    @property
+    def file(self) -> Path:
+        return self.root / self.path
+
+    @property
+    def is_in_place(self) -> bool:
+        return self.file.is_file() and self.file.read_bytes() == self.content
 
 
-def restore(sources: Sources, scratch: Path) -> None:
+@dataclass(frozen=True)
+class Location:
+    target: str | bytes  # `module:name`, or a pickle of code that has no importable name
+    version: str
+    home: Path
+    here: Path  # the folder that it runs in
+    search_path: tuple[str, ...]
+    sources: tuple[Source, ...] = ()  # they travel with the work to a cluster
+    libraries: frozenset[str] = frozenset()
+    scripts: tuple[Path, ...] = ()  # of a program
+
+    @property
+    def code_files(self) -> list[Path]:
+        return [*(source.file for source in self.sources), *self.scripts]
+
+
+def locate(name: str) -> Location:
+    """`name` is `module:attribute` or `file.py:attribute`."""
+    module, _, attribute = name.rpartition(":")
+    search_path = _search_path()
+    if module.endswith(".py"):
+        file = Path(os.path.abspath(module))
+        if not file.is_file():
+            raise InputError(f"{name} cannot be loaded: there is no file {module}. Check the path.")
+        module, home = file.stem, file.parent
+    elif (home := _root_of(module, [str(Path.cwd()), *search_path])) is None:
+        raise InputError(f"{name} cannot be loaded: No module named {module!r}. Check that it imports from here.")
+    if not is_installed(str(home / module)):
+        search_path = (str(home), *search_path)
+    target = f"{module}:{attribute}"
+    imports = _Imports(search_path, module.partition(".")[0])
+    imports.follow([module])
+    return imports.location(target, target.encode(), home)
+
+
+def locate_object(code: object, name: str) -> Location:
+    import cloudpickle
+
+    try:
+        target = cloudpickle.dumps(code)
+    except (pickle.PicklingError, TypeError) as error:
+        raise InputError(f"{name} cannot be sent to a worker ({error}). Name it as module:name.") from None
+    imports = _Imports((*map(os.path.abspath, sys.path), str(Path.cwd())), None)
+    texts = {text for _, text, _ in pickletools.genops(target) if isinstance(text, str)}
+    imports.follow(sorted(texts & set(sys.modules) - {"__main__"}))
+    return imports.location(target, _CLASS_MARK.sub(b"", target), Path.cwd())
+
+
+def restore(sources: Sequence[Source], scratch: Path) -> None:
     """Make these very files importable, even where they are absent or have been edited since."""
-    if are_in_place(sources):
+    if all(source.is_in_place for source in sources):
         return
-    for name, (_, content) in sources.items():
-        (scratch / name).parent.mkdir(parents=True, exist_ok=True)
-        (scratch / name).write_bytes(content)
+    for source in sources:
+        (scratch / source.path).parent.mkdir(parents=True, exist_ok=True)
+        (scratch / source.path).write_bytes(source.content)
     sys.path.insert(0, str(scratch))
 
 
-def _root(module: str, file: Path) -> Path:
-    return file.parents[min(module.count(".") + (file.stem == "__init__"), len(file.parents) - 1)]
+def _search_path() -> tuple[str, ...]:
+    """The current folder comes last, so that a file there cannot stand in for a library of trusted code."""
+    here = str(Path.cwd())
+    return (*(folder for folder in map(os.path.abspath, sys.path) if folder != here), here)
 
 
-def _is_installed(file: str) -> bool:
-    return file.startswith((sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()))
+def _module_file(root: Path, module: str) -> Path | None:
+    stem = root.joinpath(*module.split("."))
+    candidates = [stem / "__init__.py", *(Path(f"{stem}{suffix}") for suffix in all_suffixes())]
+    return next((file for file in candidates if os.path.isfile(file)), None)
+
+
+def _root_of(module: str, search_path: Sequence[str]) -> Path | None:
+    if not all(module.split(".")) or module in sys.builtin_module_names:
+        return None
+    for root in map(Path, search_path):
+        if _module_file(root, module):
+            return root
+    return _editable_root(module)
+
+
+def _editable_root(module: str) -> Path | None:
+    """An editable install may be found by a hook, rather than on the path."""
+    top = module.partition(".")[0]
+    for finder in sys.meta_path:
+        if "editable" in repr(finder).lower() and (spec := finder.find_spec(top, None)) and spec.origin:
+            root = Path(spec.origin).parents[1 if spec.submodule_search_locations else 0]
+            return root if _module_file(root, module) else None
+    return None
+
+
+class _Imports:
+    """The modules reached by import statements, in functions too. Of installed ones, only the code's own package."""
+
+    def __init__(self, search_path: tuple[str, ...], own_package: str | None) -> None:
+        self.search_path = search_path
+        self.own_package = own_package
+        self.sources: dict[str, Source] = {}
+        self.libraries: set[str] = set()
+        self._seen: set[str] = set()
+
+    def follow(self, modules: Iterable[str]) -> None:
+        for module in modules:
+            if module in self._seen or module.partition(".")[0] == "whywins":
+                continue
+            self._seen.add(module)
+            if root := _root_of(module, self.search_path):
+                self._visit(module, root)
+            self.follow(filter(None, [module.rpartition(".")[0]]))
+
+    def location(self, target: str | bytes, content: bytes, home: Path) -> Location:
+        version = hashlib.sha256(content)
+        sources = tuple(source for _, source in sorted(self.sources.items()))
+        for source in sources:
+            version.update(source.path.encode() + source.content)
+        return Location(
+            target=target,
+            version=version.hexdigest()[:16],
+            home=home,
+            here=Path.cwd(),
+            search_path=self.search_path,
+            sources=sources,
+            libraries=frozenset(self.libraries),
+        )
+
+    def _visit(self, module: str, root: Path) -> None:
+        file = _module_file(root, module)
+        top = module.partition(".")[0]
+        if file is None or (is_installed(str(file)) and not library_of(str(file))):
+            return
+        if library_of(str(file)):
+            self.libraries.add(top)
+            if top != self.own_package:
+                return
+        source = Source(root, file.relative_to(root).as_posix(), file.read_bytes())
+        self.sources[source.path] = source
+        package = module if file.stem == "__init__" else module.rpartition(".")[0]
+        with suppress(SyntaxError, ValueError):  # loading it will say what is wrong
+            self.follow(list(_imported(ast.parse(source.content), package)))
+
+
+def _imported(tree: ast.AST, package: str) -> Iterator[str]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            parents = package.split(".")[: package.count(".") + 2 - node.level] if node.level else []
+            origin = [part for part in (*parents, node.module) if part]
+            yield from (".".join([*origin, alias.name]) for alias in node.names)

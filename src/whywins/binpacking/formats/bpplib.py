@@ -5,8 +5,8 @@ from decimal import Decimal
 from whywins.binpacking.instance import Instance
 
 
-def bpplib_text(instance: Instance) -> str:
+def bpplib_text(instance: Instance, scaled: bool = False) -> str:
     numbers = [instance.capacity, *instance.weights.tolist()]
-    if instance.scale > 1:
+    if instance.scale > 1 and not scaled:
         numbers = [format(Decimal(number) / instance.scale, "f") for number in numbers]
     return "\n".join(map(str, [len(instance), *numbers, ""]))

@@ -5,22 +5,17 @@ from pathlib import Path, PurePath, PurePosixPath
 
 from whywins.base.archive import is_workbook, open_zip, read_member
 from whywins.base.errors import InputError, located
-from whywins.base.files import FilePath, decode, read_bytes
+from whywins.base.files import FilePath, data_files, decode, is_data, read_bytes
 from whywins.binpacking.formats.json_items import read_json
 from whywins.binpacking.formats.lists import read_lists
 from whywins.binpacking.formats.options import ReadOptions
 from whywins.binpacking.instance import Instance
 
-_NOT_DATA = ("readme", "license", "licence", "thumbs.db", "desktop.ini")
-
 
 def read_path(path: FilePath, options: ReadOptions, skip: Callable[[Path], bool] = lambda _: False) -> list[Instance]:
     """A file of several instances is their family. Otherwise the folder or the zip is."""
     root = Path(path)
-    files = [root]
-    if root.is_dir():
-        found = (file for file in root.rglob("*") if file.is_file() and _is_data(file.relative_to(root)))
-        files = sorted(file for file in found if not skip(file))
+    files = [file for file in data_files(root) if file == root or not skip(file)]
     instances: list[Instance] = []
     for file in files:
         with located(file):
@@ -30,11 +25,6 @@ def read_path(path: FilePath, options: ReadOptions, skip: Callable[[Path], bool]
     return instances
 
 
-def _is_data(path: PurePath) -> bool:
-    hidden = any(part.startswith((".", "__MACOSX", "~$")) for part in path.parts)
-    return not hidden and not path.name.lower().startswith(_NOT_DATA)
-
-
 def _read(data: bytes, path: PurePath, family: str, options: ReadOptions, unzip: bool) -> Iterator[Instance]:
     if data.startswith(b"PK") and not is_workbook(data):
         if not unzip:
@@ -42,7 +32,7 @@ def _read(data: bytes, path: PurePath, family: str, options: ReadOptions, unzip:
         archive = open_zip(data)
         for member in sorted(archive.infolist(), key=lambda member: member.filename):
             inner = PurePosixPath(member.filename)
-            if member.filename and not member.is_dir() and _is_data(inner):
+            if member.filename and not member.is_dir() and is_data(inner):
                 with located(member.filename):
                     yield from _read(
                         read_member(archive, member), inner, inner.parent.name or path.stem, options, False

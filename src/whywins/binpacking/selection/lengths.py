@@ -15,13 +15,13 @@ from whywins.base.parallel import in_parallel
 from whywins.binpacking.instance import Instance
 from whywins.binpacking.selection.evolution import Chromosome, Fitness, evolve
 from whywins.binpacking.selection.neighbours import two_nearest_vote
+from whywins.binpacking.selection.policy import encoded
 from whywins.binpacking.size_ranges import FIXED_CUTS
 from whywins.results.caveats import caveats
 from whywins.results.comparison import optimal_shares
 from whywins.results.folds import make_folds
 from whywins.results.statistics import ALPHA
 from whywins.results.table import ResultsTable
-from whywins.selection.policies import encoded
 
 METRICS = ("accuracy", "optimal", "extra_bins")
 

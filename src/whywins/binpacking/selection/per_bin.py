@@ -10,7 +10,11 @@ from whywins.binpacking.indicators import size_indicators
 from whywins.binpacking.instance import Instance
 from whywins.binpacking.pool import BINS, ITEMS, WEIGHT, WORK, Pool, new_pool
 from whywins.binpacking.solvers.bin_rules import BinRule, fill_bins
+from whywins.binpacking.solvers.catalogue import BUILT_IN
 from whywins.binpacking.solvers.constructive import BIN_RULES, Construction
+from whywins.binpacking.solvers.packer import Attempt, Packer, in_file_order
+from whywins.problem.versioned import Identity
+from whywins.selection.model import KIND, SelectorModel
 from whywins.selection.policies import ForestPolicy
 
 PER_BIN = "per-bin"
@@ -54,3 +58,24 @@ def training_states(rules: Sequence[BinRule], instance: Instance) -> Iterator[tu
         fill_bins(
             pool, instance.room, bound, rules[int(np.argmin(results))], max(int(stage * bound) - pool.tally[BINS], 1)
         )
+
+
+class PerBinPacker(Packer):
+    deterministic = True
+
+    def __init__(self, name: str, model: SelectorModel) -> None:
+        assert isinstance(model.policy, ForestPolicy)
+        self.name = name
+        self.policy = model.policy
+        self.members = model.algorithms
+        self.rules = bin_rules(model.algorithms)
+        self.training_keys = frozenset(model.provenance["instance_keys"])
+        self._version = model.version([])
+
+    @property
+    def identity(self) -> Identity:
+        return {"method": KIND, "version": self._version, "members": [BUILT_IN[name].identity for name in self.members]}
+
+    def attempt(self, instance: Instance, seed: int, trace: bool) -> Attempt:
+        home, work = pack_by_bins(self.policy, self.rules, instance)
+        return Attempt(in_file_order(instance, home), work)

@@ -6,13 +6,15 @@ from whywins.binpacking.bounds import lower_bound
 from whywins.binpacking.instance import Instance
 from whywins.binpacking.lp_bound import lp_bound
 from whywins.binpacking.solvers import constructive, local_search
-from whywins.problem.algorithm import Algorithm, Attempt
+from whywins.binpacking.solvers.packer import Attempt, Packer
 
-_SEARCH = local_search.ThresholdAccepting("best", start="cascade", record=False, temperature=0.05, budget=30_000_000)
+_SEARCH = local_search.ThresholdAccepting(
+    "best", start="cascade", record=False, temperature=0.05, budget=30_000_000, fit=False
+)
 _PROOF_EFFORT = 150_000_000  # cells of the pricing table, in all: a fraction of a second
 
 
-class Best(Algorithm):
+class Best(Packer):
     name = "best"
 
     @property
@@ -24,4 +26,5 @@ class Best(Algorithm):
         bound = lower_bound(instance)
         if attempt.assignment.max() >= bound and len(instance) <= 5000:
             bound = max(bound, lp_bound(instance, attempt.assignment, _PROOF_EFFORT))
-        return attempt._replace(proven_bound=bound)
+        attempt.proven_bound = bound
+        return attempt

@@ -12,8 +12,8 @@ from whywins.binpacking.instance import Instance
 from whywins.binpacking.pool import WORK, first_fit_decreasing, new_pool
 from whywins.binpacking.solvers.best_fit import best_fit_decreasing
 from whywins.binpacking.solvers.bin_rules import ANY_NUMBER, BinRule, fill_bins
+from whywins.binpacking.solvers.packer import Attempt, Packer, in_file_order
 from whywins.binpacking.solvers.value_correction import value_correction
-from whywins.problem.algorithm import Algorithm, Attempt, in_file_order
 
 VERSION = 1  # raise it whenever a heuristic's packings or counts change
 Construction = tuple[np.ndarray, int]  # the bin of each sorted item, and the work
@@ -60,7 +60,7 @@ WIDE_POOL = (*PAPER_POOL, "bfd", "adjd-largest", "adjd-slack", "mbs", "mbs-slack
 
 
 @dataclass(frozen=True, repr=False)
-class Constructive(Algorithm):
+class Constructive(Packer):
     name: str
     deterministic = True
 

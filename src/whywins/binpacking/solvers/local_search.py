@@ -17,23 +17,28 @@ from whywins.binpacking.instance import Instance
 from whywins.binpacking.random_packing import random_packings
 from whywins.binpacking.solvers import constructive
 from whywins.binpacking.solvers.moves import MOVES, Rings, homes, move_table, new_rings
-from whywins.binpacking.solvers.search import Effort, Search
+from whywins.binpacking.solvers.packer import Attempt, Packer, in_file_order
+from whywins.binpacking.solvers.search import BEHAVIOUR, MOST_NOTES, NOTE_COLUMNS, Effort, Search
 from whywins.binpacking.solvers.tabu import tabu_search
-from whywins.binpacking.solvers.threshold import threshold_accepting
-from whywins.problem.algorithm import Algorithm, Attempt, in_file_order, with_settings
-from whywins.problem.settings import converted
-from whywins.problem.trajectory import COUNT, new_summary, trajectory_indicators
+from whywins.binpacking.solvers.threshold import Schedule, threshold_accepting
+from whywins.problem.run import EFFORT_COLUMNS
+from whywins.problem.settings import converted, with_settings
+from whywins.problem.spaces import Choice, Range, Space, Value
+from whywins.problem.trajectory import COUNT, new_summary
+from whywins.problem.versioned import Identity
 
 VERSION = 1  # raise it whenever a seed would give another run
 SINGLE_MOVE, ALL_MOVES = MOVES[0], "+".join(MOVES)
 STARTS = ("random", *constructive.CONSTRUCTIONS)
+_TRIED_STARTS = ("random", "ffd", "adjd-slack", "cascade")
+_NO_TRACE = np.empty(0)
 _MOST = 10**15
 _ITEMS_A_UNIT = 1000  # effort is stated for instances up to this size, and grows with larger ones
 
 
 @dataclass(frozen=True, repr=False)
-class LocalSearch(Algorithm):
-    method: ClassVar[str]
+class LocalSearch(Packer):
+    kind: ClassVar[str]
     limits: ClassVar[dict[str, tuple[float, float]]] = {
         "neighbourhood": (1, 10**6), "budget": (1, _MOST), "switch": (0, math.inf),
     }  # fmt: skip
@@ -59,22 +64,22 @@ class LocalSearch(Algorithm):
     def _search(self, rings: Rings, search: Search, scale: int) -> Effort: ...
 
     @property
-    def identity(self) -> dict[str, Any]:
-        return {"method": self.method, "version": [VERSION, constructive.VERSION], "parameters": self.parameters}
+    def identity(self) -> Identity:
+        return {"method": self.kind, "version": [VERSION, constructive.VERSION], "parameters": self.parameters}
 
     @property
-    def parameters(self) -> dict[str, Any]:
+    def parameters(self) -> dict[str, Value]:
         others = {field.name: getattr(self, field.name) for field in fields(self)[2:]}
         return {f"swap{move}": move in self.moves.split("+") for move in MOVES} | others
 
     @property
-    def design(self) -> Mapping[str, Sequence[Any]]:
-        return {f"swap{move}": (False, True) for move in MOVES} | {"start": ("random", "ffd", "adjd-slack", "cascade")}
+    def design(self) -> Mapping[str, Space]:
+        return {**{f"swap{move}": Choice((False, True)) for move in MOVES}, "start": Choice(_TRIED_STARTS)}
 
     @property
-    def dials(self) -> Mapping[str, Sequence[Any]]:
-        """Another start or move set changes the result directly, which would be credited to the behaviour."""
-        return {name: levels for name, levels in self.design.items() if not name.startswith(("swap", "start"))}
+    def kept(self) -> Sequence[str]:
+        """With another start it would be another algorithm."""
+        return ("start",)
 
     def configured(self, **changes: Any) -> "LocalSearch":
         settings = converted(changes, {"moves": self.moves, **self.parameters})
@@ -91,34 +96,44 @@ class LocalSearch(Algorithm):
             home, work = random_packings(instance.sizes, instance.room, seed, 1)[0], len(instance)
         else:
             home, work = constructive.CONSTRUCTIONS[self.start](instance)
-        bins, bound = int(home.max()) + 1, lower_bound(instance)
-        single = instance.capacity > self.switch * instance.total
-        table = move_table(tuple((SINGLE_MOVE if single else self.moves).split("+")))
-
-        def search(points: np.ndarray) -> tuple[Rings, Effort, np.ndarray]:
-            rings, summary = new_rings(instance.sizes, home, bins), new_summary()
-            plan = Search(
-                instance.room, bins, bound, self.budget - work, self.neighbourhood, seed, table,
-                self.record, summary, points,
-            )  # fmt: skip
-            return rings, self._search(rings, plan, -(-len(instance) // _ITEMS_A_UNIT)), summary
-
-        rings, effort, summary = search(np.empty(0))
-        points = None
+        bins = int(home.max()) + 1
+        is_single = instance.capacity > self.switch * instance.total
+        scale = math.ceil(len(instance) / _ITEMS_A_UNIT)
+        search = Search(
+            room=instance.room,
+            bins=bins,
+            bound=lower_bound(instance),
+            spent=work,
+            budget=self.budget,
+            neighbourhood=self.neighbourhood,
+            seed=seed,
+            table=move_table(tuple((SINGLE_MOVE if is_single else self.moves).split("+"))),
+            record=self.record,
+            summary=new_summary(),
+            trace=_NO_TRACE,
+            steps=np.empty(bins, np.int64),
+            notes=np.empty((MOST_NOTES, NOTE_COLUMNS)),
+        )
+        rings = new_rings(instance.sizes, home, bins)
+        effort = self._search(rings, search, scale)
+        attempt = Attempt(
+            in_file_order(instance, homes(rings)), effort.evaluations, steps=search.steps[: effort.bins_saved + 1]
+        )
+        if self.record:
+            attempt.behaviour = dict(
+                zip(BEHAVIOUR, search.notes[effort.checkpoints, EFFORT_COLUMNS:].tolist(), strict=True)
+            )
+            attempt.checkpoints = search.notes[: effort.checkpoints].astype(np.float32)
         if trace:  # the first run has told its length, and the same seed repeats it
-            points = np.empty(int(summary[COUNT]))
-            search(points)
-        behaviour = trajectory_indicators(summary) | {
-            "gtn": effort.stages,
-            "feasible": effort.feasible / max(effort.evaluations, 1),
-        }
-        assignment = in_file_order(instance, homes(rings))
-        return Attempt(assignment, work + effort.evaluations, behaviour if self.record else {}, points)
+            attempt.trace = np.empty(int(search.summary[COUNT]))
+            again = search._replace(summary=new_summary(), trace=attempt.trace)
+            self._search(new_rings(instance.sizes, home, bins), again, scale)
+        return attempt
 
 
 @dataclass(frozen=True, repr=False)
 class ThresholdAccepting(LocalSearch):
-    method = "ta"
+    kind = "ta"
     limits: ClassVar = LocalSearch.limits | {
         "temperature": (1e-12, 1e6), "cooling": (0.001, 0.9999), "equilibrium": (1, 10**8), "freezing": (1e-12, 1),
     }  # fmt: skip
@@ -127,20 +142,50 @@ class ThresholdAccepting(LocalSearch):
     cooling: float = 0.85
     equilibrium: int = 100  # neighbourhoods at each temperature
     freezing: float = 0.001  # the last temperature, as a share of the first
+    fit: bool = True  # share a budget among the temperatures, rather than stop when it is spent
 
     @property
-    def design(self) -> Mapping[str, Sequence[Any]]:
-        own = {"temperature": (0.005, 0.05, 0.5), "cooling": (0.5, 0.85, 0.92), "equilibrium": (5, 25, 100)}
+    def design(self) -> Mapping[str, Space]:
+        own = {
+            "temperature": Range(0.002, 2.0, log=True),
+            "cooling": Range(0.5, 0.97),
+            "equilibrium": Range(5, 500, log=True),
+            "freezing": Range(0.0001, 0.3, log=True),
+        }
         return {**super().design, **own}
+
+    @property
+    def identity(self) -> Identity:
+        """`fit` counts only where it changes the run."""
+        parameters = {name: value for name, value in self.parameters.items() if name != "fit" or self._is_fitted}
+        return super().identity | {"parameters": parameters}
+
+    @property
+    def _is_fitted(self) -> bool:
+        return self.fit and self.budget < _MOST
+
+    def cut_off(self, evaluations: int) -> "LocalSearch | None":
+        """A fitted schedule depends on its budget, so it has no shorter run that opens alike."""
+        if self.budget <= evaluations or self._is_fitted:
+            return None
+        return self.configured(budget=evaluations, fit=False)
 
     def _search(self, rings: Rings, search: Search, scale: int) -> Effort:
         first = self.temperature / search.bins
-        return threshold_accepting(rings, search, first, self.cooling, self.equilibrium * scale, first * self.freezing)
+        stages = math.floor(math.log(self.freezing) / math.log(self.cooling)) + 1
+        schedule = Schedule(
+            temperature=first,
+            cooling=self.cooling,
+            freezing=first * self.freezing,
+            neighbours=self.equilibrium * scale * self.neighbourhood,
+            fitted_stages=stages if self._is_fitted else 0,
+        )
+        return threshold_accepting(rings, search, schedule)
 
 
 @dataclass(frozen=True, repr=False)
 class TabuSearch(LocalSearch):
-    method = "ts"
+    kind = "ts"
     limits: ClassVar = LocalSearch.limits | {"tenure": (0, 10**9), "patience": (1, 10**10), "iterations": (1, 10**10)}
 
     tenure: int = 7
@@ -148,8 +193,13 @@ class TabuSearch(LocalSearch):
     iterations: int = 4000
 
     @property
-    def design(self) -> Mapping[str, Sequence[Any]]:
-        own = {"tenure": (1, 7, 20), "neighbourhood": (20, 100, 200), "patience": (30, 200, 1000)}
+    def design(self) -> Mapping[str, Space]:
+        own = {
+            "tenure": Range(1, 50, log=True),
+            "neighbourhood": Range(10, 1000, log=True),
+            "patience": Range(30, 10_000, log=True),
+            "iterations": Range(500, 30_000, log=True),
+        }
         return {**super().design, **own}
 
     def _search(self, rings: Rings, search: Search, scale: int) -> Effort:

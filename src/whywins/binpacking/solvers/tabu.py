@@ -14,7 +14,8 @@ from whywins.binpacking.solvers.moves import (
     make,
     sum_of_squares,
 )
-from whywins.binpacking.solvers.search import Effort, Search
+from whywins.binpacking.solvers.search import Effort, Search, first_checkpoint, write_note
+from whywins.problem.run import CHECKPOINT_FACTOR
 from whywins.problem.trajectory import BUFFER, observe
 
 ITERATIONS_A_STAGE = 100
@@ -27,7 +28,11 @@ def tabu_search(rings: Rings, search: Search, tenure: int, patience: int, iterat
     Stop at the bound, after `patience` iterations without a new best, or after `iterations`.
     """
     room, bins, table, items = search.room, search.bins, search.table, len(rings.size)
-    last_start = search.budget - table[0, 1]
+    margin = search.spent + table[0, 1]  # a neighbour begun this near to a limit could overrun it
+    last_start = search.budget - margin
+    checkpoint = first_checkpoint(search)
+    search.steps[0] = search.spent
+    notes = 0
     squares, unit = sum_of_squares(rings), float(room) * room
     state = scramble(np.uint64(search.seed))
     frozen_until = np.zeros(items, np.int64)
@@ -38,6 +43,15 @@ def tabu_search(rings: Rings, search: Search, tenure: int, patience: int, iterat
     while bins > search.bound and iteration < min(iterations, best_iteration + patience):
         if evaluations > last_start:
             break
+        while (
+            evaluations + search.neighbourhood * table[0, 1] > checkpoint - search.spent
+        ):  # this iteration may pass it
+            observe(search.summary, points, held, search.trace)
+            stages = -(-iteration // ITERATIONS_A_STAGE)
+            write_note(search.notes[notes], search.summary, checkpoint, stages, feasible, evaluations)
+            held = 0
+            notes += 1
+            checkpoint *= CHECKPOINT_FACTOR
         iteration += 1
         top, chosen, chosen_i, chosen_j = -np.inf, NO_MOVE, np.uint64(0), np.uint64(0)
         for _ in range(search.neighbourhood):
@@ -64,6 +78,7 @@ def tabu_search(rings: Rings, search: Search, tenure: int, patience: int, iterat
         if empties:
             best_squares *= (bins - 1) / bins  # the same fitness, in squared loads over fewer bins
             bins -= 1
+            search.steps[search.bins - bins] = search.spent + evaluations
         if squares > best_squares:
             best_squares, best_iteration = squares, iteration
         if search.record:
@@ -73,7 +88,8 @@ def tabu_search(rings: Rings, search: Search, tenure: int, patience: int, iterat
             points[held] = squares * (1 / (unit * bins))
             held += 1
     observe(search.summary, points, held, search.trace)
-    return Effort(evaluations, feasible, -(-iteration // ITERATIONS_A_STAGE))
+    write_note(search.notes[notes], search.summary, 0, -(-iteration // ITERATIONS_A_STAGE), feasible, evaluations)
+    return Effort(search.spent + evaluations, search.bins - bins, notes)
 
 
 @inlined

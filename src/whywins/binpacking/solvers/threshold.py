@@ -1,59 +1,92 @@
 """Threshold Accepting, after the listing in section 7b of Pérez et al."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from whywins.base.kernel import kernel
 from whywins.base.splitmix import STEP, scramble, two_below
 from whywins.binpacking.solvers.moves import NO_MOVE, Rings, effect, first_feasible, make, sum_of_squares
-from whywins.binpacking.solvers.search import Effort, Search
+from whywins.binpacking.solvers.search import NEVER, Effort, Search, first_checkpoint, write_note
+from whywins.problem.run import CHECKPOINT_FACTOR
 from whywins.problem.trajectory import BUFFER, observe
 
 
+class Schedule(NamedTuple):
+    temperature: float
+    cooling: float
+    freezing: float
+    neighbours: int  # at each temperature
+    fitted_stages: int  # if not 0, the budget is shared evenly among this many temperatures instead
+
+
 @kernel
-def threshold_accepting(
-    rings: Rings, search: Search, temperature: float, cooling: float, batches: int, freezing: float
-) -> Effort:
-    """Cool until the bound is met, a whole temperature changes nothing, or `freezing` is passed."""
+def threshold_accepting(rings: Rings, search: Search, schedule: Schedule) -> Effort:
+    """Cool until the bound is met, a temperature's worth of neighbours changes nothing, or `freezing` is passed."""
     room, bins, table, items = search.room, search.bins, search.table, len(rings.size)
-    last_start = search.budget - table[0, 1]  # a neighbour begun later could overrun the budget
-    squares, unit = sum_of_squares(rings), float(room) * room
+    margin = search.spent + table[0, 1]  # a neighbour begun this near to a limit could overrun it
+    last_start = search.budget - margin
+    squares = sum_of_squares(rings)
+    unit = float(room) * room
+    temperature = schedule.temperature
     state = scramble(np.uint64(search.seed))
     points = np.empty(BUFFER)
     points[0] = squares * (1 / (unit * bins))
-    held, evaluations, feasible, stages = 1, 0, 0, 0
-    while bins > search.bound and temperature >= freezing and evaluations <= last_start:
+    search.steps[0] = search.spent
+    checkpoint = first_checkpoint(search)
+    held = 1
+    evaluations = feasible = stages = notes = idle = 0
+    while bins > search.bound and temperature >= schedule.freezing and evaluations <= last_start:
+        neighbours, stage_end = schedule.neighbours, last_start
+        if schedule.fitted_stages:
+            neighbours = NEVER
+            stage_end = evaluations + (last_start - evaluations) // max(schedule.fitted_stages - stages, 1)
         stages += 1
         changed = False
         tolerated, to_fitness = -temperature * unit * bins, 1 / (unit * bins)
-        for _ in range(batches * search.neighbourhood):
-            if evaluations > last_start:
-                break
-            state += STEP
-            i, j = two_below(state, items)
-            move, tries = first_feasible(rings, room, table, i, j)
-            evaluations += tries
-            if move == NO_MOVE:
-                continue
-            feasible += 1
-            carried, gain, empties = effect(rings, move, i, j)
-            if gain <= tolerated:  # never so for a move that empties a bin
-                continue
-            make(rings, move, i, j, carried)
-            squares += gain
-            changed |= gain != 0
-            if empties:
-                bins -= 1
-                tolerated, to_fitness = -temperature * unit * bins, 1 / (unit * bins)
-            if search.record:
-                if held == BUFFER:
-                    observe(search.summary, points, held, search.trace)
-                    held = 0
-                points[np.uint64(held)] = squares * to_fitness
-                held += 1
-            if bins == search.bound:
-                break
-        if not changed:
+        while neighbours and evaluations <= stage_end and bins > search.bound:
+            if evaluations > checkpoint - margin:
+                observe(search.summary, points, held, search.trace)
+                write_note(search.notes[notes], search.summary, checkpoint, stages, feasible, evaluations)
+                held = 0
+                notes += 1
+                checkpoint *= CHECKPOINT_FACTOR
+            pause = min(stage_end, checkpoint - margin)
+            left = neighbours
+            while left and evaluations <= pause:
+                left -= 1
+                state += STEP
+                i, j = two_below(state, items)
+                move, tries = first_feasible(rings, room, table, i, j)
+                evaluations += tries
+                if move == NO_MOVE:
+                    continue
+                feasible += 1
+                carried, gain, empties = effect(rings, move, i, j)
+                if gain <= tolerated:  # never so for a move that empties a bin
+                    continue
+                make(rings, move, i, j, carried)
+                squares += gain
+                changed |= gain != 0
+                if empties:
+                    bins -= 1
+                    search.steps[search.bins - bins] = search.spent + evaluations
+                    tolerated, to_fitness = -temperature * unit * bins, 1 / (unit * bins)
+                if search.record:
+                    if held == BUFFER:
+                        observe(search.summary, points, held, search.trace)
+                        held = 0
+                    points[np.uint64(held)] = squares * to_fitness
+                    held += 1
+                if bins == search.bound:
+                    break
+            idle += neighbours - left
+            neighbours = left
+        if changed:
+            idle = 0
+        elif idle >= schedule.neighbours:
             break
-        temperature *= cooling
+        temperature *= schedule.cooling
     observe(search.summary, points, held, search.trace)
-    return Effort(evaluations, feasible, stages)
+    write_note(search.notes[notes], search.summary, 0, stages, feasible, evaluations)
+    return Effort(search.spent + evaluations, search.bins - bins, notes)

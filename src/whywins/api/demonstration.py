@@ -1,0 +1,65 @@
+"""The whole product on a small generated collection."""
+
+from pathlib import Path
+
+from whywins.api.explaining import explain
+from whywins.api.importing import generate
+from whywins.api.model_files import load_explanation
+from whywins.api.redesigning import redesign
+from whywins.api.reports import write_report
+from whywins.base.documents import plain
+from whywins.base.files import FilePath, check_writable
+from whywins.base.findings import Receipt
+from whywins.base.notices import notice
+from whywins.base.ownership import overwriting
+from whywins.store.store import Store
+
+
+def demo(out: FilePath = "whywins-demo", jobs: int | None = None, overwrite: bool = False) -> Receipt:
+    """Explain a pair, test the explanation by experiment, and derive a redesign.
+
+    Parameters
+    ----------
+    out
+        The folder for the report, the model and the store.
+    jobs
+        Cores to use. By default, all.
+    overwrite
+        Replace files there even if whywins did not write them.
+
+    Returns
+    -------
+    A receipt with `report`, `model`, `claims` and `redesign`.
+
+    Examples
+    --------
+    >>> whywins.demo().report  # doctest: +SKIP
+    'whywins-demo/report.html'
+    """
+    folder = Path(out)
+    with overwriting(overwrite):
+        for file in ("report.html", "model.json"):
+            check_writable(folder / file)
+        with Store(folder / "demo.db") as store:
+            generate("demo", copies=4, max_items=200, store=store)
+            notice("Running and explaining two variants of Tabu Search. The first time, kernels are compiled.")
+            model = load_explanation(
+                explain(
+                    "ts-multi", "ts-single", on="demo", runs=3, subsamples=20, max_runs=4000, jobs=jobs, store=store
+                )
+            )
+            model.save(folder / "model.json")
+            notice("Deriving a better algorithm.")
+            derived = redesign(model, "ts-demo", replace=True, jobs=jobs, store=store)
+        parts = {"The explanation, tested by experiment": model, "The redesign": derived}
+        report = write_report(
+            parts, folder / "report.html", "Why ts-multi or ts-single wins, and what to build instead"
+        )
+    lines = [*model.conclusions(), "", *derived.conclusions(), "", f"Open {report}."]
+    facts = {
+        "report": str(report),
+        "model": model.to_dict(),
+        "claims": plain(model.claims),
+        "redesign": derived.to_dict(),
+    }
+    return Receipt(lines, facts)

@@ -1,0 +1,81 @@
+"""Instances from files and folders, for any problem."""
+
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from whywins.base.errors import InputError
+from whywins.base.files import FilePath, data_files
+from whywins.base.parallel import in_parallel
+from whywins.binpacking.domain import PACKING
+from whywins.binpacking.formats.options import ReadOptions
+from whywins.binpacking.formats.sources import read_path
+from whywins.binpacking.instance import Instance
+from whywins.problem.domain import Domain
+from whywins.problem.instance import ProblemInstance
+
+
+def read_instances(
+    *paths: FilePath,
+    capacity: float | str | None = None,
+    weight_column: str | None = None,
+    quantity_column: str | None = None,
+    label_column: str | None = None,
+    decimal: str | None = None,
+    bare: bool = False,
+) -> list[Instance]:
+    """Read bin packing instances. The content of a file tells its format.
+
+    Parameters
+    ----------
+    paths
+        Files, folders or zips.
+    capacity
+        For files that give none.
+    weight_column, quantity_column, label_column
+        The columns of a table, where its headings do not make them plain.
+    decimal
+        `point` or `comma`, where the file does not make it plain.
+    bare
+        Every number is a weight, even if the first two look like a header.
+
+    Returns
+    -------
+    The instances.
+
+    Examples
+    --------
+    >>> (order,) = whywins.read_instances("order.csv", capacity=100)  # doctest: +SKIP
+    """
+    options = ReadOptions(capacity, weight_column, quantity_column, label_column, decimal, bare)
+    return [instance for path in paths for instance in read_path(path, options)]
+
+
+def read_sources(
+    sources: Iterable[object], domain: Domain, options: ReadOptions, skip: Callable[[Path], bool] = lambda _: False
+) -> list[ProblemInstance]:
+    """Each source is a path, or an instance already."""
+    if domain is not PACKING and options != ReadOptions():
+        raise InputError(f"Options such as --capacity are for bin packing. {domain.name} reads its own files.")
+    instances: list[ProblemInstance] = []
+    for source in sources:
+        if not isinstance(source, str | os.PathLike):
+            instances.append(domain.adopt(source))
+        elif domain is PACKING:
+            instances += read_path(source, options, skip)
+        else:
+            instances += _read_with(domain, Path(source), skip)
+    return instances
+
+
+def _read_with(domain: Domain, root: Path, skip: Callable[[Path], bool]) -> list[ProblemInstance]:
+    """A file of several instances is their family. Otherwise its folder is."""
+    if not root.exists() or not (files := [file for file in data_files(root) if not skip(file)]):
+        raise InputError(f"{root}: there are no instance files there. Check the path.")
+    instances = []
+    for file, found in zip(files, in_parallel(domain.read, files, None, "Reading"), strict=True):
+        for number, instance in enumerate(found, 1):
+            instance.name = f"{file.stem}-{number}" if len(found) > 1 else file.stem
+            instance.family = file.stem if len(found) > 1 else file.resolve().parent.name
+        instances += found
+    return instances

@@ -1,0 +1,64 @@
+"""A saved model's own lab, algorithms and instances, found again."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from whywins.api.access import opened
+from whywins.api.catalogue import Catalogue
+from whywins.api.inputs import Plan
+from whywins.api.options import RunOptions
+from whywins.api.problems import find_domain, instances_of
+from whywins.api.provenance import Origin, require_unchanged
+from whywins.base.errors import InputError
+from whywins.experiment.lab import Lab
+from whywins.intervention.explanation import Explanation
+from whywins.problem.domain import Domain
+from whywins.problem.instance import ProblemInstance
+from whywins.store.store import Store
+
+_READING = ("budget", "seconds", "win", "tolerance", "exact")
+
+
+@contextmanager
+def reopened(model: Explanation, options: RunOptions) -> Iterator[Plan]:
+    """Only the store, the problem and where to run are taken from `options`. The rest is the model's."""
+    if (origin := Origin.of(model.provenance)) is None:
+        raise InputError(
+            "This model is of imported results, so there is no solver to run. `select` builds a selector from them."
+        )
+    options = replace(options, **{name: model.provenance[name] for name in _READING if name in model.provenance})
+    given = None if options.problem is None else find_domain(options.problem)
+    require_unchanged(origin)
+    domain = given or find_domain(origin.problem, from_file=True)
+    with opened(options.store) as store:
+        catalogue = Catalogue(store, domain)
+        algorithms = catalogue.saved_algorithms(origin)
+        lab = Lab(
+            store,
+            domain,
+            runs=origin.runs,
+            seed=origin.seed,
+            jobs=options.jobs,
+            scheduler=options.scheduler,
+            horizon=options.horizon,
+            win_rule=options.win_rule,
+        )
+        yield Plan(lab, algorithms, _instances(store, domain, origin), catalogue.saved_features(origin))
+
+
+def _instances(store: Store, domain: Domain, origin: Origin) -> list[ProblemInstance]:
+    """As they stand in the model's collections, or failing that, as they were first stored."""
+    found: dict[str, ProblemInstance] = {}
+    names = [part.strip().partition(":")[0] for part in (origin.collection or "").split(",")]
+    if collections := [name for name in names if name in store.instances.problems()]:
+        for instance in instances_of(store, ",".join(collections), domain, every_form=True):
+            found.setdefault(instance.key, instance)
+            found[instance.form] = instance
+    wanted = origin.instance_forms or origin.instance_keys
+    absent = [identifier for identifier in wanted if identifier not in found]
+    stored = store.instances.with_identifiers(absent, domain.from_bytes)
+    if len(stored) < len(absent):
+        raise InputError(f"{store.database.path} lacks the model's instances. Name the model's own store with --store.")
+    found |= dict(zip(absent, stored, strict=True))
+    return [found[identifier] for identifier in wanted]

@@ -1,0 +1,139 @@
+"""Results as pages, figures and tables."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+
+import whywins.binpacking.figures  # noqa: F401  (it adds bin packing's figures to reports)
+from whywins.base.files import FilePath
+from whywins.base.findings import Findings
+from whywins.base.ownership import overwriting
+from whywins.binpacking.solution import Solution
+from whywins.report import output
+
+
+def write_report(
+    result: Findings | Mapping[str, Findings],
+    path: FilePath,
+    title: str | None = None,
+    record: Mapping[str, Any] | None = None,
+    overwrite: bool = False,
+) -> Path:
+    """Write one self-contained HTML page, with the conclusions first.
+
+    Parameters
+    ----------
+    result
+        A result, or several by title.
+    path, title
+        The file, and the page's heading.
+    record
+        Further facts to list under "To reproduce this".
+    overwrite
+        Replace the file even if whywins did not write it.
+
+    Returns
+    -------
+    The path.
+
+    Examples
+    --------
+    >>> whywins.write_report(model, "why.html")  # doctest: +SKIP
+    """
+    with overwriting(overwrite):
+        return output.write_report(result, path, title, record)
+
+
+def figures(result: Findings | Solution) -> dict[str, Figure]:
+    """Draw a result's figures.
+
+    Parameters
+    ----------
+    result
+        Any result, or a packing.
+
+    Returns
+    -------
+    Matplotlib figures, by name.
+
+    Examples
+    --------
+    >>> list(whywins.figures(whywins.solve(whywins.Instance([6, 5, 4], 10))))
+    ['packing']
+    """
+    return output.figures(result)
+
+
+def save_figures(
+    result: Findings | Solution,
+    folder: FilePath,
+    formats: Sequence[str] = output.FIGURE_FORMATS,
+    prefix: str = "",
+    overwrite: bool = False,
+) -> list[Path]:
+    """Write each of a result's figures.
+
+    Parameters
+    ----------
+    result, folder
+        What to draw, and where.
+    formats
+        Some of `svg`, `pdf` and `png`.
+    prefix
+        What each file's name starts with.
+    overwrite
+        Replace files even if whywins did not write them.
+
+    Returns
+    -------
+    The files.
+
+    Examples
+    --------
+    >>> whywins.save_figures(model, "figures", ["pdf"])  # doctest: +SKIP
+    """
+    with overwriting(overwrite):
+        return output.save_figures(result, folder, formats, prefix)
+
+
+def save_figure(figure: Figure, path: FilePath, overwrite: bool = False) -> Path:
+    """Write one figure.
+
+    Parameters
+    ----------
+    figure, path
+        What to write, and where. The ending gives the format: SVG, PDF or PNG.
+    overwrite
+        Replace the file even if whywins did not write it.
+
+    Returns
+    -------
+    The path.
+
+    Examples
+    --------
+    >>> whywins.save_figure(whywins.figures(model)["causal-graph"], "graph.pdf")  # doctest: +SKIP
+    """
+    with overwriting(overwrite):
+        return output.save_figure(figure, path)
+
+
+def save_tables(result: Findings, folder: FilePath, prefix: str = "", overwrite: bool = False) -> list[Path]:
+    """Write each of a result's tables as CSV, and as a LaTeX tabular for booktabs.
+
+    Parameters
+    ----------
+    All are as for `save_figures`.
+
+    Returns
+    -------
+    The files.
+
+    Examples
+    --------
+    >>> whywins.save_tables(comparison, "tables")  # doctest: +SKIP
+    """
+    with overwriting(overwrite):
+        return output.save_tables(result, Path(folder), prefix)

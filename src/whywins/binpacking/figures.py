@@ -1,0 +1,106 @@
+"""The figures that only bin packing has. Importing this module adds them to reports."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from whywins.binpacking.instance import Instance
+from whywins.binpacking.selection.lengths import LengthStudy
+from whywins.binpacking.selection.policy import NeighbourPolicy
+from whywins.binpacking.size_ranges import range_shares
+from whywins.binpacking.solution import Solution
+from whywins.report.layout import Block, blocks, policy_blocks
+from whywins.report.style import FAINT, FIRST, INK, SECOND, new_figure, wrapped
+
+_MOST_BINS_DRAWN = 60
+_MOST_ITEMS_DRAWN = 3000
+
+
+@blocks.register
+def _solution(solution: Solution) -> Iterator[Block]:
+    yield Block("Packing", draw=partial(packing, solution))
+
+
+@blocks.register
+def _lengths(study: LengthStudy) -> Iterator[Block]:
+    yield Block("Evolved attributes on the test half", draw=partial(by_length, study))
+    yield from (Block(title, table=table) for title, table in study.tables().items())
+
+
+@policy_blocks.register
+def _neighbours(policy: NeighbourPolicy, name: str, example: Instance) -> Iterator[Block]:
+    caption = "The ranges drawn over one instance. Ticks mark its item sizes."
+    yield Block(f"Size ranges of {name}", caption, partial(size_ranges, example, policy.cuts))
+
+
+def size_ranges(instance: Instance, cuts: Sequence[float]) -> Figure:
+    figure, edges = new_figure(2.9), np.array([0, *cuts, 1])
+    axes = figure.subplots()
+    axes.bar(
+        edges[:-1],
+        range_shares(instance, cuts),
+        np.diff(edges),
+        align="edge",
+        color="#8cc1e3",
+        edgecolor=FIRST,
+        linewidth=0.6,
+    )
+    axes.vlines(cuts, 0, 1, transform=axes.get_xaxis_transform(), color=FAINT, linewidth=0.6, zorder=0)
+    sizes = np.unique((instance.sizes / instance.room).round(3))
+    axes.plot(sizes, np.zeros(len(sizes)), "|", color=INK, markersize=9, clip_on=False)
+    axes.set(
+        xlim=(0, 1),
+        xlabel="Item size, as a share of the capacity",
+        ylabel="Items in the range",
+        title=wrapped(instance.name, 80),
+    )
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    return figure
+
+
+def by_length(study: LengthStudy) -> Figure:
+    figure, groups = new_figure(3.2), dict(list(study.runs.groupby("length")))
+    for axes, (metric, fixed) in zip(figure.subplots(1, 3), study.fixed.items(), strict=True):
+        axes.boxplot(
+            [runs[metric] for runs in groups.values()], tick_labels=list(map(str, groups)), medianprops={"color": FIRST}
+        )
+        axes.axhline(fixed, color=SECOND, linestyle="--", label="Fixed attributes" if metric == "accuracy" else None)
+        axes.set(xlabel="Most cuts", title=metric.replace("_", " ").capitalize())
+    figure.legend(loc="outside upper center")
+    return figure
+
+
+def packing(solution: Solution) -> Figure:
+    """A bar for each bin, with labels on the items that have room for them."""
+    instance, items = solution.instance, solution.packing[:_MOST_BINS_DRAWN]
+    figure = new_figure(1.2 + 0.24 * len(items))
+    axes = figure.subplots()
+    crowded = sum(map(len, items)) > _MOST_ITEMS_DRAWN
+    for row, (content, labels) in enumerate(zip(items, solution.labels, strict=False)):
+        widths = instance.weights[content] / instance.scale
+        widths = widths.sum(keepdims=True) if crowded else widths
+        lefts = np.cumsum(widths) - widths
+        axes.broken_barh(
+            list(zip(lefts, widths, strict=True)), (row - 0.4, 0.8), facecolor="#b9d9ee", edgecolor=FIRST, linewidth=0.5
+        )
+        for left, width, label in zip(lefts, widths, labels, strict=False):
+            if not crowded and len(label) <= 110 * width * instance.scale / instance.capacity:
+                axes.text(left + width / 2, row, wrapped(label, 200, 1), ha="center", va="center_baseline", size=7.5)
+    more = f", the first {len(items)} shown" if len(items) < solution.bins else ""
+    title = wrapped(
+        f"{instance.name}: {solution.bins} bins{more} (algorithm {solution.algorithm})".removeprefix(": "), 90
+    )
+    axes.set(
+        xlim=(0, instance.in_units(instance.capacity)),
+        ylim=(max(len(items), 1) - 0.5, -0.5),
+        xlabel="Load",
+        ylabel="Bin",
+        title=title,
+    )
+    axes.yaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.spines["right"].set_visible(True)
+    return figure

@@ -1,0 +1,74 @@
+"""Bin packing as a problem. Workers import it, so what needs compiled code is loaded late."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from whywins.binpacking.check import assignment_of, checked_loads, fitness_of
+from whywins.binpacking.formats.bpplib import bpplib_text
+from whywins.binpacking.instance import Instance
+from whywins.problem.problem import Assessment, Problem
+
+
+class BinPacking(Problem):
+    """Pack items into the fewest bins. An answer is a list of bins, or the bin number of each item."""
+
+    objective = "bins"
+    knobs = {
+        "items": (30, 1000, "log"),
+        "capacity": (100, 100_000, "log"),
+        "largest": (0.12, 1.0, "log"),
+        "narrowness": (0.01, 0.8),
+    }
+    meanings = {
+        "capacity": "the capacity of a bin",
+        "largest": "the largest size that the generator may draw, in bins",
+        "narrowness": "the smallest size that the generator may draw, over the largest",
+    }
+    answer_keys = ("assignment", "packing", "answer")
+    reports_objective = False
+
+    def generate(
+        self, rng: np.random.Generator, items: int, capacity: int, largest: float, narrowness: float
+    ) -> Instance:
+        sizes = largest * (narrowness + (1 - narrowness) * rng.random(items))
+        return Instance(np.clip(np.rint(sizes * capacity), 1, capacity).astype(np.int64), capacity)
+
+    def read(self, path: Path) -> list[Instance]:
+        from whywins.binpacking.formats.options import ReadOptions
+        from whywins.binpacking.formats.sources import read_path
+
+        return read_path(path, ReadOptions())
+
+    def features(self, instance: Instance) -> dict[str, float]:
+        from whywins.binpacking.indicators import instance_indicators
+
+        return instance_indicators(instance)
+
+    def bound(self, instance: Instance) -> float:
+        from whywins.binpacking.bounds import lower_bound
+
+        return lower_bound(instance)
+
+    def evaluate(self, instance: Instance, answer: Any) -> float:
+        return self.assess_answer(instance, answer).value
+
+    def assess_answer(self, instance: Instance, answer: Any) -> Assessment:
+        return assess_assignment(instance, assignment_of(answer, len(instance)))
+
+    def instance_text(self, instance: Instance) -> str:
+        """BPPLIB's form, in the whole numbers that Python solvers see too."""
+        return bpplib_text(instance, scaled=True)
+
+    def read_answer(self, text: str) -> Any:
+        """JSON, or a line of item positions for each bin."""
+        if text.lstrip().startswith(("{", "[")):
+            return json.loads(text)
+        return [[int(position) for position in line.replace(",", " ").split()] for line in text.splitlines()]
+
+
+def assess_assignment(instance: Instance, assignment: np.ndarray) -> Assessment:
+    loads = checked_loads(instance, assignment)
+    return Assessment(len(loads), assignment, fitness_of(instance, loads))

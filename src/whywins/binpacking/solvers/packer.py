@@ -1,0 +1,85 @@
+"""What the built-in algorithms share: each attempt is timed, checked, and turned into a run."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from whywins.base.kernel import kernel, working_seconds
+from whywins.binpacking.check import InvalidPacking
+from whywins.binpacking.instance import Instance
+from whywins.binpacking.problem import assess_assignment
+from whywins.problem.algorithm import Algorithm
+from whywins.problem.curve import EVALUATIONS, SECONDS, VALUE, thinned
+from whywins.problem.instance import ProblemInstance
+from whywins.problem.run import NO_CHECKPOINTS, Run
+
+_NO_STEPS = np.empty(0, np.int64)
+
+
+@dataclass(slots=True)
+class Attempt:
+    """An algorithm's answer, before it is checked."""
+
+    assignment: np.ndarray
+    evaluations: int
+    behaviour: Mapping[str, float] = field(default_factory=dict)
+    trace: np.ndarray | None = None
+    # The evaluations spent when it had its first packing, and each time that it then saved a bin.
+    steps: np.ndarray = field(default_factory=lambda: _NO_STEPS)
+    checkpoints: np.ndarray = field(default_factory=lambda: NO_CHECKPOINTS)
+    proven_bound: int | None = None
+
+
+class Packer(Algorithm):
+    @abstractmethod
+    def attempt(self, instance: Instance, seed: int, trace: bool) -> Attempt: ...
+
+    def run(self, instance: ProblemInstance, seed: int, keep_answer: bool = False, trace: bool = False) -> Run:
+        assert isinstance(instance, Instance)
+        started = working_seconds()
+        attempt = self.attempt(instance, seed, trace) if len(instance) else Attempt(np.zeros(0, int), 0)
+        seconds = working_seconds() - started
+        try:
+            assessment = assess_assignment(instance, attempt.assignment)
+        except InvalidPacking as fault:
+            return Run(seed, failure=f"{fault.title}: {fault}")
+        curve = _timed_curve(attempt.steps, attempt.checkpoints, assessment.value, attempt.evaluations, seconds)
+        return Run(
+            seed=seed,
+            value=assessment.value,
+            evaluations=attempt.evaluations,
+            fitness=assessment.fitness,
+            seconds=seconds,
+            behaviour=attempt.behaviour,
+            curve=thinned(curve),
+            checkpoints=attempt.checkpoints,
+            answer=attempt.assignment if keep_answer else None,
+            trace=attempt.trace,
+            proven_bound=attempt.proven_bound,
+        )
+
+
+def in_file_order(instance: Instance, home: np.ndarray) -> np.ndarray:
+    """Turn the bin of each sorted item into the bin of each item as the user listed them."""
+    assignment = np.empty(len(instance), home.dtype)
+    assignment[instance.order] = home
+    return assignment
+
+
+@kernel
+def _timed_curve(steps: np.ndarray, checkpoints: np.ndarray, bins: int, evaluations: int, seconds: float) -> np.ndarray:
+    """A kernel cannot afford to read a clock, so the run's seconds are spread evenly over its evaluations."""
+    seconds_each = seconds / max(evaluations, 1)
+    for row in range(len(checkpoints)):
+        checkpoints[row, SECONDS] = checkpoints[row, EVALUATIONS] * seconds_each
+    curve = np.empty((len(steps) + 1, 3))
+    for row, spent in enumerate(steps):
+        curve[row, EVALUATIONS] = spent
+        curve[row, SECONDS] = min(spent * seconds_each, seconds)
+        curve[row, VALUE] = bins + len(steps) - 1 - row
+    curve[-1, EVALUATIONS] = evaluations
+    curve[-1, SECONDS] = seconds
+    curve[-1, VALUE] = bins
+    return curve

@@ -1,0 +1,87 @@
+"""Commands that experiment."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import whywins
+from whywins.cli import options as o
+from whywins.cli.groups import Budget, Output, Place, Running, Writing
+from whywins.cli.output import deliver
+
+Trials = Annotated[int, Option(help="The most runs of each setting on each instance.")]
+
+
+def verify(
+    *,
+    model: o.Model,
+    pairs: Annotated[int, Option(help="Pairs of instances for each claim.")] = 100,
+    also: Annotated[str | None, Option(help="Further indicators to test: NAME,NAME.")] = None,
+    seed: o.Seed = 0,
+    place: Place,
+    output: Output,
+) -> None:
+    """Test each claim of a model, and each knob, by experiment."""
+    deliver(lambda: whywins.verify(model, pairs, o.listed(also), seed, **vars(place)), output)
+
+
+def ablate(
+    *,
+    algorithms: o.Algorithms,
+    on: o.On,
+    indicators: o.Indicators = None,
+    max_runs: Annotated[int | None, Option(help="The most runs of hybrids.")] = None,
+    budget: Budget,
+    running: Running,
+    output: Output,
+) -> None:
+    """Share out the gap between two settings of one method among their differences."""
+    deliver(
+        lambda: whywins.ablate(
+            *o.named(algorithms), on=on, indicators=indicators or (), max_runs=max_runs, **vars(budget), **vars(running)
+        ),
+        output,
+    )
+
+
+def components(
+    *,
+    model: o.Model,
+    algorithm: Annotated[str | None, Option(help="By default, the model's first algorithm.")] = None,
+    trials: Trials = 3,
+    place: Place,
+    output: Output,
+) -> None:
+    """Measure what each parameter of an algorithm does in each region."""
+    deliver(lambda: whywins.components(model, algorithm, trials, **vars(place)), output)
+
+
+def redesign(
+    *,
+    model: o.Model,
+    name: Annotated[str, Option(help="The new algorithm's name in the store.")],
+    mode: Annotated[str, Option(help="components, or switch to choose only between the two parents.")] = "components",
+    score_on: Annotated[str | None, Option(help="The collection to score on. By default, a held-out half.")] = None,
+    trials: Trials = 3,
+    replace: Annotated[bool, Option("--replace", help="Replace a derived algorithm of the same name.")] = False,
+    place: Place,
+    output: Output,
+) -> None:
+    """Derive a new algorithm from a model, and score it on other instances."""
+    deliver(lambda: whywins.redesign(model, name, mode, score_on, trials, replace, **vars(place)), output)
+
+
+def study(
+    *,
+    file: Annotated[Path, Argument(help="A TOML file of steps.")],
+    out: Annotated[Path | None, Option(help="The folder for the results. By default, out beside the file.")] = None,
+    data: Annotated[str | None, Option(help="A folder or mirror of benchmark data.")] = None,
+    miniature: Annotated[bool, Option("--miniature", help="Use each step's small settings.")] = False,
+    jobs: o.Jobs = None,
+    scheduler: Annotated[str | None, Option(help="Send the runs to the Dask scheduler at this address.")] = None,
+    store: Annotated[Path | None, Option(help="By default WHYWINS_STORE, or study.db among the results.")] = None,
+    output: Writing,
+) -> None:
+    """Run a declared experiment, and write its tables, figures and report."""
+    deliver(lambda: whywins.study(file, out, data, miniature, jobs, scheduler, store), output)

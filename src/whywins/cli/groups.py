@@ -1,0 +1,100 @@
+"""Options that several commands share, declared once. A parameter whose type is a group stands for all its fields."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from whywins.base.ownership import overwriting
+
+_READING, _RUNNING, _JUDGING, _OUTPUT = "Reading bin packing files", "Running", "Judging", "Output"
+
+
+def _option(panel: str, text: str, *names: str) -> Any:
+    return Option(*names, help=text, rich_help_panel=panel)
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where runs are made and kept."""
+
+    store: Annotated[Path | None, _option(_RUNNING, "The store. By default WHYWINS_STORE, or whywins.db.")] = None
+    jobs: Annotated[int | None, _option(_RUNNING, "Cores to use. By default, all.")] = None
+    scheduler: Annotated[str | None, _option(_RUNNING, "Send the runs to the Dask scheduler at this address.")] = None
+    problem: Annotated[str | None, _option(_RUNNING, "The problem, if not the one that the collection names.")] = None
+
+
+@dataclass(frozen=True)
+class Running(Place):
+    runs: Annotated[int, _option(_RUNNING, "Runs of a stochastic algorithm on each instance.")] = 15
+    seed: Annotated[int, _option(_RUNNING, "The same seed gives the same result.")] = 0
+    time_limit: Annotated[
+        float | None, _option(_RUNNING, "Seconds for one run of your own solver. By default, 60.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class Budget:
+    budget: Annotated[float | None, _option(_JUDGING, "Read every run at this many evaluations.")] = None
+    seconds: Annotated[float | None, _option(_JUDGING, "Read every run at this many CPU seconds.")] = None
+
+
+@dataclass(frozen=True)
+class Judging(Budget):
+    win: Annotated[str, _option(_JUDGING, "What wins an instance: quality, time, or both (quality first).")] = "both"
+    tolerance: Annotated[
+        float | None, _option(_JUDGING, "Values within this share of each other are equal: 0.01 is 1%.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class Reading:
+    capacity: Annotated[str | None, _option(_READING, "The bin capacity, for files that give none.")] = None
+    weight_column: Annotated[str | None, _option(_READING, "The table column of weights.")] = None
+    quantity_column: Annotated[str | None, _option(_READING, "The table column of quantities.")] = None
+    label_column: Annotated[str | None, _option(_READING, "The table column of item labels.")] = None
+    decimal: Annotated[str | None, _option(_READING, "point or comma, where the file does not make it plain.")] = None
+    bare: Annotated[bool, _option(_READING, "Every number is a weight; there is no header.", "--bare")] = False
+
+
+@dataclass(frozen=True)
+class Writing:
+    json: Annotated[bool, _option(_OUTPUT, "Print one JSON document and nothing else.", "--json")] = False
+    overwrite: Annotated[bool, _option(_OUTPUT, "Replace files even if whywins did not write them.", "--overwrite")] = (
+        False
+    )
+
+
+@dataclass(frozen=True)
+class Output(Writing):
+    report: Annotated[Path | None, _option(_OUTPUT, "Write a self-contained HTML report.")] = None
+    figures: Annotated[Path | None, _option(_OUTPUT, "Write the figures in this folder, as SVG, PDF and PNG.")] = None
+    tables: Annotated[Path | None, _option(_OUTPUT, "Write the tables in this folder, as CSV and LaTeX.")] = None
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """The command as Typer needs it: with a parameter for each field of each group."""
+    declared = inspect.signature(command).parameters.values()
+    groups: dict[str, Any] = {
+        parameter.name: parameter.annotation for parameter in declared if is_dataclass(parameter.annotation)
+    }
+    parameters = [parameter for parameter in declared if parameter.name not in groups]
+    for group in groups.values():
+        parameters += inspect.signature(group).parameters.values()
+
+    @wraps(command)
+    def expanded(**arguments: Any) -> None:
+        with overwriting(arguments.get("overwrite", False)):
+            built = {
+                name: group(*[arguments.pop(field.name) for field in fields(group)]) for name, group in groups.items()
+            }
+            command(**arguments, **built)
+
+    by_keyword = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]
+    expanded.__signature__ = inspect.Signature(by_keyword)  # type: ignore[attr-defined]
+    expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in by_keyword}
+    return expanded

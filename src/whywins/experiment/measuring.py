@@ -1,0 +1,48 @@
+"""Indicators and bounds of instances, computed once and then kept in the store."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from whywins.base.errors import InputError
+from whywins.base.parallel import in_parallel
+from whywins.experiment.lab import Lab
+from whywins.experiment.tasks import subject_of
+from whywins.problem.features import Features, IndicatorSource
+from whywins.problem.instance import ProblemInstance
+
+
+def identifiers(instances: Sequence[ProblemInstance]) -> pd.Index:
+    """Keys. Where one instance is there in several forms, the later ones go by their form."""
+    keys = pd.Index([instance.key for instance in instances], name="instance")
+    if keys.is_unique:
+        return keys
+    repeated = keys.duplicated()
+    return pd.Index([i.form if again else i.key for i, again in zip(instances, repeated, strict=True)], name="instance")
+
+
+def feature_frame(lab: Lab, instances: Sequence[ProblemInstance], features: Features) -> pd.DataFrame:
+    """The knobs come first. A feature of the same name as a knob is taken to be that knob."""
+    index = identifiers(instances)
+    knobs = pd.DataFrame([features.knobs_of(instance) for instance in instances], index, dtype=float)
+    parts = [pd.DataFrame(measured(lab, instances, source), index, dtype=float) for source in features.sources]
+    frame = pd.concat([pd.DataFrame(index=index), *parts], axis=1)
+    if frame.columns.has_duplicates:
+        raise InputError(f"Two indicators are named {frame.columns[frame.columns.duplicated()][0]!r}. Rename yours.")
+    shared = knobs.columns.intersection(frame.columns)
+    frame = pd.concat([knobs.fillna(frame[shared]) if len(shared) else knobs, frame.drop(columns=shared)], axis=1)
+    return frame.drop(columns=list(features.left_out), errors="ignore").replace([np.inf, -np.inf], np.nan)
+
+
+def measured(lab: Lab, instances: Sequence[ProblemInstance], source: IndicatorSource) -> list[dict[str, float]]:
+    version = lab.version_id(source)
+    keys = [subject_of(instance, bool(source.codes)) for instance in instances]
+    ids = lab.store.instances.subject_ids(keys)
+    known = lab.store.versions.indicators(version, ids.values())
+    if missing := {ids[key]: instance for key, instance in zip(keys, instances, strict=True) if ids[key] not in known}:
+        values = in_parallel(source.measure, list(missing.values()), lab.jobs, "Measuring")
+        computed = dict(zip(missing, values, strict=True))
+        lab.store.versions.save_indicators(version, source.uses, computed)
+        known |= computed
+    return [known[ids[key]] for key in keys]

@@ -1,0 +1,97 @@
+"""Stored runs as arrays, read a batch at a time so that memory stays bounded."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from whywins.problem.curve import EVALUATIONS, SECONDS, VALUE
+from whywins.problem.run import EFFORT_COLUMNS
+from whywins.results.curves import Curves, Horizon
+from whywins.store.runs import FACTS, Span
+from whywins.store.store import Store
+
+_MOST_POINTS = 12_000_000  # of all the curves in a table: about 300 MB
+_LEAST_POINTS = 4  # of one curve
+_NUMBERS = ("value", "evaluations", "fitness", "seconds")
+
+
+@dataclass(frozen=True)
+class StoredRuns:
+    facts: pd.DataFrame  # `span`, the position of each run's span, and the FACTS
+    behaviour: pd.DataFrame
+    curves: Curves
+
+
+def read_runs(store: Store, spans: Sequence[Span], horizon: Horizon, expected: int) -> StoredRuns:
+    """If the `expected` runs are very many, their curves are thinned, but stay exact at the horizon."""
+    name_lists = store.runs.name_lists()
+    most = max(_MOST_POINTS // max(expected, 1), _LEAST_POINTS)
+    facts = [pd.DataFrame(columns=["span", *FACTS]).astype({"span": int, "seed": int} | dict.fromkeys(_NUMBERS, float))]
+    behaviour = [pd.DataFrame()]
+    lengths = [np.zeros(1, int)]
+    points = [np.empty((0, 3))]
+    for rows in store.runs.select(spans, [*FACTS, "behaviour_names", "behaviour", "curve"]):
+        *columns, list_ids, packed, curves = zip(*rows, strict=True)
+        facts.append(pd.DataFrame({name: _array(name, cells) for name, cells in zip(facts[0], columns, strict=True)}))
+        parts = [
+            pd.DataFrame(np.frombuffer(content, "<f8").reshape(len(places), len(names)), places, names)
+            for names, places, content in _by_name_list(name_lists, list_ids, packed)
+        ]
+        behaviour.append(pd.concat(parts).sort_index())
+        batch_lengths, batch_points = _thinned([curve or b"" for curve in curves], most, horizon)
+        lengths.append(batch_lengths)
+        points.append(batch_points)
+    joined = np.concatenate(points)
+    return StoredRuns(
+        pd.concat(facts[1:] or facts, ignore_index=True),
+        pd.concat(behaviour[1:] or behaviour, ignore_index=True).sort_index(axis=1).replace([np.inf, -np.inf], np.nan),
+        Curves(np.cumsum(np.concatenate(lengths)), joined[:, EVALUATIONS], joined[:, SECONDS], joined[:, VALUE]),
+    )
+
+
+def read_checkpoints(store: Store, spans: Sequence[Span], horizon: Horizon) -> pd.DataFrame:
+    """Each run's behaviour at its last checkpoint within the horizon. NaN where it has none."""
+    name_lists = store.runs.name_lists()
+    batches = []
+    for rows in store.runs.select(spans, ["behaviour_names", "checkpoints"]):
+        _, list_ids, packed = zip(*rows, strict=True)
+        sizes = np.array([len(content or b"") for content in packed])
+        parts = []
+        for names, places, content in _by_name_list(name_lists, list_ids, packed):
+            notes = np.frombuffer(content, "<f4").reshape(-1, EFFORT_COLUMNS + len(names)).astype(float)
+            owners = np.repeat(places, sizes[places] // (4 * notes.shape[1]))
+            within = horizon.covers(notes[:, EVALUATIONS], notes[:, SECONDS])
+            found = pd.DataFrame(notes[within, EFFORT_COLUMNS:], owners[within], names)
+            parts.append(found[~found.index.duplicated(keep="last")])
+        batches.append(pd.concat(parts).reindex(range(len(rows))))
+    return pd.concat(batches, ignore_index=True).sort_index(axis=1).replace([np.inf, -np.inf], np.nan)
+
+
+def _array(name: str, cells: Sequence[object]) -> np.ndarray:
+    return np.array(cells, float if name in _NUMBERS else int if name in ("span", "seed") else object)
+
+
+def _by_name_list(
+    name_lists: dict[int, list[str]], list_ids: Sequence[int], packed: Sequence[bytes | None]
+) -> Iterator[tuple[list[str], np.ndarray, bytes]]:
+    """The runs that have the same indicators: those names, the runs' positions, and their bytes end to end."""
+    numbers = np.array(list_ids)
+    for number in np.unique(numbers).tolist():
+        places = np.flatnonzero(numbers == number)
+        yield name_lists[number], places, b"".join([packed[place] or b"" for place in places.tolist()])
+
+
+def _thinned(curves: list[bytes], most: int, horizon: Horizon) -> tuple[np.ndarray, np.ndarray]:
+    points = np.frombuffer(b"".join(curves), "<f8").reshape(-1, 3)
+    lengths = np.array([len(curve) for curve in curves]) // (3 * 8)
+    if lengths.max() <= most:
+        return lengths, points
+    owners = np.repeat(np.arange(len(lengths)), lengths)
+    places = np.arange(len(points)) - (np.cumsum(lengths) - lengths)[owners]
+    strides = -(-lengths // most)
+    within = horizon.covers(points[:, EVALUATIONS], points[:, SECONDS])
+    is_last_within = within & ~np.append(within[1:], False)
+    kept = (places % strides[owners] == 0) | (places >= lengths[owners] - 2) | is_last_within
+    return np.bincount(owners[kept], minlength=len(lengths)), points[kept]

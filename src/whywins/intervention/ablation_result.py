@@ -1,0 +1,148 @@
+"""The gap between two settings of one method, shared out among their differences."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from whywins.base.documents import plain
+from whywins.base.errors import listing
+from whywins.base.findings import Findings, cell_text, counted
+from whywins.results.statistics import Interval
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+QUALITY, TIME = "quality", "time"
+_CLEAR_LEAD = 0.1  # of the gap; differences closer than this to the largest share are named with it
+
+
+@dataclass(frozen=True)
+class Difference:
+    """Shares are of the gap, and are None where there is no clear gap to share."""
+
+    setting: str  # the better algorithm's
+    instead_of: str
+    parameter: str
+    meaning: str | None
+    change: float  # its Shapley value, in the gap's unit
+    share: float | None
+    interval: Interval | None
+    alone: float | None  # what it gains when it alone is changed in the worse algorithm
+    alone_interval: Interval | None
+
+    @property
+    def title(self) -> str:
+        return f"{self.meaning} ({self.setting})" if self.meaning else f"{self.setting}, instead of {self.instead_of},"
+
+
+@dataclass(frozen=True)
+class Shares:
+    region: str
+    instances: int
+    measure: str
+    unit: str
+    better: str | None
+    gap: float
+    gap_interval: Interval
+    differences: list[Difference]  # the largest share first
+    stand_in: bool
+    need_each_other: bool
+
+    def sentence(self) -> str:
+        top, *rest = self.differences
+        if self.better is None or top.share is None or top.interval is None:
+            return "there is no clear gap in quality or time to share out."
+        lead = f"{self.better}'s lead in {self.measure} ({cell_text(self.gap)} {self.unit} an instance)"
+        if not rest:
+            return f"{top.title} is the only difference, and so accounts for {lead}."
+        low, high = top.interval
+        level = [
+            other.setting
+            for other in rest
+            if other.interval and other.interval[1] >= low and top.share - (other.share or 0) < _CLEAR_LEAD
+        ]
+        text = (
+            f"{top.title} accounts for the most of {lead}: its share is {top.share:.0%} (95% interval {low:.0%} to "
+            f"{high:.0%}), and alone it gains {top.alone:.0%} of the gap."
+        )
+        if level:
+            text += f" {listing(level, 4)} cannot be told from it."
+        if self.stand_in:
+            total = sum(difference.alone or 0 for difference in self.differences)
+            text += f" The differences stand in for each other: alone, their gains add up to {total:.0%}."
+        if self.need_each_other:
+            text += " The differences need each other: alone, they gain less than the gap."
+        return text
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Ablation(Findings):
+    a: str
+    b: str
+    overall: Shares
+    regions: list[Shares]
+    sampled: bool
+    runs: int  # of each hybrid on each instance
+    invalid_hybrids: int
+    provenance: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> "Ablation":
+        def shares(part: dict[str, Any]) -> Shares:
+            return Shares(**part | {"differences": [Difference(**difference) for difference in part["differences"]]})
+
+        return cls(**saved | {"overall": shares(saved["overall"]), "regions": list(map(shares, saved["regions"]))})
+
+    @property
+    def differences(self) -> list[Difference]:
+        return self.overall.differences
+
+    def headline(self) -> list[str]:
+        """The overall finding or, where gaps in opposite directions cancel, that of the two widest regions."""
+        if self.overall.better is not None or not any(part.better for part in self.regions):
+            return [f"By experiment, {self.overall.sentence()}"]
+        widest = {part.better: part for part in sorted(self.regions, key=lambda part: part.instances) if part.better}
+        return [f"By experiment, where {part.region}, {part.sentence()}" for part in widest.values()]
+
+    def conclusions(self) -> list[str]:
+        lines = [f"By experiment, {self.overall.sentence()}"]
+        lines += [f"Where {part.region}, {part.sentence()}" for part in self.regions]
+        hybrids = "A sample of the hybrids" if self.sampled else "Every hybrid"
+        lines.append(
+            f"{hybrids} between {self.a} and {self.b} had {counted(self.runs, 'run')} on each of "
+            f"{counted(self.overall.instances, 'instance')}. Shares are Shapley values."
+        )
+        if self.invalid_hybrids:
+            lines.append(
+                f"{counted(self.invalid_hybrids, 'hybrid')} cannot run, and each counts as halfway between the two."
+            )
+        return lines
+
+    def tables(self) -> dict[str, "pd.DataFrame"]:
+        by_region = {"Differences by region": _frame(self.regions)} if self.regions else {}
+        return self.brief_tables() | by_region
+
+    def brief_tables(self) -> dict[str, "pd.DataFrame"]:
+        return {"Differences": _frame([self.overall]).drop(columns="region")}
+
+    def to_dict(self) -> dict[str, Any]:
+        content = plain(self)
+        return {**content.pop("overall"), **content, "conclusions": self.conclusions()}
+
+
+def _frame(parts: list[Shares]) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame(
+        {
+            "region": part.region,
+            "gap in": part.measure,
+            "setting": difference.setting,
+            "change": difference.change,
+            "share": difference.share,
+            "share, interval": difference.interval and tuple(difference.interval),
+            "alone": difference.alone,
+            "alone, interval": difference.alone_interval and tuple(difference.alone_interval),
+        }
+        for part in parts
+        for difference in part.differences
+    )

@@ -1,0 +1,143 @@
+"""A claim, and the verdict of an experiment on it. Direction and size are judged apart."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from whywins.results.statistics import Interval, mean_interval
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MOST_SHIFTS_SHOWN = 4
+CONFIRMED, REFUTED, INCONCLUSIVE, NOT_TESTABLE = VERDICTS = ("confirmed", "refuted", "inconclusive", "not testable")
+KNOB, FEATURE, BEHAVIOUR = "knob", "feature", "behaviour"
+LEAST_CHANGE = 0.1  # in the share of wins; a smaller change is too slight to claim or to test
+_MOST_NEGLIGIBLE = 0.15  # however much was predicted, a change above this is never called absent
+_NEGLIGIBLE_SHARE = 1 / 3  # of the prediction
+
+
+@dataclass(frozen=True)
+class Change:
+    """In the share of instances that the model's first algorithm wins, with a tie as half a win."""
+
+    observed: float
+    interval: Interval
+    pairs: int
+
+    @classmethod
+    def of(cls, changes: np.ndarray, alpha: float, groups: np.ndarray | None = None) -> "Change":
+        """One pair that rose and one that fell are added, after Bonett and Price, so that unanimity keeps a width."""
+        padded = np.append(changes, [1.0, -1.0])
+        low, high = mean_interval(padded, alpha)
+        if groups is not None:
+            grouped_low, grouped_high = mean_interval(changes, alpha, groups=groups)
+            low, high = min(low, grouped_low), max(high, grouped_high)
+        observed = float(changes.mean())
+        return cls(observed, (max(min(low, observed), -1.0), min(max(high, observed), 1.0)), len(changes))
+
+    @property
+    def is_clear(self) -> bool:
+        return self.interval[0] * self.interval[1] > 0
+
+    def rules_out(self, predicted: float) -> bool:
+        """Whether the effect is shown to be absent or reversed. With no prediction, it must be absent both ways."""
+        negligible = min(max(LEAST_CHANGE, _NEGLIGIBLE_SHARE * abs(predicted)), _MOST_NEGLIGIBLE)
+        if abs(predicted) < LEAST_CHANGE:
+            return max(map(abs, self.interval)) < negligible and not self.is_clear
+        least, most = sorted(np.sign(predicted) * np.array(self.interval))
+        return bool(most < negligible and least <= 0)
+
+
+@dataclass(frozen=True)
+class Claim:
+    variable: str
+    kind: str
+    claim: str
+    verdict: str = NOT_TESTABLE
+    size: str | None = None  # of a confirmed effect: as predicted, smaller or larger
+    note: str = ""
+    experiment: str = ""
+    pairs: int = 0
+    predicted: float | None = None
+    observed: float | None = None
+    interval: Interval | None = None
+    also_moved: dict[str, float] = field(default_factory=dict)  # mean shifts, as shares of the training instances
+
+    def judged(self, predicted: float, change: Change) -> "Claim":
+        measured = replace(
+            self, predicted=predicted, observed=change.observed, interval=change.interval, pairs=change.pairs
+        )
+        is_reversed = abs(predicted) >= LEAST_CHANGE and predicted * change.observed < 0
+        if change.is_clear and not is_reversed:
+            return replace(measured, verdict=CONFIRMED, size=_size(predicted, change))
+        if change.rules_out(predicted):
+            note = "It went the other way." if change.is_clear else "The effect is absent, or too small to matter."
+            return replace(measured, verdict=REFUTED, note=note)
+        return replace(
+            measured, verdict=INCONCLUSIVE, note="The interval is too wide to tell; more pairs would narrow it."
+        )
+
+    def doubted(self, note: str) -> "Claim":
+        """The change came, but something else could explain it."""
+        return replace(self, verdict=INCONCLUSIVE, size=None, note=note) if self.verdict == CONFIRMED else self
+
+    @property
+    def is_doubted(self) -> bool:
+        """Whether it is undecided although the change was clear, which more pairs would not mend."""
+        return self.verdict == INCONCLUSIVE and self.interval is not None and self.interval[0] * self.interval[1] > 0
+
+    def sentence(self) -> str:
+        if self.interval is None:
+            return f"{self.verdict.capitalize()}: {self.claim}. {self.note}"
+        size = f" The effect is {self.size} than predicted." if self.size in ("smaller", "larger") else ""
+        return (
+            f"{self.verdict.capitalize()}: {self.claim}. Predicted {100 * (self.predicted or 0):+.0f} points, "
+            f"observed {self.change_text()}.{size} {self.note}"
+        ).strip()
+
+    def points_text(self) -> str:
+        """The size of the change, without its sign."""
+        sign = 100 if (self.observed or 0) >= 0 else -100
+        low, high = sorted(sign * end for end in self.interval or (0, 0))
+        return f"{sign * (self.observed or 0):.0f} points (interval {low:.0f} to {high:.0f})"
+
+    def change_text(self) -> str:
+        low, high = (100 * end for end in self.interval or (0, 0))
+        return f"{100 * (self.observed or 0):+.0f} ({low:+.0f} to {high:+.0f})"
+
+
+def effect_text(algorithm: str, change: float) -> str:
+    if abs(change) < LEAST_CHANGE / 2:
+        return "changes who wins"
+    return f"makes {algorithm} win {'more' if change > 0 else 'less'} often"
+
+
+def _size(predicted: float, change: Change) -> str:
+    low, high = change.interval
+    if low <= predicted <= high:
+        return "as predicted"
+    return "smaller" if abs(change.observed) < abs(predicted) else "larger"
+
+
+def claim_frame(claims: Sequence[Claim]) -> "pd.DataFrame":
+    import pandas as pd
+
+    rows = []
+    for claim in claims:
+        shifts = [f"{name} {shift:+.0%}" for name, shift in claim.also_moved.items()]
+        rows.append(
+            {
+                "variable": claim.variable,
+                "verdict": claim.verdict,
+                "experiment": claim.experiment or None,
+                "pairs": claim.pairs,
+                "predicted": claim.predicted,
+                "observed": claim.observed,
+                "interval": claim.interval and tuple(claim.interval),
+                "also moved": ", ".join(shifts[:_MOST_SHIFTS_SHOWN]) or None,
+            }
+        )
+    return pd.DataFrame(rows)

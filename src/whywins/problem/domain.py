@@ -1,0 +1,67 @@
+"""A problem as the rest of whywins sees it, wherever its methods run."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from whywins.problem.features import Features, IndicatorSource
+from whywins.problem.instance import ProblemInstance
+from whywins.problem.problem import Problem
+from whywins.problem.spaces import Space, Value
+from whywins.problem.versioned import Code
+
+BOUND = "bound"
+
+
+class Domain(ABC):
+    name: str
+    objective: str
+    maximise: bool
+    knobs: Mapping[str, Space]
+    meanings: Mapping[str, str]
+    can_generate: bool
+    indicators: IndicatorSource | None
+    bounds: IndicatorSource | None  # it gives the one indicator BOUND
+    costly: Collection[str] = ()  # indicators too slow for an algorithm to consult
+    provable: bool = False  # whether `prove` can raise its bounds
+    trajectory_name: str  # what solvers report along the way
+
+    @property
+    @abstractmethod
+    def definition(self) -> Problem | Code:
+        """The problem, in a form that a worker process can load."""
+
+    @abstractmethod
+    def from_bytes(self, content: bytes) -> ProblemInstance: ...
+
+    @abstractmethod
+    def adopt(self, instance: object) -> ProblemInstance:
+        """An instance that a user passed from Python."""
+
+    @abstractmethod
+    def generate(self, seed: Sequence[int], knobs: Mapping[str, Value]) -> ProblemInstance:
+        """The same seed and knobs give the same instance."""
+
+    @abstractmethod
+    def read(self, file: Path) -> list[ProblemInstance]: ...
+
+    def features(self, others: Sequence[IndicatorSource] = ()) -> Features:
+        return Features([*filter(None, [self.indicators]), *others], self.knobs)
+
+    def failure_value(self, instance: ProblemInstance) -> float | None:
+        """A value worse than any answer's, where the problem has one."""
+        return None
+
+    def unit(self, instance: ProblemInstance) -> float | None:
+        """What a value is divided by to give a quality that compares between instances, where there is such a thing."""
+        return None
+
+    def relatives(self, instance: ProblemInstance, rng: np.random.Generator) -> Sequence[ProblemInstance] | None:
+        """Fresh variations of an instance, for matching, where the problem has a way other than its knobs."""
+        return None
+
+    def unmeasured(self, instance: ProblemInstance) -> dict[str, float]:
+        """Properties that are no indicators, but that `relatives` changes, so that experiments watch them too."""
+        return {}

@@ -1,0 +1,49 @@
+"""What one run of an algorithm leaves behind."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from whywins.problem.curve import EVALUATIONS, NO_CURVE, SECONDS
+
+FIRST_CHECKPOINT = 4
+CHECKPOINT_FACTOR = 4  # behaviour is noted at 4, 16, 64, ... evaluations, so a run of any length has few notes
+EFFORT_COLUMNS = 2
+NO_CHECKPOINTS = np.empty((0, EFFORT_COLUMNS), np.float32)
+
+
+@dataclass(slots=True, eq=False)
+class Run:
+    """A failed run has a `failure` and no value. The last three fields are not stored."""
+
+    seed: int
+    value: float | None = None
+    evaluations: int | None = None
+    fitness: float | None = None
+    seconds: float | None = None
+    failure: str | None = None
+    remark: str | None = None  # on a run that has a value all the same
+    behaviour: Mapping[str, float] = field(default_factory=dict)
+    curve: np.ndarray = field(default_factory=lambda: NO_CURVE)
+    # A row for each checkpoint passed: evaluations, seconds, and then the behaviour so far.
+    checkpoints: np.ndarray = field(default_factory=lambda: NO_CHECKPOINTS)
+    answer: Any = None
+    trace: np.ndarray | None = None
+    proven_bound: float | None = None
+
+    def charged(self, evaluations: int, seconds: float) -> "Run":
+        """The same run, had this effort been spent before it."""
+        curve = self.curve.copy()
+        checkpoints = self.checkpoints.copy()
+        for rows in (curve, checkpoints):
+            rows[:, EVALUATIONS] += evaluations
+            rows[:, SECONDS] += seconds
+        return replace(
+            self,
+            evaluations=None if self.evaluations is None else self.evaluations + evaluations,
+            seconds=None if self.seconds is None else self.seconds + seconds,
+            curve=curve,
+            checkpoints=checkpoints,
+        )

@@ -1,0 +1,128 @@
+"""The versions of algorithms and indicators that a store has results of."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from whywins.problem.versioned import Uses, Versioned
+from whywins.store.database import Database
+from whywins.store.instances import LISTED
+
+_COLUMNS = "id, identity, name, uses, code, last_used"
+_NEXT_USE = "(SELECT coalesce(max(last_used), 0) + 1 FROM versions)"
+
+
+@dataclass(frozen=True)
+class Version:
+    id: int
+    identity: str
+    name: str  # empty for a variant that only an experiment has tried
+    uses: Uses | None
+    code: list[dict[str, Any]]  # the whereabouts of each piece of a user's code in it
+    last_used: int
+
+
+class Versions:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def find(self, subject: Versioned) -> Version | None:
+        """The stored version whose results this would give again."""
+        candidates = self.with_identity(identity_text(subject))
+        return next((known for known in candidates if known.uses is not None and subject.matches(known.uses)), None)
+
+    def register(self, subject: Versioned) -> int:
+        """The id under which its results go. It learns what its code used in earlier runs."""
+        for code in subject.codes:
+            code.refresh()
+        if (version := self.find(subject)) is None:
+            with self._database.transaction():
+                version = self.find(subject) or self.add(identity_text(subject), subject.uses, _whereabouts(subject))
+        subject.adopt(version.uses or {})
+        return version.id
+
+    def add(self, identity: str, uses: Uses | None, code: list[dict[str, Any]]) -> Version:
+        with self._database.transaction() as connection:
+            cursor = connection.execute(
+                "INSERT INTO versions (identity, name, uses, code, last_used) VALUES (?, '', ?, ?, 0)",
+                (identity, None if uses is None else json.dumps(uses), json.dumps(code)),
+            )
+            return self._where("id = ?", cursor.lastrowid)[0]
+
+    def note_request(self, version: int, subject: Versioned, seed: int, runs: int) -> None:
+        """A user has asked for these runs by this name, so they are listed and exported."""
+        (known,) = self._where("id = ?", version)
+        name = known.name or subject.name
+        latest = self._where("name = ?", name)[:1]
+        is_noted = latest == [known] and known.code == _whereabouts(subject)
+        if is_noted and self.series(version).get(seed, -1) >= runs:
+            return
+        with self._database.transaction() as connection:
+            connection.execute(
+                f"UPDATE versions SET name = ?, code = ?, last_used = {_NEXT_USE} WHERE id = ?",
+                (name, json.dumps(_whereabouts(subject)), version),
+            )
+            self.extend_series(version, {seed: runs})
+
+    def extend_series(self, version: int, series: Mapping[int, int]) -> None:
+        with self._database.transaction() as connection:
+            connection.executemany(
+                "INSERT INTO series (version, seed, runs) VALUES (?, ?, ?) "
+                "ON CONFLICT (version, seed) DO UPDATE SET runs = max(runs, excluded.runs)",
+                [(version, seed, runs) for seed, runs in series.items()],
+            )
+
+    def extend_uses(self, version: int, uses: Uses) -> None:
+        """If another command has seen other content meanwhile, the version is a mixture, and is never reused."""
+        with self._database.transaction() as connection:
+            (known,) = self._where("id = ?", version)
+            if known.uses is not None and (joined := joined_uses(known.uses, uses)) != known.uses:
+                content = None if joined is None else json.dumps(joined)
+                connection.execute("UPDATE versions SET uses = ? WHERE id = ?", (content, version))
+
+    def series(self, version: int) -> dict[int, int]:
+        """The number of runs asked for with each seed."""
+        return dict(self._database.query("SELECT seed, runs FROM series WHERE version = ? ORDER BY seed", [version]))
+
+    def with_identity(self, identity: str) -> list[Version]:
+        return self._where("identity = ?", identity)
+
+    def all(self) -> list[Version]:
+        return self._where("?", True)
+
+    def indicators(self, version: int, subjects: Iterable[int]) -> dict[int, dict[str, float]]:
+        statement = f"SELECT subject, content FROM indicators WHERE version = ? AND subject IN ({LISTED})"
+        rows = self._database.query(statement, [version, json.dumps(list(subjects))])
+        return {subject: json.loads(content) for subject, content in rows}
+
+    def save_indicators(self, version: int, uses: Uses, values: Mapping[int, Mapping[str, float]]) -> None:
+        with self._database.transaction() as connection:
+            self.extend_uses(version, uses)
+            connection.executemany(
+                "INSERT OR IGNORE INTO indicators (version, subject, content) VALUES (?, ?, ?)",
+                [(version, subject, json.dumps(content)) for subject, content in values.items()],
+            )
+
+    def _where(self, condition: str, parameter: object) -> list[Version]:
+        """The one used last comes first."""
+        statement = f"SELECT {_COLUMNS} FROM versions WHERE {condition} ORDER BY last_used DESC, id DESC"
+        return [
+            Version(number, identity, name, json.loads(uses or "null"), json.loads(code), last_used)
+            for number, identity, name, uses, code, last_used in self._database.query(statement, [parameter])
+        ]
+
+
+def identity_text(subject: Versioned) -> str:
+    return json.dumps(subject.identity, sort_keys=True)
+
+
+def joined_uses(first: Uses, second: Uses) -> Uses | None:
+    """None if they disagree on something that both used."""
+    joined = {code: first.get(code, {}) | second.get(code, {}) for code in first | second}
+    agree = all(joined[code][key] == fingerprint for code, uses in first.items() for key, fingerprint in uses.items())
+    return joined if agree else None
+
+
+def _whereabouts(subject: Versioned) -> list[dict[str, Any]]:
+    return [code.whereabouts() for code in subject.codes]

@@ -1,0 +1,134 @@
+"""The jobs that a worker does for its parent."""
+
+import importlib
+import inspect
+import math
+import pickle
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from whywins.problem.instance import DataInstance, ProblemInstance
+from whywins.problem.problem import Problem
+from whywins.problem.run import Run
+from whywins.problem.spaces import Value, read_spaces
+from whywins.user_code.protocol import HANDED_OVER, Description, Order, ProblemDescription, SolverDescription
+from whywins.user_code.reporter import HandedOver, Reporter
+from whywins.user_code.solving import STOPPED, HostedSolver, Spent, declared_texts, finished_run
+from whywins.user_code.sources import Location, restore
+from whywins.user_code.tracer import Tracer
+
+_OPTIONAL_METHODS = ("generate", "read", "features", "bound")
+
+
+class Host:
+    def __init__(self, scratch: Path, tracer: Tracer) -> None:
+        self.scratch = scratch
+        self.tracer = tracer
+
+    def load_solver(self, location: Location) -> SolverDescription:
+        self.solver = HostedSolver(self._loaded(location), (self.scratch / HANDED_OVER).open("wb", buffering=0))
+        return self.solver.describe()
+
+    def load_indicators(self, location: Location) -> Description:
+        self.function = self._loaded(location)
+        if not callable(self.function):
+            raise TypeError("it is not a function")
+        return Description(declared_texts(self.function, "uses"), declared_texts(self.function, "writes"))
+
+    def load_problem(self, location: Location) -> ProblemDescription:
+        code = self._loaded(location)
+        problem = code() if inspect.isclass(code) and issubclass(code, Problem) else code
+        if not isinstance(problem, Problem):
+            raise TypeError("it is not a class that extends whywins.Problem")
+        if type(problem).evaluate is Problem.evaluate:
+            raise TypeError(f"{type(problem).__name__} needs a method evaluate(self, instance, answer)")
+        if hasattr(problem, "maximize"):
+            problem.maximise = problem.maximize
+        self.problem = problem
+        return ProblemDescription(
+            uses=declared_texts(problem, "uses"),
+            writes=declared_texts(problem, "writes"),
+            objective=str(problem.objective),
+            maximise=bool(problem.maximise),
+            knobs=read_spaces(problem.knobs, "knobs"),
+            meanings={str(name): str(meaning) for name, meaning in problem.meanings.items()},
+            methods=frozenset(method for method in _OPTIONAL_METHODS if hasattr(problem, method)),
+        )
+
+    def use_problem(self, problem: Problem | Location) -> None:
+        if isinstance(problem, Location):
+            self.load_problem(problem)
+        else:
+            self.problem = problem
+        if self.solver.takes_report:
+            self._load_kernels()
+
+    def solve(self, instance: ProblemInstance, seeds: Sequence[int], order: Order) -> Iterator[Run]:
+        for seed in seeds:
+            yield self.solver.run(self.problem, instance, seed, order)
+
+    def salvage(self, instance: ProblemInstance, seed: int, order: Order, content: bytes) -> Run:
+        """The run of a worker that had to be killed, from the answer that it had handed over."""
+        kept: HandedOver = pickle.loads(content)
+        report = Reporter()
+        report.evaluations = kept.evaluations
+        spent = Spent(order.seconds, order.seconds)
+        return finished_run(self.problem, instance, Run(seed, remark=STOPPED), kept.answer, report, spent, order)
+
+    def indicators(self, instance: ProblemInstance, name: str) -> dict[str, float]:
+        answer = self.function(instance.as_input())
+        return _numbers(answer if isinstance(answer, Mapping) else {name: answer})
+
+    def generate(self, seed: Sequence[int], knobs: Mapping[str, Value]) -> DataInstance:
+        return DataInstance(self.problem.generate(np.random.default_rng(seed), **knobs), knobs=knobs)
+
+    def read(self, file: Path) -> list[DataInstance]:
+        self.tracer.paused = True  # the file becomes an instance, and is no part of the problem's version
+        try:
+            content = self.problem.read(file)
+        finally:
+            self.tracer.paused = False
+        return [DataInstance(data) for data in (content if isinstance(content, list) and content else [content])]
+
+    def features(self, instance: ProblemInstance) -> dict[str, float]:
+        values = self.problem.features(instance.as_input())
+        if not isinstance(values, Mapping):
+            raise TypeError(f"it returned {values!r:.60}, and a dict of numbers is due")
+        return _numbers(values)
+
+    def bound(self, instance: ProblemInstance) -> dict[str, float]:
+        return _numbers({"bound": self.problem.bound(instance.as_input())})
+
+    def _loaded(self, location: Location) -> Any:
+        sys.path[:] = dict.fromkeys([*location.search_path, *sys.path])
+        restore(location.sources, self.scratch / "sources")
+        if isinstance(location.target, bytes):
+            return pickle.loads(location.target)
+        module_name, _, attribute = location.target.partition(":")
+        module = importlib.import_module(module_name)
+        found = Path(module.__file__ or "")
+        if not found.is_relative_to(location.home) and not found.is_relative_to(self.scratch):
+            raise ImportError(f"another module named {module_name} is in use ({found}). Rename the file")
+        return reduce(getattr, attribute.split("."), module)
+
+    def _load_kernels(self) -> None:
+        """Now, so that no run is charged for it, and unseen, so that numba is no part of the solver's version."""
+        self.tracer.paused = True
+        report = Reporter()
+        report(0.0)
+        report.behaviour(1.0)
+        self.tracer.paused = False
+
+
+def _numbers(values: Mapping[Any, Any]) -> dict[str, float]:
+    numbers = {}
+    for name, value in values.items():
+        if value is not None and (isinstance(value, str) or np.ndim(value) or not hasattr(value, "__float__")):
+            raise TypeError(f"{name} is {value!r:.60}, and a number is due")
+        numbers[str(name)] = math.nan if value is None else float(value)
+    return numbers
