@@ -27,7 +27,7 @@ def good_when_few(instance, seed):
 class Diligent:
     """Its effort decides its result. Its noise only follows the same luck."""
 
-    parameters = {"effort": [0.0, 0.5, 1.0], "loudness": [0.0, 0.5, 1.0]}  # noqa: RUF012
+    parameters = {"effort": [0.0, 0.5, 1.0], "loudness": [0.0, 0.5, 1.0]}
 
     def __init__(self, effort=0.5, loudness=0.5):
         self.effort, self.loudness = effort, loudness

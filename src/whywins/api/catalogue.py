@@ -112,7 +112,8 @@ class Catalogue:
             algorithm = self.resolve(origin.specs.get(name, name), from_file=True, depth=depth + 1)
             if not origin.is_same(algorithm.identity, identity):
                 raise InputError(
-                    f"{name} has changed since the model was made, so the model may not hold for it. Make the model again."
+                    f"{name} has changed since the model was made, so the model may not hold for it. "
+                    "Make the model again."
                 )
             algorithms.append(algorithm if algorithm.name == name else Renamed(name, algorithm))
         return algorithms

@@ -179,7 +179,8 @@ def _explained(inputs: Inputs, table: ResultsTable, request: _Request) -> Explan
         if first.status == "explained" or (first.differ and differences_between(*pair)):
             allowance = len(table.runs) if request.max_runs is None else request.max_runs
             notice(
-                f"Testing the explanation by experiment, in at most {allowance:,} further runs. --no-experiments skips this."
+                f"Testing the explanation by experiment, in at most {allowance:,} further runs. "
+                "--no-experiments skips this."
             )
             subject = Subject(plan.lab, first, pair, plan.instances, plan.features, table)
             outcome = run_campaign(subject, allowance, lambda found: draft(findings=found))

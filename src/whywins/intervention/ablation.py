@@ -53,7 +53,7 @@ class _Plan:
     orders: list[list[int]] | None  # a sampled order of the differences for each instance, or None for every hybrid
 
     def contributions(self, losses: np.ndarray) -> np.ndarray:
-        """Each difference's Shapley value on each instance: the loss that it saves, going from the second to the first."""
+        """Each difference's Shapley value on each instance: what it saves, from the second algorithm to the first."""
         values = np.zeros((len(losses), self.differences))
         for row, (hybrids, costs) in enumerate(zip(self.hybrids, losses, strict=True)):
             cost = dict(zip(hybrids, costs, strict=True))

@@ -120,9 +120,9 @@ def active_settings(settings: Mapping[str, Value], spaces: Mapping[str, Space]) 
 def _space(written: Any) -> Space | None:
     if isinstance(written, Range):
         return written
-    if isinstance(written, tuple) and len(written) >= 2 and written[2:] in ((), ("log",)):
-        if all(isinstance(end, Real) and not isinstance(end, bool) for end in written[:2]):
-            return Range(_plain(written[0]), _plain(written[1]), log=len(written) == 3)
+    has_two_ends = isinstance(written, tuple) and len(written) >= 2 and written[2:] in ((), ("log",))
+    if has_two_ends and all(isinstance(end, Real) and not isinstance(end, bool) for end in written[:2]):
+        return Range(_plain(written[0]), _plain(written[1]), log=len(written) == 3)
     when = written.when if isinstance(written, Choice) else None
     listed = written.values if isinstance(written, Choice) else written
     if isinstance(listed, str | Mapping | set) or not hasattr(listed, "__len__"):

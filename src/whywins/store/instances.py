@@ -48,7 +48,8 @@ class Instances:
             rows = ((i.form, i.key, i.name, i.family, i.group, i.to_bytes()) for i in new)
             with self._database.transaction() as connection:
                 connection.executemany(
-                    "INSERT OR IGNORE INTO instances (form, key, name, family, grouping, content) VALUES (?, ?, ?, ?, ?, ?)",
+                    "INSERT OR IGNORE INTO instances (form, key, name, family, grouping, content) "
+                    "VALUES (?, ?, ?, ?, ?, ?)",
                     rows,
                 )
 

@@ -37,7 +37,7 @@ class Runs:
         self._database = database
 
     def select(self, spans: Sequence[Span], columns: Sequence[str]) -> Iterator[list[tuple[Any, ...]]]:
-        """Batches of rows, in the order of the spans and then of the seeds. Each row starts with its span's position."""
+        """Batches of rows, in the order of the spans and then of the seeds. A row starts with its span's position."""
         statement = f"SELECT spans.key, {', '.join(f'runs.{column}' for column in columns)} {_IN_SPANS}"
         return self._database.batches(statement, [json.dumps(spans)], _BATCH)
 
