@@ -1,5 +1,6 @@
 """Indicators of an instance, all known before any algorithm under study has run."""
 
+import heapq
 from collections.abc import Callable, Iterable
 
 import numpy as np
@@ -9,9 +10,12 @@ from whywins.binpacking.bounds import lower_bound
 from whywins.binpacking.instance import Instance
 from whywins.binpacking.pool import first_fit_decreasing
 from whywins.binpacking.random_packing import random_packings
+from whywins.binpacking.solvers.constructive import CONSTRUCTIONS
 
-VERSION = 1  # raise it whenever an indicator changes, so that stores compute them anew
+VERSION = 2  # raise it whenever an indicator changes, so that stores compute them anew
 RANDOM_SOLUTIONS = 100
+_LEAST_SLACK = 0.02  # in bins; it keeps `level_strain` finite where the items fill the bins exactly
+_FILLING_WORK = 10  # filling bins with sets costs about as much as this many plain packings
 
 _OF_SIZES = {
     "items": "the number of items",
@@ -36,7 +40,14 @@ _OF_FIRST_FIT = {
     "overflow": "how far first fit decreasing spills past the lower bound, in bins",
     "ffd_waste": "the free space that first fit decreasing leaves in each closed bin",
 }
-MEANINGS = _OF_SIZES | _OF_FIRST_FIT | {"psv": "the spread in fitness of 100 random solutions"}
+_OF_RANDOM_SOLUTIONS = {"psv": "the spread in fitness of 100 random solutions"}
+_OF_LEVELLING = {
+    "level_peak": "how far the fullest bin overflows if items are spread evenly over the lower bound's bins",
+    "level_spill": "the total overflow, in bins, if items are spread evenly over the lower bound's bins",
+    "level_strain": "the overflow of an even spread, over the free space at the lower bound",
+}
+_OF_FILLING = {"fill_overflow": "how far filling each bin with a well-fitting set spills past the lower bound, in bins"}
+MEANINGS = _OF_SIZES | _OF_FIRST_FIT | _OF_RANDOM_SOLUTIONS | _OF_LEVELLING | _OF_FILLING
 CHEAP = (*_OF_SIZES, *_OF_FIRST_FIT)
 
 
@@ -70,6 +81,28 @@ def _psv(instance: Instance, bound: int) -> tuple[float, ...]:
     return (random_packings(instance.sizes, instance.room, seed, RANDOM_SOLUTIONS)[1].std(ddof=1),)
 
 
+def _levelling(instance: Instance, bound: int) -> tuple[float, ...]:
+    overflows = level_loads(instance.sizes, bound) / instance.room - 1
+    spill = overflows[overflows > 0].sum()
+    slack = max(-overflows.sum(), 0.0)
+    return overflows.max(), spill, spill / (slack + _LEAST_SLACK)
+
+
+def _filling(instance: Instance, bound: int) -> tuple[float, ...]:
+    homes, _ = CONSTRUCTIONS["adjd-slack"](instance)
+    loads = np.bincount(homes, instance.sizes)
+    return (len(loads) - 1 + loads.min() / instance.room - bound,)
+
+
+@kernel
+def level_loads(sizes: np.ndarray, bins: int) -> np.ndarray:
+    """The loads when each item, largest first, goes to the emptiest bin, whether or not it fits."""
+    loads = [0] * bins
+    for size in sizes:
+        heapq.heapreplace(loads, loads[0] + size)
+    return np.array(loads)
+
+
 @kernel
 def size_indicators(sizes: np.ndarray, room: int, bound: int) -> tuple[float, ...]:
     count, total, squares = len(sizes), 0, 0.0
@@ -95,5 +128,7 @@ def size_indicators(sizes: np.ndarray, room: int, bound: int) -> tuple[float, ..
 _GROUPS: tuple[tuple[tuple[str, ...], Callable[[Instance, int], tuple[float, ...]], int], ...] = (
     (tuple(_OF_SIZES), lambda instance, bound: size_indicators(instance.sizes, instance.room, bound), 0),
     (tuple(_OF_FIRST_FIT), _first_fit, 1),
-    (("psv",), _psv, RANDOM_SOLUTIONS),
+    (tuple(_OF_RANDOM_SOLUTIONS), _psv, RANDOM_SOLUTIONS),
+    (tuple(_OF_LEVELLING), _levelling, 1),
+    (tuple(_OF_FILLING), _filling, _FILLING_WORK),
 )

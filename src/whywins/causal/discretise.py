@@ -10,32 +10,58 @@ from whywins.causal.evidence import Evidence
 from whywins.causal.rule_learning import FALSE_PATTERN_RATE, learn_rules
 from whywins.causal.rules import Rule, indicators_of
 from whywins.causal.splits import Splitter
-from whywins.causal.variables import TIERS, Variable, round_between
+from whywins.causal.variables import KNOB, TIERS, Variable, round_between
 
 MOST_IN_A_TIER = 6
 _MOST_LEVELS = 3
 _MOST_CANDIDATES = 60
 _TWIN_AGREEMENT = 0.98
+_UNMEASURED = 7  # past every level
 
 
-def choose_variables(evidence: Evidence, rules: Sequence[Rule], splitter: Splitter) -> list[Variable]:
-    """The indicators that the rules use, then those that say most on their own. Copies are merged."""
-    splits = splitter.best(np.arange(len(evidence)), np.arange(len(evidence.names)))
-    telling = [evidence.names[s.column] for s in splits if s.p_value * len(evidence.names) < FALSE_PATTERN_RATE]
-    in_rules = indicators_of(rules)
-    candidates = list(dict.fromkeys(in_rules + telling))[:_MOST_CANDIDATES]
+def choose_variables(evidence: Evidence, rules: Sequence[Rule]) -> list[Variable]:
+    """Confirmed indicators and those that the rules use, then those that say most on their own, then the knobs.
+
+    Copies are merged, except that a confirmed indicator always stands for itself.
+    """
+    confirmed = [name for name in evidence.confirmed if name in evidence.names]
+    required = confirmed + [name for name in indicators_of(rules) if name in evidence.names]
+    knobs = [name for name in evidence.names if evidence.tier(name) == KNOB]
+    candidates = list(dict.fromkeys(required + _telling(evidence) + knobs))[:_MOST_CANDIDATES]
     chosen: list[tuple[Variable, np.ndarray]] = []
     # Earlier tiers go first, so that of two copies the one that could be the cause stays.
-    for name in sorted(candidates, key=lambda name: TIERS.index(evidence.tier(name))):
-        variable = _supervised(evidence, name, rules)
-        levels = variable.levels(evidence[name])
+    for name in sorted(candidates, key=lambda name: (name not in confirmed, TIERS.index(evidence.tier(name)))):
+        known = evidence.known(name)
+        measured = evidence.only([name]).rows(known)
+        variable = _supervised(measured, name, rules)
+        if not variable.cuts and (name in confirmed or name in knobs):
+            variable = equal_frequency(measured, name)
+        levels = np.where(known, variable.levels(evidence[name]), _UNMEASURED)
         twin = next((k for k, (_, other) in enumerate(chosen) if _are_copies(levels, other)), None)
-        if twin is not None:
+        has_room = name in required or sum(other.tier == variable.tier for other, _ in chosen) < MOST_IN_A_TIER
+        if name in confirmed:
+            chosen.append((variable, levels))
+        elif not np.ptp(levels[known]):
+            continue
+        elif twin is not None:
             kept, kept_levels = chosen[twin]
             chosen[twin] = replace(kept, twins=(*kept.twins, name)), kept_levels
-        elif np.ptp(levels) and (name in in_rules or sum(v.tier == variable.tier for v, _ in chosen) < MOST_IN_A_TIER):
+        elif has_room:
             chosen.append((variable, levels))
     return [variable for variable, _ in chosen]
+
+
+def _telling(evidence: Evidence) -> list[str]:
+    """The indicators that say more about the winner than chance would, the strongest first."""
+    whole = evidence.only([name for name in evidence.names if name not in evidence.opening])
+    opening = [evidence.only([name]).rows(evidence.known(name)) for name in evidence.opening]
+    p_values = {
+        part.names[split.column]: split.p_value
+        for part in (whole, *opening)
+        for split in Splitter(part).best(np.arange(len(part)), np.arange(len(part.names)))
+    }
+    telling = [name for name in p_values if p_values[name] * len(evidence.names) < FALSE_PATTERN_RATE]
+    return sorted(telling, key=p_values.__getitem__)
 
 
 def equal_frequency(evidence: Evidence, name: str) -> Variable:
@@ -65,9 +91,9 @@ def _variable(evidence: Evidence, name: str, cuts: list[float]) -> Variable:
 
 def _are_copies(first: np.ndarray, second: np.ndarray) -> bool:
     """Whether each variable's level nearly always tells the other's."""
-    joint = np.bincount(first * 8 + second, minlength=64).reshape(8, 8)
+    joint = np.bincount(first * 8 + second, minlength=64).reshape(8, 8)[:_UNMEASURED, :_UNMEASURED]
     for table in (joint, joint.T):
-        blind_errors = len(first) - table.sum(axis=0).max()
-        if len(first) - table.max(axis=1).sum() > 2 * (1 - _TWIN_AGREEMENT) * blind_errors:
+        blind_errors = joint.sum() - table.sum(axis=0).max()
+        if not blind_errors or joint.sum() - table.max(axis=1).sum() > 2 * (1 - _TWIN_AGREEMENT) * blind_errors:
             return False
     return True

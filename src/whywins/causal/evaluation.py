@@ -1,65 +1,86 @@
-"""Accuracy on held-out instances. Every step of the fit is repeated inside each fold."""
+"""Accuracy on held-out groups. Every step of the fit is repeated inside each fold."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.ensemble import RandomForestClassifier
 
+from whywins.base.parallel import in_parallel
+from whywins.causal.clustering import grouped_share_interval
 from whywins.causal.evidence import Evidence
 from whywins.causal.fitting import Fit, overall_rule
+from whywins.causal.forest_learning import learn_forest
 from whywins.causal.variables import SIDES
-from whywins.results.folds import Fold
-from whywins.results.statistics import share_interval
+from whywins.results.folds import folds_of
 
-_MOST_FOREST_ROWS = 5000  # for each tree
+Chances = dict[str, np.ndarray]  # for each predictor, a row for each instance with the probability of each side
 _CALIBRATION_EDGES = (0.6, 0.7, 0.8, 0.9, 0.97)
 
 
-def held_out_chances(
-    evidence: Evidence, folds: Iterable[Fold], fit: Callable[[Evidence], Fit]
-) -> dict[str, np.ndarray]:
-    chances: dict[str, np.ndarray] = defaultdict(lambda: np.zeros((len(evidence), SIDES)))
-    for train, test in folds:
-        known, unseen = evidence.rows(train), evidence.rows(test)
-        fitted = fit(known)
-        majority = np.array(overall_rule(known, "", "").probabilities)
-        baselines = {"majority": majority, "random_forest": _forest(known, unseen, majority)}
-        for name, predicted in (fitted.chances(unseen) | baselines).items():
-            chances[name][test] = predicted
-    return chances
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """Instances in folds. Those in `extra` join every training set, and no test."""
+
+    evidence: Evidence
+    fold: np.ndarray
+    extra: Evidence | None = None
+
+    def held_out(self, predict: Callable[[Evidence, Evidence], Chances], jobs: int | None) -> Chances:
+        """`predict` learns from its first argument, and gives chances for its second."""
+        folds = list(folds_of(self.fold))
+
+        def predicted(fold: Sequence[np.ndarray]) -> Chances:
+            return predict(self.evidence.rows(fold[0]).joined(self.extra), self.evidence.rows(fold[1]))
+
+        chances: Chances = defaultdict(lambda: np.zeros((len(self.evidence), SIDES)))
+        for (_, test), found in zip(folds, in_parallel(predicted, folds, jobs, "Cross-validating"), strict=True):
+            for name, part in found.items():
+                chances[name][test] = part
+        return dict(chances)
 
 
-def scores(chances: dict[str, np.ndarray], outcome: np.ndarray) -> dict[str, float]:
-    return {name: float((predicted.argmax(axis=1) == outcome).mean()) for name, predicted in chances.items()}
+def with_baselines(fit: Callable[[Evidence], Fit]) -> Callable[[Evidence, Evidence], Chances]:
+    def predict(known: Evidence, unseen: Evidence) -> Chances:
+        majority = usual_chances(known, len(unseen))
+        before_run = known.before_run()
+        forest = learn_forest(before_run).votes(unseen, len(unseen)) if before_run.names else majority
+        return fit(known).chances(unseen) | {"majority": majority, "random_forest": forest}
+
+    return predict
 
 
-def details(chances: dict[str, np.ndarray], outcome: np.ndarray) -> dict[str, Any]:
+def usual_chances(evidence: Evidence, count: int) -> np.ndarray:
+    return np.tile(overall_rule(evidence, "", "").probabilities, (count, 1))
+
+
+def are_right(chances: np.ndarray, outcome: np.ndarray) -> np.ndarray:
+    return chances.argmax(axis=1) == outcome
+
+
+def squared_errors(chances: np.ndarray, outcome: np.ndarray) -> np.ndarray:
+    return np.square(chances - np.eye(SIDES)[outcome]).sum(axis=1)
+
+
+def scores(chances: Chances, outcome: np.ndarray) -> dict[str, float]:
+    return {name: float(are_right(predicted, outcome).mean()) for name, predicted in chances.items()}
+
+
+def details(chances: Chances, evidence: Evidence) -> dict[str, Any]:
     """Intervals for every score, and how honest the pre-run probabilities are."""
-    confidence, right = chances["pre_run"].max(axis=1), chances["pre_run"].argmax(axis=1) == outcome
+    outcome = evidence.outcome
+    confidence = chances["pre_run"].max(axis=1)
+    right = are_right(chances["pre_run"], outcome)
     band = np.searchsorted(_CALIBRATION_EDGES, confidence)
-    truth = np.eye(SIDES)[outcome]
     return {
         "intervals": {
-            name: share_interval(share * len(outcome), len(outcome)) for name, share in scores(chances, outcome).items()
+            name: grouped_share_interval(are_right(predicted, outcome), evidence.groups)
+            for name, predicted in chances.items()
         },
-        "brier": {name: float(np.square(chances[name] - truth).sum(axis=1).mean()) for name in ("pre_run", "majority")},
+        "brier": {name: float(squared_errors(chances[name], outcome).mean()) for name in ("pre_run", "majority")},
         "calibration": [
             {"predicted": confidence[band == k].mean(), "observed": right[band == k].mean(), "count": (band == k).sum()}
             for k in np.unique(band)
         ],
     }
-
-
-def _forest(known: Evidence, unseen: Evidence, majority: np.ndarray) -> np.ndarray:
-    train, test = (np.clip(part.before_run().values.T, -1e30, 1e30).astype(np.float32) for part in (known, unseen))
-    if not train.shape[1] or len(np.unique(known.outcome)) < 2:
-        return majority
-    large = len(train) > _MOST_FOREST_ROWS
-    forest = RandomForestClassifier(
-        random_state=0, max_samples=_MOST_FOREST_ROWS if large else None, n_jobs=-1 if train.size > 20_000 else None
-    )
-    predicted = np.zeros((len(test), SIDES))
-    predicted[:, np.unique(known.outcome)] = forest.fit(train, known.outcome).set_params(n_jobs=1).predict_proba(test)
-    return predicted

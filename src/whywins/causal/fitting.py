@@ -1,15 +1,16 @@
 """The default method: every step from evidence to rules and a network."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from whywins.causal.difference import algorithms_differ
 from whywins.causal.discretise import choose_variables
 from whywins.causal.evidence import Evidence
+from whywins.causal.experiments import with_confirmed
 from whywins.causal.network import Network
 from whywins.causal.rule_learning import counted_rule, learn_rules
 from whywins.causal.rules import Rule, probabilities
-from whywins.causal.splits import Splitter
 from whywins.causal.structure import LEAST_OF_A_SIDE, learn_network
 from whywins.causal.variables import SIDES, TIE_NAME
 
@@ -24,6 +25,7 @@ class Fit:
     network: Network | None = None
     other_networks: dict[str, Network] = field(default_factory=dict)
     network_predicts: bool = False  # after a run, in place of the rules
+    differ: bool = True  # False where the algorithms were tested for a difference, and none was found
 
     def chances(self, evidence: Evidence) -> dict[str, np.ndarray]:
         """Each predictor's probability for each side of each instance."""
@@ -36,7 +38,7 @@ class Fit:
             sides = [self.rules[0].sides.index(state) for state in self.network.variables[-1].states]
             for name, infer in {"network": self.network.posterior, "naive_bayes": self.network.naive_bayes}.items():
                 found[name] = np.zeros((len(evidence), SIDES))
-                found[name][:, sides] = infer(evidence, len(evidence))
+                found[name][:, sides] = infer(evidence.at_opening(), len(evidence))
         if self.network_predicts:
             found["post_run"] = found["network"]
         return found
@@ -57,14 +59,28 @@ def nothing_to_explain(evidence: Evidence, a: str, b: str) -> Fit | None:
 
 
 def fit_default(evidence: Evidence, a: str, b: str, subsamples: int, seed: int, graph: bool = True) -> Fit:
-    if trivial := nothing_to_explain(evidence, a, b):
-        return trivial
-    splitter, before = Splitter(evidence), evidence.before_run()
-    post_run_rules = learn_rules(evidence, a, b, splitter=splitter)
-    rules = post_run_rules if before is evidence else learn_rules(before, a, b)
-    if len(rules) == len(post_run_rules) == 1:
-        return Fit("no pattern", rules, post_run_rules)
-    network = None
-    if graph and (variables := choose_variables(evidence, rules + post_run_rules, splitter)):
-        network = learn_network(evidence, variables, (a, b, TIE_NAME), True, subsamples, seed)
-    return Fit("explained", rules, post_run_rules, network)
+    fit = nothing_to_explain(evidence, a, b) or _fit_rules(evidence, a, b)
+    has_two_sides = len(np.unique(evidence.outcome)) > 1
+    # Opening behaviour may tell the winner where no rule does, and what an experiment confirms needs no rule.
+    is_open = fit.status == "no pattern" and fit.differ and bool(evidence.opening)
+    if not (graph and has_two_sides and (fit.status == "explained" or is_open or evidence.confirmed)):
+        return fit
+    possible = evidence.possible_causes()
+    post_run_rules = () if evidence.opening else fit.post_run_rules  # their cuts are those of whole runs
+    variables = choose_variables(possible, fit.rules + post_run_rules)
+    if not variables:
+        return fit
+    network = learn_network(possible, variables, (a, b, TIE_NAME), True, subsamples, seed)
+    network = with_confirmed(network, evidence.confirmed)
+    return replace(fit, status="explained", network=network) if network.causes or fit.status == "explained" else fit
+
+
+def _fit_rules(evidence: Evidence, a: str, b: str) -> Fit:
+    if not algorithms_differ(evidence, a, b):
+        overall = (overall_rule(evidence, a, b),)
+        return Fit("no pattern", overall, overall, differ=False)
+    before = evidence.unrefuted().before_run()
+    rules = learn_rules(before, a, b)
+    has_behaviour = evidence.before_run() is not evidence
+    post_run_rules = learn_rules(evidence, a, b) if has_behaviour else rules
+    return Fit("no pattern" if len(rules) == len(post_run_rules) == 1 else "explained", rules, post_run_rules)

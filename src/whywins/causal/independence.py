@@ -8,6 +8,7 @@ from causallearn.utils.cit import CIT_Base, register_ci_test
 from scipy.special.cython_special import chdtrc
 
 from whywins.base.kernel import kernel
+from whywins.causal.clustering import design_effects
 
 TEST_NAME = "whywins_chisq"
 
@@ -17,16 +18,31 @@ class ChiSquared(CIT_Base):
 
     Sparse tables give false results, and an effect of both variables cannot be their common cause. With
     tiers it also declines conditions that fix one of the two, where the stock test would erase a true edge.
+
+    With `groups`, the statistic is divided by the pair's design effect. `known` has a row of flags for each
+    variable, and a test uses only the instances on which its two variables are known.
     """
 
     method = TEST_NAME
 
-    def __init__(self, data: np.ndarray, tiers: Sequence[int], depth: int) -> None:
+    def __init__(
+        self,
+        data: np.ndarray,
+        tiers: Sequence[int],
+        depth: int,
+        groups: np.ndarray | None = None,
+        known: np.ndarray | None = None,
+    ) -> None:
         self.columns = np.ascontiguousarray(data.T, np.uint8)
         self.sizes = self.columns.max(axis=1).astype(np.int64) + 1
         self.depth, self.tiered = depth, any(tiers)
         self.later = [sum(1 << z for z, other in enumerate(tiers) if other > tier) for tier in tiers]
-        self.known: dict[tuple[int, int], float] = {}
+        self.known = np.ones(self.columns.shape, bool) if known is None else np.ascontiguousarray(known)
+        self.design_effects = design_effects(self.columns, groups)
+        # The outcome's edges are only screened here. A mixed model then tests them, with more power.
+        outcome = int(np.argmax(tiers))
+        self.design_effects[outcome] = self.design_effects[:, outcome] = 1.0
+        self.p_values: dict[tuple[int, int], float] = {}
 
     def __deepcopy__(self, memo: Any) -> "ChiSquared":
         return self
@@ -38,17 +54,20 @@ class ChiSquared(CIT_Base):
         if conditions & self.later[x] & self.later[y] or conditions.bit_count() > self.depth:
             return 0.0
         key = (1 << int(x) | 1 << int(y)), conditions
-        if key not in self.known:
-            statistic, freedom = _chi_squared(self.columns, self.sizes, int(x), int(y), conditions)
-            self.known[key] = chdtrc(freedom, statistic) if freedom else float(not (conditions and self.tiered))
-        return self.known[key]
+        if key not in self.p_values:
+            statistic, freedom = _chi_squared(self.columns, self.known, self.sizes, int(x), int(y), conditions)
+            statistic /= self.design_effects[x, y]
+            self.p_values[key] = chdtrc(freedom, statistic) if freedom else float(not (conditions and self.tiered))
+        return self.p_values[key]
 
 
 register_ci_test(TEST_NAME, ChiSquared)
 
 
 @kernel
-def _chi_squared(columns: np.ndarray, sizes: np.ndarray, x: int, y: int, conditions: int) -> tuple[float, float]:
+def _chi_squared(
+    columns: np.ndarray, known: np.ndarray, sizes: np.ndarray, x: int, y: int, conditions: int
+) -> tuple[float, float]:
     width, height = sizes[x], sizes[y]
     cell = np.empty(columns.shape[1], np.uint32)
     of_x, of_y = columns[x], columns[y]
@@ -62,8 +81,9 @@ def _chi_squared(columns: np.ndarray, sizes: np.ndarray, x: int, y: int, conditi
                 cell[row] += of_z[row] * stride
             cells *= sizes[z]
     counts = np.zeros(cells, np.int64)
-    for index in cell:
-        counts[index] += 1
+    known_x, known_y = known[x], known[y]
+    for row, index in enumerate(cell):
+        counts[index] += known_x[row] & known_y[row]
     statistic, freedom = 0.0, 0.0
     by_x, by_y = np.empty(width, np.int64), np.empty(height, np.int64)
     for start in range(0, cells, width * height):

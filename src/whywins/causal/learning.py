@@ -1,6 +1,7 @@
 """From a results table to a finished model of one pair."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -8,16 +9,23 @@ import numpy as np
 
 from whywins.base.documents import plain
 from whywins.base.errors import InputError, unknown
-from whywins.causal.evaluation import details, held_out_chances, scores
+from whywins.causal.assessment import Assessment, Assessor
+from whywins.causal.budgets import budget_ladder, budget_unit, gather_over_budgets
+from whywins.causal.evaluation import Trial
 from whywins.causal.evidence import Evidence, gather
+from whywins.causal.experience import Experience
+from whywins.causal.experiments import ExperimentFindings
 from whywins.causal.fitting import LEAST_INSTANCES, Fit, fit_default, overall_rule
-from whywins.causal.model import CausalModel
-from whywins.causal.paper import fit_paper
-from whywins.causal.rule_learning import learn_rules
-from whywins.causal.rules import Rule, indicators_of, probabilities
-from whywins.causal.variables import TIE_NAME
+from whywins.causal.forest_learning import learn_forest
+from whywins.causal.gaps import measure_gap
+from whywins.causal.model import CausalModel, Grouping
+from whywins.causal.paper import fit_paper, published_evidence
+from whywins.causal.rule_learning import counted_rule, learn_rules
+from whywins.causal.rules import Rule, indicators_of
+from whywins.causal.symptoms import find_symptoms
+from whywins.causal.variables import BEHAVIOUR, BUDGET_NAME, TIE_NAME
 from whywins.results.caveats import caveats
-from whywins.results.folds import make_folds
+from whywins.results.folds import deal_folds, identifier_ranks
 from whywins.results.table import ResultsTable
 
 METHODS = {"default": fit_default, "paper": fit_paper}
@@ -39,52 +47,83 @@ def learn_model(
     probes: ResultsTable | None = None,
     meanings: Mapping[str, str] | None = None,
     provenance: Mapping[str, Any] | None = None,
+    *,
+    findings: ExperimentFindings | None = None,
+    evaluate: bool = True,
+    over_budgets: bool = False,
+    jobs: int | None = None,
 ) -> CausalModel:
-    """`table` holds the two algorithms. `probes` holds short runs of them on the same instances."""
+    """Learn where and why one of two algorithms beats the other.
+
+    Parameters
+    ----------
+    table : the runs of the two algorithms.
+    method : "default", or "paper" for the method as published.
+    subsamples : how many subsamples measure each edge's stability.
+    seed : for the folds, the subsamples and the budgets.
+    probes : short runs of the algorithms on the same instances.
+    meanings : each indicator in plain words.
+    provenance : kept with the model as it is.
+    findings : what experiments showed, and their instances.
+    evaluate : if false, skip cross-validation. The model then has no accuracy, and its rules predict.
+    over_budgets : make the budget an indicator, by reading each instance's runs at one of several.
+    jobs : the cores to use. By default, all.
+
+    Returns
+    -------
+    The model.
+
+    Examples
+    --------
+    >>> first = learn_model(table, evaluate=False)  # doctest: +SKIP
+    >>> final = learn_model(table, findings=ExperimentFindings(refuted=("items",)))  # doctest: +SKIP
+    """
     fit_with = find_method(method)
-    if subsamples < 1:
-        raise InputError("Edge stability needs at least one subsample.")
+    as_published = fit_with is fit_paper
+    _check(table, subsamples, as_published and (over_budgets or findings is not None))
     a, b = table.algorithms
-    if TIE_NAME in (a, b):
-        raise InputError(f"An algorithm is named {TIE_NAME!r}, as the third outcome is. Rename it.")
-    evidence = gather(table, a, b)
-    fit = fit_with(evidence, a, b, subsamples, seed)
-    in_fold = partial(fit_with, a=a, b=b, subsamples=0, seed=seed)
-    accuracy: dict[str, Any] = dict.fromkeys(("pre_run", "post_run", "majority", "naive_bayes", "random_forest"))
-    probe_rules: tuple[Rule, ...] = ()
-    if len(table) > 1:
-        folds = list(make_folds(table.instances, seed=seed))
-        chances = held_out_chances(evidence, folds, in_fold)
-        if probes is not None and len(table) >= LEAST_INSTANCES:
-            probed = gather(probes, a, b)
-            probed = Evidence(probed.names, probed.tiers, probed.values, evidence.outcome, evidence.on_quality)
-            probe_rules = learn_rules(probed, a, b)
-            for train, test in folds:
-                chances["probe"][test] = probabilities(
-                    learn_rules(probed.rows(train), a, b), probed.rows(test), len(test)
-                )
-        accuracy |= scores(chances, evidence.outcome) | details(chances, evidence.outcome)
-    if fit.status == "explained" and table.instances["family"].nunique() > 1:
-        chances = held_out_chances(evidence, make_folds(table.instances, "families"), partial(in_fold, graph=False))
-        by_family = scores(chances, evidence.outcome)
-        accuracy["families_held_out"] = {k: by_family[k] for k in ("pre_run", "post_run", "majority", "random_forest")}
+    findings = findings or ExperimentFindings()
+    ladder = budget_ladder(table) if over_budgets else None
+    evidence = _evidence_of(table, table.algorithms, ladder, seed)
+    evidence = published_evidence(evidence) if as_published else _marked(evidence, table, findings)
+    extra = _evidence_of(findings.extra, table.algorithms, ladder, seed) if findings.extra else None
+    training = evidence.joined(extra)
+    fit = fit_with(training, a, b, subsamples, seed)
+
+    probed = None
+    if probes is not None and len(table) >= LEAST_INSTANCES and not over_budgets:
+        probed = replace(gather(probes, a, b), outcome=evidence.outcome, on_quality=evidence.on_quality)
+    fold = _folds(table, evidence, seed)
+    assessment = Assessment()
+    if evaluate and len(table) > 1:
+        in_fold = partial(fit_with, a=a, b=b, subsamples=0, seed=seed)
+        assessor = Assessor(Trial(evidence, fold, extra), in_fold, as_published, jobs)
+        assessment = assessor.assess(fit, probed)
+        families = np.unique(table.instances["family"].to_numpy(str), return_inverse=True)[1]
+        if fit.status == "explained" and families.any():
+            assessment = assessor.with_families(assessment, families)
+
     shown = np.sort(np.random.default_rng(seed).permutation(len(evidence))[:_MOST_POINTS])
-    return CausalModel(
+    whole_runs = gather(table, a, b) if over_budgets else evidence
+    in_graph = fit.network.variables if fit.network and not as_published else ()
+    model = CausalModel(
         a=a,
         b=b,
         method=method,
         status=fit.status,
-        overall=overall_rule(evidence, a, b),
-        rules=fit.rules,
-        post_run_rules=fit.post_run_rules if fit.post_run_rules != fit.rules else (),
-        probe_rules=probe_rules,
+        overall=_reported([overall_rule(whole_runs, a, b)], whole_runs)[0],
+        rules=_reported(fit.rules, evidence, recount=extra is not None),
+        post_run_rules=()
+        if fit.post_run_rules == fit.rules
+        else _reported(fit.post_run_rules, evidence, recount=extra is not None),
+        probe_rules=() if probed is None else learn_rules(probed, a, b),
         network=fit.network,
         other_networks=fit.other_networks,
-        accuracy=plain(accuracy),
-        ranges=table.ranges(),
+        accuracy=plain(assessment.accuracy),
+        ranges=table.ranges() | ({} if ladder is None else {BUDGET_NAME: (float(ladder[0]), float(ladder[-1]))}),
         points={name: evidence[name][shown].tolist() for name in indicators_of(fit.rules)},
         outcomes=evidence.outcome[shown].tolist(),
-        meanings=dict(meanings or {}),
+        meanings=dict(meanings or {}) | ({BUDGET_NAME: f"the {budget_unit(table)} allowed"} if over_budgets else {}),
         notes=caveats(table, provenance or {}, counts_excess=False),
         provenance={
             "collection": None,
@@ -94,4 +133,66 @@ def learn_model(
             "subsamples": subsamples,
         }
         | dict(provenance or {}),
+        measure=table.measure.label,
+        at_run_end=[v.name for v in in_graph if v.tier == BEHAVIOUR and v.name not in evidence.opening],
+        confirmed=list(evidence.confirmed),
+        refuted=list(evidence.refuted),
+        differ=fit.differ or assessment.forest_predicts,
+        grouping=None if as_published else Grouping(table.groups.source, len(table.groups), table.groups.sentence()),
+        budgets=[] if ladder is None else ladder.tolist(),
+        sharpness=assessment.sharpness,
+        forest=learn_forest(training.before_run()) if assessment.forest_predicts else None,
+        experience=None if as_published else _experience(evidence.before_run().rows(shown), fold[shown]),
     )
+    return replace(model, symptoms=[name for name in evidence.symptoms if name not in model.causes])
+
+
+def _check(table: ResultsTable, subsamples: int, extends_paper: bool) -> None:
+    if subsamples < 1:
+        raise InputError("Edge stability needs at least one subsample.")
+    if TIE_NAME in table.algorithms:
+        raise InputError(f"An algorithm is named {TIE_NAME!r}, as the third outcome is. Rename it.")
+    if extends_paper:
+        raise InputError("--method paper takes neither experiments nor the budget. Use the default method.")
+
+
+def _evidence_of(table: ResultsTable, pair: Sequence[str], ladder: np.ndarray | None, seed: int) -> Evidence:
+    a, b = pair
+    return gather(table, a, b) if ladder is None else gather_over_budgets(table, a, b, ladder, seed)
+
+
+def _marked(evidence: Evidence, table: ResultsTable, findings: ExperimentFindings) -> Evidence:
+    """With the symptoms, and the experiments' verdicts on the indicators that it holds."""
+    confirmed = tuple(name for name in findings.confirmed if name in evidence.names)
+    refuted = tuple(name for name in findings.refuted if name in evidence.names and name not in confirmed)
+    symptoms = tuple(name for name in find_symptoms(table, evidence) if name in evidence.names)
+    confirmed = tuple(name for name in confirmed if name in evidence.opening or name not in symptoms)
+    return replace(evidence, symptoms=symptoms, refuted=refuted, confirmed=confirmed)
+
+
+def _folds(table: ResultsTable, evidence: Evidence, seed: int) -> np.ndarray:
+    """Whole groups. Without any, a scenario's own folds serve."""
+    if evidence.groups is not None:
+        return deal_folds(evidence.groups, seed)
+    if "fold" in table.instances and table.instances["fold"].nunique() > 1:
+        return table.instances["fold"].to_numpy()
+    return deal_folds(identifier_ranks(table.instances), seed)
+
+
+def _reported(rules: Sequence[Rule], evidence: Evidence, recount: bool = False) -> tuple[Rule, ...]:
+    """Each rule with its gap. `recount` takes the experiments' instances out of the tallies."""
+    drivers = evidence.unrefuted().before_run()
+    reported = []
+    for rule in rules:
+        rows = np.flatnonzero(rule.covers(evidence, len(evidence)))
+        if recount:
+            a, b, _ = rule.sides
+            rule = counted_rule(evidence, a, b, rows, rule.conditions, np.array(rule.probabilities))
+        reported.append(replace(rule, gap=measure_gap(drivers.rows(rows))))
+    return tuple(reported)
+
+
+def _experience(sample: Evidence, fold: np.ndarray) -> Experience | None:
+    if not sample.names:
+        return None
+    return Experience(sample.names, sample.values, sample.outcome.astype(np.uint8)).with_reach(fold)

@@ -9,7 +9,7 @@ import numpy as np
 
 from whywins.base.errors import unknown
 from whywins.causal.rules import Columns
-from whywins.causal.variables import OUTCOME_NAME, Variable
+from whywins.causal.variables import OUTCOME_NAME, UNKNOWN, Variable
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -26,9 +26,14 @@ class Edge:
     directed: bool
     stability: float  # the share of subsamples in which PC joins the two
     hidden_cause_possible: bool
+    by_experiment: bool = False
+
+    @property
+    def is_established(self) -> bool:
+        return self.directed and (self.by_experiment or self.stability >= STABLE)
 
     def to_dict(self) -> dict[str, Any]:
-        rest = ("directed", "stability", "hidden_cause_possible")
+        rest = ("directed", "stability", "hidden_cause_possible", "by_experiment")
         return {"from": self.source, "to": self.target, **{part: getattr(self, part) for part in rest}}
 
 
@@ -61,8 +66,8 @@ class Network:
 
     @property
     def causes(self) -> list[str]:
-        """The direct causes of the outcome that most subsamples find, the most stable first."""
-        into = [e for e in self.edges if e.target == OUTCOME_NAME and e.directed and e.stability >= STABLE]
+        """The direct causes of the outcome that most subsamples find or an experiment shows, the most stable first."""
+        into = [edge for edge in self.edges if edge.target == OUTCOME_NAME and edge.is_established]
         return [edge.source for edge in sorted(into, key=lambda edge: -edge.stability)]
 
     def graph(self) -> "nx.DiGraph":
@@ -108,8 +113,10 @@ class Network:
         """An array with an axis for each parent and, last, for the variable."""
         family = [*parents, name]
         shape = tuple(len(self[member].labels) for member in family)
-        cells = np.ravel_multi_index(tuple(self.patterns[:, self.names.index(member)] for member in family), shape)
-        return np.bincount(cells, self.weights, int(np.prod(shape))).reshape(shape)
+        levels = self.patterns[:, [self.names.index(member) for member in family]]
+        known = (levels != UNKNOWN).all(axis=1)
+        cells = np.ravel_multi_index(tuple(levels[known].T), shape)
+        return np.bincount(cells, self.weights[known], int(np.prod(shape))).reshape(shape)
 
     def chances(self, name: str, parents: Sequence[str], smoothing: float = 1e-9) -> np.ndarray:
         """Counted probabilities. A row with no experience takes the variable's overall distribution."""

@@ -20,8 +20,14 @@ INSTANCE_INDICATORS = ("oac", "psv")
 MODELS = {"pn, vs": ("asn", "gtn", "pn", "vs"), "ac, al": ("asn", "gtn", "ac", "al")}  # the paper keeps the first
 
 
+def published_evidence(evidence: Evidence) -> Evidence:
+    """The paper knows whole runs of independent instances, and who won them."""
+    return replace(evidence, groups=None, lead=None, opening={})
+
+
 def fit_paper(evidence: Evidence, a: str, b: str, subsamples: int, seed: int, graph: bool = True) -> Fit:
     """The paper's post-run prediction is its network, so that is learned whatever `graph` says."""
+    evidence = published_evidence(evidence)
     wanted = {
         title: [*INSTANCE_INDICATORS, *(behaviour_name(indicator, a) for indicator in indicators)]
         for title, indicators in MODELS.items()

@@ -68,7 +68,7 @@ def matched_columns(given: Any, needed: Collection[str], optional: Collection[st
     spelled = {str(name).casefold(): name for name in given} | {name: name for name in given}
     found = {name: spelled.get(name, spelled.get(name.casefold())) for name in (*needed, *optional)}
     columns = {name: np.asarray(given[key], float) for name, key in found.items() if key is not None}
-    for name in needed:  # `kind=word` is 0 throughout a table in which `kind` is never that word
+    for name in (*needed, *optional):  # `kind=word` is 0 throughout a table in which `kind` is never that word
         siblings = [key for key in given if "=" in name and str(key).startswith(name.rpartition("=")[0] + "=")]
         if name not in columns and siblings:
             columns[name] = np.asarray(given[siblings[0]], float) * 0

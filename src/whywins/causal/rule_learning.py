@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from whywins.causal.clustering import instance_worth
 from whywins.causal.evidence import Evidence
 from whywins.causal.rules import Condition, Rule
 from whywins.causal.splits import Split, Splitter
@@ -59,7 +60,14 @@ def counted_rule(
     outcome = evidence.outcome[rows]
     counts = np.bincount(outcome, minlength=SIDES)
     on_quality = np.bincount(outcome[evidence.on_quality[rows]], minlength=SIDES)
-    return Rule(conditions, (a, b, TIE_NAME), *(tuple(part.tolist()) for part in (counts, on_quality, chances)))
+    return Rule(
+        conditions=conditions,
+        sides=(a, b, TIE_NAME),
+        counts=tuple(counts.tolist()),
+        on_quality=tuple(on_quality.tolist()),
+        probabilities=tuple(chances.tolist()),
+        worth=instance_worth(evidence.outcome == chances.argmax(), evidence.groups, rows),
+    )
 
 
 class _Grower:
@@ -108,13 +116,15 @@ class _Grower:
 
     def _divide(self, region: _Region, split: Split) -> None:
         self.used.add(split.column)
-        evidence, low = self.splitter.evidence, self.splitter.goes_low(split, region.rows)
-        name, cut = evidence.names[split.column], self.splitter.cut(split, region.rows)
-        saw_missing = bool(np.isnan(evidence.values[split.column][region.rows]).any())
+        name = self.splitter.evidence.names[split.column]
+        values = self.splitter.evidence.values[split.column][region.rows]
+        cut = self.splitter.roundest_cut(split, region.rows)
+        saw_missing = bool(np.isnan(values).any())
         sides = (
             Condition(name, None, cut, split.missing_goes_low, saw_missing),
             Condition(name, cut or 0.0, 0.0 if cut is None else None, not split.missing_goes_low, saw_missing),
         )
+        low = sides[0].holds(values)
         region.parts = [
             self._region(region.rows[rows], _narrowed(region.conditions, side), region.probabilities)
             for rows, side in zip((low, ~low), sides, strict=True)

@@ -1,4 +1,4 @@
-"""Rules in original units. They are both the explanation and the predictor."""
+"""Rules in original units."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -40,6 +40,30 @@ class Condition:
 
 
 @dataclass(frozen=True)
+class Driver:
+    """The indicator that best parts small gaps from large ones, whoever wins."""
+
+    indicator: str
+    cut: float
+    size_up_to: float  # the mean size of the gap up to the cut
+    size_above: float
+
+
+@dataclass(frozen=True)
+class Gap:
+    """The first algorithm's mean lead in the measure's own units. It is negative where the second leads."""
+
+    mean: float
+    interval: Interval | None  # None with a single group
+    driver: Driver | None = None
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> "Gap":
+        interval = saved["interval"] and tuple(saved["interval"])
+        return cls(saved["mean"], interval, saved["driver"] and Driver(**saved["driver"]))
+
+
+@dataclass(frozen=True)
 class Rule:
     """`counts`, `on_quality` and `probabilities` each run over the first side, the second, and ties."""
 
@@ -48,11 +72,20 @@ class Rule:
     counts: tuple[int, ...]
     on_quality: tuple[int, ...]
     probabilities: tuple[float, ...]
+    worth: float = 1.0  # what each instance is worth, in independent instances
+    gap: Gap | None = None
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "Rule":
-        rest = (tuple(saved[part]) for part in ("sides", "counts", "on_quality", "probabilities"))
-        return cls(tuple(Condition(**condition) for condition in saved["conditions"]), *rest)
+        return cls(
+            conditions=tuple(Condition(**condition) for condition in saved["conditions"]),
+            sides=tuple(saved["sides"]),
+            counts=tuple(saved["counts"]),
+            on_quality=tuple(saved["on_quality"]),
+            probabilities=tuple(saved["probabilities"]),
+            worth=saved.get("worth", 1.0),
+            gap=Gap.from_dict(saved["gap"]) if saved.get("gap") else None,
+        )
 
     @property
     def side(self) -> int:
@@ -72,12 +105,12 @@ class Rule:
 
     @property
     def interval(self) -> Interval:
-        return share_interval(self.wins, self.count)
+        return share_interval(self.worth * self.wins, self.worth * self.count)
 
     @property
     def clear(self) -> bool:
         """Whether the leading side is ahead of the next by more than chance."""
-        return share_interval(self.wins, sum(sorted(self.counts)[-2:]))[0] > 0.5
+        return share_interval(self.worth * self.wins, self.worth * sum(sorted(self.counts)[-2:]))[0] > 0.5
 
     @property
     def kind(self) -> str:
@@ -101,6 +134,8 @@ class Rule:
         share = f"{self.wins:,} of {self.count:,} instances ({self.wins / max(self.count, 1):.0%}"
         tally = f"{share}, 95% interval {low:.0%} to {high:.0%})"
         place = f"Where {self.where}" if self.conditions else "Overall"
+        if not self.count:
+            return f"{place}, there are only the experiments' instances, and they point to {self.winner}."
         if self.winner == TIE_NAME:
             return f"{place}, the two tie on {tally}."
         if not self.clear:
@@ -123,6 +158,7 @@ class Rule:
             "interval": self.interval,
             "on": self.kind,
             "clear": self.clear,
+            "gap": self.gap,
         }
 
 

@@ -8,16 +8,18 @@ from scipy.special import chdtrc
 
 from whywins.base.kernel import kernel
 from whywins.causal.evidence import Evidence
+from whywins.causal.grouped_cuts import grouped_limits
 from whywins.causal.variables import SIDES, round_between
 
 _MISSING = 255  # the code of a missing value; the codes below it are quantile bins
+_NEGLIGIBLE_GAIN = 2.0  # cuts whose G statistics differ by less fit the data equally well
 
 
 class Split(NamedTuple):
     column: int
     code: int  # the last bin on the low side
     missing_goes_low: bool
-    gain: float  # the G statistic
+    gain: float  # the G statistic, held down to what the groups bear out
     p_value: float  # allowing for every cut of this indicator that was tried
 
 
@@ -38,7 +40,8 @@ class Splitter:
         if len(rows) < 2 * self.least or not len(columns):
             return []
         outcome = self.evidence.outcome[rows]
-        found = _best_cuts(self.codes, columns, rows, outcome, self.least, self._x_log_x)
+        limits = grouped_limits(self.codes, columns, rows, outcome, self.evidence.groups)
+        found = _best_cuts(self.codes, columns, rows, outcome, self.least, self._x_log_x, limits)
         gains, tried = found[:, 0], found[:, 3]
         # Neighbouring cuts are nearly the same test. This is Miller and Siegmund's allowance for that.
         independent = np.minimum(tried, 1 + gains * math.log(len(rows) / self.least - 1 + 1e-9))
@@ -59,6 +62,26 @@ class Splitter:
         high = values[(codes > split.code) & (codes != _MISSING)]
         return round_between(float(values[codes <= split.code].max()), float(high.min())) if len(high) else None
 
+    def roundest_cut(self, split: Split, rows: np.ndarray) -> float | None:
+        """The cut with the fewest digits among those that fit about as well as the best."""
+        exact = self.cut(split, rows)
+        if exact is None:
+            return None
+        values = self.evidence.values[split.column][rows]
+        outcome = self.evidence.outcome[rows]
+
+        def fit(cut: float) -> float:
+            low = np.where(np.isnan(values), split.missing_goes_low, values <= cut)
+            counts = np.bincount(low * SIDES + outcome, minlength=2 * SIDES).reshape(2, SIDES)
+            sizes = counts.sum(axis=1)
+            if sizes.min() < self.least:
+                return -math.inf
+            return 2 * (self._x_log_x[counts].sum() - self._x_log_x[sizes].sum())
+
+        good_enough = fit(exact) - _NEGLIGIBLE_GAIN
+        rounded = (float(f"{exact:.{digits}g}") for digits in (1, 2, 3))
+        return next((cut for cut in rounded if fit(cut) > good_enough), exact)
+
 
 @kernel
 def _encode(values: np.ndarray, tops: np.ndarray, codes: np.ndarray) -> None:
@@ -71,7 +94,13 @@ def _encode(values: np.ndarray, tops: np.ndarray, codes: np.ndarray) -> None:
 
 @kernel
 def _best_cuts(
-    codes: np.ndarray, columns: np.ndarray, rows: np.ndarray, outcome: np.ndarray, least: int, x_log_x: np.ndarray
+    codes: np.ndarray,
+    columns: np.ndarray,
+    rows: np.ndarray,
+    outcome: np.ndarray,
+    least: int,
+    x_log_x: np.ndarray,
+    limits: np.ndarray,
 ) -> np.ndarray:
     """For each column: the best gain, its bin, the side of missing values, and the number of cuts tried."""
     found = np.zeros((len(columns), 4))
@@ -100,7 +129,10 @@ def _best_cuts(
                 fit = x_log_x[a] + x_log_x[b] + x_log_x[tie] - x_log_x[low] - x_log_x[len(rows) - low]
                 fit += x_log_x[total[0] - a] + x_log_x[total[1] - b] + x_log_x[total[2] - tie]
                 found[place, 3] += 1
-                if 2 * (fit - unsplit) > found[place, 0] or found[place, 3] == 1:
-                    found[place, 0], found[place, 1] = max(2 * (fit - unsplit), 0.0), code
+                gain = 2 * (fit - unsplit)
+                if len(limits):
+                    gain = min(gain, limits[place, missing_low, code])
+                if gain > found[place, 0] or found[place, 3] == 1:
+                    found[place, 0], found[place, 1] = max(gain, 0.0), code
                     found[place, 2] = missing_low if missing else 2 * low > len(rows)
     return found

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import combinations
 
 import networkx as nx
@@ -14,7 +15,8 @@ from whywins.causal.confirmation import Confirmation
 from whywins.causal.evidence import Evidence
 from whywins.causal.independence import TEST_NAME, ChiSquared
 from whywins.causal.network import Edge, Network
-from whywins.causal.variables import OUTCOME, OUTCOME_NAME, TIERS, Variable
+from whywins.causal.sample import Sample, sample_of
+from whywins.causal.variables import KNOB, OUTCOME, OUTCOME_NAME, TIERS, UNKNOWN, Variable
 from whywins.results.statistics import ALPHA
 
 Arrows = set[tuple[int, int]]  # an undecided edge is there both ways
@@ -29,16 +31,31 @@ def depth_for(rows: int) -> int:
     return 1 if rows < 120 else 2 if rows < 800 else 3
 
 
-def run_pc(levels: np.ndarray, tiers: Sequence[int], depth: int) -> Arrows:
+def run_pc(
+    levels: np.ndarray,
+    tiers: Sequence[int],
+    depth: int,
+    groups: np.ndarray | None = None,
+    known: np.ndarray | None = None,
+) -> Arrows:
     """`levels` has a column for each variable."""
     names = [f"v{column}" for column in range(len(tiers))]
     knowledge = BackgroundKnowledge()
     for name, tier in zip(names, tiers, strict=True):
         knowledge.add_node_to_tier(GraphNode(name), tier)
     graph = pc(
-        levels, ALPHA, TEST_NAME, background_knowledge=knowledge if any(tiers) else None, node_names=names,
-        show_progress=False, max_k=depth, tiers=tiers, depth=depth,
-    ).G.graph  # fmt: skip
+        levels,
+        ALPHA,
+        TEST_NAME,
+        background_knowledge=knowledge if any(tiers) else None,
+        node_names=names,
+        show_progress=False,
+        max_k=depth,
+        tiers=tiers,
+        depth=depth,
+        groups=groups,
+        known=known,
+    ).G.graph
     return arrows_of(graph)
 
 
@@ -56,32 +73,45 @@ def learn_network(
         common = np.sort(np.argsort(-counts)[:2])
     rows = np.flatnonzero(np.isin(evidence.outcome, common))
     variables = sorted(variables, key=lambda variable: (TIERS.index(variable.tier), variable.name))
-    values = evidence.only([variable.name for variable in variables]).values[:, rows]
-    outcome = np.searchsorted(common, evidence.outcome[rows]).astype(np.uint8)
-    levels = np.array([*(variable.levels(row) for variable, row in zip(variables, values, strict=True)), outcome])
+    outcome = np.searchsorted(common, evidence.outcome[rows])
+    whole = sample_of(evidence.only([variable.name for variable in variables]).rows(rows), variables, outcome, seed)
     variables.append(Variable(OUTCOME_NAME, OUTCOME, states=tuple(sides[side] for side in common.tolist())))
     tiers = [TIERS.index(variable.tier) if tiered else 0 for variable in variables]
     rng = np.random.default_rng(seed)
-    sample = rng.permutation(len(rows))[:MOST_ROWS]
-    depth, last = depth_for(len(sample)), len(variables) - 1
+    sample = whole.rows(rng.permutation(len(whole))[:MOST_ROWS])
+    depth = depth_for(len(sample))
 
-    def discover(chosen: np.ndarray, order: np.ndarray) -> Arrows:
-        found = run_pc(levels[order][:, chosen].T, [tiers[column] for column in order], depth)
+    def discover(part: Sample, order: np.ndarray) -> Arrows:
+        found = run_pc(part.levels[order].T, [tiers[column] for column in order], depth, part.groups, part.known[order])
         arrows = {(int(order[x]), int(order[y])) for x, y in found}
-        if tiered:
-            check = Confirmation(values[:, chosen], levels[:-1, chosen], outcome[chosen])
-            causes = check.confirmed(sorted(x for x, y in arrows if y == last))
-            arrows = {arrow for arrow in arrows if last not in arrow} | {(cause, last) for cause in causes}
-        return arrows
+        if not tiered:
+            return arrows
+        last = len(variables) - 1
+        causes = Confirmation(part).confirmed(sorted(x for x, y in arrows if y == last))
+        others = {(x, y) for x, y in arrows if last not in (x, y) and not _set_apart(variables[x], variables[y])}
+        return others | {(cause, last) for cause in causes}
 
-    arrows = discover(sample, np.arange(last + 1))
+    arrows = discover(sample, np.arange(len(variables)))
     size = int(_SUBSAMPLE * len(sample))
     # Each subsample also shuffles the columns, on whose order PC's directions can depend.
-    trials = [discover(rng.permutation(sample)[:size], rng.permutation(last + 1)) for _ in range(subsamples)]
-    test = ChiSquared(levels[:, sample].T, tiers, depth + 1)
-    patterns, weights = np.unique(levels.T, axis=0, return_counts=True)
+    trials = [
+        discover(sample.rows(rng.permutation(len(sample))[:size]), rng.permutation(len(variables)))
+        for _ in range(subsamples)
+    ]
+    test = ChiSquared(sample.levels.T, tiers, depth + 1, sample.groups, sample.known)
+    patterns, weights = np.unique(np.where(whole.known, whole.levels, UNKNOWN).T, axis=0, return_counts=True)
     edges = _edges(arrows, trials, [variable.name for variable in variables], test, _DECIDED if tiered else 0.0)
+    set_by_us = {variable.name for variable in variables if variable.tier == KNOB}
+    edges = tuple(
+        replace(edge, hidden_cause_possible=False) if edge.directed and edge.source in set_by_us else edge
+        for edge in edges
+    )
     return Network(tuple(variables), edges, patterns, weights)
+
+
+def _set_apart(first: Variable, second: Variable) -> bool:
+    """Knobs do not cause each other. Only the choices of one knob, as in `layout=ring`, are bound together."""
+    return first.tier == second.tier == KNOB and first.name.partition("=")[0] != second.name.partition("=")[0]
 
 
 def _edges(

@@ -5,10 +5,13 @@ from itertools import pairwise
 
 import numpy as np
 
-INSTANCE, BEHAVIOUR, OUTCOME = TIERS = ("instance", "behaviour", "outcome")
+KNOB, INSTANCE, BEHAVIOUR, OUTCOME = TIERS = ("knob", "instance", "behaviour", "outcome")
+BUDGET_NAME = "budget"
+RULES, FOREST = "rules", "forest"  # the two predictors
 OUTCOME_NAME = "dominance"
 TIE_NAME = "tie"
 SIDES = 3  # the first algorithm, the second, and a tie
+UNKNOWN = 255  # the level of opening behaviour on an instance whose runs were already decided
 
 
 def behaviour_name(indicator: str, algorithm: str) -> str:

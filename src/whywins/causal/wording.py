@@ -4,9 +4,19 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from whywins.base.errors import listing
-from whywins.base.findings import counted
+from whywins.causal.paragraph import (
+    confirmed_causes,
+    gap_size,
+    meaning,
+    observed_causes,
+    symptoms,
+    trust,
+    where,
+    who_wins,
+    why_unexplained,
+)
 from whywins.causal.rules import Rule, indicators_of
-from whywins.causal.variables import BEHAVIOUR, OUTCOME_NAME, behaviour_parts
+from whywins.causal.variables import BEHAVIOUR, number_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -14,10 +24,12 @@ if TYPE_CHECKING:
     from whywins.causal.model import CausalModel
 
 RULES, POST_RUN_RULES, ACCURACY = "Rules before a run", "Rules after a run", "Accuracy on held-out instances"
+GAPS = "Size of the gap"
 PROBABILITIES, INDICATORS = "Probability of each winner", "Indicators"
 _PREDICTORS = {
     "majority": "Baseline: always the usual winner",
     "random_forest": "Baseline: random forest, before a run",
+    "rules": "The rules alone, before a run",
     "pre_run": "This model, before a run",
     "probe": "This model, after a short probe",
     "naive_bayes": "Baseline: naive Bayes on the graph's variables",
@@ -27,75 +39,15 @@ _PREDICTORS = {
 
 
 def conclusions(model: "CausalModel") -> list[str]:
-    overall, accuracy = model.overall, model.accuracy
-    (wins, losses, ties), quality = overall.counts, overall.on_quality
-    tally = (
-        f"Of {counted(overall.count, 'instance')}, {model.a} wins {wins:,} ({quality[0]:,} on quality) and "
-        f"{model.b} wins {losses:,} ({quality[1]:,} on quality)" + (f"; {ties:,} are ties." if ties else ".")
-    )
-    if model.status != "explained":
-        always = "always" if overall.wins == overall.count else "nearly always"
-        verdict = {
-            "too few": "There are too few instances to explain anything: 30 is the least, and hundreds are better.",
-            "one-sided": (f"The two {always} tie" if overall.side == 2 else f"{overall.winner} {always} wins")
-            + ", so there is no pattern to explain.",
-            "no pattern": "No indicator says more about the winner than chance would, so no cause is claimed.",
-        }
-        if model.status == "no pattern" and not model.ranges:
-            return ["These results have no instance features to explain them by. Import some with --features.", tally]
-        return [verdict[model.status], tally, *_missed(model), *model.notes]
-    lines = [tally]
-    if len(model.rules) == 1:
-        lines.append("Nothing known before a run tells the winner; only the runs' behaviour does.")
-    for side in (0, 1):
-        if clear := [rule for rule in model.rules if rule.conditions and rule.side == side and rule.clear]:
-            lines.append(str(max(clear, key=lambda rule: 2 * rule.wins - rule.count)))
-    lines.append(_causes(model))
-    if model.method == "paper":
-        lines[-1] += " As published, there are no tiers and open directions are filled in, so arrows may be wrong."
-    gain = accuracy["intervals"]["pre_run"][0] > accuracy["majority"]
-    lines.append(
-        f"On held-out instances the rules name the winner before a run {accuracy['pre_run']:.1%} of the time, "
-        f"{'against' if gain else 'which is not clearly better than'} {accuracy['majority']:.1%} for always naming "
-        "the usual winner."
-    )
-    if families := accuracy.get("families_held_out"):
-        lines[-1] += (
-            f" On families that they never saw, it is {families['pre_run']:.1%} against {families['majority']:.1%}."
-        )
-    return lines + _missed(model) + model.notes
-
-
-def _missed(model: "CausalModel") -> list[str]:
-    """Rules of single cuts can miss a pattern, and the forest then shows it."""
-    intervals = model.accuracy.get("intervals")
-    if not intervals or intervals["random_forest"][0] <= intervals["pre_run"][1]:
-        return []
-    forest = model.accuracy["random_forest"]
-    return [f"A random forest predicts clearly better ({forest:.1%}), so there is a pattern that these rules miss."]
-
-
-def _causes(model: "CausalModel") -> str:
-    if model.network is None or not model.causes:
-        return "No stable edge points to the outcome, so no direct cause is claimed."
-    named = []
-    for cause in model.causes:
-        twins = model.network[cause].twins
-        asides = [meaning(model, cause), f"the data cannot tell it from {listing(twins, 4)}" if twins else ""]
-        named.append(f"{cause} ({'; '.join(filter(None, asides))})" if any(asides) else cause)
-    return f"The graph's direct causes of who wins: {', '.join(named)}. They rest on observation, not experiment."
-
-
-def meaning(model: "CausalModel", name: str) -> str:
-    if name in model.meanings or name in model.ranges or name == OUTCOME_NAME:
-        return model.meanings.get(name, "")
-    return model.meanings.get(behaviour_parts(name, (model.a, model.b))[0], "")
+    parts = (why_unexplained, who_wins, where, gap_size, confirmed_causes, observed_causes, symptoms, trust)
+    return [sentence for part in parts for sentence in part(model)] + model.notes
 
 
 def tables(model: "CausalModel") -> dict[str, "pd.DataFrame"]:
     import pandas as pd
 
     found = {RULES: rule_frame(model.rules)}
+    found[GAPS] = gap_frame(model)
     if model.post_run_rules:
         found[POST_RUN_RULES] = rule_frame(model.post_run_rules)
     accuracy, families = model.accuracy, model.accuracy.get("families_held_out", {})
@@ -107,6 +59,8 @@ def tables(model: "CausalModel") -> dict[str, "pd.DataFrame"]:
         | ({"families held out": families.get(key)} if families else {})
         for key, title in _PREDICTORS.items()
         if accuracy.get(key) is not None
+        and (model.forest or key != "rules")
+        and not (model.forest and key == "random_forest")
         and (has_behaviour or key != "post_run")
         and (model.network or key not in ("network", "naive_bayes"))
     ]
@@ -129,6 +83,21 @@ def tables(model: "CausalModel") -> dict[str, "pd.DataFrame"]:
         ]
         found[INDICATORS] = pd.DataFrame(glossary).dropna(axis=1, how="all")
     return {title: table for title, table in found.items() if len(table)}
+
+
+def gap_frame(model: "CausalModel") -> "pd.DataFrame":
+    import pandas as pd
+
+    rows = []
+    for rule in model.rules:
+        if rule.gap is None:
+            continue
+        row = {"where": rule.where, f"mean lead of {model.a}": rule.gap.mean, "95% interval": rule.gap.interval}
+        if model.differ and (driver := rule.gap.driver):
+            larger = ">" if driver.size_above > driver.size_up_to else "≤"
+            row["wider where"] = f"{driver.indicator} {larger} {number_text(driver.cut)}"
+        rows.append(row)
+    return pd.DataFrame(rows)
 
 
 def rule_frame(rules: Sequence[Rule]) -> "pd.DataFrame":

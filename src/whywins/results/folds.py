@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from whywins.base.errors import InputError, unknown
+from whywins.results.groups import find_groups
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,7 +37,7 @@ def is_held_out(names: Sequence[str], families: Sequence[str], every: int = 2) -
 
 
 def make_folds(instances: "pd.DataFrame", split: str = "folds", seed: int = 0) -> Iterator[Fold]:
-    """`folds` are a scenario's own if it has them, and otherwise ten at random."""
+    """`folds` are a scenario's own if it has them, and otherwise ten at random that keep each group whole."""
     if split not in SPLITS:
         raise unknown("split", split, SPLITS)
     if split in ("alternate", "every-fifth"):
@@ -50,9 +51,26 @@ def make_folds(instances: "pd.DataFrame", split: str = "folds", seed: int = 0) -
     elif "fold" in instances and instances["fold"].nunique() > 1:
         fold = instances["fold"].to_numpy()
     else:
-        by_identifier = np.argsort(np.argsort(instances.index.to_numpy(str)))  # so row order does not matter
-        fold = np.random.default_rng(seed).permutation(len(instances))[by_identifier] % FOLDS
+        groups = find_groups(instances)
+        fold = deal_folds(groups.codes if groups.are_shared else identifier_ranks(instances), seed)
     if len(np.unique(fold)) < 2:
         raise InputError(f"The {split} split needs two or more {'families' if split == 'families' else 'instances'}.")
+    yield from folds_of(fold)
+
+
+def identifier_ranks(instances: "pd.DataFrame") -> np.ndarray:
+    """A number for each instance that does not depend on the order of the rows."""
+    return np.argsort(np.argsort(instances.index.to_numpy(str)))
+
+
+def deal_folds(groups: np.ndarray, seed: int) -> np.ndarray:
+    """Each instance's fold. Groups are dealt out in turn, the largest first, so that folds are of like size."""
+    sizes = np.bincount(groups)
+    order = np.lexsort((np.random.default_rng(seed).permutation(len(sizes)), -sizes))
+    return np.argsort(order)[groups] % FOLDS
+
+
+def folds_of(fold: np.ndarray) -> Iterator[Fold]:
+    """Each fold in turn as the test instances."""
     for number in np.unique(fold):
         yield np.flatnonzero(fold != number), np.flatnonzero(fold == number)

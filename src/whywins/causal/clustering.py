@@ -1,0 +1,90 @@
+"""What instances are worth as evidence when they come in groups. `groups` is None where each stands alone."""
+
+import math
+from statistics import NormalDist
+
+import numpy as np
+
+from whywins.results.statistics import ALPHA, Interval, share_interval
+
+_LEAST_EXCEPTIONS = 5  # with fewer, a region cannot show how its exceptions cluster
+
+
+def intraclass_correlation(flags: np.ndarray, groups: np.ndarray) -> float:
+    """The share of the variance that lies between groups, by one-way analysis of variance.
+
+    `flags` has a row for each level of a variable. One that never varies counts as wholly clustered.
+    """
+    sizes = np.bincount(groups)
+    filled = sizes > 0
+    count, group_count = len(groups), int(filled.sum())
+    if group_count in (1, count):
+        return 0.0
+    totals = np.array([np.bincount(groups, row)[filled] for row in flags])
+    explained = (totals**2 / sizes[filled]).sum()
+    within = (totals.sum() - explained) / (count - group_count)
+    between = (explained - (totals.sum(axis=1) ** 2).sum() / count) / (group_count - 1)
+    typical_size = (count - (sizes**2).sum() / count) / (group_count - 1)
+    variance = between + (typical_size - 1) * within
+    return float(np.clip((between - within) / variance, 0, 1)) if variance > 1e-12 else 1.0
+
+
+def design_effects(levels: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
+    """For each two rows of `levels`, how far the groups inflate their chi-squared statistic (Scott and Holt)."""
+    if groups is None:
+        return np.ones((len(levels), len(levels)))
+    clustered = [intraclass_correlation(row == np.arange(row.max() + 1)[:, None], groups) for row in levels]
+    return 1 + (_weighted_size(groups) - 1) * np.outer(clustered, clustered)
+
+
+def instance_worth(hits: np.ndarray, groups: np.ndarray | None, rows: np.ndarray) -> float:
+    """What each of these rows is worth in independent instances, for the share of them that are hits.
+
+    This is Korn and Graubard's effective size, which also pays for estimating a variance from few groups.
+    """
+    if groups is None or not len(rows):
+        return 1.0
+    own_hits, own_groups = hits[rows], groups[rows]
+    share = own_hits.mean()
+    size = _weighted_size(own_groups)
+    if size == 1:
+        return 1.0
+    if size == len(rows) or min(share, 1 - share) * len(rows) < _LEAST_EXCEPTIONS:
+        design_effect = 1 + (size - 1) * intraclass_correlation(hits[None], groups)
+    else:
+        design_effect = _jackknife_variance(own_hits, own_groups) * len(rows) / (share * (1 - share))
+    few_groups = (NormalDist().inv_cdf(1 - ALPHA / 2) / _t_quantile(own_groups, ALPHA)) ** 2
+    return float(max(few_groups / max(design_effect, 1.0), 1 / size))
+
+
+def grouped_share_interval(hits: np.ndarray, groups: np.ndarray | None) -> Interval:
+    worth = instance_worth(hits, groups, np.arange(len(hits)))
+    return share_interval(worth * hits.sum(), worth * len(hits))
+
+
+def grouped_mean_interval(values: np.ndarray, groups: np.ndarray | None, alpha: float = ALPHA) -> Interval | None:
+    """A t interval from leaving out one group at a time. A single group gives none."""
+    groups = np.arange(len(values)) if groups is None else groups
+    if not len(values) or not np.ptp(groups):
+        return None
+    half = _t_quantile(groups, alpha) * math.sqrt(_jackknife_variance(values, groups))
+    return float(values.mean() - half), float(values.mean() + half)
+
+
+def _weighted_size(groups: np.ndarray) -> float:
+    """The size of the average instance's group."""
+    return float((np.bincount(groups) ** 2).sum() / len(groups))
+
+
+def _jackknife_variance(values: np.ndarray, groups: np.ndarray) -> float:
+    sizes = np.bincount(groups)
+    count = np.count_nonzero(sizes)
+    shifts = np.bincount(groups, values - values.mean()) / (len(values) - sizes)
+    return float((count - 1) / count * (shifts**2).sum())
+
+
+def _t_quantile(groups: np.ndarray, alpha: float) -> float:
+    from scipy.special import stdtrit
+
+    even_groups = len(groups) / _weighted_size(groups)
+    return float(stdtrit(max(even_groups - 1, 1), 1 - alpha / 2))

@@ -1,0 +1,39 @@
+"""Whether two algorithms differ at all.
+
+Between a solver and its copy, indicators still tell where the two tie and which run was lucky. Neither is
+a reason why one beats the other, so nothing is explained until some difference is shown.
+"""
+
+import numpy as np
+
+from whywins.causal.clustering import grouped_mean_interval
+from whywins.causal.evidence import Evidence
+from whywins.causal.rule_learning import FALSE_PATTERN_RATE, learn_rules
+from whywins.causal.variables import BEHAVIOUR, behaviour_name, behaviour_parts
+from whywins.results.dominance import FIRST, TIE
+
+
+def algorithms_differ(evidence: Evidence, a: str, b: str) -> bool:
+    """Whether one wins more often or by more, overall or in some region, or the two behave differently."""
+    decided = evidence.outcome != TIE
+    signs = np.where(evidence.outcome == FIRST, 1.0, -1.0) * decided
+    leads = [signs, signs * evidence.on_quality, *([] if evidence.lead is None else [evidence.lead])]
+    if evidence.confirmed or _any_leans(leads, evidence.groups):
+        return True
+    return _behave_differently(evidence, a, b) or len(learn_rules(evidence.before_run().rows(decided), a, b)) > 1
+
+
+def _behave_differently(evidence: Evidence, a: str, b: str) -> bool:
+    behaviour = [name for name in evidence.names if evidence.tier(name) == BEHAVIOUR]
+    signs = []
+    for indicator in sorted({behaviour_parts(name, (a, b))[0] for name in behaviour}):
+        of_a, of_b = behaviour_name(indicator, a), behaviour_name(indicator, b)
+        if of_a not in behaviour or of_b not in behaviour:
+            return True
+        signs.append(np.nan_to_num(np.sign(evidence[of_a] - evidence[of_b])))
+    return _any_leans(signs, evidence.groups)
+
+
+def _any_leans(differences: list[np.ndarray], groups: np.ndarray | None) -> bool:
+    intervals = [grouped_mean_interval(values, groups, FALSE_PATTERN_RATE / len(differences)) for values in differences]
+    return any(interval is not None and (interval[0] > 0 or interval[1] < 0) for interval in intervals)

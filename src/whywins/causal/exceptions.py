@@ -1,0 +1,68 @@
+"""The part of a rule's region in which another side wins, for instances where the forest overrules the rule."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from whywins.causal.experience import Experience
+from whywins.causal.rules import Condition, Rule
+from whywins.causal.variables import TIE_NAME
+
+_MOST_CONDITIONS = 3
+_CUTS = 24  # tried on each indicator
+_PRIOR_LOSSES = 3  # so that a wide part with a few exceptions goes before a tiny pure one
+_CONVINCING = 0.7
+
+
+class Exceptions:
+    """Narrower regions within one rule."""
+
+    def __init__(self, rule: Rule, experience: Experience) -> None:
+        self.rule = rule
+        inside = rule.covers(experience, len(experience))
+        self.outcome = experience.outcome[inside]
+        self.conditions = [
+            condition for name in experience.names for condition in _conditions(name, experience[name][inside])
+        ]
+        met = [condition.holds(experience[condition.indicator][inside]) for condition in self.conditions]
+        self.met = np.reshape(met, (len(met), len(self.outcome))).astype(np.float32)
+        self.above = np.array([-np.inf if part.above is None else part.above for part in self.conditions])
+        self.up_to = np.array([np.inf if part.up_to is None else part.up_to for part in self.conditions])
+
+    def describe(self, instance: Mapping[str, float], side: int) -> str:
+        """A narrower rule that covers the instance and names this side. It is sought to fit, so it has no interval."""
+        values = np.array([instance[condition.indicator] for condition in self.conditions])
+        usable = (values > self.above) & (values <= self.up_to)
+        wins = (self.outcome == side).astype(np.float32)
+        inside = np.ones(len(wins), np.float32)
+        added: list[Condition] = []
+        merit = wins.sum() / (len(wins) + _PRIOR_LOSSES)
+        while usable.any() and len(added) < _MOST_CONDITIONS and merit < _CONVINCING:
+            merits = usable * (self.met @ (inside * wins)) / (self.met @ inside + _PRIOR_LOSSES)
+            best = int(merits.argmax())
+            if merits[best] <= merit:
+                break
+            merit = merits[best]
+            inside *= self.met[best]
+            added.append(self.conditions[best])
+        return self._sentence(added, side, int(inside @ wins), int(inside.sum()))
+
+    def _sentence(self, added: list[Condition], side: int, wins: int, count: int) -> str:
+        winner = self.rule.sides[side]
+        verb = "the two tie on" if winner == TIE_NAME else f"{winner} wins"
+        where = " and ".join(map(str, (*self.rule.conditions, *added))) or "any instance"
+        if added and 2 * wins > count:
+            return f"Where {where}, {verb} {wins:,} of {count:,} instances, as an exception to the wider rule."
+        return (
+            f"Where {self.rule.where}, {verb} {self.rule.counts[side]:,} of {self.rule.count:,} instances. "
+            "The forest takes this for one of them, though no short rule says why."
+        )
+
+
+def _conditions(name: str, values: np.ndarray) -> list[Condition]:
+    known = values[np.isfinite(values)]
+    if not len(known):
+        return []
+    quantiles = np.quantile(known, np.linspace(0, 1, _CUTS), method="lower")
+    cuts = sorted({float(f"{cut:.3g}") for cut in quantiles})
+    return [side for cut in cuts for side in (Condition(name, None, cut, False), Condition(name, cut, None, False))]

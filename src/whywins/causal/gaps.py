@@ -1,0 +1,41 @@
+"""The size of the gap in a rule's region, and the indicator that drives it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from whywins.causal.clustering import grouped_mean_interval
+from whywins.causal.evidence import Evidence
+from whywins.causal.rule_learning import FALSE_PATTERN_RATE
+from whywins.causal.rules import Driver, Gap
+from whywins.causal.splits import Splitter
+
+_SIZE_CLASSES = (0.5, 0.8)  # quantiles that part small, middling and large gaps; ranks withstand a few huge ones
+
+
+def measure_gap(region: Evidence) -> Gap | None:
+    """`region` holds a rule's instances, with the indicators that may drive the gap."""
+    if region.lead is None or not len(region) or not np.isfinite(region.lead).all():
+        return None
+    interval = grouped_mean_interval(region.lead, region.groups)
+    return Gap(float(region.lead.mean()), interval, _driver(region, np.abs(region.lead)))
+
+
+def _driver(region: Evidence, sizes: np.ndarray) -> Driver | None:
+    classes = np.searchsorted(np.quantile(sizes, _SIZE_CLASSES), sizes)
+    splitter = Splitter(replace(region, outcome=classes))
+    rows = np.arange(len(region))
+    for split in splitter.best(rows, np.arange(len(region.names))):
+        if split.p_value * len(region.names) >= FALSE_PATTERN_RATE:
+            break
+        if (cut := splitter.roundest_cut(split, rows)) is None:
+            continue
+        values = region.values[split.column]
+        if (values <= cut).any() and (values > cut).any():
+            return Driver(
+                indicator=region.names[split.column],
+                cut=cut,
+                size_up_to=float(sizes[values <= cut].mean()),
+                size_above=float(sizes[values > cut].mean()),
+            )
+    return None
