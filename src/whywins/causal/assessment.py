@@ -21,6 +21,7 @@ from whywins.causal.evaluation import (
 )
 from whywins.causal.evidence import Evidence
 from whywins.causal.fitting import Fit, overall_rule
+from whywins.causal.forest_learning import TREES
 from whywins.causal.rule_learning import learn_rules
 from whywins.causal.rules import probabilities
 from whywins.causal.variables import FOREST, RULES
@@ -28,6 +29,7 @@ from whywins.causal.variables import FOREST, RULES
 _SCORES = ("pre_run", RULES, "post_run", "majority", "naive_bayes", "random_forest")
 _FAMILY_SCORES = ("pre_run", RULES, "post_run", "majority", "random_forest")
 _MOST_FAMILY_FOLDS = 20
+_FAMILY_TREES = TREES // 2  # that score is only a guide, and nothing is calibrated on it
 _FOREST_ALPHA = 0.2  # the forest must beat the rules, which are easier to read, by an 80% interval
 
 
@@ -48,11 +50,15 @@ class Assessor:
     as_published: bool  # the paper has no forest and no calibration
     jobs: int | None
 
-    def assess(self, whole: Fit, probed: Evidence | None) -> Assessment:
-        evidence = self.trial.evidence
-        chances = self._held_out(self.trial, self.fit)
+    def cross_validate(self, probed: Evidence | None) -> Chances:
+        chances = self._held_out(self.trial, self.fit, TREES)
         if probed is not None:
             chances |= Trial(probed, self.trial.fold).held_out(_by_probe, self.jobs)
+        return chances
+
+    def assess(self, whole: Fit, held_out: Chances) -> Assessment:
+        evidence = self.trial.evidence
+        chances = dict(held_out)
         overall = overall_rule(evidence, "", "").probabilities
         sharpness = {}
         if not self.as_published and evidence.groups is not None and len(whole.rules) > 1:
@@ -69,15 +75,15 @@ class Assessor:
         found = assessment.accuracy
         if len(set(zip(families.tolist(), self.trial.fold.tolist(), strict=True))) > len(np.unique(families)):
             fold = families % _MOST_FAMILY_FOLDS
-            chances = self._held_out(replace(self.trial, fold=fold), partial(self.fit, graph=False))
+            chances = self._held_out(replace(self.trial, fold=fold), partial(self.fit, graph=False), _FAMILY_TREES)
             if assessment.forest_predicts:
                 chances["pre_run"] = chances["random_forest"]
             found = scores(chances, evidence.outcome)
         by_family = {name: found[name] for name in _FAMILY_SCORES}
         return replace(assessment, accuracy=assessment.accuracy | {"families_held_out": by_family})
 
-    def _held_out(self, trial: Trial, fit: Callable[[Evidence], Fit]) -> Chances:
-        chances = trial.held_out(with_baselines(fit), self.jobs)
+    def _held_out(self, trial: Trial, fit: Callable[[Evidence], Fit], tree_count: int) -> Chances:
+        chances = trial.held_out(with_baselines(fit, tree_count), self.jobs)
         chances[RULES] = chances["pre_run"]
         if not self.as_published:
             # Holding a group out tilts the rest against it, so a usual winner chosen in each fold falls below chance.

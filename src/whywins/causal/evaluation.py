@@ -41,11 +41,11 @@ class Trial:
         return dict(chances)
 
 
-def with_baselines(fit: Callable[[Evidence], Fit]) -> Callable[[Evidence, Evidence], Chances]:
+def with_baselines(fit: Callable[[Evidence], Fit], tree_count: int) -> Callable[[Evidence, Evidence], Chances]:
     def predict(known: Evidence, unseen: Evidence) -> Chances:
         majority = usual_chances(known, len(unseen))
         before_run = known.before_run()
-        forest = learn_forest(before_run).votes(unseen, len(unseen)) if before_run.names else majority
+        forest = learn_forest(before_run, tree_count).votes(unseen, len(unseen)) if before_run.names else majority
         return fit(known).chances(unseen) | {"majority": majority, "random_forest": forest}
 
     return predict

@@ -10,8 +10,9 @@ import numpy as np
 from whywins.base.documents import pack_array, unpack_array
 
 _ROWS_AT_ONCE = 500
-_FAMILIAR = 0.9  # the share of held-out instances that are at least as near to the rest as `reach`
-_MARGIN = 1.0
+# The share of held-out instances that count as familiar. A far group may follow other laws; a far instance is chance.
+_FAMILIAR_IN_GROUPS = 0.9
+_FAMILIAR_ALONE = 0.99
 _LEAST_REACH = 0.1  # in ranks from 0 to 1
 
 
@@ -37,13 +38,14 @@ class Experience:
     def __len__(self) -> int:
         return len(self.outcome)
 
-    def with_reach(self, folds: np.ndarray) -> "Experience":
+    def with_reach(self, folds: np.ndarray, in_groups: bool) -> "Experience":
         """Probabilities were checked on held-out folds, so they hold only as far out as those lay."""
         own = self._ranks(self, self.names)
         distances = np.empty(len(self))
         for fold in np.unique(folds):
             distances[folds == fold] = _nearest(own[folds == fold], own[folds != fold])
-        return replace(self, reach=max(_MARGIN * float(np.quantile(distances, _FAMILIAR)), _LEAST_REACH))
+        reach = np.quantile(distances, _FAMILIAR_IN_GROUPS if in_groups else _FAMILIAR_ALONE)
+        return replace(self, reach=max(float(reach), _LEAST_REACH))
 
     def are_unfamiliar(self, columns: Mapping[str, np.ndarray], count: int) -> np.ndarray:
         """Whether each instance is far from all of these, on the indicators that it is given with."""

@@ -1,22 +1,25 @@
 """Growing a forest on the indicators that are known before a run."""
 
+import math
+
 import numpy as np
-from sklearn.ensemble import RandomForestClassifier
+from sklearn import config_context
+from sklearn.tree import DecisionTreeClassifier
 
 from whywins.causal.evidence import Evidence
 from whywins.causal.forest import Forest
 from whywins.causal.variables import SIDES
 
 # Settled on generated instances.
-_TREES = 100
+TREES = 64
+_FEATURES_A_CUT = 8  # or the square root of their number, if that is more
 _MOST_ROWS = 5000  # for each tree
 _QUANTILES = 256
 
 
-def learn_forest(before_run: Evidence) -> Forest:
+def learn_forest(before_run: Evidence, tree_count: int = TREES) -> Forest:
     codes, code_values = _quantile_codes(before_run.values)
-    learner = RandomForestClassifier(_TREES, max_samples=min(len(codes), _MOST_ROWS), random_state=0)
-    trees = [estimator.tree_ for estimator in learner.fit(codes, before_run.outcome).estimators_]
+    trees = [learner.tree_ for learner in _grow(codes, before_run.outcome, tree_count)]
     roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
     feature = np.maximum(np.concatenate([tree.feature for tree in trees]), -1)
     last_low_code = np.maximum(np.concatenate([tree.threshold for tree in trees]), 0).astype(int)
@@ -24,7 +27,7 @@ def learn_forest(before_run: Evidence) -> Forest:
     high = np.concatenate([tree.children_right + root for tree, root in zip(trees, roots, strict=True)])
     is_leaf = feature < 0
     shares = np.zeros((is_leaf.sum(), SIDES), np.float32)
-    shares[:, learner.classes_] = np.concatenate([tree.value[:, 0] for tree in trees])[is_leaf]
+    shares[:, np.unique(before_run.outcome)] = np.concatenate([tree.value[:, 0] for tree in trees])[is_leaf]
     low[is_leaf] = np.arange(len(shares))
     return Forest(
         needs=before_run.names,
@@ -35,6 +38,20 @@ def learn_forest(before_run: Evidence) -> Forest:
         high=high.astype(np.int32),
         shares=shares,
     )
+
+
+def _grow(codes: np.ndarray, outcome: np.ndarray, tree_count: int) -> list[DecisionTreeClassifier]:
+    """A random forest. Scikit-learn's own spends a third of its time checking and copying, with the GIL held."""
+    count, width = codes.shape
+    features_a_cut = min(max(_FEATURES_A_CUT, math.isqrt(width)), max(width // 2, 1))
+    rng = np.random.RandomState(0)
+    trees = []
+    with config_context(skip_parameter_validation=True, assume_finite=True):
+        for _ in range(tree_count):
+            draws = np.bincount(rng.randint(count, size=min(count, _MOST_ROWS)), minlength=count)
+            learner = DecisionTreeClassifier(criterion="entropy", max_features=features_a_cut, random_state=rng)
+            trees.append(learner.fit(codes, outcome, draws.astype(float), check_input=False))
+    return trees
 
 
 def _quantile_codes(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from whywins.base.errors import listing
 from whywins.base.findings import cell_text, counted
-from whywins.causal.rules import Gap, Rule
+from whywins.causal.rules import Gap, indicators_of
 from whywins.causal.variables import OUTCOME_NAME, TIE_NAME, behaviour_parts, number_text
 
 if TYPE_CHECKING:
@@ -62,11 +62,15 @@ def where(model: "CausalModel") -> list[str]:
     if len(model.rules) == 1:
         return ["No rule tells the winner before a run."]
     sentences = []
+    told = []
     for side in (0, 1):
         if clear := [rule for rule in model.rules if rule.side == side and rule.clear]:
             rule = max(clear, key=lambda rule: 2 * rule.wins - rule.count)
             gap = _gap_text(model, rule.gap)
-            sentences.append(" ".join(filter(None, [str(rule), gap and f"There, {gap}.", _glossary(model, rule)])))
+            sentences.append(f"{rule} There, {gap}." if gap else str(rule))
+            told.append(rule)
+    if glossary := _glossary(model, indicators_of(told)):
+        sentences[-1] += f" {glossary}"
     if model.budgets:
         sentences.append(
             f"For these rules each instance was read at one of {len(model.budgets)} budgets, from "
@@ -164,10 +168,9 @@ def _amount(value: float) -> str:
     return cell_text(float(f"{value:.3g}"))
 
 
-def _glossary(model: "CausalModel", rule: Rule) -> str:
-    names = [condition.indicator for condition in rule.conditions]
+def _glossary(model: "CausalModel", names: list[str]) -> str:
     meanings = [f"{name} is {meaning(model, name)}" for name in names if meaning(model, name)]
-    return f"({'; '.join(meanings)}.)" if meanings else ""
+    return f"Here {'; '.join(meanings)}." if meanings else ""
 
 
 def _described(model: "CausalModel", name: str, *asides: str) -> str:

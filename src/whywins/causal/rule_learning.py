@@ -18,6 +18,7 @@ _MOST_REGIONS = 4
 FALSE_PATTERN_RATE = 0.01  # the chance, over all indicators, that noise yields a first cut
 _FALSE_REFINEMENT_RATE = 0.05
 _RIVALS = 6
+_WORTH_AFTER_CHOOSING = 0.7  # a cut is put where lucky groups flatter it, so intervals must be wider
 _PRIOR_WEIGHT = 3.0  # instances' worth of the parent region in a rule's probability
 _WORTH_TELLING = 0.12  # neighbours with one winner stay apart if their probabilities differ this much
 
@@ -60,13 +61,16 @@ def counted_rule(
     outcome = evidence.outcome[rows]
     counts = np.bincount(outcome, minlength=SIDES)
     on_quality = np.bincount(outcome[evidence.on_quality[rows]], minlength=SIDES)
+    worth = instance_worth(evidence.outcome == chances.argmax(), evidence.groups, rows)
+    if conditions and evidence.groups is not None:
+        worth *= _WORTH_AFTER_CHOOSING
     return Rule(
         conditions=conditions,
         sides=(a, b, TIE_NAME),
         counts=tuple(counts.tolist()),
         on_quality=tuple(on_quality.tolist()),
         probabilities=tuple(chances.tolist()),
-        worth=instance_worth(evidence.outcome == chances.argmax(), evidence.groups, rows),
+        worth=worth,
     )
 
 

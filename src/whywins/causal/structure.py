@@ -15,7 +15,7 @@ from whywins.causal.confirmation import Confirmation
 from whywins.causal.evidence import Evidence
 from whywins.causal.independence import TEST_NAME, ChiSquared
 from whywins.causal.network import Edge, Network
-from whywins.causal.sample import Sample, sample_of
+from whywins.causal.sample import sample_of
 from whywins.causal.variables import KNOB, OUTCOME, OUTCOME_NAME, TIERS, UNKNOWN, Variable
 from whywins.results.statistics import ALPHA
 
@@ -81,21 +81,24 @@ def learn_network(
     sample = whole.rows(rng.permutation(len(whole))[:MOST_ROWS])
     depth = depth_for(len(sample))
 
-    def discover(part: Sample, order: np.ndarray) -> Arrows:
+    confirmation = Confirmation(sample)
+
+    def discover(chosen: np.ndarray | None, order: np.ndarray) -> Arrows:
+        part = sample if chosen is None else sample.rows(chosen)
         found = run_pc(part.levels[order].T, [tiers[column] for column in order], depth, part.groups, part.known[order])
         arrows = {(int(order[x]), int(order[y])) for x, y in found}
         if not tiered:
             return arrows
         last = len(variables) - 1
-        causes = Confirmation(part).confirmed(sorted(x for x, y in arrows if y == last))
+        causes = confirmation.confirmed(sorted(x for x, y in arrows if y == last), chosen)
         others = {(x, y) for x, y in arrows if last not in (x, y) and not _set_apart(variables[x], variables[y])}
         return others | {(cause, last) for cause in causes}
 
-    arrows = discover(sample, np.arange(len(variables)))
+    arrows = discover(None, np.arange(len(variables)))
     size = int(_SUBSAMPLE * len(sample))
     # Each subsample also shuffles the columns, on whose order PC's directions can depend.
     trials = [
-        discover(sample.rows(rng.permutation(len(sample))[:size]), rng.permutation(len(variables)))
+        discover(np.argsort(rng.permutation(len(sample))) < size, rng.permutation(len(variables)))
         for _ in range(subsamples)
     ]
     test = ChiSquared(sample.levels.T, tiers, depth + 1, sample.groups, sample.known)

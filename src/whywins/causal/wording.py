@@ -31,7 +31,7 @@ _PREDICTORS = {
     "random_forest": "Baseline: random forest, before a run",
     "rules": "The rules alone, before a run",
     "pre_run": "This model, before a run",
-    "probe": "This model, after a short probe",
+    "probe": "Rules, after a short probe",
     "naive_bayes": "Baseline: naive Bayes on the graph's variables",
     "network": "The graph's probability tables",
     "post_run": "This model, after a run",

@@ -59,6 +59,9 @@ def _model(model: CausalModel, verdicts: Mapping[str, str] | None = None) -> Ite
     tables = model.tables()
     counts = "Counts and intervals are from the instances that the rules were learned on; accuracy, below, is held out."
     yield Block(wording.RULES, counts, table=tables.pop(wording.RULES))
+    if wording.GAPS in tables:
+        caption = f"In {model.measure}. The lead is negative where {model.b} is better."
+        yield Block(wording.GAPS, caption, table=tables.pop(wording.GAPS))
     if model.points:
         caption = "Lines are the rules' cuts. Shading shows the predicted winner, unless a further indicator decides."
         yield Block("Dominance regions", caption, partial(model_figures.region_map, model))
@@ -82,7 +85,7 @@ def _model(model: CausalModel, verdicts: Mapping[str, str] | None = None) -> Ite
     for title in (*captions, wording.INDICATORS):
         if title in tables:
             yield Block(title, captions.get(title, ""), table=tables.pop(title), folded=title == wording.POST_RUN_RULES)
-    if model.status == "explained":
+    if model.status == "explained" and "calibration" in model.accuracy:
         tables["Calibration of the pre-run probabilities, held out"] = pd.DataFrame(model.accuracy["calibration"])
     if (network := model.network) is not None:
         tables |= {

@@ -8,13 +8,14 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
-from matplotlib.ticker import NullFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from whywins.causal.model import CausalModel
 from whywins.causal.rules import Rule, probabilities
 from whywins.report.style import NEUTRAL, SIDE_COLOURS, new_figure, wrapped
 
 _AGREEMENT = 0.8  # of the predictions in a cell of the map, for it to be shaded
+_LEAST_LOG_SPAN = 8  # the greatest value over the least; it holds two or more of the ticks 1, 2, 5, 10
 
 
 def region_map(model: CausalModel) -> Figure:
@@ -67,23 +68,34 @@ def _box(rule: Rule, names: list[str], limits: Sequence[tuple[float, float]]) ->
 
 
 def _fit_scale(axes: Axes, axis: Axis, values: np.ndarray) -> None:
-    """A logarithmic scale where a linear one would squeeze most of the points into a corner."""
-    sizes = np.abs(values[values != 0])
-    if len(sizes) < 10 or np.subtract(*np.quantile(values, [0.75, 0.25])) > 0.2 * np.ptp(values):
+    """A logarithmic scale where it spreads the points more evenly than a linear one."""
+    if len(values) < 10 or not np.ptp(values):
         return
     set_scale = axes.set_xscale if axis is axes.xaxis else axes.set_yscale
     if values.min() > 0:
-        if values.max() < 20 * values.min():
+        if values.max() < _LEAST_LOG_SPAN * values.min() or _unevenness(np.log(values)) >= _unevenness(values):
             return
         set_scale("log")
+        if values.max() < 1000 * values.min():  # powers of ten alone might leave one tick, or none
+            axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    elif len(np.unique(values)) > 3 and np.subtract(*np.quantile(values, [0.75, 0.25])) <= 0.2 * np.ptp(values):
+        sizes = np.abs(values[values != 0])
+        linear_part = 10 ** np.floor(np.log10(min(np.quantile(sizes, 0.15), sizes.max() / 10)))
+        set_scale("symlog", linthresh=linear_part, linscale=0.5)
     else:
-        set_scale("symlog", linthresh=10 ** np.floor(np.log10(np.quantile(sizes, 0.15))), linscale=0.5)
+        return
     plain_ticks(axis)
     axes.autoscale_view()
 
 
+def _unevenness(values: np.ndarray) -> float:
+    """How far the values lie, on average, from an even spread over their range."""
+    places = (np.sort(values) - values.min()) / np.ptp(values)
+    return float(np.abs(places - np.linspace(0, 1, len(values))).mean())
+
+
 def plain_ticks(axis: Axis) -> None:
-    axis.set_major_formatter(StrMethodFormatter("{x:,g}"))
+    axis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
     axis.set_minor_formatter(NullFormatter())
 
 

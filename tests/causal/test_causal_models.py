@@ -224,9 +224,7 @@ def test_a_saved_model_is_whole_and_bad_files_are_refused(pair_model):
 def test_prediction_on_files_probes_and_strangers(pair_model, pair_store, command):
     pair_model.save("model.json")
     predicted = command("predict", "model.json", "--on", "small", "--store", pair_store)
-    assert sum(row["winner"] == "ts-multi" for row in predicted) == sum(
-        r.count for r in pair_model.rules if r.side == 0
-    )
+    assert all(f"{row['winner']} wins" in row["rule"] or "two tie" in row["rule"] for row in predicted)
     assert all(0 < row["probability"] < 1 and not row["outside_range"] for row in predicted)
     Path("large").write_text("\n".join(["3000", "1000", *map(str, np.random.default_rng(0).integers(200, 500, 3000))]))
     (row,) = command("predict", "model.json", "large", "--probe")

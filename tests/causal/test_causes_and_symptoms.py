@@ -1,0 +1,169 @@
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import duel
+
+import whywins
+from whywins import InputError
+from whywins.causal.experiments import ExperimentFindings
+from whywins.causal.learning import learn_model
+from whywins.causal.migration import from_format_1
+from whywins.causal.model import UNFAMILIAR, CausalModel
+from whywins.causal.rules import matching
+from whywins.report.graph_figure import label_lines
+from whywins.results.curves import Curves
+from whywins.results.table import Measure, ResultsTable
+
+
+def quick(table, **options):
+    return learn_model(table, subsamples=4, evaluate=False, **options)
+
+
+def table_of(features, values, times=None, **parts):
+    """`values` and `times` have a row for each of the algorithms a and b."""
+    index = pd.Index([f"i{row}" for row in range(len(values[0]))], name="instance")
+    runs = pd.DataFrame({"instance": np.tile(index, 2), "algorithm": np.repeat(["a", "b"], len(index))})
+    runs = runs.assign(run=0, value=np.ravel(values), failed=False, curve=np.arange(len(runs)))
+    if times is not None:
+        runs["time"] = np.ravel(times)
+    for part in {"behaviour", "opening"} & set(parts):
+        parts[part] = {name: pd.DataFrame(columns, index) for name, columns in parts[part].items()}
+    instances = pd.DataFrame({"name": index, "family": ""}, index)
+    measure = Measure("cost", time=None if times is None else "steps")
+    return ResultsTable(instances, pd.DataFrame(features, index), runs, measure, ("a", "b"), **parts)
+
+
+def test_behaviour_that_restates_time_is_a_symptom_and_no_cause():
+    rng = np.random.default_rng(0)
+    x, luck = rng.normal(size=(2, 600))
+    time = np.exp(x + luck)
+    behaviour = {"a": {"stages": np.ceil(20 * time)}}
+    model = quick(table_of({"x": x}, np.ones((2, 600)), [time, np.ones(600)], behaviour=behaviour))
+    found = model.to_dict()
+    assert (found["symptoms"], found["evidence"]) == (["stages[a]"], {"x": "observation"})
+    assert "stages[a]" in model.post_run_rules[0].where
+
+
+@pytest.mark.parametrize("effect", [0, 2])
+def test_opening_behaviour_is_judged_on_undecided_runs_alone(effect):
+    rng = np.random.default_rng(0)
+    x, early, luck = rng.normal(size=(3, 900))
+    decided = rng.random(900) < 0.4
+    lead = np.where(decided, 5, x + effect * early + luck)
+    opening = {"a": {"moves": np.where(decided, np.nan, early)}}
+    table = table_of({"x": x}, [-lead, 0 * lead], behaviour={"a": {"moves": lead}}, opening=opening)
+    model = quick(table)
+    assert set(model.causes) == ({"x", "moves[a]"} if effect else {"x"})
+    assert model.symptoms == ([] if effect else ["moves[a]"])
+    assert model.network.table()["experience"].sum() == ((~decided).sum() if effect else 900)
+    assert model.at_run_end == []
+
+
+def test_a_solver_and_its_copy_do_not_differ_though_ties_and_luck_can_be_told():
+    rng = np.random.default_rng(0)
+    size = rng.random(600)
+    luck = rng.normal(size=(2, 600))
+    behaviour = {name: {"moves": own + rng.normal(size=600)} for name, own in zip("ab", luck, strict=True)}
+    model = quick(table_of({"size": size}, luck * (size > 0.4), behaviour=behaviour))
+    assert (model.causes, len(model.rules)) == ([], 1)
+    assert "no difference" in model.conclusions()[0]
+
+
+def test_a_knob_comes_first_and_acts_through_a_feature():
+    rng = np.random.default_rng(0)
+    spread, idle, own, luck = rng.normal(size=(4, 1000))
+    features = {"spread": spread, "layout=ring": idle > 0, "density": spread + 0.7 * own}
+    lead = 2 * features["density"] + luck
+    model = quick(table_of(features, [-lead, 0 * lead], knobs=("spread", "layout=ring")))
+    assert model.causes == ["density"]
+    assert model.network["spread"].tier == "knob"
+    assert [edge.is_established for edge in model.network.edges if edge.source == "spread"] == [True]
+    assert 'rank=same; "layout=ring"; "spread";' in model.export("graph.dot").read_text()
+    assert "Knobs" in whywins.write_report(model, "report.html").read_text()
+
+
+def test_experiments_remove_and_add_causes_and_stay_out_of_the_tally():
+    rng = np.random.default_rng(0)
+    x, weak, x_set, proxy_set = rng.normal(size=(4, 300))
+    table = duel({"proxy": x, "x": x + rng.normal(0, 0.1, 300), "weak": weak}, x > 0)
+    extra = duel({"proxy": proxy_set, "x": x_set, "weak": weak}, x_set > 0)
+    extra = replace(extra, instances=extra.instances.assign(group=np.arange(300) // 2))
+    assert quick(table).causes == ["proxy"]
+    model = learn_model(table, subsamples=3, findings=ExperimentFindings(("proxy",), ("x", "weak"), extra))
+    assert model.evidence == {"x": "experiment", "weak": "experiment"}
+    assert all(nx.has_path(model.graph(), cause, "dominance") for cause in model.causes)
+    assert model.graph().edges["weak", "dominance"]["by_experiment"]
+    assert not any("proxy" in rule.where for rule in model.rules)
+    assert model.overall.count == sum(rule.count for rule in model.rules) == 300
+    assert sum(band["count"] for band in model.accuracy["calibration"]) == 300
+
+
+def test_the_size_of_the_gap_has_its_own_driver():
+    rng = np.random.default_rng(0)
+    side, scale = rng.random((2, 500))
+    lead = np.sign(side - 0.5) * np.where(scale > 0.7, 10.0, 1.0)
+    model = quick(table_of({"side": side, "scale": scale}, [-lead, 0 * lead]))
+    (rule,) = (rule for rule in model.rules if rule.winner == "a")
+    assert rule.where == "side > 0.5"
+    assert rule.gap.interval[0] < rule.gap.mean == pytest.approx(lead[side > 0.5].mean())
+    assert (rule.gap.driver.indicator, rule.gap.driver.cut) == ("scale", 0.7)
+    assert model.causes == ["side"]
+
+
+def test_the_budget_is_an_indicator_and_each_instance_counts_once():
+    count = 160
+    values = np.repeat([[5.0, 4, 4], [9, 1, 1]], count, axis=0)  # b overtakes at 100 evaluations
+    evaluations = np.tile([1.0, 100, 1000], 2 * count)
+    curves = Curves(np.arange(0, values.size + 1, 3), evaluations, evaluations * np.nan, values.ravel())
+    table = table_of({"x": np.random.default_rng(0).random(count)}, values[:, -1].reshape(2, -1), curves=curves)
+    model = learn_model(table, subsamples=2, over_budgets=True)
+    assert (model.causes, model.network["budget"].tier) == (["budget"], "knob")
+    assert sum(rule.count for rule in model.rules) == model.overall.counts[1] == count
+    assert model.predict(pd.DataFrame({"x": [0.5, 0.5], "budget": [10, 500]})).columns["winner"] == ["a", "b"]
+    assert model.predict(pd.DataFrame({"x": [0.5]})).columns["winner"] == ["b"]
+    with pytest.raises(InputError, match="final values only"):
+        quick(replace(table, curves=None), over_budgets=True)
+
+
+def test_a_forest_predicts_what_rules_cannot_and_shows_a_rule_that_agrees():
+    rng = np.random.default_rng(0)
+    known, new = (pd.DataFrame(rng.random((count, 4)), columns=list("wxyz")) for count in (700, 1000))
+    model = learn_model(duel(dict(known), known.sum(axis=1) > 2), subsamples=1)
+    reopened = whywins.load_model(model.save("model.json"))
+    predicted = reopened.predict(new).frame
+    right = (predicted["winner"] == "a") == (new.sum(axis=1) > 2)
+    assert model.accuracy["pre_run"] > model.accuracy["rules"] + 0.05
+    assert right.mean() == pytest.approx(model.accuracy["pre_run"], abs=0.04)
+    assert right.mean() == pytest.approx(predicted["probability"].mean(), abs=0.04)
+    assert all(f" {row.winner} wins" in row.rule for row in predicted.itertuples())
+    assert predicted.equals(model.predict(new).frame)
+
+
+def test_an_unseen_combination_is_flagged_though_each_value_is_in_range():
+    x = np.linspace(0, 1, 100)
+    model = quick(duel({"x": x, "y": x}, x > 0.5))
+    assert model.predict(pd.DataFrame({"x": [0.9, 0.9], "y": [0.9, 0.1]})).columns["outside_range"] == [
+        [],
+        [UNFAMILIAR],
+    ]
+
+
+def test_a_format_1_model_opens_whole_and_predicts_by_its_rules():
+    saved = json.loads((Path(__file__).parents[1] / "released/model-1.json").read_text())
+    model = CausalModel.from_dict(from_format_1(saved))
+    points = pd.DataFrame(saved["points"])
+    expected = [max(saved["rules"][number]["probabilities"]) for number in matching(model.rules, points, len(points))]
+    assert model.predict(points).columns["probability"] == expected
+    assert model.provenance == saved["provenance"]
+    assert whywins.load_model(model.save("model.json")).to_dict() == model.to_dict()
+    assert "Causal graph" in whywins.write_report(model, "report.html").read_text()
+
+
+def test_graph_labels_never_break_inside_a_number():
+    assert label_lines("asn[ta-multi:cooling=0.925]") == ["asn[ta-multi:", "cooling=0.925]"]
+    assert label_lines("share_0.123456789_to_0.2") == ["share_", "0.123456789_to_0.2"]
