@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from whywins.causal.clustering import instance_worth
 from whywins.causal.evidence import Evidence
 from whywins.causal.rules import Condition, Rule
 from whywins.causal.splits import Split, Splitter
@@ -17,6 +18,7 @@ _MOST_REGIONS = 4
 FALSE_PATTERN_RATE = 0.01  # the chance, over all indicators, that noise yields a first cut
 _FALSE_REFINEMENT_RATE = 0.05
 _RIVALS = 6
+_WORTH_AFTER_CHOOSING = 0.7  # a cut is put where lucky groups flatter it, so intervals must be wider
 _PRIOR_WEIGHT = 3.0  # instances' worth of the parent region in a rule's probability
 _WORTH_TELLING = 0.12  # neighbours with one winner stay apart if their probabilities differ this much
 
@@ -59,7 +61,17 @@ def counted_rule(
     outcome = evidence.outcome[rows]
     counts = np.bincount(outcome, minlength=SIDES)
     on_quality = np.bincount(outcome[evidence.on_quality[rows]], minlength=SIDES)
-    return Rule(conditions, (a, b, TIE_NAME), *(tuple(part.tolist()) for part in (counts, on_quality, chances)))
+    worth = instance_worth(evidence.outcome == chances.argmax(), evidence.groups, rows)
+    if conditions and evidence.groups is not None:
+        worth *= _WORTH_AFTER_CHOOSING
+    return Rule(
+        conditions=conditions,
+        sides=(a, b, TIE_NAME),
+        counts=tuple(counts.tolist()),
+        on_quality=tuple(on_quality.tolist()),
+        probabilities=tuple(chances.tolist()),
+        worth=worth,
+    )
 
 
 class _Grower:
@@ -108,13 +120,15 @@ class _Grower:
 
     def _divide(self, region: _Region, split: Split) -> None:
         self.used.add(split.column)
-        evidence, low = self.splitter.evidence, self.splitter.goes_low(split, region.rows)
-        name, cut = evidence.names[split.column], self.splitter.cut(split, region.rows)
-        saw_missing = bool(np.isnan(evidence.values[split.column][region.rows]).any())
+        name = self.splitter.evidence.names[split.column]
+        values = self.splitter.evidence.values[split.column][region.rows]
+        cut = self.splitter.roundest_cut(split, region.rows)
+        saw_missing = bool(np.isnan(values).any())
         sides = (
             Condition(name, None, cut, split.missing_goes_low, saw_missing),
             Condition(name, cut or 0.0, 0.0 if cut is None else None, not split.missing_goes_low, saw_missing),
         )
+        low = sides[0].holds(values)
         region.parts = [
             self._region(region.rows[rows], _narrowed(region.conditions, side), region.probabilities)
             for rows, side in zip((low, ~low), sides, strict=True)
