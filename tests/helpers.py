@@ -12,8 +12,8 @@ def stored_runs(path="whywins.db"):
     """Everything about every run that should not depend on where or when it ran."""
     with closing(sqlite3.connect(path, timeout=60)) as connection:
         rows = connection.execute(
-            "SELECT identity, key, seed, bins, evaluations, fitness, failure, behaviour FROM runs "
-            "JOIN algorithms ON algorithm = algorithms.id JOIN instances ON instance = instances.id"
+            "SELECT identity, key, seed, value, evaluations, fitness, failure, behaviour FROM runs "
+            "JOIN versions ON version = versions.id JOIN subjects ON subject = subjects.id"
         ).fetchall()
     assert len({row[:3] for row in rows}) == len(rows)
     return set(rows)

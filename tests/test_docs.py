@@ -8,10 +8,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from whywins.api.registry import BUILT_IN
 
 import whywins
 from whywins.binpacking.indicators import MEANINGS
+from whywins.binpacking.solvers.catalogue import BUILT_IN
 from whywins.cli.main import app, execute
 from whywins.problem import trajectory
 

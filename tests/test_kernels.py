@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from whywins.api.registry import BUILT_IN
-from whywins.user_code.answers import Reporter
 
 from whywins import Instance, indicators, solve
 from whywins.binpacking.bounds import lower_bound
@@ -14,6 +13,7 @@ from whywins.binpacking.lp_bound import lp_bound
 from whywins.binpacking.random_packing import random_packings
 from whywins.binpacking.selection.neighbours import two_nearest_vote
 from whywins.binpacking.solvers.moves import MOVES
+from whywins.user_code.reporter import Reporter
 
 
 @given(naive.instances(60, least_weight=0))
@@ -91,7 +91,10 @@ def test_run_indicators_match_the_trace_which_changes_nothing(name, capacity):
 
 @given(st.lists(st.integers(0, 5), min_size=1, max_size=40))
 def test_a_users_trajectory_gets_the_same_indicators(points):
-    behaviour = Reporter().attempt({"packing": [[0]], "trajectory": points}, 1, 0).behaviour
+    report = Reporter()
+    for point in points:
+        report(point)
+    behaviour, _ = report.behaviour(1.0)
     expected = naive.trajectory(points)
     assert {key: behaviour[key] for key in expected} == pytest.approx(expected, abs=1e-9)
 

@@ -165,12 +165,11 @@ def test_a_cluster_gives_local_results_even_when_a_worker_is_killed(tmp_path_fac
 
 
 def test_code_that_is_absent_on_a_worker_travels_with_its_task():
-    from whywins.api.registry import find_algorithm
-
+    from whywins.api.catalogue import Catalogue
     from whywins.user_code.processes import stop_workers
 
     Path("gone.py").write_text(ALONE)
-    algorithm = find_algorithm("gone:solve")
+    algorithm = Catalogue(None).resolve("gone:solve")
     stop_workers()
     Path("gone.py").unlink()
     assert whywins.solve(INSTANCES[3], algorithm).bins == 4

@@ -163,7 +163,12 @@ def _with_ranges(on: Instances, ranges: ModelLike, store: StoreLike) -> tuple[In
 def _explained(inputs: Inputs, table: ResultsTable, request: _Request) -> Explanation:
     provenance = inputs.provenance | {"cautions": [*inputs.provenance.get("cautions", []), *request.notes]}
     learn = partial(
-        learn_model, table, request.method, seed=provenance["seed"], over_budgets=request.by_budget, jobs=request.jobs
+        learn_model,
+        table,
+        request.method,
+        seed=inputs.provenance["seed"],
+        over_budgets=request.by_budget,
+        jobs=request.jobs,
     )
     standing = _standing(table, request)
     if (plan := inputs.plan) is None:

@@ -219,8 +219,8 @@ def _with_optima(instances: list[ProblemInstance], optima: FilePath, store: Stor
             )
     by_key = {instance.key: optimum for instance, optimum in stated}
     copies = [copy(instance) for instance in instances]
-    for instance in copies:
-        instance.stated_optimum = by_key.get(instance.key, instance.stated_optimum)
+    for own in copies:
+        own.stated_optimum = by_key.get(own.key, own.stated_optimum)
     return copies
 
 

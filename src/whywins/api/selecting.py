@@ -112,7 +112,9 @@ def select(
         else:
             folds = [(np.arange(training_size), np.arange(training_size, len(table)))]
         provenance = inputs.provenance | about | {"folds": len(folds)}
-        return evaluate_selectors(table, selectors, folds, inputs.plan and inputs.plan.instances, jobs, provenance)
+        return evaluate_selectors(
+            table, selectors, folds, inputs.plan.instances if inputs.plan else None, jobs, provenance
+        )
 
 
 def _usable(inputs: Inputs) -> list[str]:

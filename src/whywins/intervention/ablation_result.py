@@ -1,6 +1,6 @@
 """The gap between two settings of one method, shared out among their differences."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from whywins.base.documents import plain
@@ -88,9 +88,10 @@ class Ablation(Findings):
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "Ablation":
         def shares(part: dict[str, Any]) -> Shares:
-            return Shares(**part | {"differences": [Difference(**difference) for difference in part["differences"]]})
+            differences = [Difference(**difference) for difference in part["differences"]]
+            return replace(Shares(**part), differences=differences)
 
-        return cls(**saved | {"overall": shares(saved["overall"]), "regions": list(map(shares, saved["regions"]))})
+        return replace(cls(**saved), overall=shares(saved["overall"]), regions=list(map(shares, saved["regions"])))
 
     @property
     def differences(self) -> list[Difference]:

@@ -20,6 +20,7 @@ from whywins.results.statistics import ALPHA
 _ABLATION_SHARE = 0.35
 _FIRST_LOOK_SHARE = 0.4
 _MECHANISM_SHARE = 0.6
+_SECOND_LOOK_SHARE = 0.6  # the rest is for what the refitted model claims
 _PAIRS = 100  # for each claim, if the allowance stretches to that
 _MOST_PAIRS = 300  # for one that is still undecided
 _LEAST_PAIRS = 12
@@ -101,8 +102,8 @@ class _Campaign:
             name for name in others if self.claims[name].verdict == INCONCLUSIVE and not self.claims[name].is_doubted
         ]
         if behaviours:
-            self._test_behaviours(behaviours, _MECHANISM_SHARE if undecided else 1.0)
-        more = min(pairs + self._affordable(undecided, 1.0), _MOST_PAIRS)
+            self._test_behaviours(behaviours, _MECHANISM_SHARE if others else 1.0)
+        more = min(pairs + self._affordable(undecided, _SECOND_LOOK_SHARE), _MOST_PAIRS)
         for name in undecided:
             if (again := self.trials.test(name, more, alpha)).interval:
                 self.claims[name] = again

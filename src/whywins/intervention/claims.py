@@ -44,9 +44,9 @@ class Change:
 
     def rules_out(self, predicted: float) -> bool:
         """Whether the effect is shown to be absent or reversed. With no prediction, it must be absent both ways."""
-        negligible = min(max(LEAST_CHANGE, _NEGLIGIBLE_SHARE * abs(predicted)), _MOST_NEGLIGIBLE)
         if abs(predicted) < LEAST_CHANGE:
-            return max(map(abs, self.interval)) < negligible and not self.is_clear
+            return max(map(abs, self.interval)) < _MOST_NEGLIGIBLE and not self.is_clear
+        negligible = min(max(LEAST_CHANGE, _NEGLIGIBLE_SHARE * abs(predicted)), _MOST_NEGLIGIBLE)
         least, most = sorted(np.sign(predicted) * np.array(self.interval))
         return bool(most < negligible and least <= 0)
 
@@ -110,7 +110,7 @@ class Claim:
 
 
 def effect_text(algorithm: str, change: float) -> str:
-    if abs(change) < LEAST_CHANGE / 2:
+    if abs(change) < LEAST_CHANGE:
         return "changes who wins"
     return f"makes {algorithm} win {'more' if change > 0 else 'less'} often"
 

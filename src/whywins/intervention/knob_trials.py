@@ -34,7 +34,9 @@ class KnobTrials:
             return Claim(name, KNOB, f"{name} changes who wins", note="The training instances do not differ in it.")
         low = known <= np.quantile(known[known <= cut], 1 - _MARGIN)
         high = known >= np.quantile(known[known > cut], _MARGIN)
-        options = [[subject.instances[row].knobs.get(knob) for row in np.flatnonzero(side)] for side in (low, high)]
+        options = [
+            [subject.instances[row].knobs.get(knob) for row in np.flatnonzero(side).tolist()] for side in (low, high)
+        ]
         options = [[value for value in side if value is not None] for side in options]
 
         def make_pair(place: int) -> tuple[ProblemInstance, ProblemInstance]:
@@ -51,7 +53,7 @@ class KnobTrials:
         predicted = float(subject.scores[known > cut].mean() - subject.scores[known <= cut].mean())
         action = f"raising {name} past {number_text(cut)}" if name == knob else f"setting {name}"
         # The experiment is exact, so a clear change in either direction shows a cause.
-        direction = change.observed if change.is_clear else predicted
+        direction = np.sign(change.observed) if change.is_clear else predicted
         claim = Claim(
             name,
             KNOB,

@@ -46,8 +46,8 @@ def closest_pair(subject: Subject, design: Design, place: int, brood: Brood) -> 
     high = brood.values[:, None, highs]
     fits = np.ones((len(lows), len(highs)), bool)
     for rival, cut in design.held.items():
-        row = names.index(rival)
-        fits &= low[row] == high[row] if cut is None else (low[row] <= cut) == (high[row] <= cut)
+        held = names.index(rival)
+        fits &= low[held] == high[held] if cut is None else (low[held] <= cut) == (high[held] <= cut)
     if not fits.any():
         return None
     moved_alone = np.repeat(low, len(highs), axis=2)

@@ -67,7 +67,7 @@ class MechanismTrials:
         return sum(len(levers_of(self.subject.pair[side], ends_only=True)) for side in set(map(self.owner, names)))
 
     def test(self, names: Sequence[str], instances: int, runs: int, alpha: float) -> list[Claim]:
-        claims = {}
+        claims: dict[str, Claim] = {}
         sides = sorted(set(map(self.owner, names)))
         for side in sides:
             own = [name for name in names if self.owner(name) == side]

@@ -23,7 +23,7 @@ from whywins.report.layout import Block, blocks, chapters, summary
 from whywins.report.style import styled
 from whywins.tabular.spreadsheet import write_csv
 
-FIGURE_FORMATS = ("svg", "pdf", "png")
+FIGURE_FORMATS: tuple[str, ...] = ("svg", "pdf", "png")
 _MOST_ROWS = 200
 _OPTIONS = ("runs", "seed", "subsamples")
 _UNDATED = {

@@ -10,6 +10,7 @@ import pandas as pd
 from whywins.base.errors import InputError, unknown
 from whywins.results.curves import WHOLE_RUNS, Curves, Horizon
 from whywins.results.groups import Groups, find_groups
+from whywins.results.win_rule import DEFAULT_WIN_RULE, WinRule
 
 PENALTY_FACTOR = 10
 
@@ -59,6 +60,7 @@ class ResultsTable:
     opening: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # behaviour before the outcome was settled
     opening_window: int | None = None  # in evaluations
     horizon: Horizon = WHOLE_RUNS
+    win_rule: WinRule = DEFAULT_WIN_RULE
 
     def __len__(self) -> int:
         return len(self.instances)

@@ -76,7 +76,7 @@ class UserCode:
     @contextmanager
     def worker(self, problem: Problem | Code | None = None) -> Iterator[Worker]:
         """A worker that has this code loaded, and the problem too."""
-        wanted = problem._load_id if isinstance(problem, UserCode) else problem and type(problem).__name__
+        wanted = problem._load_id if isinstance(problem, UserCode) else type(problem).__name__ if problem else None
         worker = take_idle(self._load_id, wanted) or self._started()[0]
         try:
             if worker.problem != wanted:

@@ -92,7 +92,8 @@ class Program:
         """A TOML file with the constructor's arguments. Paths in it start from its own folder."""
         with located(path):
             try:
-                arguments = tomllib.loads(decode(read_bytes(path))) | {"name": path, "folder": Path(path).parent}
+                arguments = tomllib.loads(decode(read_bytes(path)))
+                arguments.update(name=path, folder=Path(path).parent)
                 spaces = {name: _space(written) for name, written in arguments.pop("parameters", {}).items()}
                 program = cls(**arguments, parameters=spaces)
             except (tomllib.TOMLDecodeError, TypeError, AttributeError) as error:

@@ -60,7 +60,9 @@ def locate(name: str) -> Location:
         if not file.is_file():
             raise InputError(f"{name} cannot be loaded: there is no file {module}. Check the path.")
         module, home = file.stem, file.parent
-    elif (home := _root_of(module, [str(Path.cwd()), *search_path])) is None:
+    elif root := _root_of(module, [str(Path.cwd()), *search_path]):
+        home = root
+    else:
         raise InputError(f"{name} cannot be loaded: No module named {module!r}. Check that it imports from here.")
     if not is_installed(str(home / module)):
         search_path = (str(home), *search_path)

@@ -105,7 +105,7 @@ class Tracer:
         elif event == "os.system":
             self._note_command(arguments[0], None)
 
-    def _note_command(self, command: object, folder: object) -> None:
+    def _note_command(self, command: str | list[str], folder: object) -> None:
         import shutil
 
         self.started_programs = True
@@ -163,7 +163,7 @@ class Tracer:
             return get_item(variables, name)
 
         environment.__iter__ = watched_iteration  # type: ignore[assignment]
-        environment.__getitem__ = watched_item  # type: ignore[assignment]
+        environment.__getitem__ = watched_item  # type: ignore[method-assign]
 
 
 def _bypass_bytecode() -> None:
