@@ -14,8 +14,8 @@ from whywins import InputError
 from whywins.base.documents import pack_array, unpack_array
 from whywins.binpacking.generators import generate_instances
 from whywins.binpacking.selection.evolution import Fitness, crossover, evolve, mutate, trim
+from whywins.binpacking.selection.policy import encoded
 from whywins.results.folds import is_held_out, make_folds
-from whywins.selection.policies import encoded
 
 INSTANCES = generate_instances(3, 2, max_items=100)
 CHROMOSOMES = st.lists(st.floats(0.01, 0.99), min_size=1, max_size=12, unique=True).map(

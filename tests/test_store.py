@@ -16,7 +16,7 @@ from helpers import stored_runs, wait_until
 
 import whywins
 from whywins import InputError, Instance
-from whywins.base.files import replacing
+from whywins.base.files import replacing, write_text
 
 RUN = [sys.executable, "-m", "whywins", "run", "ta-multi", "--on", "c", "--runs", "30", "--json"]
 TOTAL = 30 * 12
@@ -95,7 +95,7 @@ def test_an_output_cannot_overwrite_the_store(triplets, command):
 
 
 def test_a_failed_write_leaves_the_old_file():
-    Path("model.json").write_text("old")
+    write_text("model.json", "old")
     with pytest.raises(InputError, match="Nothing was changed"), replacing("model.json") as scratch:
         scratch.write_text("half")
         raise OSError(28, "No space left on device")

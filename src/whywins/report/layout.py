@@ -1,6 +1,6 @@
 """What a page shows of each kind of result, and in what order."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial, singledispatch
 from typing import Any
@@ -14,7 +14,9 @@ from whywins.causal.model import CausalModel
 from whywins.causal.survey import Survey
 from whywins.causal.variables import OUTCOME_NAME
 from whywins.intervention.ablation_result import Ablation
+from whywins.intervention.claims import Claim
 from whywins.intervention.components import ComponentEffects
+from whywins.intervention.explanation import Explanation
 from whywins.intervention.redesign import Redesign
 from whywins.intervention.verdicts import Verification
 from whywins.problem.instance import ProblemInstance
@@ -91,13 +93,22 @@ def _model(model: CausalModel, verdicts: Mapping[str, str] | None = None) -> Ite
 
 
 @blocks.register
+def _explanation(model: Explanation) -> Iterator[Block]:
+    if model.ablation:
+        yield from (block for block in _ablation(model.ablation) if block.draw)
+    yield from _claims(model.claims)
+    yield from _model(model, {claim.variable: claim.verdict for claim in model.claims})
+
+
+def _claims(claims: Sequence[Claim]) -> Iterator[Block]:
+    if tested := [claim for claim in claims if claim.interval]:
+        caption = "Intervals allow for the number of claims."
+        yield Block("Predicted and observed", caption, partial(result_figures.claims_tested, tested))
+
+
+@blocks.register
 def _verification(verification: Verification) -> Iterator[Block]:
-    if tested := [claim for claim in verification.claims if claim.interval]:
-        yield Block(
-            "Predicted and observed",
-            "Intervals allow for the number of claims.",
-            partial(result_figures.claims_tested, tested),
-        )
+    yield from _claims(verification.claims)
     for title, table in verification.brief_tables().items():
         yield Block(title, "What else moved is given in percentile points of the training instances.", table=table)
     yield from _model(verification.model, {claim.variable: claim.verdict for claim in verification.claims})

@@ -84,7 +84,7 @@ class LocalSearch(Packer):
     def configured(self, **changes: Any) -> "LocalSearch":
         settings = converted(changes, {"moves": self.moves, **self.parameters})
         name = with_settings(self.name, settings)
-        named = settings.pop("moves", self.moves)
+        named = str(settings.pop("moves", self.moves))
         chosen = {"single": SINGLE_MOVE, "multi": ALL_MOVES}.get(named, named).split("+")
         if not set(chosen) <= set(MOVES):
             raise InputError(f"moves={named} is not a move set. Give single, multi, or some of {ALL_MOVES}.")
@@ -112,7 +112,7 @@ class LocalSearch(Packer):
             summary=new_summary(),
             trace=_NO_TRACE,
             steps=np.empty(bins, np.int64),
-            notes=np.empty((MOST_NOTES, NOTE_COLUMNS)),
+            notes=np.zeros((MOST_NOTES, NOTE_COLUMNS)),
         )
         rings = new_rings(instance.sizes, home, bins)
         effort = self._search(rings, search, scale)
