@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from whywins.api.registry import BUILT_IN
+from whywins.binpacking.solvers.catalogue import BUILT_IN
 
 from whywins import Instance, indicators, solve
 from whywins.binpacking.bounds import lower_bound

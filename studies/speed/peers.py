@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from timing import SEED, seconds, uniform
-from whywins.api.registry import BUILT_IN
+from whywins.binpacking.solvers.catalogue import BUILT_IN
 
 import whywins
 from whywins.binpacking.bounds import lower_bound
