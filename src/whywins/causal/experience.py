@@ -1,7 +1,11 @@
-"""A sample of the training instances, against which a new instance is judged."""
+"""A sample of the training instances, against which a new instance is judged.
+
+An instance is familiar if it could belong to a group that was seen, or lies among several of them.
+One or two groups nearby are no support: they may follow a law of their own.
+"""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -9,28 +13,38 @@ import numpy as np
 
 from whywins.base.documents import pack_array, unpack_array
 
+# Settled on generated instances. Distances are root mean square differences in rank, from 0 to 1.
+_SUPPORTING_GROUPS = 5
+_REACH = 1.1  # times the usual distance to that many other groups
+_LEAST_REACH = 0.1
+_SIBLING_QUANTILE = 0.99  # of the distances from an instance to its nearest fellow
+_LEAST_SPREAD = 0.01
 _ROWS_AT_ONCE = 500
-# The share of held-out instances that count as familiar. A far group may follow other laws; a far instance is chance.
-_FAMILIAR_IN_GROUPS = 0.9
-_FAMILIAR_ALONE = 0.99
-_LEAST_REACH = 0.1  # in ranks from 0 to 1
 
 
 @dataclass(frozen=True, eq=False)
 class Experience:
+    """Instances are in order of their groups, which are numbered from 0 without gaps."""
+
     names: tuple[str, ...]
     values: np.ndarray  # a row for each indicator and a column for each instance
     outcome: np.ndarray
-    reach: float = np.inf  # how far from the nearest of these an instance may be, and still be like them
+    groups: np.ndarray
+
+    @classmethod
+    def of(cls, names: tuple[str, ...], values: np.ndarray, outcome: np.ndarray, groups: np.ndarray) -> "Experience":
+        order = np.argsort(groups, kind="stable")
+        codes = np.unique(groups[order], return_inverse=True)[1]
+        return cls(names, values[:, order], outcome[order].astype(np.uint8), codes.astype(np.int32))
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> "Experience":
         values = unpack_array(saved["values"]).reshape(len(saved["names"]), -1)
-        return cls(tuple(saved["names"]), values, unpack_array(saved["outcome"]), float(saved["reach"]))
+        return cls.of(tuple(saved["names"]), values, unpack_array(saved["outcome"]), unpack_array(saved["groups"]))
 
     def to_dict(self) -> dict[str, Any]:
-        arrays = {"values": pack_array(self.values), "outcome": pack_array(self.outcome)}
-        return {"names": self.names, "reach": self.reach, **arrays}
+        arrays = {name: pack_array(getattr(self, name)) for name in ("values", "outcome", "groups")}
+        return {"names": self.names, **arrays}
 
     def __getitem__(self, name: str) -> np.ndarray:
         return self.values[self.names.index(name)]
@@ -38,21 +52,40 @@ class Experience:
     def __len__(self) -> int:
         return len(self.outcome)
 
-    def with_reach(self, folds: np.ndarray, in_groups: bool) -> "Experience":
-        """Probabilities were checked on held-out folds, so they hold only as far out as those lay."""
-        own = self._ranks(self, self.names)
-        distances = np.empty(len(self))
-        for fold in np.unique(folds):
-            distances[folds == fold] = _nearest(own[folds == fold], own[folds != fold])
-        reach = np.quantile(distances, _FAMILIAR_IN_GROUPS if in_groups else _FAMILIAR_ALONE)
-        return replace(self, reach=max(float(reach), _LEAST_REACH))
-
     def are_unfamiliar(self, columns: Mapping[str, np.ndarray], count: int) -> np.ndarray:
-        """Whether each instance is far from all of these, on the indicators that it is given with."""
+        """Whether each instance is unlike these, on the indicators that it is given with."""
         names = [name for name in self.names if name in columns]
-        if not names:
+        if not names or len(self) < 2:
             return np.zeros(count, bool)
-        return _nearest(self._ranks(columns, names), self._ranks(self, names)) > self.reach
+        new = self._ranks(columns, names)
+        own = self._ranks(self, names)
+        unfamiliar = ~self._are_among_groups(new, own)
+        if unfamiliar.any():
+            unfamiliar[unfamiliar] = ~self._are_siblings(new[unfamiliar], own)
+        return unfamiliar
+
+    def _are_among_groups(self, new: np.ndarray, own: np.ndarray) -> np.ndarray:
+        starts = np.flatnonzero(np.diff(self.groups, prepend=-1))
+        support = min(_SUPPORTING_GROUPS, len(starts) - 1)
+        usual = np.median(_distances(own[self._probes], own, starts, support + 1))  # one more, for its own group
+        return _distances(new, own, starts, max(support, 1)) <= max(_REACH * usual, _LEAST_REACH)
+
+    def _are_siblings(self, new: np.ndarray, own: np.ndarray) -> np.ndarray:
+        """Each indicator counts in units of its spread within groups, so what a recipe fixes must match."""
+        sizes = np.bincount(self.groups)
+        means = np.column_stack([np.bincount(self.groups, ranks) / sizes for ranks in own.T])
+        variances = np.square(own - means[self.groups]).sum(axis=0) / max(len(self) - len(sizes), 1)
+        spreads = np.maximum(np.sqrt(variances), _LEAST_SPREAD)
+        new = new / spreads
+        own = own / spreads
+        alone = np.arange(len(self))
+        reach = np.quantile(_distances(own[self._probes], own, alone, 2), _SIBLING_QUANTILE)
+        return _distances(new, own, alone, 1) <= reach + 1e-4  # an exact match may not come out as 0
+
+    @property
+    def _probes(self) -> slice:
+        """Enough of the instances to measure their usual distances."""
+        return slice(None, None, -(-len(self) // _ROWS_AT_ONCE))
 
     @cached_property
     def _sorted(self) -> dict[str, np.ndarray]:
@@ -62,19 +95,21 @@ class Experience:
         """A row for each instance, of its place from 0 to 1 on each indicator. A missing value takes the middle."""
         ranks = []
         for name in names:
-            known, values = self._sorted[name], columns[name]
+            known = self._sorted[name]
+            values = columns[name]
             place = np.searchsorted(known, values, "left") + np.searchsorted(known, values, "right")
             ranks.append(np.where(np.isnan(values), 0.5, place / (2 * max(len(known), 1))))
         return np.column_stack(ranks)
 
 
-def _nearest(points: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """The root mean square difference from each point to the nearest known one."""
-    if not len(known):
-        return np.zeros(len(points))
+def _distances(points: np.ndarray, known: np.ndarray, group_starts: np.ndarray, nth: int) -> np.ndarray:
+    """From each point to the nth nearest group of known points."""
     squares = np.square(points).sum(axis=1)
     known_squares = np.square(known).sum(axis=1)
     for start in range(0, len(points), _ROWS_AT_ONCE):
         part = slice(start, start + _ROWS_AT_ONCE)
-        squares[part] += (known_squares - 2 * points[part] @ known.T).min(axis=1)
+        rest = known_squares - 2 * points[part] @ known.T
+        if len(group_starts) < len(known):
+            rest = np.minimum.reduceat(rest, group_starts, axis=1)
+        squares[part] += rest.min(axis=1) if nth == 1 else np.partition(rest, nth - 1, axis=1)[:, nth - 1]
     return np.sqrt(np.maximum(squares, 0) / points.shape[1])

@@ -93,11 +93,10 @@ def learn_model(
     probed = None
     if probes is not None and len(table) >= LEAST_INSTANCES and not over_budgets:
         probed = replace(gather(probes, a, b), outcome=evidence.outcome, on_quality=evidence.on_quality)
-    fold = _folds(table, evidence, seed)
     fit_whole = partial(fit_with, training, a, b, subsamples, seed)
     if evaluate and len(table) > 1:
         in_fold = partial(fit_with, a=a, b=b, subsamples=0, seed=seed)
-        assessor = Assessor(Trial(evidence, fold, extra), in_fold, as_published, jobs)
+        assessor = Assessor(Trial(evidence, _folds(table, evidence, seed), extra), in_fold, as_published, jobs)
         fit, assessment = _fit_and_assess(fit_whole, assessor, probed, table)
     else:
         fit = fit_whole()
@@ -142,7 +141,7 @@ def learn_model(
         budgets=[] if ladder is None else ladder.tolist(),
         sharpness=assessment.sharpness,
         forest=learn_forest(training.before_run()) if assessment.forest_predicts else None,
-        experience=None if as_published else _experience(evidence.before_run().rows(shown), fold[shown]),
+        experience=None if as_published else _experience(evidence.before_run().rows(shown)),
     )
     return replace(model, symptoms=[name for name in evidence.symptoms if name not in model.causes])
 
@@ -183,7 +182,6 @@ def _marked(evidence: Evidence, table: ResultsTable, findings: ExperimentFinding
     confirmed = tuple(name for name in findings.confirmed if name in evidence.names)
     refuted = tuple(name for name in findings.refuted if name in evidence.names and name not in confirmed)
     symptoms = tuple(name for name in find_symptoms(table, evidence) if name in evidence.names)
-    confirmed = tuple(name for name in confirmed if name in evidence.opening or name not in symptoms)
     return replace(evidence, symptoms=symptoms, refuted=refuted, confirmed=confirmed)
 
 
@@ -209,9 +207,5 @@ def _reported(rules: Sequence[Rule], evidence: Evidence, recount: bool = False) 
     return tuple(reported)
 
 
-def _experience(sample: Evidence, fold: np.ndarray) -> Experience | None:
-    if not sample.names:
-        return None
-    return Experience(sample.names, sample.values, sample.outcome.astype(np.uint8)).with_reach(
-        fold, sample.groups is not None
-    )
+def _experience(sample: Evidence) -> Experience | None:
+    return Experience.of(sample.names, sample.values, sample.outcome, sample.group_codes()) if sample.names else None

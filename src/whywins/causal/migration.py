@@ -12,7 +12,7 @@ def from_format_1(saved: dict[str, Any]) -> dict[str, Any]:
     accuracy["rules"] = accuracy["pre_run"]
     if "intervals" in accuracy:
         accuracy["intervals"] = accuracy["intervals"] | {"rules": accuracy["intervals"]["pre_run"]}
-    added = {
+    added: dict[str, Any] = {
         "measure": saved["provenance"].get("measure", ""),
         "sharpness": {},
         "symptoms": [],

@@ -64,7 +64,7 @@ def where(model: "CausalModel") -> list[str]:
     sentences = []
     told = []
     for side in (0, 1):
-        if clear := [rule for rule in model.rules if rule.side == side and rule.clear]:
+        if clear := [rule for rule in model.rules if rule.conditions and rule.side == side and rule.clear]:
             rule = max(clear, key=lambda rule: 2 * rule.wins - rule.count)
             gap = _gap_text(model, rule.gap)
             sentences.append(f"{rule} There, {gap}." if gap else str(rule))
