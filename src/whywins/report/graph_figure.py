@@ -115,6 +115,8 @@ def _box(axes: Axes, name: str, place: Place, is_outcome: bool, is_near: bool, v
 def _arrow(axes: Axes, source: Place, target: Place, edge: Mapping[str, float], prominent: bool) -> None:
     (x0, y0), (x1, y1) = source, target
     bend = 0.0
+    # An arrow that skips a tier goes over its boxes. Behind one, it would seem to start or end there.
+    layer = 2 if prominent else 3.5 if abs(x1 - x0) > 1.5 else 1
     if x0 == x1:  # within a tier: an arc on the outer side of the first tier, and on the right of the others
         side = -1 if x0 == 0 else 1
         x0 = x1 = x0 + side * _HALF_WIDTH
@@ -136,7 +138,7 @@ def _arrow(axes: Axes, source: Place, target: Place, edge: Mapping[str, float], 
             linestyle="-" if stability >= STABLE else ":",
             shrinkA=0,
             shrinkB=1,
-            zorder=2 if prominent else 1,
+            zorder=layer,
         )
     )
     if prominent and "stability" in edge:
