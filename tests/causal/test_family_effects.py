@@ -90,3 +90,10 @@ def test_logistic_fits_match_statsmodels_and_find_the_groups_variance():
     without, with_it = fit_nested(Regression(terms, answer, None), added=1)
     assert without.deviance - with_it.deviance == pytest.approx(Logit(answer, terms.T).fit(disp=0).llr, abs=0.05)
     assert fit_nested(Regression(terms, answer, groups), added=1)[0].variance == pytest.approx(1, abs=0.3)
+
+
+def test_the_model_does_not_depend_on_the_cores_used():
+    table = table_of(Design(0.5, size=15, cause="within"), 0)
+    one, two = (learn_model(table, subsamples=4, jobs=jobs).to_dict() for jobs in (1, 2))
+    assert one == two
+    assert one["causes"] == ["x"]

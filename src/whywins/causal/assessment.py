@@ -50,15 +50,15 @@ class Assessor:
     as_published: bool  # the paper has no forest and no calibration
     jobs: int | None
 
-    def cross_validate(self, probed: Evidence | None) -> Chances:
+    def _cross_validate(self, probed: Evidence | None) -> Chances:
         chances = self._held_out(self.trial, self.fit, TREES)
         if probed is not None:
             chances |= Trial(probed, self.trial.fold).held_out(_by_probe, self.jobs)
         return chances
 
-    def assess(self, whole: Fit, held_out: Chances) -> Assessment:
+    def assess(self, whole: Fit, probed: Evidence | None) -> Assessment:
         evidence = self.trial.evidence
-        chances = dict(held_out)
+        chances = self._cross_validate(probed)
         overall = overall_rule(evidence, "", "").probabilities
         sharpness = {}
         if not self.as_published and evidence.groups is not None and len(whole.rules) > 1:

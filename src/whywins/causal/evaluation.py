@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from whywins.base.parallel import in_parallel
 from whywins.causal.clustering import grouped_share_interval
 from whywins.causal.evidence import Evidence
 from whywins.causal.fitting import Fit, overall_rule
 from whywins.causal.forest_learning import learn_forest
+from whywins.causal.forking import spread
 from whywins.causal.variables import SIDES
 from whywins.results.folds import folds_of
 
@@ -35,7 +35,7 @@ class Trial:
             return predict(self.evidence.rows(fold[0]).joined(self.extra), self.evidence.rows(fold[1]))
 
         chances: Chances = defaultdict(lambda: np.zeros((len(self.evidence), SIDES)))
-        for (_, test), found in zip(folds, in_parallel(predicted, folds, jobs, "Cross-validating"), strict=True):
+        for (_, test), found in zip(folds, spread(predicted, folds, jobs, "Cross-validating"), strict=True):
             for name, part in found.items():
                 chances[name][test] = part
         return dict(chances)

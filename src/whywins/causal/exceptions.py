@@ -1,6 +1,7 @@
 """The part of a rule's region in which another side wins, for instances where the forest overrules the rule."""
 
-from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -12,6 +13,13 @@ _MOST_CONDITIONS = 3
 _CUTS = 24  # tried on each indicator
 _PRIOR_LOSSES = 3  # so that a wide part with a few exceptions goes before a tiny pure one
 _CONVINCING = 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class _Part:
+    merit: float  # the side's share of wins, less a margin
+    next_merits: np.ndarray  # with each further condition
+    sentence: str
 
 
 class Exceptions:
@@ -28,24 +36,34 @@ class Exceptions:
         self.met = np.reshape(met, (len(met), len(self.outcome))).astype(np.float32)
         self.above = np.array([-np.inf if part.above is None else part.above for part in self.conditions])
         self.up_to = np.array([np.inf if part.up_to is None else part.up_to for part in self.conditions])
+        self.indicators = np.array([experience.names.index(part.indicator) for part in self.conditions], int)
+        self._part = cache(self._part_of)
 
-    def describe(self, instance: Mapping[str, float], side: int) -> str:
-        """A narrower rule that covers the instance and names this side. It is sought to fit, so it has no interval."""
-        values = np.array([instance[condition.indicator] for condition in self.conditions])
+    def describe(self, values: np.ndarray, side: int) -> str:
+        """A narrower rule that covers the instance and names this side. It is sought to fit, so it has no interval.
+
+        `values` are the instance's indicators, in the order of the experience.
+        """
+        values = values[self.indicators]
         usable = (values > self.above) & (values <= self.up_to)
-        wins = (self.outcome == side).astype(np.float32)
-        inside = np.ones(len(wins), np.float32)
-        added: list[Condition] = []
-        merit = wins.sum() / (len(wins) + _PRIOR_LOSSES)
-        while usable.any() and len(added) < _MOST_CONDITIONS and merit < _CONVINCING:
-            merits = usable * (self.met @ (inside * wins)) / (self.met @ inside + _PRIOR_LOSSES)
-            best = int(merits.argmax())
-            if merits[best] <= merit:
+        added: tuple[int, ...] = ()
+        part = self._part(side, added)
+        while usable.any() and len(added) < _MOST_CONDITIONS and part.merit < _CONVINCING:
+            merits = usable * part.next_merits
+            if merits.max() <= part.merit + 1e-6:
                 break
-            merit = merits[best]
-            inside *= self.met[best]
-            added.append(self.conditions[best])
-        return self._sentence(added, side, int(inside @ wins), int(inside.sum()))
+            added = (*added, int(merits.argmax()))
+            part = self._part(side, added)
+        return part.sentence
+
+    def _part_of(self, side: int, added: tuple[int, ...]) -> _Part:
+        inside = self.met[list(added)].prod(axis=0)
+        wins = inside * (self.outcome == side)
+        return _Part(
+            merit=float(wins.sum() / (inside.sum() + _PRIOR_LOSSES)),
+            next_merits=(self.met @ wins) / (self.met @ inside + _PRIOR_LOSSES),
+            sentence=self._sentence([self.conditions[k] for k in added], side, int(wins.sum()), int(inside.sum())),
+        )
 
     def _sentence(self, added: list[Condition], side: int, wins: int, count: int) -> str:
         winner = self.rule.sides[side]

@@ -58,21 +58,25 @@ def nothing_to_explain(evidence: Evidence, a: str, b: str) -> Fit | None:
     return None
 
 
-def fit_default(evidence: Evidence, a: str, b: str, subsamples: int, seed: int, graph: bool = True) -> Fit:
+def fit_default(
+    evidence: Evidence, a: str, b: str, subsamples: int, seed: int, graph: bool = True, jobs: int | None = 1
+) -> Fit:
     fit = nothing_to_explain(evidence, a, b) or _fit_rules(evidence, a, b)
-    has_two_sides = len(np.unique(evidence.outcome)) > 1
+    can_be_drawn = fit.status != "too few" and len(np.unique(evidence.outcome)) > 1
     # Opening behaviour may tell the winner where no rule does, and what an experiment confirms needs no rule.
     is_open = fit.status == "no pattern" and fit.differ and bool(evidence.opening)
-    if not (graph and has_two_sides and (fit.status == "explained" or is_open or evidence.confirmed)):
+    if not (graph and can_be_drawn and (fit.status == "explained" or is_open or evidence.confirmed)):
         return fit
     possible = evidence.possible_causes()
     post_run_rules = () if evidence.opening else fit.post_run_rules  # their cuts are those of whole runs
     variables = choose_variables(possible, fit.rules + post_run_rules)
     if not variables:
         return fit
-    network = learn_network(possible, variables, (a, b, TIE_NAME), True, subsamples, seed)
+    network = learn_network(possible, variables, (a, b, TIE_NAME), True, subsamples, seed, jobs)
     network = with_confirmed(network, evidence.confirmed)
-    return replace(fit, status="explained", network=network) if network.causes or fit.status == "explained" else fit
+    if fit.status != "no pattern":
+        return replace(fit, network=network)
+    return replace(fit, status="explained", network=network) if network.causes else fit
 
 
 def _fit_rules(evidence: Evidence, a: str, b: str) -> Fit:

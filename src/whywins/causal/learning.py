@@ -1,7 +1,6 @@
 """From a results table to a finished model of one pair."""
 
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,7 +9,6 @@ import numpy as np
 
 from whywins.base.documents import plain
 from whywins.base.errors import InputError, unknown
-from whywins.base.parallel import thread_count
 from whywins.causal.assessment import Assessment, Assessor
 from whywins.causal.budgets import budget_ladder, budget_unit, gather_over_budgets
 from whywins.causal.evaluation import Trial
@@ -93,14 +91,15 @@ def learn_model(
     probed = None
     if probes is not None and len(table) >= LEAST_INSTANCES and not over_budgets:
         probed = replace(gather(probes, a, b), outcome=evidence.outcome, on_quality=evidence.on_quality)
-    fit_whole = partial(fit_with, training, a, b, subsamples, seed)
+    fit = fit_with(training, a, b, subsamples, seed, jobs=jobs)
+    assessment = Assessment()
     if evaluate and len(table) > 1:
         in_fold = partial(fit_with, a=a, b=b, subsamples=0, seed=seed)
         assessor = Assessor(Trial(evidence, _folds(table, evidence, seed), extra), in_fold, as_published, jobs)
-        fit, assessment = _fit_and_assess(fit_whole, assessor, probed, table)
-    else:
-        fit = fit_whole()
-        assessment = Assessment()
+        assessment = assessor.assess(fit, probed)
+        families = np.unique(table.instances["family"].to_numpy(str), return_inverse=True)[1]
+        if fit.status == "explained" and families.any():
+            assessment = assessor.with_families(assessment, families)
 
     shown = np.sort(np.random.default_rng(seed).permutation(len(evidence))[:_MOST_POINTS])
     whole_runs = gather(table, a, b) if over_budgets else evidence
@@ -153,23 +152,6 @@ def _check(table: ResultsTable, subsamples: int, extends_paper: bool) -> None:
         raise InputError(f"An algorithm is named {TIE_NAME!r}, as the third outcome is. Rename it.")
     if extends_paper:
         raise InputError("--method paper takes neither experiments nor the budget. Use the default method.")
-
-
-def _fit_and_assess(
-    fit_whole: Callable[[], Fit], assessor: Assessor, probed: Evidence | None, table: ResultsTable
-) -> tuple[Fit, Assessment]:
-    """PC holds the GIL and forests release it, so the whole fit runs beside the folds."""
-    with ThreadPoolExecutor(1) as pool:
-        fitting = pool.submit(fit_whole)
-        if thread_count(assessor.jobs) == 1:
-            fitting.result()
-        held_out = assessor.cross_validate(probed)
-        fit = fitting.result()
-    assessment = assessor.assess(fit, held_out)
-    families = np.unique(table.instances["family"].to_numpy(str), return_inverse=True)[1]
-    if fit.status == "explained" and families.any():
-        assessment = assessor.with_families(assessment, families)
-    return fit, assessment
 
 
 def _evidence_of(table: ResultsTable, pair: Sequence[str], ladder: np.ndarray | None, seed: int) -> Evidence:

@@ -153,6 +153,7 @@ class CausalModel(Findings):
         votes = self.forest.votes(columns, len(chosen))
         chances = sharpened(votes, self.overall.probabilities, self.sharpness[FOREST])
         sides = chances.argmax(axis=1)
+        values = np.column_stack([columns[name] for name in self.experience.names])
         texts = list(texts)
         for number, rule in enumerate(self.rules):
             overruled = np.flatnonzero((chosen == number) & (sides != rule.side))
@@ -160,7 +161,7 @@ class CausalModel(Findings):
                 continue
             exceptions = Exceptions(rule, self.experience)
             for row in overruled.tolist():
-                texts[row] = exceptions.describe({name: cells[row] for name, cells in columns.items()}, sides[row])
+                texts[row] = exceptions.describe(values[row], int(sides[row]))
         winners = [self.overall.sides[side] for side in sides.tolist()]
         return {"winner": winners, "probability": chances.max(axis=1).tolist(), "rule": texts}
 

@@ -137,6 +137,8 @@ class Network:
             for cell in np.ndindex(counts.shape[:-1])
             if counts[cell].any()
         ]
+        if not rows:
+            return pd.DataFrame()
         return pd.DataFrame(rows).sort_values("experience", ascending=False, kind="stable", ignore_index=True)
 
     def posterior(self, columns: Columns, count: int, parents: Mapping[str, Sequence[str]] | None = None) -> np.ndarray:

@@ -25,7 +25,9 @@ def published_evidence(evidence: Evidence) -> Evidence:
     return replace(evidence, groups=None, lead=None, opening={})
 
 
-def fit_paper(evidence: Evidence, a: str, b: str, subsamples: int, seed: int, graph: bool = True) -> Fit:
+def fit_paper(
+    evidence: Evidence, a: str, b: str, subsamples: int, seed: int, graph: bool = True, jobs: int | None = 1
+) -> Fit:
     """The paper's post-run prediction is its network, so that is learned whatever `graph` says."""
     evidence = published_evidence(evidence)
     wanted = {
@@ -39,7 +41,7 @@ def fit_paper(evidence: Evidence, a: str, b: str, subsamples: int, seed: int, gr
     networks = {}
     for title, names in list(wanted.items())[: None if subsamples else 1]:  # a fold needs only the model that predicts
         variables = [equal_frequency(evidence, name) for name in names]
-        networks[title] = _oriented(learn_network(evidence, variables, (a, b, TIE_NAME), False, subsamples, seed))
+        networks[title] = _oriented(learn_network(evidence, variables, (a, b, TIE_NAME), False, subsamples, seed, jobs))
     network = networks.pop(next(iter(MODELS)))
     linked = {name for e in network.edges if OUTCOME_NAME in (e.source, e.target) for name in (e.source, e.target)}
     rules = _cells(evidence, a, b, [network[name] for name in INSTANCE_INDICATORS])

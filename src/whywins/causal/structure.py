@@ -13,6 +13,7 @@ from causallearn.utils.PCUtils.BackgroundKnowledge import BackgroundKnowledge
 
 from whywins.causal.confirmation import Confirmation
 from whywins.causal.evidence import Evidence
+from whywins.causal.forking import spread
 from whywins.causal.independence import TEST_NAME, ChiSquared
 from whywins.causal.network import Edge, Network
 from whywins.causal.sample import sample_of
@@ -64,7 +65,13 @@ def arrows_of(graph: np.ndarray) -> Arrows:
 
 
 def learn_network(
-    evidence: Evidence, variables: Sequence[Variable], sides: Sequence[str], tiered: bool, subsamples: int, seed: int
+    evidence: Evidence,
+    variables: Sequence[Variable],
+    sides: Sequence[str],
+    tiered: bool,
+    subsamples: int,
+    seed: int,
+    jobs: int | None = 1,
 ) -> Network:
     """Outcomes too rare to test, such as a handful of ties, take no part in the graph."""
     counts = np.bincount(evidence.outcome)
@@ -97,10 +104,10 @@ def learn_network(
     arrows = discover(None, np.arange(len(variables)))
     size = int(_SUBSAMPLE * len(sample))
     # Each subsample also shuffles the columns, on whose order PC's directions can depend.
-    trials = [
-        discover(np.argsort(rng.permutation(len(sample))) < size, rng.permutation(len(variables)))
-        for _ in range(subsamples)
+    draws = [
+        (np.argsort(rng.permutation(len(sample))) < size, rng.permutation(len(variables))) for _ in range(subsamples)
     ]
+    trials = spread(lambda draw: discover(*draw), draws, jobs, "Subsampling")
     test = ChiSquared(sample.levels.T, tiers, depth + 1, sample.groups, sample.known)
     patterns, weights = np.unique(np.where(whole.known, whole.levels, UNKNOWN).T, axis=0, return_counts=True)
     edges = _edges(arrows, trials, [variable.name for variable in variables], test, _DECIDED if tiered else 0.0)
