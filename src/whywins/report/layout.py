@@ -107,15 +107,31 @@ def _verification(verification: Verification) -> Iterator[Block]:
 @blocks.register
 def _comparison(comparison: Comparison) -> Iterator[Block]:
     brief = comparison.brief_tables()
-    yield Block("Algorithms", "Each total sums, over instances, the mean over runs.", table=brief["Algorithms"])
+    caption = "Each total sums, over instances, the mean over runs."
+    if "share with top fitness" in brief["Algorithms"]:
+        caption += " Top fitness is the highest among these algorithms on an instance, ties included."
+    yield Block("Algorithms", caption, table=brief["Algorithms"])
     caption = "Wins are a's, on common seeds. P-values (Holm) and 95% intervals (Bonferroni) allow for the other rows."
     yield Block("Pairs", caption, table=brief["Pairs"], folded=len(comparison.pairs) > 15)
     yield Block(
         "Performance profile", "Higher is better.", partial(comparison_figures.performance_profile, comparison.table)
     )
-    if comparison.regions:
-        caption = "Regions were learned on every second instance, and are counted on the others."
-        yield Block("Regions", caption, partial(comparison_figures.wins_by_group, comparison.regions[:_MOST_BARS]))
+    yield from _tables({title: table for title, table in brief.items() if title not in ("Algorithms", "Pairs")})
+    if comparison.ranking:
+        caption = "Each group of instances counts once. Algorithms in one box cannot be told apart (Nemenyi's test)."
+        yield Block("Mean ranks", caption, partial(comparison_figures.critical_differences, comparison.ranking))
+    for pair in comparison.featured_pairs():
+        names = (pair.a, pair.b)
+        suffix = f": {pair.a} against {pair.b}" if len(comparison.pairs) > 1 else ""
+        if regions := [region for region in comparison.regions if (region.a, region.b) == names]:
+            caption = "Regions were learned on some of the instances, and are counted on the others."
+            yield Block(f"Regions{suffix}", caption, partial(comparison_figures.wins_by_group, regions[:_MOST_BARS]))
+        if races := [race for race in comparison.races if (race.a, race.b) == names]:
+            unit = str(comparison.budget_unit)
+            caption = "Instances ahead less instances behind, with a 95% band. A dotted line marks a change of lead."
+            yield Block(f"Lead by budget{suffix}", caption, partial(comparison_figures.lead_by_budget, races, unit))
+            caption = "Means over instances, as a share of the value. Lower is better."
+            yield Block(f"Convergence{suffix}", caption, partial(comparison_figures.convergence, races, unit))
     yield from _tables(
         {title: table for title, table in comparison.tables().items() if title not in brief}, folded=True
     )

@@ -6,21 +6,48 @@ from typing import Any
 from whywins.base.findings import counted
 from whywins.results.table import ResultsTable
 
+CUT_OFF = "Cutting a run off is not the same as giving it a schedule of that length."
+
 
 def bound_facts(table: ResultsTable) -> dict[str, Any]:
-    if "proven" not in table.instances:
+    """What excess is counted against: a proven `optimum`, a `stated optimum` or a `bound`, whichever is weakest."""
+    instances = table.instances
+    if "bound" not in instances or instances["bound"].isna().all():
         return {}
-    unproven = int((~table.instances["proven"]).sum())
-    return {"against": "bound" if unproven else "optimum", "unproven": unproven}
+    marks = instances.reindex(columns=["proven", "stated"])[instances["bound"].notna()].eq(True)
+    unproven = int((~marks["proven"]).sum())
+    stated = int((marks["stated"] & ~marks["proven"]).sum())
+    against = "bound" if unproven > stated else "stated optimum" if stated else "optimum"
+    return {"against": against, "unproven": unproven, "stated": stated}
+
+
+def _bound_caveats(table: ResultsTable, provable: bool) -> list[str]:
+    facts = bound_facts(table)
+    if not facts:
+        return []
+    counts = f"optimal counts and {table.measure.excess.replace('_', ' ')}"
+    lines = []
+    if open_instances := facts["unproven"] - facts["stated"]:
+        bound = "an upper bound" if table.measure.maximise else "a lower bound"
+        remedy = " `whywins prove` may close the gap." if provable else ""
+        lines.append(
+            f"The optimum of {counted(open_instances, 'instance')} is not known, so {counts} "
+            f"there are against {bound}.{remedy}"
+        )
+    if facts["stated"]:
+        lines.append(f"The optimum of {counted(facts['stated'], 'instance')} is as stated, and was not proven here.")
+    if unbounded := int(table.instances["bound"].isna().sum()):
+        lines.append(f"The {counts} leave out {counted(unbounded, 'instance')} with no bound.")
+    return lines
 
 
 def caveats(table: ResultsTable, provenance: Mapping[str, Any], counts_excess: bool = True) -> list[str]:
+    """Sentences on the horizon, bounds, failures and instances left out."""
     lines = list(provenance.get("cautions", []))
-    if counts_excess and (unproven := bound_facts(table).get("unproven")):
-        lines.append(
-            f"The optimum of {counted(unproven, 'instance')} is not known, so optimal counts and extra bins "
-            "there are against a lower bound. `whywins prove` may close the gap."
-        )
+    if table.horizon.is_limited:
+        lines.append(f"Each run is read as it stood at {table.horizon}. {CUT_OFF}")
+    if counts_excess:
+        lines += _bound_caveats(table, bool(provenance.get("provable")))
     if failed := int(table.runs["failed"].sum()):
         lines.append(f"{counted(failed, 'run')} failed or timed out. A failed run ranks below every finished one.")
     if left_out := provenance.get("left_out"):

@@ -59,8 +59,7 @@ class Curves:
     def points_within(self, horizon: Horizon) -> np.ndarray:
         """How many points of each curve come by then."""
         covered = horizon.covers(self.evaluations, self.seconds)
-        running_total = np.concatenate([[0], np.cumsum(covered)])
-        return np.diff(running_total[self.starts])
+        return np.diff(np.searchsorted(np.flatnonzero(covered), self.starts))
 
     def until(self, horizon: Horizon) -> "Curves":
         """The points that come by then."""

@@ -1,10 +1,19 @@
-"""Who wins each instance: better mean quality, then less mean time, and otherwise nobody."""
+"""Who wins each instance: better quality, then less time, and otherwise nobody."""
 
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
+from whywins.base.errors import InputError
+from whywins.results.noise import Verdicts, at_face_value, judge
+from whywins.results.samples import AlgorithmRuns, Contrast, Sample
 from whywins.results.table import ResultsTable
+from whywins.results.win_rule import WinRule
+
+__all__ = ["FIRST", "SECOND", "TIE", "Dominance", "Duel", "WinRule", "dominance", "gaps", "outcomes", "winners"]
 
 FIRST, SECOND, TIE = range(3)
 
@@ -16,32 +25,118 @@ class Dominance(NamedTuple):
     def rows(self, chosen: np.ndarray) -> "Dominance":
         return Dominance(self.outcome[chosen], self.on_quality[chosen])
 
+    @property
+    def signs(self) -> np.ndarray:
+        """1 where the first wins, -1 where the second does, and 0 for a tie."""
+        return (self.outcome == FIRST).astype(float) - (self.outcome == SECOND)
+
+
+@dataclass(frozen=True, eq=False)
+class Standing:
+    """How one algorithm did on each instance."""
+
+    cost: Sample
+    time: Sample
+    failures: Sample
+
+    @classmethod
+    def of(cls, table: ResultsTable, name: str) -> "Standing":
+        runs = AlgorithmRuns.of(table, name)
+        columns = table.runs.reindex(columns=["value", "time", "failed"]).iloc[runs.positions].astype(float)
+        failures = runs.sample(columns["failed"].to_numpy())
+        always_fails = (failures.mean == 1)[runs.rows]
+        return cls(
+            cost=runs.sample(table.measure.sign * columns["value"].to_numpy()),
+            time=runs.sample(np.where(always_fails, np.nan, columns["time"])),  # failing sooner is no win
+            failures=failures,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Duel:
+    """Two algorithms under a table's rule. Where the measure is a run time, quality is how seldom a run fails."""
+
+    table: ResultsTable
+    a: Standing
+    b: Standing
+
+    @classmethod
+    def of(cls, table: ResultsTable, a: str, b: str, table_of_b: ResultsTable | None = None) -> "Duel":
+        return cls(table, Standing.of(table, a), Standing.of(table_of_b or table, b))
+
+    @cached_property
+    def cost(self) -> Contrast:
+        return self._contrast(self.a.cost, self.b.cost, self.table.win_rule.tolerance)
+
+    @cached_property
+    def quality(self) -> Contrast:
+        return self._contrast(self.a.failures, self.b.failures) if self.table.measure.is_runtime else self.cost
+
+    @cached_property
+    def time(self) -> Contrast:
+        return self.cost if self.table.measure.is_runtime else self._contrast(self.a.time, self.b.time)
+
+    @cached_property
+    def dominance(self) -> Dominance:
+        return self._decide(allow_for_noise=not self.table.win_rule.exact)
+
+    @cached_property
+    def observed(self) -> Dominance:
+        """The outcomes with no allowance for noise, so that each rests on its own instance alone."""
+        return self._decide(allow_for_noise=False)
+
+    def _decide(self, allow_for_noise: bool) -> Dominance:
+        def verdicts(contrast: Contrast, among: np.ndarray | bool = True) -> Verdicts:
+            if allow_for_noise and contrast.error.any():
+                return judge(contrast, self.table.groups.codes, among)
+            return at_face_value(contrast.difference)
+
+        win = self.table.win_rule.win
+        if win == "time" and not self.table.measure.is_runtime and self.table.means("time").isna().all(axis=None):
+            raise InputError("These results record no time or evaluations, so --win time does not apply. Leave it out.")
+        first = verdicts({"both": self.cost, "quality": self.quality, "time": self.time}[win])
+        side = first.side
+        on_quality = (side != 0) & (win != "time")
+        if win == "both":
+            is_level = first.is_equal & ~np.isnan(self.cost.size)
+            tie_break = verdicts(self._contrast(self.a.time, self.b.time), among=is_level)
+            side = np.where(is_level, tie_break.side, side)
+            if self.table.measure.is_runtime:
+                on_quality = (side != 0) & (self.quality.difference != 0)
+        return Dominance(outcomes(-side), on_quality)
+
+    def _contrast(self, a: Sample, b: Sample, tolerance: float | None = None) -> Contrast:
+        return Contrast(a, b, (tolerance or 0.0) if self.table.win_rule.exact else tolerance)
+
 
 def outcomes(cost_gap: np.ndarray, time_gap: np.ndarray | float = 0.0) -> np.ndarray:
-    """Each gap is the first algorithm's less the second's. An unknown time decides nothing."""
+    """Each gap is the first algorithm's less the second's, taken exactly. An unknown time decides nothing."""
     gap = np.where(cost_gap != 0, cost_gap, np.nan_to_num(time_gap))
     return np.where(gap < 0, FIRST, np.where(gap > 0, SECOND, TIE))
 
 
 def dominance(table: ResultsTable, a: str, b: str, table_of_b: ResultsTable | None = None) -> Dominance:
-    """Where the measure is a run time, a win is on quality if the loser fails more often."""
-    (cost_a, time_a, fails_a), (cost_b, time_b, fails_b) = (_standing(table, a), _standing(table_of_b or table, b))
-    outcome = outcomes(cost_a - cost_b, time_a - time_b)
-    on_quality = fails_a != fails_b if table.measure.is_runtime else cost_a != cost_b
-    return Dominance(outcome, on_quality & (outcome != TIE))
+    """Who wins each instance under `table.win_rule`. `table_of_b` has b's runs of the same instances on other seeds."""
+    return Duel.of(table, a, b, table_of_b).dominance
+
+
+def gaps(table: ResultsTable, a: str, b: str) -> np.ndarray:
+    """The size of a's advantage in the measure on each instance, as a share of the larger of the two mean values.
+
+    It lies between -1 and 1 where the values have one sign. It is 0 within the tolerance, and NaN without a run.
+    """
+    cost = Duel.of(table, a, b).cost
+    return np.where(np.isnan(cost.size), np.nan, cost.relative)
 
 
 def winners(table: ResultsTable) -> np.ndarray:
-    """The algorithm that dominates all that ran on each instance, or "" where none does."""
-    costs = table.costs
-    leading = costs.eq(costs.min(axis=1), axis=0)
-    times = np.column_stack([_standing(table, name)[1] for name in table.algorithms])
-    times = np.where(leading, times, np.inf)
-    fastest = leading.to_numpy() & ~(times > times.min(axis=1, keepdims=True))
-    return np.where(fastest.sum(axis=1) == 1, np.array(table.algorithms, dtype=object)[fastest.argmax(axis=1)], "")
-
-
-def _standing(table: ResultsTable, name: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    failures = table.means("failed")[name].to_numpy()
-    times = np.where(failures == 1, np.nan, table.means("time")[name])  # failing sooner is no win
-    return table.measure.sign * table.values[name].to_numpy(), times, failures
+    """The algorithm that beats all others that ran on each instance, or "" where none does."""
+    standings = [Standing.of(table, name) for name in table.algorithms]
+    ran = np.array([standing.cost.count > 0 for standing in standings])
+    beats_all = ran.copy()
+    for first, second in combinations(range(len(standings)), 2):
+        outcome = Duel(table, standings[first], standings[second]).dominance.outcome
+        beats_all[first] &= (outcome == FIRST) | ~ran[second]
+        beats_all[second] &= (outcome == SECOND) | ~ran[first]
+    names = np.array(table.algorithms, dtype=object)
+    return np.where(beats_all.any(axis=0), names[beats_all.argmax(axis=0)], "")

@@ -10,7 +10,7 @@ from whywins.base.errors import InputError
 from whywins.results.curves import Curves, Horizon
 from whywins.results.table import ResultsTable
 
-_FAILURE_MARGIN = 0.1  # how far a run with no answer falls behind the worst answer, as a share of its size
+FAILURE_MARGIN = 0.1  # how far a run with no answer falls behind the worst answer, as a share of its size
 
 
 def table_at(table: ResultsTable, horizon: Horizon) -> ResultsTable:
@@ -19,13 +19,14 @@ def table_at(table: ResultsTable, horizon: Horizon) -> ResultsTable:
         return table
     whole = _usable_curves(table, horizon)
     early = whole.until(horizon)
+    horizon = Horizon(min(horizon.evaluations, table.horizon.evaluations), min(horizon.seconds, table.horizon.seconds))
     numbers = table.runs["curve"].to_numpy()
     was_cut = (np.diff(early.starts) < np.diff(whole.starts))[numbers]
     values = np.where(was_cut, early.last(early.values)[numbers], table.runs["value"])
     failed = np.where(was_cut, np.isnan(values), table.runs["failed"])
     runs = table.runs.assign(value=with_failures(table, values, failed), failed=failed)
     spent = _efforts_spent(whole, horizon)
-    if table.measure.time:
+    if "time" in runs:
         in_seconds = np.isnan(whole.evaluations).all()
         runs["time"] = np.where(was_cut, spent["seconds" if in_seconds else "evaluations"][numbers], runs["time"])
     if "seconds" in runs:
@@ -41,15 +42,17 @@ def with_failures(table: ResultsTable, values: np.ndarray, failed: np.ndarray) -
     """The runs' values, with each failure ranked below every answer on its own instance."""
     if not failed.any():
         return values
-    if "failure_value" in table.instances:
-        return np.where(failed, table.instances["failure_value"].to_numpy()[table.run_rows], values)
     costs = pd.Series(np.where(failed, np.nan, values * table.measure.sign))
     by_instance = costs.groupby(table.run_rows)
     worst = by_instance.transform("max")
     size = np.maximum(worst.abs(), worst - by_instance.transform("min"))
-    penalties = worst + _FAILURE_MARGIN * size.where(size > 0, 1.0)
+    penalties = worst + FAILURE_MARGIN * size.where(size > 0, 1.0)
     penalties = penalties.fillna(np.nan_to_num(costs.max()))  # where every run failed, they tie whatever the value
-    return np.where(failed, penalties * table.measure.sign, values)
+    failure_values = penalties.to_numpy() * table.measure.sign
+    if "failure_value" in table.instances:
+        declared = table.instances["failure_value"].to_numpy(float)[table.run_rows]
+        failure_values = np.where(np.isnan(declared), failure_values, declared)
+    return np.where(failed, failure_values, values)
 
 
 def _usable_curves(table: ResultsTable, horizon: Horizon) -> Curves:

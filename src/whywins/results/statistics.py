@@ -1,12 +1,68 @@
-"""Intervals and paired tests. The instance is the unit throughout."""
+"""Intervals and paired tests.
+
+`groups` gives each value's group. Groups are then the independent units, though each value keeps an equal weight.
+Without it, or with one group, each value is a unit. SciPy is imported late, since `predict` loads this file.
+"""
 
 import math
+from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
 
 ALPHA = 0.05
 Interval = tuple[float, float]
+_RESAMPLES = 1000
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean, its standard error, and the degrees of freedom of that error."""
+
+    mean: float
+    error: float
+    freedom: float
+
+    def interval(self, alpha: float = ALPHA) -> Interval:
+        from scipy.special import stdtrit
+
+        half = float(stdtrit(self.freedom, 1 - alpha / 2)) * self.error
+        return self.mean - half, self.mean + half
+
+    @property
+    def p_value(self) -> float:
+        """Two-sided, against a mean of zero."""
+        from scipy.special import stdtr
+
+        if self.error == 0:
+            return float(self.mean == 0)
+        return float(2 * stdtr(self.freedom, -abs(self.mean) / self.error))
+
+
+def count_units(size: int, groups: np.ndarray | None) -> int:
+    """How many independent units `size` values amount to."""
+    found = 1 if groups is None else len(np.unique(groups))
+    return found if found > 1 else size
+
+
+def estimate_mean(values: np.ndarray, groups: np.ndarray | None = None) -> Estimate:
+    """The mean, with the error of a jackknife that leaves out one group at a time.
+
+    With equal groups this is the t-test on group means. Unequal groups count as Kish's effective number.
+    """
+    size = len(values)
+    if size < 2:
+        return Estimate(float(values.sum()), math.inf, 1)
+    mean = float(values.mean())
+    error = float(values.std(ddof=1)) / math.sqrt(size)
+    if groups is None or count_units(size, groups) == size:
+        return Estimate(mean, error, size - 1)
+    _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    shifts = np.bincount(codes, values - mean) / (size - sizes)
+    jackknife = math.sqrt((shifts**2).sum() * (len(sizes) - 1) / len(sizes))
+    effective_groups = size**2 / float((sizes**2).sum())
+    # A few groups may agree by luck, but they never know more than their instances would if independent.
+    return Estimate(mean, max(jackknife, error), max(effective_groups - 1, 1))
 
 
 def share_interval(count: float, total: float, alpha: float = ALPHA) -> Interval:
@@ -19,20 +75,52 @@ def share_interval(count: float, total: float, alpha: float = ALPHA) -> Interval
     return max(centre - half, 0.0), min(centre + half, 1.0)
 
 
-def mean_interval(values: np.ndarray, alpha: float = ALPHA) -> Interval:
-    from scipy.special import stdtrit
-
-    if len(values) < 2:
-        return -math.inf, math.inf
-    half = stdtrit(len(values) - 1, 1 - alpha / 2) * values.std(ddof=1) / math.sqrt(len(values))
-    return float(values.mean() - half), float(values.mean() + half)
+def mean_interval(values: np.ndarray, alpha: float = ALPHA, groups: np.ndarray | None = None) -> Interval:
+    """Student's interval for the mean."""
+    return estimate_mean(values, groups).interval(alpha)
 
 
-def net_share_interval(ups: int, downs: int, total: int, alpha: float = ALPHA) -> Interval:
-    """For (ups - downs) / total among pairs, by Bonett and Price. It keeps a width when all pairs agree."""
-    up, down = (ups + 1) / (total + 2), (downs + 1) / (total + 2)
+def mean_test(values: np.ndarray, groups: np.ndarray | None = None) -> float:
+    """The two-sided p-value of a mean of zero. It is never below the chance that all the signs agree."""
+    all_agree = sign_test(int(np.count_nonzero(values)), 0)
+    return max(estimate_mean(values, groups).p_value, all_agree)
+
+
+def net_share_interval(
+    ups: int, downs: int, total: int, alpha: float = ALPHA, groups: np.ndarray | None = None
+) -> Interval:
+    """For (ups - downs) / total among pairs, by Bonett and Price. It keeps a width when all pairs agree.
+
+    `groups` lists the groups of the ups, then of the downs, then of the rest. `signs_interval` takes any order.
+    """
+    up = (ups + 1) / (total + 2)
+    down = (downs + 1) / (total + 2)
     half = NormalDist().inv_cdf(1 - alpha / 2) * math.sqrt((up + down - (up - down) ** 2) / (total + 2))
-    return max(up - down - half, -1.0), min(up - down + half, 1.0)
+    low = up - down - half
+    high = up - down + half
+    if count_units(total, groups) < total:
+        signs = np.repeat([1.0, -1.0, 0.0], [ups, downs, total - ups - downs])
+        grouped_low, grouped_high = mean_interval(signs, alpha, groups)
+        low = min(low, grouped_low)
+        high = max(high, grouped_high)
+    return max(low, -1.0), min(high, 1.0)
+
+
+def signs_interval(signs: np.ndarray, alpha: float = ALPHA, groups: np.ndarray | None = None) -> Interval:
+    """For the mean of signs: 1 for a win, -1 for a loss and 0 for a tie."""
+    ups = signs > 0
+    downs = signs < 0
+    if groups is not None:
+        groups = np.concatenate([groups[ups], groups[downs], groups[~ups & ~downs]])
+    return net_share_interval(int(ups.sum()), int(downs.sum()), len(signs), alpha, groups)
+
+
+def signs_test(signs: np.ndarray, groups: np.ndarray | None = None) -> float:
+    """The sign test, or the test over groups where that is less sure."""
+    p_value = sign_test(int((signs > 0).sum()), int((signs < 0).sum()))
+    if count_units(len(signs), groups) == len(signs):
+        return p_value
+    return max(p_value, estimate_mean(signs, groups).p_value)
 
 
 def sign_test(wins: int, losses: int) -> float:
@@ -41,11 +129,22 @@ def sign_test(wins: int, losses: int) -> float:
     return min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5))) if wins + losses else 1.0
 
 
-def signed_rank_test(differences: np.ndarray) -> float:
-    from scipy.stats import wilcoxon
+def signed_rank_test(differences: np.ndarray, groups: np.ndarray | None = None) -> float:
+    """Wilcoxon's test, or the test of the signed ranks over groups where that is less sure."""
+    from scipy.stats import rankdata, wilcoxon
 
     differing = differences[differences != 0]
-    return float(wilcoxon(differing).pvalue) if len(differing) else 1.0
+    if not len(differing):
+        return 1.0
+    # SciPy's default enumerates permutations for a few tied values, which takes seconds over a table of families.
+    has_ties = len(np.unique(np.abs(differing))) < len(differing)
+    p_value = float(wilcoxon(differing, method="approx" if has_ties else "auto").pvalue)
+    p_value = max(p_value, sign_test(len(differing), 0))
+    if count_units(len(differences), groups) == len(differences):
+        return p_value
+    signed_ranks = np.zeros(len(differences))
+    signed_ranks[differences != 0] = np.sign(differing) * rankdata(np.abs(differing))
+    return max(p_value, estimate_mean(signed_ranks, groups).p_value)
 
 
 def holm(p_values: list[float]) -> list[float]:
@@ -54,16 +153,32 @@ def holm(p_values: list[float]) -> list[float]:
     return np.minimum(stepped, 1.0)[np.argsort(order)].tolist()
 
 
-def ratio_interval(numerators: np.ndarray, denominators: np.ndarray, seed: int = 0) -> Interval:
-    """A paired bootstrap of the ratio of two sums."""
-    rng, ratios = np.random.default_rng(seed), []
-    for _ in range(1000):
+def ratio_interval(
+    numerators: np.ndarray, denominators: np.ndarray, seed: int = 0, groups: np.ndarray | None = None
+) -> Interval:
+    """For the ratio of two sums: a paired bootstrap, widened to the interval over groups if there are any.
+
+    A bootstrap of a few groups would be too narrow, so that interval comes from the linearised ratio.
+    """
+    rng = np.random.default_rng(seed)
+    ratios = []
+    for _ in range(_RESAMPLES):
         rows = rng.integers(len(numerators), size=len(numerators))
-        ratios.append(numerators[rows].sum() / total if (total := denominators[rows].sum()) else 0.0)
+        total = denominators[rows].sum()
+        ratios.append(numerators[rows].sum() / total if total else 0.0)
     low, high = np.quantile(ratios, [ALPHA / 2, 1 - ALPHA / 2])
+    if count_units(len(numerators), groups) < len(numerators) and denominators.sum():
+        ratio = numerators.sum() / denominators.sum()
+        influence = (numerators - ratio * denominators) / denominators.mean()
+        grouped_low, grouped_high = mean_interval(ratio + influence, groups=groups)
+        low = min(low, grouped_low)
+        high = max(high, grouped_high)
     return float(low), float(high)
 
 
-def clearly_positive(gains: np.ndarray) -> bool:
+def clearly_positive(gains: np.ndarray, groups: np.ndarray | None = None) -> bool:
     """Whether the mean is more than one standard error above zero."""
-    return bool(gains.mean() > gains.std() / np.sqrt(len(gains)))
+    if count_units(len(gains), groups) == len(gains):
+        return bool(gains.mean() > gains.std() / np.sqrt(len(gains)))
+    estimate = estimate_mean(gains, groups)
+    return estimate.mean > estimate.error

@@ -10,6 +10,7 @@ import pandas as pd
 from whywins.base.errors import InputError, unknown
 from whywins.results.curves import WHOLE_RUNS, Curves, Horizon
 from whywins.results.groups import Groups, find_groups
+from whywins.results.win_rule import DEFAULT_WIN_RULE, WinRule
 
 PENALTY_FACTOR = 10
 
@@ -58,6 +59,7 @@ class ResultsTable:
     knobs: tuple[str, ...] = ()  # the features that a generator was given, rather than measured
     opening: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # behaviour before the outcome was settled
     horizon: Horizon = WHOLE_RUNS
+    win_rule: WinRule = DEFAULT_WIN_RULE
 
     def __len__(self) -> int:
         return len(self.instances)

@@ -1,0 +1,177 @@
+"""Who leads at which budget, who wins at equal effort, and how soon each reaches a target."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from whywins.results.dominance import Duel, Standing
+from whywins.results.effort import EqualEffort
+from whywins.results.pairs import Case, tested_pairs
+from whywins.results.progress import Progress
+from whywins.results.samples import Contrast, Sample
+from whywins.results.statistics import ALPHA, Interval, mean_interval, sign_test, signs_interval
+
+_BUDGETS = 24  # on a log scale, from the first answers to the end of the longest run
+_FINER_BUDGETS = 8  # added around each change of lead
+_EARLIEST = 0.05  # the share of runs that may have an answer before the first budget
+
+
+@dataclass(frozen=True)
+class Lead:
+    budget: float
+    net_share: float  # of the instances where a's mean is better, less those where b's is
+    interval: Interval
+    leader: str | None
+    distances: tuple[float, float]  # of a and b from the better final value, as a mean share of the values
+
+
+@dataclass(frozen=True)
+class Crossover:
+    budget: float
+    interval: Interval  # from the last budget with the old leader clearly ahead to the first with the new one
+    leader: str | None
+
+
+@dataclass(frozen=True)
+class Target:
+    """Each instance's target is the `worse` or the `better` of the two final means. Pairs are a's, then b's."""
+
+    target: str
+    reached: tuple[float, float]  # shares of runs
+    effort: tuple[float, float]  # median expected effort, over the instances where both reach it
+    ratio: float  # the geometric mean there of a's expected effort over b's
+    ratio_interval: Interval
+
+
+@dataclass(frozen=True)
+class Race:
+    a: str
+    b: str
+    group: str | None
+    leads: list[Lead]
+    crossovers: list[Crossover]
+    targets: list[Target]
+
+
+def races(cases: Sequence[Case], progress: Mapping[str, Progress]) -> list[Race]:
+    """Follow each case through the budgets."""
+    leads: list[list[Lead]] = [[] for _ in cases]
+    for budget in _budget_grid(progress):
+        samples = {name: own.sample_at(budget) for name, own in progress.items()}
+        for case, found in zip(cases, leads, strict=True):
+            found.append(_lead(case, budget, samples, len(cases)))
+    finished = []
+    for case, found in zip(cases, leads, strict=True):
+        for crossover in _crossovers(found):
+            for budget in np.geomspace(*crossover.interval, _FINER_BUDGETS + 2)[1:-1]:
+                samples = {name: progress[name].sample_at(budget) for name in (case.a, case.b)}
+                found.append(_lead(case, budget, samples, len(cases)))
+        found.sort(key=lambda lead: lead.budget)
+        targets = [_target(case, progress, kind) for kind in ("worse", "better")]
+        finished.append(Race(case.a, case.b, case.group, found, _crossovers(found), targets))
+    return finished
+
+
+def equal_efforts(cases: Sequence[Case], progress: Mapping[str, Progress]) -> list[EqualEffort]:
+    """Match runs by number, and read both where the shorter ended. Time is then equal, and decides nothing."""
+    table = cases[0].duel.table
+    on_quality = replace(table, win_rule=replace(table.win_rule, win="quality"))
+    levelled = []
+    for case in cases:
+        a = _cut_to_match(progress[case.a], progress[case.b])
+        b = _cut_to_match(progress[case.b], progress[case.a])
+        levelled.append(Case(case.a, case.b, case.group, case.rows, Duel(on_quality, a, b)))
+    return [
+        EqualEffort(
+            wins=pair.wins,
+            ties=pair.ties,
+            losses=pair.losses,
+            p_value=pair.quality_p_value if pair.better_quality else pair.p_value,
+            leader=pair.leader,
+        )
+        for pair in tested_pairs(levelled)
+    ]
+
+
+def _cut_to_match(own: Progress, rival: Progress) -> Standing:
+    rows = own.runs.rows
+    partners = rival.runs.firsts[rows] + own.runs.numbers % np.maximum(rival.runs.counts[rows], 1)
+    limits = rival.spent.take(partners, mode="clip")
+    nothing = own.runs.sample(np.zeros(len(rows)))
+    # A rival that failed before its first answer sets no limit.
+    return Standing(cost=own.sample_at(np.where(limits > 0, limits, np.inf)), time=nothing, failures=nothing)
+
+
+def _budget_grid(progress: Mapping[str, Progress]) -> np.ndarray:
+    """It starts once every algorithm has begun to answer: until then, a lead says only who reports first."""
+    last = max(own.spent.max() for own in progress.values())
+    firsts = [own.first_effort[own.first_effort >= 0] for own in progress.values()]
+    first = max(np.quantile(efforts, _EARLIEST) for efforts in firsts if len(efforts))
+    if first <= 0:
+        effort = next(iter(progress.values())).effort
+        first = effort.min(where=effort > 0, initial=last)
+    return np.unique(np.geomspace(first, last, _BUDGETS))
+
+
+def _lead(case: Case, budget: float, samples: Mapping[str, Sample], cases: int) -> Lead:
+    """A lead needs a mean gap that holds jointly over all budgets and cases, and more instances on its side."""
+    table = case.duel.table
+    groups = table.groups.codes[case.rows]
+    contrast = Contrast(samples[case.a], samples[case.b], table.win_rule.tolerance)
+    signs = np.sign(contrast.difference[case.rows])
+    low, high = mean_interval(contrast.fair_gaps[case.rows], ALPHA / (_BUDGETS * cases), groups)
+    leader = None
+    if sign_test(int((signs > 0).sum()), int((signs < 0).sum())) < ALPHA:
+        leader = case.a if min(low, signs.sum()) > 0 else case.b if max(high, signs.sum()) < 0 else None
+    best = np.minimum(case.duel.a.cost.mean, case.duel.b.cost.mean)[case.rows]
+    distances = (_distance(contrast.a.mean[case.rows], best), _distance(contrast.b.mean[case.rows], best))
+    return Lead(float(budget), float(signs.mean()), signs_interval(signs, groups=groups), leader, distances)
+
+
+def _distance(costs: np.ndarray, best: np.ndarray) -> float:
+    size = np.maximum(np.abs(costs), np.abs(best))
+    return float(np.mean((costs - best) / np.where(size > 0, size, 1.0)))
+
+
+def _crossovers(leads: Sequence[Lead]) -> list[Crossover]:
+    clear = [place for place, lead in enumerate(leads) if lead.leader]
+    crossovers = []
+    for old, new in pairwise(clear):
+        if leads[old].leader != leads[new].leader:
+            between = leads[old : new + 1]
+            towards_new = np.sign(leads[new].net_share) * np.array([lead.net_share for lead in between])
+            log_budgets = np.log([lead.budget for lead in between])
+            budget = float(np.exp(np.interp(0.0, np.sort(towards_new), log_budgets)))
+            crossovers.append(Crossover(budget, (leads[old].budget, leads[new].budget), leads[new].leader))
+    return crossovers
+
+
+def _target(case: Case, progress: Mapping[str, Progress], kind: str) -> Target:
+    cost = case.duel.cost
+    targets = {"worse": np.maximum, "better": np.minimum}[kind](cost.a.mean, cost.b.mean) + cost.allowance
+    reached_a, effort_a = _expected_effort(progress[case.a], targets, case.rows)
+    reached_b, effort_b = _expected_effort(progress[case.b], targets, case.rows)
+    both = (effort_a > 0) & (effort_b > 0)
+    if not both.any():
+        return Target(kind, (reached_a, reached_b), (np.nan, np.nan), np.nan, (np.nan, np.nan))
+    log_ratios = np.log(effort_a[both] / effort_b[both])
+    with np.errstate(over="ignore"):
+        low, high = np.exp(mean_interval(log_ratios, groups=case.duel.table.groups.codes[case.rows][both]))
+    return Target(
+        target=kind,
+        reached=(reached_a, reached_b),
+        effort=(float(np.median(effort_a[both])), float(np.median(effort_b[both]))),
+        ratio=float(np.exp(log_ratios.mean())),
+        ratio_interval=(float(low), float(high)),
+    )
+
+
+def _expected_effort(own: Progress, targets: np.ndarray, rows: np.ndarray) -> tuple[float, np.ndarray]:
+    """The share of runs that reach the target, and each instance's effort of all runs for each that does."""
+    needed = own.effort_to(targets)
+    reached = ~np.isnan(needed)
+    successes = np.bincount(own.runs.rows, reached, own.runs.instances)[rows]
+    effort = np.bincount(own.runs.rows, np.where(reached, needed, own.spent), own.runs.instances)[rows]
+    return float(successes.sum() / own.runs.counts[rows].sum()), effort / np.where(successes > 0, successes, np.nan)

@@ -1,0 +1,154 @@
+"""The sentences and tables of a comparison."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from whywins.base.findings import cell_text, counted
+from whywins.results.budgets import Race
+from whywins.results.caveats import CUT_OFF
+from whywins.results.effort import effort_column, effort_unit
+from whywins.results.pairs import Pair, p_text
+from whywins.results.ranks import Ranking
+from whywins.results.table import ResultsTable
+
+_UNEQUAL_EFFORT = 1.1  # a smaller ratio is within what stopping rules vary by
+_FEW_GROUPS = 10
+
+
+def effort_sentence(table: ResultsTable, pair: Pair) -> str:
+    if pair.effort_ratio is None:
+        return f"The effort of {pair.a} and {pair.b} was not recorded, so it may be unequal."
+    heavier, lighter = (pair.a, pair.b) if pair.effort_ratio >= 1 else (pair.b, pair.a)
+    ratio = max(pair.effort_ratio, 1 / pair.effort_ratio)
+    spends = f"{heavier} spends {cell_text(round(ratio, 2))} times the {effort_unit(table)} of {lighter}."
+    if ratio < _UNEQUAL_EFFORT or effort_column(table) == "value":
+        return spends
+    level = pair.equal_effort
+    if level is None:
+        return f"{spends} The runs have no curves, so the result at equal effort is not known."
+    verdict = f"{level.leader} leads" if level.leader else "neither leads"
+    return (
+        f"{spends} At equal effort {verdict}: {pair.a} wins on {level.wins:,}, ties on {level.ties:,} and loses on "
+        f"{level.losses:,} ({p_text(level.p_value)}). {CUT_OFF}"
+    )
+
+
+def race_sentence(race: Race, unit: str | None) -> str:
+    clear = [lead for lead in race.leads if lead.leader]
+    if not clear:
+        return f"Neither {race.a} nor {race.b} clearly leads at any budget."
+    if not race.crossovers:
+        span = cell_text((clear[0].budget, clear[-1].budget))
+        return f"Between {race.a} and {race.b}, every clear lead is {clear[0].leader}'s, from {span} {unit}."
+    changes = [
+        f"{change.leader} takes the lead at about {cell_text(change.budget)} {unit} ({cell_text(change.interval)})"
+        for change in race.crossovers
+    ]
+    return f"{clear[0].leader} leads at first; {'; '.join(changes)}."
+
+
+def ranking_sentence(ranking: Ranking) -> str:
+    best, rank = next(iter(ranking.mean_ranks.items()))
+    return (
+        f"No mean rank is better than that of {best} ({rank:.2f}; Friedman's test, {p_text(ranking.p_value)}). "
+        f"Ranks that differ by less than {ranking.critical_difference:.2f} cannot be told apart."
+    )
+
+
+def basis_sentences(table: ResultsTable) -> list[str]:
+    """What the tests treat as independent, and what a win is."""
+    count = len(table.groups)
+    if count in (1, len(table)):
+        lines = ["Tests take each instance as independent, so they cover further instances of this same kind only."]
+    else:
+        source = {"declared": "as declared"}.get(table.groups.source, f"from {table.groups.source}")
+        lines = [f"Tests and intervals allow for {counted(count, 'group')} of related instances ({source})."]
+        if count < _FEW_GROUPS:
+            lines[0] += (
+                " With so few, the counts hold for these groups, but only a difference that is much the same in each"
+                " can be shown to hold for new ones. Finding none does not show that there is none."
+            )
+    rule = table.win_rule
+    if rule.win != "both":
+        lines.append(f"Wins are on {rule.win} alone.")
+    if rule.tolerance:
+        lines.append(f"Values within {100 * rule.tolerance:.3g}% of each other count as equal.")
+    if rule.exact:
+        lines.append("Means are compared exactly, so rounding and seed noise can decide a win.")
+    elif len(table.runs) <= len(table) * len(table.algorithms):
+        lines.append(
+            "With one run each, seed noise cannot be measured, and each instance's difference is taken as real."
+        )
+    return lines
+
+
+def pair_frame(pairs: Sequence[Pair]) -> pd.DataFrame:
+    rows = [
+        {
+            "group": pair.group,
+            "a": pair.a,
+            "b": pair.b,
+            "wins": pair.wins,
+            "ties": pair.ties,
+            "losses": pair.losses,
+            "quality wins": pair.quality_wins,
+            "quality losses": pair.quality_losses,
+            "p": pair.p_value,
+            "net share low": pair.effect_interval[0],
+            "net share high": pair.effect_interval[1],
+            "domination success": pair.domination_success,
+        }
+        for pair in pairs
+    ]
+    return pd.DataFrame(rows).dropna(axis=1, how="all")
+
+
+def apart_frame(pairs: Sequence[Pair]) -> pd.DataFrame:
+    rows = [
+        {
+            "a": pair.a,
+            "b": pair.b,
+            "mean a − b": pair.difference,
+            "low": pair.difference_interval[0],
+            "high": pair.difference_interval[1],
+            "quality gap": pair.quality_gap,
+            "quality p": pair.quality_p_value,
+            "time gap": pair.time_gap,
+            "time p": pair.time_p_value,
+            "effort a / b": pair.effort_ratio,
+        }
+        for pair in pairs
+    ]
+    return pd.DataFrame(rows).dropna(axis=1, how="all")
+
+
+def crossover_frame(races: Sequence[Race]) -> pd.DataFrame:
+    rows = [
+        (race.group or "all", race.a, race.b, change.leader, change.budget, *change.interval)
+        for race in races
+        for change in race.crossovers
+    ]
+    return pd.DataFrame(rows, columns=["region", "a", "b", "new leader", "budget", "low", "high"])
+
+
+def target_frame(races: Sequence[Race]) -> pd.DataFrame:
+    rows = [
+        {
+            "region": race.group or "all",
+            "a": race.a,
+            "b": race.b,
+            "target": f"{target.target} final value",
+            "a reaches": target.reached[0],
+            "b reaches": target.reached[1],
+            "effort of a": target.effort[0],
+            "effort of b": target.effort[1],
+            "ratio": target.ratio,
+            "low": target.ratio_interval[0],
+            "high": target.ratio_interval[1],
+        }
+        for race in races
+        for target in race.targets
+    ]
+    return pd.DataFrame(rows).replace(np.inf, np.nan)

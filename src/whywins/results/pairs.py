@@ -1,0 +1,204 @@
+"""Paired tests of two algorithms, and the sentences that they support."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from whywins.base.findings import counted
+from whywins.results import statistics
+from whywins.results.dominance import Duel
+from whywins.results.effort import EqualEffort, effort_ratio
+from whywins.results.statistics import ALPHA, Interval
+
+_SEPARATE_LEVEL = ALPHA / 2  # quality and time are tested beside the wins, so each has half the level
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """Two algorithms on all instances, or on those of a family or region."""
+
+    a: str
+    b: str
+    group: str | None
+    rows: np.ndarray
+    duel: Duel
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Counts are a's. P-values and intervals allow for groups, and for the other rows of the same table."""
+
+    a: str
+    b: str
+    group: str | None
+    wins: int
+    ties: int
+    losses: int
+    quality_wins: int
+    time_wins: int
+    quality_losses: int
+    time_losses: int
+    p_value: float  # of wins against losses
+    effect: float  # the share of wins less the share of losses
+    effect_interval: Interval
+    difference: float  # a's mean value less b's
+    difference_interval: Interval
+    difference_p_value: float  # of the signed ranks
+    better_mean: str | None  # the one whose mean value is clearly better
+    units: int  # the independent groups, or else instances, that the tests rest on
+    quality_gap: float  # a's mean advantage, as a share of the value
+    quality_p_value: float
+    time_gap: float
+    time_p_value: float
+    win: str
+    lopsided: bool  # whether one side's frequent small wins are paid back in rare large losses
+    effort_ratio: float | None  # a's total effort over b's
+    domination_success: float | None = None  # a's share of wins on independent seeds, by the paper's rule
+    equal_effort: EqualEffort | None = None
+    crossovers: list[float] = field(default_factory=list)
+    crossover_intervals: list[Interval] = field(default_factory=list)
+
+    @property
+    def better_quality(self) -> str | None:
+        return self._side(self.quality_gap) if self.quality_p_value < _SEPARATE_LEVEL else None
+
+    @property
+    def faster(self) -> str | None:
+        return self._side(self.time_gap) if self.time_p_value < _SEPARATE_LEVEL else None
+
+    @property
+    def wins_more(self) -> str | None:
+        return self._side(self.effect) if self.p_value < ALPHA else None
+
+    @property
+    def leader(self) -> str | None:
+        """The one with the better quality, however time falls, and otherwise the one that wins more instances."""
+        if self.better_quality and self.win != "time":
+            return self.better_quality
+        return None if self.lopsided else self.wins_more
+
+    def sentence(self) -> str:
+        """Who leads, by which counts, and how quality and time stand apart."""
+        record = f"{counted(self.wins, 'win')}, {counted(self.ties, 'tie')} and {self.losses:,} "
+        record += "loss" if self.losses == 1 else "losses"
+        test = p_text(self.p_value)
+        if self.leader is None:
+            if self.lopsided:
+                opening = f"{self.wins_more} is ahead more often, but by less: {self.a} has {record} against {self.b}."
+            elif self.faster:
+                opening = f"Neither {self.a} nor {self.b} wins clearly more instances: {record} ({test})."
+            else:
+                return f"{self.a} and {self.b} cannot be told apart: no difference shows in {record} ({test})."
+            return f"{opening} {self._apart()}"
+        if self.leader != self.wins_more:
+            return f"{self._apart()} By instance, {self.a} has {record} against {self.b} ({test})."
+        is_a = self.leader == self.a
+        other = self.b if is_a else self.a
+        won = self.wins if is_a else self.losses
+        on_quality = self.quality_wins if is_a else self.quality_losses
+        lost = self.losses if is_a else self.wins
+        yet = f" Yet {other} is better on average." if self.better_mean == other and self.quality_gap else ""
+        return (
+            f"{self.leader} beats {other} on {won:,} of {counted(won + self.ties + lost, 'instance')} "
+            f"({on_quality:,} on quality, {won - on_quality:,} on time), ties on {self.ties:,} and loses on "
+            f"{lost:,} ({test}).{yet} {self._apart()}"
+        )
+
+    def _apart(self) -> str:
+        quality = f"{self.better_quality} is better on quality" if self.better_quality else None
+        text = f"{quality or 'Mean quality shows no difference'} ({p_text(self.quality_p_value)})"
+        return f"{text}, and {self.faster} is faster ({p_text(self.time_p_value)})." if self.faster else f"{text}."
+
+    def _side(self, advantage: float) -> str:
+        return self.a if advantage > 0 else self.b
+
+
+def p_text(p_value: float) -> str:
+    return f"p = {p_value:.2g}" if p_value > 1e-300 else "p < 1e-300"
+
+
+def tested_pairs(cases: Sequence[Case]) -> list[Pair]:
+    """Test each case, with Holm's correction for p-values and Bonferroni's for intervals."""
+    pairs = [_tested(case, ALPHA / len(cases)) for case in cases]
+    for name in ("p_value", "difference_p_value", "quality_p_value", "time_p_value"):
+        corrected = statistics.holm([getattr(pair, name) for pair in pairs])
+        pairs = [replace(pair, **{name: p}) for pair, p in zip(pairs, corrected, strict=True)]  # type: ignore[arg-type]
+    return pairs
+
+
+def _tested(case: Case, alpha: float) -> Pair:
+    duel = case.duel
+    rows = case.rows
+    groups = duel.table.groups.codes[rows]
+    signs = duel.dominance.signs[rows]
+    on_quality = duel.dominance.on_quality[rows]
+    quality_gaps = duel.quality.fair_gaps[rows]
+    time_gaps = duel.time.fair_gaps[rows]
+    p_value = _wins_test(case, groups)
+    low, high = statistics.signs_interval(signs, alpha, groups)
+    if p_value >= alpha:
+        low = min(low, 0.0)
+        high = max(high, 0.0)
+    differences = (duel.table.values[case.a] - duel.table.values[case.b]).to_numpy()[rows]
+    beyond_tolerance = np.where(duel.cost.difference[rows] == 0, 0.0, differences)
+    advantage = statistics.mean_interval(duel.cost.difference[rows], alpha, groups)
+    return Pair(
+        a=case.a,
+        b=case.b,
+        group=case.group,
+        wins=int((signs > 0).sum()),
+        ties=int((signs == 0).sum()),
+        losses=int((signs < 0).sum()),
+        quality_wins=int(((signs > 0) & on_quality).sum()),
+        time_wins=int(((signs > 0) & ~on_quality).sum()),
+        quality_losses=int(((signs < 0) & on_quality).sum()),
+        time_losses=int(((signs < 0) & ~on_quality).sum()),
+        p_value=p_value,
+        effect=float(signs.mean()),
+        effect_interval=(low, high),
+        difference=float(differences.mean()),
+        difference_interval=statistics.mean_interval(differences, alpha, groups),
+        difference_p_value=statistics.signed_rank_test(beyond_tolerance, groups),
+        better_mean=case.a if advantage[0] > 0 else case.b if advantage[1] < 0 else None,
+        units=statistics.count_units(len(rows), groups),
+        quality_gap=_mean_gap(duel.quality.relative[rows], quality_gaps),
+        quality_p_value=statistics.mean_test(quality_gaps, groups),
+        time_gap=_mean_gap(duel.time.relative[rows], time_gaps),
+        time_p_value=statistics.mean_test(time_gaps, groups),
+        win=duel.table.win_rule.win,
+        lopsided=p_value < ALPHA and _is_lopsided(case, groups),
+        effort_ratio=effort_ratio(duel.table, case.a, case.b, rows),
+    )
+
+
+def _mean_gap(relative: np.ndarray, tested: np.ndarray) -> float:
+    """The mean relative gap. Where skew turns its sign against that of the gaps tested, theirs."""
+    return float(relative.mean() if relative.mean() * tested.mean() > 0 else tested.mean())
+
+
+def _wins_test(case: Case, groups: np.ndarray) -> float:
+    """Labels that borrow from each other are not independent, so they may claim no more than the raw evidence."""
+    duel = case.duel
+    signs = duel.dominance.signs[case.rows]
+    observed = duel.observed.signs[case.rows]
+    p_value = statistics.signs_test(signs, groups)
+    if (signs == observed).all():
+        return p_value
+    evidence = [observed, duel.cost.fair_gaps[case.rows], duel.time.fair_gaps[case.rows]]
+    agreeing = [statistics.mean_test(gaps, groups) for gaps in evidence if gaps.sum() * signs.sum() > 0]
+    return min(max(p_value, len(evidence) * min(agreeing, default=1.0)), 1.0)
+
+
+def _is_lopsided(case: Case, groups: np.ndarray) -> bool:
+    """Whether the lead in wins is one of quality, and the mean gap is zero and clearly short of the usual gap."""
+    duel = case.duel
+    if duel.table.measure.is_runtime or duel.table.win_rule.exact:
+        return False
+    won = duel.dominance.rows(case.rows)
+    side = np.sign(won.signs.sum())
+    if side * won.signs[won.on_quality].sum() <= side * won.signs[~won.on_quality].sum():
+        return False
+    gaps = side * duel.quality.fair_gaps[case.rows]
+    low, high = statistics.mean_interval(gaps, groups=groups)
+    return bool(low <= 0 and high < np.median(gaps))
