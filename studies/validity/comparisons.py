@@ -107,9 +107,9 @@ def main(tables):
     for name, (share, sizes) in designs.items():
         print_row(name, family_rates(share, sizes, tables))
     print("\n| Truth | Naive leader right | `compare` right | Instances won on quality |\n" + "|---" * 4 + "|")
-    for name, rates in noise_rates(tables // 4).items():
+    for name, rates in noise_rates(tables // 3).items():
         print_row(name, rates)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 200)
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 600)

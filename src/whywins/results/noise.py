@@ -14,7 +14,7 @@ from whywins.results.samples import Contrast
 from whywins.results.statistics import ALPHA, Estimate, estimate_mean
 
 # A false alarm in these tests relabels many instances at once, so together they stay well below ALPHA.
-_EDGE_LEVEL = 0.02
+_EDGE_LEVEL = 0.01
 _AGREEMENT_LEVEL = 0.005
 _OUTLIER_LEVEL = 0.005
 _FEWEST_FOR_SPREAD = 20  # with fewer instances, the spread between runs is better known than that between instances
