@@ -44,7 +44,9 @@ def test_a_family_effect_alone_is_seldom_a_difference():
 
 
 def test_noise_and_rounding_get_the_right_leader():
-    assert min(rates["right"] for rates in study["noise_rates"](5).values()) >= 0.8
+    right = [rates["right"] for rates in study["noise_rates"](6).values()]
+    assert min(right) > 0.5
+    assert np.mean(right) >= 0.9
 
 
 def test_real_differences_are_told_from_noise_in_one_table():
@@ -134,3 +136,12 @@ def test_a_stated_optimum_is_not_shown_as_proven():
     assert "not proven" in caveats(table, {})[0]
     totals = compare_table(table).algorithms
     assert (totals["A"]["optimal"], totals["B"]["missed_profit"]) == (1, 2)
+
+
+def test_one_crash_does_not_hide_a_difference_in_quality():
+    values = 100 + np.random.default_rng(0).normal(size=(2, 12, 3)) - np.array([0, 3])[:, None, None]
+    values[0, 0, 0] = 10_000
+    table = table_of(values, np.array([1, 9])[:, None, None])
+    table = replace(table, runs=table.runs.assign(failed=values.ravel() == 10_000))
+    pair = compare_table(table).pairs[0]
+    assert (pair.better_quality, pair.quality_losses) == ("B", 12)

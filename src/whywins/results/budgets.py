@@ -11,7 +11,7 @@ from whywins.results.effort import EqualEffort
 from whywins.results.pairs import Case, tested_pairs
 from whywins.results.progress import Progress
 from whywins.results.samples import Contrast, Sample
-from whywins.results.statistics import ALPHA, Interval, mean_interval, sign_test, signs_interval
+from whywins.results.statistics import ALPHA, Interval, mean_interval, sign_test, signs_interval, without_windfalls
 
 _BUDGETS = 24  # on a log scale, from the first answers to the end of the longest run
 _FINER_BUDGETS = 8  # added around each change of lead
@@ -99,9 +99,10 @@ def _cut_to_match(own: Progress, rival: Progress) -> Standing:
     rows = own.runs.rows
     partners = rival.runs.firsts[rows] + own.runs.numbers % np.maximum(rival.runs.counts[rows], 1)
     limits = rival.spent.take(partners, mode="clip")
+    failures = own.runs.sample((own.final_cost == own.no_answer_cost).astype(float))
     nothing = own.runs.sample(np.zeros(len(rows)))
     # A rival that failed before its first answer sets no limit.
-    return Standing(cost=own.sample_at(np.where(limits > 0, limits, np.inf)), time=nothing, failures=nothing)
+    return Standing(cost=own.sample_at(np.where(limits > 0, limits, np.inf)), time=nothing, failures=failures)
 
 
 def _budget_grid(progress: Mapping[str, Progress]) -> np.ndarray:
@@ -121,7 +122,8 @@ def _lead(case: Case, budget: float, samples: Mapping[str, Sample], cases: int) 
     groups = table.groups.codes[case.rows]
     contrast = Contrast(samples[case.a], samples[case.b], table.win_rule.tolerance)
     signs = np.sign(contrast.difference[case.rows])
-    low, high = mean_interval(contrast.fair_gaps[case.rows], ALPHA / (_BUDGETS * cases), groups)
+    gaps = without_windfalls(contrast.fair_gaps[case.rows])
+    low, high = mean_interval(gaps, ALPHA / (_BUDGETS * cases), groups)
     leader = None
     if sign_test(int((signs > 0).sum()), int((signs < 0).sum())) < ALPHA:
         leader = case.a if min(low, signs.sum()) > 0 else case.b if max(high, signs.sum()) < 0 else None

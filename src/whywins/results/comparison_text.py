@@ -19,10 +19,12 @@ _FEW_GROUPS = 10
 
 def effort_sentence(table: ResultsTable, pair: Pair) -> str:
     if pair.effort_ratio is None:
-        return f"The effort of {pair.a} and {pair.b} was not recorded, so it may be unequal."
+        return f"The effort of {pair.a} and {pair.b} was not recorded as a count above zero, so it may be unequal."
     heavier, lighter = (pair.a, pair.b) if pair.effort_ratio >= 1 else (pair.b, pair.a)
     ratio = max(pair.effort_ratio, 1 / pair.effort_ratio)
     spends = f"{heavier} spends {cell_text(round(ratio, 2))} times the {effort_unit(table)} of {lighter}."
+    if round(ratio, 2) == 1:
+        return f"{pair.a} and {pair.b} spend the same {effort_unit(table)}."
     if ratio < _UNEQUAL_EFFORT or effort_column(table) == "value":
         return spends
     level = pair.equal_effort

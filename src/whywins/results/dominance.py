@@ -94,7 +94,9 @@ class Duel:
         win = self.table.win_rule.win
         if win == "time" and not self.table.measure.is_runtime and self.table.means("time").isna().all(axis=None):
             raise InputError("These results record no time or evaluations, so --win time does not apply. Leave it out.")
-        first = verdicts({"both": self.cost, "quality": self.quality, "time": self.time}[win])
+        # A penalty is not a draw from the noise, and would drown the evidence of the other instances.
+        unpenalised = (self.a.failures.mean + self.b.failures.mean == 0) | self.table.measure.is_runtime
+        first = verdicts({"both": self.cost, "quality": self.quality, "time": self.time}[win], among=unpenalised)
         side = first.side
         on_quality = (side != 0) & (win != "time")
         if win == "both":

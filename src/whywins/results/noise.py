@@ -11,7 +11,7 @@ import numpy as np
 from scipy import special
 
 from whywins.results.samples import Contrast
-from whywins.results.statistics import ALPHA, Estimate, estimate_mean
+from whywins.results.statistics import ALPHA, Estimate, estimate_mean, without_windfalls
 
 # A false alarm in these tests relabels many instances at once, so together they stay well below ALPHA.
 _EDGE_LEVEL = 0.01
@@ -69,7 +69,7 @@ def _differs_anywhere(contrast: Contrast, rows: np.ndarray) -> bool:
 def _mean_gap(contrast: Contrast, rows: np.ndarray) -> Estimate:
     """The mean gap on these very instances, for which seeds are the only source of error."""
     if rows.sum() >= _FEWEST_FOR_SPREAD:
-        return estimate_mean(contrast.fair_gaps[rows])
+        return estimate_mean(without_windfalls(contrast.fair_gaps[rows]))
     scale = np.maximum(contrast.size, contrast.error)[rows]
     variances = (contrast.error[rows] / scale) ** 2
     freedom = variances.sum() ** 2 / (variances**2 / _freedom(contrast)[rows]).sum()

@@ -98,7 +98,9 @@ class Pair:
         won = self.wins if is_a else self.losses
         on_quality = self.quality_wins if is_a else self.quality_losses
         lost = self.losses if is_a else self.wins
-        yet = f" Yet {other} is better on average." if self.better_mean == other and self.quality_gap else ""
+        yet = (
+            f" Yet {other} is better on average." if self.better_mean == other and self.better_quality != other else ""
+        )
         return (
             f"{self.leader} beats {other} on {won:,} of {counted(won + self.ties + lost, 'instance')} "
             f"({on_quality:,} on quality, {won - on_quality:,} on time), ties on {self.ties:,} and loses on "
@@ -133,8 +135,8 @@ def _tested(case: Case, alpha: float) -> Pair:
     groups = duel.table.groups.codes[rows]
     signs = duel.dominance.signs[rows]
     on_quality = duel.dominance.on_quality[rows]
-    quality_gaps = duel.quality.fair_gaps[rows]
-    time_gaps = duel.time.fair_gaps[rows]
+    quality_gaps = statistics.without_windfalls(duel.quality.fair_gaps[rows])
+    time_gaps = statistics.without_windfalls(duel.time.fair_gaps[rows])
     p_value = _wins_test(case, groups)
     low, high = statistics.signs_interval(signs, alpha, groups)
     if p_value >= alpha:
@@ -186,6 +188,7 @@ def _wins_test(case: Case, groups: np.ndarray) -> float:
     if (signs == observed).all():
         return p_value
     evidence = [observed, duel.cost.fair_gaps[case.rows], duel.time.fair_gaps[case.rows]]
+    evidence = [statistics.without_windfalls(gaps) for gaps in evidence]
     agreeing = [statistics.mean_test(gaps, groups) for gaps in evidence if gaps.sum() * signs.sum() > 0]
     return min(max(p_value, len(evidence) * min(agreeing, default=1.0)), 1.0)
 

@@ -13,6 +13,7 @@ import numpy as np
 ALPHA = 0.05
 Interval = tuple[float, float]
 _RESAMPLES = 1000
+_WINDFALL = 3  # times the median size, beyond which a value adds more to the error than to the mean
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,20 @@ def mean_test(values: np.ndarray, groups: np.ndarray | None = None) -> float:
     """The two-sided p-value of a mean of zero. It is never below the chance that all the signs agree."""
     all_agree = sign_test(int(np.count_nonzero(values)), 0)
     return max(estimate_mean(values, groups).p_value, all_agree)
+
+
+def without_windfalls(values: np.ndarray) -> np.ndarray:
+    """The values with outliers on the side of their mean capped, if those were hiding the rest.
+
+    One crash of the worse algorithm would swell the error of its mean gap. Capping only moves the mean towards zero.
+    """
+    if not values.sum():
+        return values
+    side = np.sign(values.sum())
+    cap = _WINDFALL * np.median(np.abs(values[values != 0]))
+    capped = side * np.minimum(side * values, cap)
+    is_clearer = side * capped.mean() * values.std() > side * values.mean() * capped.std()
+    return capped if is_clearer else values
 
 
 def net_share_interval(
