@@ -11,10 +11,10 @@ import numpy as np
 from scipy import special
 
 from whywins.results.samples import Contrast
-from whywins.results.statistics import ALPHA, Estimate, estimate_mean
+from whywins.results.statistics import ALPHA, Estimate, estimate_mean, without_windfalls
 
 # A false alarm in these tests relabels many instances at once, so together they stay well below ALPHA.
-_EDGE_LEVEL = 0.02
+_EDGE_LEVEL = 0.01
 _AGREEMENT_LEVEL = 0.005
 _OUTLIER_LEVEL = 0.005
 _FEWEST_FOR_SPREAD = 20  # with fewer instances, the spread between runs is better known than that between instances
@@ -69,7 +69,7 @@ def _differs_anywhere(contrast: Contrast, rows: np.ndarray) -> bool:
 def _mean_gap(contrast: Contrast, rows: np.ndarray) -> Estimate:
     """The mean gap on these very instances, for which seeds are the only source of error."""
     if rows.sum() >= _FEWEST_FOR_SPREAD:
-        return estimate_mean(contrast.fair_gaps[rows])
+        return estimate_mean(without_windfalls(contrast.fair_gaps[rows]))
     scale = np.maximum(contrast.size, contrast.error)[rows]
     variances = (contrast.error[rows] / scale) ** 2
     freedom = variances.sum() ** 2 / (variances**2 / _freedom(contrast)[rows]).sum()
@@ -120,8 +120,7 @@ def _pool(scores: np.ndarray, groups: np.ndarray) -> Verdicts:
     priors, log_odds = _candidate_priors()
     fit = np.log(priors @ _LIKELIHOOD) @ np.bincount(cells, minlength=len(_SCORES))
     prior = special.softmax(fit + log_odds) @ priors
-    unequal = np.where(_SCORES == 0, 0.0, prior)
-    unequal /= unequal.sum()
+    unequal = _off_zero(prior)
     if_a_better = ((unequal * (_SCORES > 0)) @ _LIKELIHOOD)[cells]
     if_b_better = ((unequal * (_SCORES < 0)) @ _LIKELIHOOD)[cells]
     if_unequal = if_a_better + if_b_better
@@ -134,11 +133,12 @@ def _pool(scores: np.ndarray, groups: np.ndarray) -> Verdicts:
 
 def _chance_of_equality(if_equal: np.ndarray, if_unequal: np.ndarray, share: float, groups: np.ndarray) -> np.ndarray:
     """From the likelihoods of each score. A group has the table's share of equal instances, or all, or none."""
-    departure = _GROUP_DEPARTURE * np.array([[min(share / _GROUP_DEPARTURE, 1.0)], [1.0]]) + np.finfo(float).tiny
+    all_equal = np.clip(share, np.finfo(float).tiny, _GROUP_DEPARTURE)
+    odds = np.array([[all_equal], [_GROUP_DEPARTURE], [1 - all_equal - _GROUP_DEPARTURE]])
     shares = np.array([[1.0], [0.0], [share]])
     likelihoods = shares * if_equal + (1 - shares) * if_unequal
     by_group = np.array([np.bincount(groups, np.log(row)) for row in likelihoods])
-    weights = special.softmax(by_group + np.log([*departure, 1 - departure.sum(axis=0)]), axis=0)
+    weights = special.softmax(by_group + np.log(odds), axis=0)
     return (weights[:, groups] * shares * if_equal / likelihoods).sum(axis=0)
 
 
@@ -147,15 +147,21 @@ def _candidate_priors() -> tuple[np.ndarray, np.ndarray]:
     """Ways in which true differences may be spread, a row each, and the log of their prior odds."""
     centres = _SCORES[::2]
     bells = [np.exp(-0.5 * ((_SCORES - centre) / width) ** 2) for centre in centres for width in (0.2, 0.5, 1, 2, 4)]
-    tails = [
-        np.exp(-np.abs(_SCORES) / length) * (np.sign(_SCORES) == side)
-        for side in (1, -1)
-        for length in (0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5)
-    ]
-    shapes = np.array(bells + tails)
-    shapes[:, _ZERO] = 0
-    shapes /= shapes.sum(axis=1, keepdims=True)
+    shapes = [_off_zero(bell) for bell in bells]
+    for side in (1, -1):
+        beyond_doubt = side * _SCORES[-1] == _SCORES
+        for length in (0.1, 0.25, 0.5, 1, 2, 4, 10):
+            tail = _off_zero(np.exp(-np.abs(_SCORES) / length) * (np.sign(_SCORES) == side))
+            # Scores are capped, so a long tail piles up at the end.
+            piles = (0, 0.2, 0.4, 0.6, 0.8) if length >= 1 else (0,)
+            shapes += [(1 - pile) * tail + pile * beyond_doubt for pile in piles]
     equal_shares = np.array([0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97])
-    priors = np.concatenate([(1 - share) * shapes + share * (_SCORES == 0) for share in equal_shares])
+    priors = np.concatenate([(1 - share) * np.array(shapes) + share * (_SCORES == 0) for share in equal_shares])
     odds = np.where(equal_shares > 0, _MIXTURE_ODDS / (len(equal_shares) - 1), 1.0)
     return priors, np.log(np.repeat(odds, len(shapes)))
+
+
+def _off_zero(weights: np.ndarray) -> np.ndarray:
+    """A distribution in proportion to the weights, over the differences that are not zero."""
+    weights = np.where(_SCORES == 0, 0.0, weights)
+    return weights / weights.sum()
