@@ -1,65 +1,213 @@
 """Results from elsewhere: reading them, and keeping them as a collection."""
 
-import os
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, TypeAlias
 
 from whywins.api.access import StoreLike, check_collection_name, opened
 from whywins.base.errors import InputError
-from whywins.base.findings import Receipt, counted
+from whywins.base.findings import Receipt
 
 if TYPE_CHECKING:
+    from whywins.results.readers.sources import Source
     from whywins.results.table import ResultsTable
 
+Names: TypeAlias = str | Sequence[str] | None
+Conditions: TypeAlias = Names | Mapping[str, object]
+Marks: TypeAlias = float | str | Sequence[float | str] | None
 
-def read_results(source: Any, features: Any = None, **options: Any) -> "ResultsTable":
-    """Read a long or wide table (CSV, Excel, Parquet or a DataFrame), or an ASlib scenario's folder.
 
-    The options are `measure`, `maximise`, `behaviour`, `cutoff`, `time`, `algorithms`, `instance_column`,
-    `algorithm_column` and `decimal`.
+def read_results(
+    source: "Source",
+    features: "Source | None" = None,
+    *,
+    measure: str | None = None,
+    maximise: bool = False,
+    behaviour: Names = None,
+    cutoff: float | None = None,
+    time: str | None = None,
+    algorithms: Names = None,
+    instance_column: Names = None,
+    algorithm_column: Names = None,
+    run_column: Names = None,
+    progress: Names = None,
+    where: Conditions = None,
+    status: str | None = None,
+    failed_value: Marks = None,
+    group: str | None = None,
+    feature_columns: Names = None,
+    ignore: Names = None,
+    sheet: str | None = None,
+    features_sheet: str | None = None,
+    decimal: str | None = None,
+) -> "ResultsTable":
+    """Read results from any problem domain. Whatever is not stated is read from the table.
+
+    Parameters
+    ----------
+    source
+        A long or wide table (CSV, Excel, Parquet or a DataFrame), or the folder of an ASlib scenario or of
+        IOHprofiler's or COCO's logs.
+    features
+        A second table, with a row for each instance.
+    measure, maximise
+        The column of results, and whether higher is better.
+    behaviour
+        Columns that describe a run, and are known only after it.
+    cutoff
+        The time limit. Where the measure is a run time, a failure scores ten times it.
+    time
+        The column that breaks ties.
+    algorithms
+        The columns of a wide table that are algorithms, or the algorithms to keep from a long one.
+    instance_column, algorithm_column, run_column
+        The column, or the columns together, that name the instance, the algorithm and the run.
+    progress
+        The columns of evaluations or seconds, in a table of checkpoints.
+    where
+        The rows to keep, as ``{"threads": 8}`` or ``"threads=8"``.
+    status
+        The column that says how a run ended, perhaps with its successes: ``"exit_code=10,20"``.
+    failed_value
+        What stands in place of a failed run's result, such as -1 or ``"blank"``.
+    group
+        The column that names groups of related instances.
+    feature_columns, ignore
+        Columns that are features whatever they look like, and columns to leave out.
+    sheet, features_sheet
+        The sheet to read in each workbook.
+    decimal
+        ``"point"`` or ``"comma"``, where the file does not make it plain.
+
+    Returns
+    -------
+    ResultsTable
+        For the `on` of `compare`, `explain` and `select`.
+
+    Examples
+    --------
+    >>> table = whywins.read_results("runs.csv", cutoff=600, where={"threads": 8})  # doctest: +SKIP
     """
-    from whywins.results.readers.aslib import read_scenario
-    from whywins.results.readers.columns import TableOptions
-    from whywins.results.readers.tables import read_table
+    from whywins.results.readers.folders import read_source
+    from whywins.results.readers.options import TableOptions
 
-    lists: dict[str, Any] = {
-        key: [options[key]] for key in ("behaviour", "algorithms") if isinstance(options.get(key), str)
-    }
-    settings = TableOptions(**options | lists)
-    if isinstance(source, str | os.PathLike) and (Path(source).is_dir() or Path(source).name == "description.txt"):
-        if features is not None or settings != TableOptions(measure=settings.measure):
-            raise InputError("An ASlib scenario describes itself. Of the options, only --measure applies to it.")
-        return read_scenario(Path(source) if Path(source).is_dir() else Path(source).parent, settings.measure)
-    return read_table(source, features, settings)
+    options = TableOptions(
+        measure=measure,
+        maximise=maximise,
+        behaviour=_texts(behaviour),
+        cutoff=_seconds(cutoff),
+        time=time,
+        algorithms=_texts(algorithms),
+        instance_column=_texts(instance_column),
+        algorithm_column=_texts(algorithm_column),
+        run_column=_texts(run_column),
+        progress=_texts(progress),
+        where=_conditions(where),
+        status=status,
+        failed_value=_texts(failed_value),
+        group=group,
+        feature_columns=_texts(feature_columns),
+        ignore=_texts(ignore),
+        sheet=sheet,
+        features_sheet=features_sheet,
+        decimal=decimal,
+    )
+    return read_source(source, features, options)
 
 
 def import_results(
-    source: Any, collection: str, features: Any = None, replace: bool = False, store: StoreLike = None, **options: Any
+    source: "Source",
+    collection: str,
+    features: "Source | None" = None,
+    replace: bool = False,
+    store: StoreLike = None,
+    *,
+    measure: str | None = None,
+    maximise: bool = False,
+    behaviour: Names = None,
+    cutoff: float | None = None,
+    time: str | None = None,
+    algorithms: Names = None,
+    instance_column: Names = None,
+    algorithm_column: Names = None,
+    run_column: Names = None,
+    progress: Names = None,
+    where: Conditions = None,
+    status: str | None = None,
+    failed_value: Marks = None,
+    group: str | None = None,
+    feature_columns: Names = None,
+    ignore: Names = None,
+    sheet: str | None = None,
+    features_sheet: str | None = None,
+    decimal: str | None = None,
 ) -> Receipt:
-    """Keep results from any problem domain as a collection. The options are those of `read_results`."""
-    table = read_results(source, features, **options)
+    """Keep results from any problem domain as a collection.
+
+    Parameters
+    ----------
+    collection
+        The name to keep them under.
+    replace
+        Whether to replace other results of that name.
+    store
+        The store. The remaining parameters are those of `read_results`.
+
+    Returns
+    -------
+    Receipt
+        The role of each column as `columns`, and the counts of `failed`, `blank` and `missing` runs.
+
+    Examples
+    --------
+    >>> whywins.import_results("runs.csv", "sat", cutoff=600).columns  # doctest: +SKIP
+    {'instance': 'identifier', 'solver': 'algorithm', 'runtime': 'measure'}
+    """
+    from whywins.results.readers.receipts import receipt_for
+
+    table = read_results(
+        source,
+        features,
+        measure=measure,
+        maximise=maximise,
+        behaviour=behaviour,
+        cutoff=cutoff,
+        time=time,
+        algorithms=algorithms,
+        instance_column=instance_column,
+        algorithm_column=algorithm_column,
+        run_column=run_column,
+        progress=progress,
+        where=where,
+        status=status,
+        failed_value=failed_value,
+        group=group,
+        feature_columns=feature_columns,
+        ignore=ignore,
+        sheet=sheet,
+        features_sheet=features_sheet,
+        decimal=decimal,
+    )
     with opened(store, create=True) as target:
         check_collection_name(target, collection, for_results=True)
-        target.imported.save(collection, table, replace)
-    measure, best = table.measure, table.ranked()[0]
-    missing = int(table.values.isna().sum().sum())
-    line = (
-        f"{collection}: {counted(len(table), 'instance')}, {counted(len(table.algorithms), 'algorithm')} and "
-        f"{counted(table.features.shape[1], 'feature')}. The measure is {measure.label}; "
-        f"{'higher' if measure.maximise else 'lower'} is better"
-        + (f", and {measure.time} breaks ties." if measure.time else ".")
-        + (f" {counted(missing, 'result')} {'is' if missing == 1 else 'are'} missing." if missing else "")
-    )
-    facts = {
-        "collection": collection,
-        "instances": len(table),
-        "algorithms": list(table.algorithms),
-        "features": table.features.shape[1],
-        "runs": len(table.runs),
-        "missing": missing,
-        "measure": measure.label,
-        "maximise": measure.maximise,
-        "single_best": table.values[best].mean(),
-        "virtual_best": measure.sign * table.costs.min(axis=1).mean(),
-    }
-    return Receipt([line], facts)
+        replaced = target.imported.save(collection, table, replace)
+    return receipt_for(table, collection, replaced)
+
+
+def _texts(given: Marks) -> tuple[str, ...]:
+    if given is None:
+        return ()
+    return (str(given),) if isinstance(given, str | int | float) else tuple(map(str, given))
+
+
+def _conditions(where: Conditions) -> tuple[str, ...]:
+    if not isinstance(where, Mapping):
+        return _texts(where)
+    choices = {name: value if isinstance(value, list | tuple) else [value] for name, value in where.items()}
+    return tuple(f"{name}={value}" for name, values in choices.items() for value in values)
+
+
+def _seconds(cutoff: float | None) -> float | None:
+    try:
+        return None if cutoff is None else float(cutoff)
+    except (TypeError, ValueError):
+        raise InputError(f"The cutoff is {cutoff!r}. Give a number of seconds.") from None

@@ -98,7 +98,7 @@ def _function(step: dict[str, Any]) -> Any:
 
 def _keys(function: Any) -> set[str]:
     from whywins.binpacking.formats.options import ReadOptions
-    from whywins.results.readers.columns import TableOptions
+    from whywins.results.readers.options import TableOptions
 
     own = set(inspect.signature(function).parameters)
     options = vars(TableOptions() if function is whywins.import_results else ReadOptions())

@@ -1,6 +1,7 @@
 """Known optima from a table, matched to instances by name."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
@@ -74,7 +75,7 @@ def _optima(sheet: Sheet) -> np.ndarray:
 
 
 def _key(name: str) -> str:
-    return re.sub(r"\s+|\.(bpp|txt)$", "", name.casefold())
+    return re.sub(r"\s+|\.(bpp|txt)$", "", unicodedata.normalize("NFC", name).casefold())
 
 
 def _bpplib_names(instances: Sequence[Instance]) -> list[str]:

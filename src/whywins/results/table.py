@@ -1,6 +1,7 @@
 """The results table: what was known before a run, what the run did, and how it ended."""
 
-from collections.abc import Mapping, Sequence
+import unicodedata
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -58,6 +59,9 @@ class ResultsTable:
     knobs: tuple[str, ...] = ()  # the features that a generator was given, rather than measured
     opening: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # behaviour before the outcome was settled
     horizon: Horizon = WHOLE_RUNS
+    blank_runs: pd.DataFrame | None = None  # the `instance` and `algorithm` of each row that gave no result
+    columns: Mapping[str, str] = field(default_factory=dict)  # the role of each column of the file that was read
+    feature_columns: Mapping[str, str] = field(default_factory=dict)  # and of the file of features
 
     def __len__(self) -> int:
         return len(self.instances)
@@ -119,7 +123,11 @@ class ResultsTable:
             runs=self.runs[kept[self.run_rows]],
             behaviour={name: frame[kept] for name, frame in self.behaviour.items()},
             opening={name: frame[kept] for name, frame in self.opening.items()},
+            blank_runs=self._blank_runs_of("instance", self.instances.index[kept]),
         )
+
+    def _blank_runs_of(self, column: str, kept: Collection[str]) -> pd.DataFrame | None:
+        return None if self.blank_runs is None else self.blank_runs[self.blank_runs[column].isin(kept)]
 
     def only(self, algorithms: Sequence[str]) -> "ResultsTable":
         """These algorithms, on the instances where each of them has a run."""
@@ -131,6 +139,7 @@ class ResultsTable:
             algorithms=names,
             runs=self.runs[self.runs["algorithm"].isin(names)],
             behaviour={name: frame for name, frame in self.behaviour.items() if name in names},
+            blank_runs=self._blank_runs_of("algorithm", names),
         )
         complete = narrowed.values.notna().all(axis=1).to_numpy()
         if not complete.any():
@@ -138,7 +147,7 @@ class ResultsTable:
         return narrowed.rows(complete)
 
     def _known(self, name: str) -> str:
-        alike = [known for known in self.algorithms if known.casefold() == name.casefold()]
+        alike = [known for known in self.algorithms if _folded(known) == _folded(name)]
         if name not in self.algorithms and len(alike) != 1:
             raise unknown("algorithm in these results named", name, self.algorithms)
         return name if name in self.algorithms else alike[0]
@@ -152,6 +161,10 @@ class ResultsTable:
         """The algorithms from best to worst on average, over the instances that all of them ran."""
         costs = self.costs.dropna()
         return list((costs if len(costs) else self.costs).mean().sort_values(kind="stable").index)
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def _positions(index: pd.Index, labels: pd.Series) -> np.ndarray:

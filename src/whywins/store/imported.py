@@ -9,6 +9,9 @@ from whywins.base.errors import InputError
 from whywins.store.database import Database
 
 if TYPE_CHECKING:
+    import pandas as pd
+
+    from whywins.results.curves import Curves
     from whywins.results.table import ResultsTable
 
 
@@ -20,7 +23,8 @@ class ImportedTables:
         rows = self._database.query("SELECT collection, content FROM imported WHERE part = 'description'")
         return {collection: json.loads(content) for collection, content in rows}
 
-    def save(self, collection: str, table: "ResultsTable", replace: bool) -> None:
+    def save(self, collection: str, table: "ResultsTable", replace: bool) -> bool:
+        """Keep a table, and say whether it took the place of other results."""
         description = {
             "instances": len(table),
             "measure": asdict(table.measure),
@@ -29,10 +33,15 @@ class ImportedTables:
         }
         frames = {"instances": table.instances, "features": table.features, "runs": table.runs}
         frames |= {f"behaviour {name}": frame for name, frame in table.behaviour.items()}
+        if table.blank_runs is not None:
+            frames["blank runs"] = table.blank_runs
+        if table.curves is not None:
+            frames |= _curve_frames(table.curves)
         parts = {part: frame.to_parquet() for part, frame in frames.items()}
         parts["description"] = json.dumps(description).encode()
         with self._database.transaction() as connection:
-            if not replace and self._parts(collection) not in ({}, parts):
+            holds_others = self._parts(collection) not in ({}, parts)
+            if holds_others and not replace:
                 raise InputError(
                     f"The collection {collection!r} holds other results. Choose another name, or add --replace."
                 )
@@ -40,6 +49,7 @@ class ImportedTables:
             connection.executemany(
                 "INSERT INTO imported VALUES (?, ?, ?)", [(collection, *part) for part in parts.items()]
             )
+        return holds_others
 
     def _parts(self, collection: str) -> dict[str, bytes]:
         return dict(self._database.query("SELECT part, content FROM imported WHERE collection = ?", [collection]))
@@ -53,10 +63,26 @@ class ImportedTables:
         description = json.loads(parts.pop("description"))
         frames = {part: pd.read_parquet(io.BytesIO(parts.pop(part))) for part in list(parts)}
         return ResultsTable(
-            frames["instances"],
-            frames["features"],
-            frames["runs"],
-            Measure(**description["measure"]),
-            tuple(description["algorithms"]),
-            {name: frames[f"behaviour {name}"] for name in description["behaviour"]},
+            instances=frames["instances"],
+            features=frames["features"],
+            runs=frames["runs"],
+            measure=Measure(**description["measure"]),
+            algorithms=tuple(description["algorithms"]),
+            behaviour={name: frames[f"behaviour {name}"] for name in description["behaviour"]},
+            curves=_curves(frames) if "curve points" in frames else None,
+            blank_runs=frames.get("blank runs"),
         )
+
+
+def _curve_frames(curves: "Curves") -> dict[str, "pd.DataFrame"]:
+    import pandas as pd
+
+    points = {"evaluations": curves.evaluations, "seconds": curves.seconds, "values": curves.values}
+    return {"curve starts": pd.DataFrame({"start": curves.starts}), "curve points": pd.DataFrame(points)}
+
+
+def _curves(frames: dict[str, "pd.DataFrame"]) -> "Curves":
+    from whywins.results.curves import Curves
+
+    points = {name: cells.to_numpy() for name, cells in frames["curve points"].items()}
+    return Curves(starts=frames["curve starts"]["start"].to_numpy(), **points)

@@ -9,9 +9,10 @@ _EXPONENT = r"(?:[eE][+-]?[0-9]+)?"
 _GAPS = "'’ \u00a0\u202f"
 MISSING = ("", "?", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–")
 # Words that stand in for the number of a run that did not finish.
-TIMEOUTS = ("timeout", "time out", "timed out", "to", "t/o", "tle", "timelimit", "time limit")
-FAILURES = (*TIMEOUTS, "memout", "mo", "oom", "crash", "crashed", "error", "fail", "failed", "failure", "unsolved",
-            "unknown", "not_applicable", "other", "dnf")  # fmt: skip
+TIMEOUTS = ("timeout", "time out", "timed out", "to", "t/o", "t.o.", "tle", "timelimit", "time limit", "time_limit")
+_MEMOUTS = ("memout", "mo", "m/o", "oom", "out of memory", "memory limit")
+_BREAKDOWNS = ("crash", "crashed", "error", "fail", "failed", "failure", "segfault", "killed", "abort", "aborted")
+FAILURES = (*TIMEOUTS, *_MEMOUTS, *_BREAKDOWNS, "unsolved", "not solved", "unknown", "not_applicable", "other", "dnf")
 
 
 def _spelling(mark: str, grouping: str) -> str:

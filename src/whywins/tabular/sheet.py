@@ -1,8 +1,9 @@
 """Named columns of cells, read as text or as numbers."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 
@@ -17,7 +18,13 @@ from whywins.tabular.spreadsheet import GUARDED_FORMULA
 
 def heading_key(heading: str) -> str:
     """A heading without case, spacing, punctuation or a unit in brackets."""
-    return re.sub(r"[\W_]+", "", re.sub(r"\s*[(\[].*[)\]]$", "", heading.casefold()))
+    folded = unicodedata.normalize("NFC", heading).casefold()
+    return re.sub(r"[\W_]+", "", re.sub(r"\s*[(\[].*[)\]]$", "", folded))
+
+
+def plain_text(cell: str) -> str:
+    """A cell in one Unicode spelling, and without the apostrophe that keeps it from being a formula."""
+    return unicodedata.normalize("NFC", re.sub(GUARDED_FORMULA, r"\1", cell) if cell.startswith("'") else cell)
 
 
 @dataclass(frozen=True)
@@ -28,6 +35,8 @@ class Sheet:
     lines: np.ndarray
     separator: str = ","
     decimal: str | None = None
+    _coded: dict[str, tuple[np.ndarray, list[str]]] = field(default_factory=dict, init=False, repr=False)
+    _numeric: dict[str, bool] = field(default_factory=dict, init=False, repr=False)
 
     def column(self, name: str) -> str:
         """The heading that the user means by `name`."""
@@ -38,22 +47,42 @@ class Sheet:
             raise unknown("column", name, self.columns)
         return matches[0]
 
+    def has(self, name: str) -> bool:
+        return name in self.columns or bool(self.headed([heading_key(name)]))
+
+    def rows(self, kept: np.ndarray) -> "Sheet":
+        """The rows where a mask is true."""
+        if kept.all():
+            return self
+        columns = {heading: cells.filter(kept) for heading, cells in self.columns.items()}
+        return replace(self, columns=columns, lines=self.lines[kept], decimal=self._decimal)
+
     def headed(self, keys: Iterable[str]) -> list[str]:
         """The columns with one of the given headings, in the order of `keys`."""
         return [heading for key in keys for heading in self.columns if heading_key(heading) == key]
 
+    def coded(self, heading: str) -> tuple[np.ndarray, list[str]]:
+        """A column's distinct texts in order of appearance, and before them each row's position among those."""
+        if heading not in self._coded:
+            encoded = self._strings(heading).combine_chunks().dictionary_encode()
+            levels: dict[str, int] = {}
+            merged = [levels.setdefault(plain_text(text), len(levels)) for text in encoded.dictionary.to_pylist()]
+            self._coded[heading] = np.array(merged, np.int32)[np.from_dlpack(encoded.indices)], list(levels)
+        return self._coded[heading]
+
     def texts(self, heading: str) -> np.ndarray:
-        cells = pc.replace_substring_regex(self._strings(heading), GUARDED_FORMULA, r"\1")
-        coded = cells.combine_chunks().dictionary_encode()  # equal cells then share one string
-        return np.array(coded.dictionary.to_pylist(), dtype=object)[np.from_dlpack(coded.indices).astype(int)]
+        codes, levels = self.coded(heading)
+        return np.array(levels, dtype=object)[codes]
 
     def is_numeric(self, heading: str) -> bool:
         """Whether most filled cells are numbers. A stray word among them is an error, found later."""
         if not pa.types.is_string(self.columns[heading].type):
             return True
-        distinct = pc.unique(self.columns[heading].slice(0, 20_000)).slice(0, 200).to_pylist()
-        filled = [cell for cell in distinct if cell and cell.lower() not in MISSING + FAILURES]
-        return 2 * sum(map(is_number, filled)) >= len(filled)
+        if heading not in self._numeric:
+            distinct = pc.unique(self.columns[heading].slice(0, 20_000)).slice(0, 200).to_pylist()
+            filled = [cell for cell in distinct if cell and cell.lower() not in (*MISSING, *FAILURES, "inf", "-inf")]
+            self._numeric[heading] = 2 * sum(map(is_number, filled)) >= len(filled)
+        return self._numeric[heading]
 
     def numbers(self, heading: str, skip: Iterable[str] = ()) -> np.ndarray:
         """A column as floats. Empty cells, and cells that hold a word in `skip`, are NaN."""

@@ -2,10 +2,9 @@
 
 import csv
 import io
-import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Any
 
@@ -17,48 +16,63 @@ from whywins.base.archive import is_workbook
 from whywins.base.errors import InputError
 from whywins.base.files import decode
 from whywins.base.notices import notice
-from whywins.tabular.numbers import FAILURES, MISSING, is_number
-from whywins.tabular.sheet import Sheet, heading_key
-from whywins.tabular.spreadsheet import GUARDED_FORMULA
+from whywins.tabular.headers import Row, find_header
+from whywins.tabular.numbers import FAILURES, is_number
+from whywins.tabular.sheet import Sheet, heading_key, plain_text
+from whywins.tabular.workbooks import workbook_rows
 
 MAX_ROWS = 10_000_000
 _HEAD_ROWS = 60
 _CELLS_PER_CHUNK = 500_000
-_USUAL_HEADINGS = ("instance", "problem", "algorithm", "solver", "id", "name", "item", "label", "weight", "size")
-_SUMMARIES = {"total": np.nansum, "totals": np.nansum, "grandtotal": np.nansum, "sum": np.nansum, "mean": np.nanmean,
-              "average": np.nanmean, "avg": np.nanmean, "median": np.nanmedian}  # fmt: skip
+_SUMMARIES: dict[str, Callable] = dict.fromkeys(("total", "totals", "grandtotal", "sum"), np.nansum)
+_SUMMARIES |= dict.fromkeys(("mean", "average", "avg"), np.nanmean) | {"median": np.nanmedian}
 
-Row = tuple[int, list[str]]
+
+@dataclass(frozen=True)
+class SheetOptions:
+    decimal: str | None = None
+    title: str | None = None  # of the sheet to read in a workbook
+    title_option: str | None = None  # how a user gives that
+    named: Sequence[str] = ()  # headings that the user has named, which show where the header is
+    row_names: bool = False  # whether the first column may lack its heading
+
+
+_UNSTATED = SheetOptions()
 
 
 def is_parquet(data: bytes) -> bool:
     return data.startswith(b"PAR1") and data.endswith(b"PAR1")
 
 
-def read_sheet(data: bytes, decimal: str | None = None) -> Sheet:
+def read_sheet(data: bytes, options: SheetOptions = _UNSTATED) -> Sheet:
+    if options.title is not None and not is_workbook(data):
+        raise InputError(f"this is no workbook, so it has no sheets. Leave out {options.title_option}.")
     if is_parquet(data):
         return _parquet_sheet(data)
     if is_workbook(data):
-        return _sheet_of_rows(_workbook_rows(data), ",", decimal)
+        return _sheet_of_rows(iter(workbook_rows(data, options.title, options.title_option)), ",", options)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError("this is an old Excel file. Save it as .xlsx or as CSV.")
-    return text_sheet(decode(data), decimal)
+    return text_sheet(decode(data), options)
 
 
-def text_sheet(text: str, decimal: str | None = None) -> Sheet:
+def text_sheet(text: str, options: SheetOptions = _UNSTATED) -> Sheet:
     if text.count("\n") > MAX_ROWS + _HEAD_ROWS:
         raise _too_long()
     head = text[:200_000]
     separator = max(";\t|, ", key=lambda candidate: _regularity(head, candidate))
     if not _regularity(head, separator):
         separator = "\x1f"  # one column
-    return _sheet_of_rows(_text_rows(text.replace("\t", " ") if separator == " " else text, separator),
-                          separator, decimal)  # fmt: skip
+    if separator == " ":
+        text = text.replace("\t", " ")
+    return _sheet_of_rows(_text_rows(text, separator), separator, options)
 
 
 def frame_sheet(frame: Any) -> Sheet:
     """A pandas DataFrame. An index that is named, or holds text, becomes its first columns."""
     named = any(frame.index.names) or frame.index.dtype.kind not in "iu"
+    if frame.columns.nlevels > 1:
+        raise InputError("the table has several header rows. Keep one, with a heading of its own for each column.")
     frame = frame.reset_index(drop=not named)
     mixed = {name: "string" for name, dtype in frame.dtypes.items() if dtype.kind == "O"}
     columns = [pa.chunked_array(pa.array(cells)) for _, cells in frame.astype(mixed).items()]
@@ -92,7 +106,7 @@ def _too_long() -> InputError:
     return InputError(f"the table has more than {MAX_ROWS:,} rows, which is the limit. Split it.")
 
 
-def _text_rows(text: str, separator: str) -> Iterator[Row]:
+def _text_rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     stream = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8", newline="")
     reader = csv.reader(stream, delimiter=separator, skipinitialspace=True)
     try:
@@ -119,59 +133,14 @@ def _regularity(head: str, separator: str) -> float:
     return count / len(rows) * (0.5 if separator == " " else 1) if 3 * count > len(rows) else 0.0
 
 
-def _workbook_rows(data: bytes) -> Iterator[Row]:
-    from openpyxl import load_workbook
-
-    try:
-        pages = load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets
-        filled = []
-        for page in pages:
-            page.reset_dimensions()  # some programs write them wrongly, which would cut rows off
-            cells = ([_cell_text(cell) for cell in row] for row in page.iter_rows(values_only=True))
-            rows = [(line, row) for line, row in enumerate(cells, 1) if "".join(row).strip()]
-            if len(rows) > 1:
-                filled.append((page.title, rows))
-    except Exception as error:  # openpyxl raises whatever its XML parser does
-        raise InputError(f"the workbook is damaged ({error}). Save it again.") from None
-    if len(filled) > 1:
-        titles = ", ".join(title for title, _ in filled)
-        raise InputError(f"several sheets hold a table ({titles}). Save the one you mean by itself.")
-    return iter(filled[0][1] if filled else [])
-
-
-def _cell_text(cell: object) -> str:
-    return "" if cell is None else f"{cell:.15g}" if isinstance(cell, float) else str(cell)
-
-
-def _header_position(head: list[Row]) -> int:
-    """The first row as wide as the table, unless it is a title above a wider row of words or above usual headings."""
-    filled = [[cell.strip() for cell in cells if cell.strip()] for _, cells in head]
-    usual = Counter(map(len, reversed(filled))).most_common(1)[0][0]
-    header, *below = (row for row, cells in enumerate(filled) if len(cells) >= max(usual - 1, min(usual, 2)))
-
-    def familiar(row: int) -> bool:
-        return any(heading_key(cell) in _USUAL_HEADINGS for cell in filled[row])
-
-    for row in below:
-        if familiar(header) or any(is_number(cell) or cell.lower() in MISSING + FAILURES for cell in filled[row]):
-            break
-        if familiar(row) or len(filled[row]) > len(filled[header]) or usual == 1:
-            header = row
-    return header
-
-
-def _sheet_of_rows(rows: Iterator[Row], separator: str, decimal: str | None) -> Sheet:
-    head = list(islice(rows, _HEAD_ROWS))
+def _sheet_of_rows(rows: Iterator[tuple[int, list[str]]], separator: str, options: SheetOptions) -> Sheet:
+    head = [Row(*row) for row in islice(rows, _HEAD_ROWS)]
     if not head:
         raise InputError("the file is empty.")
-    position = _header_position(head)
-    header_line, headings = head[position][0], [cell.strip() for cell in head[position][1]]
-    if any(map(is_number, headings)) and not any(heading_key(heading) in _USUAL_HEADINGS for heading in headings):
-        raise InputError(
-            f"line {header_line} holds numbers where column names are due. Add a header row, such as name,weight."
-        )
+    header = find_header(head, options.named, options.row_names)
+    headings = header.headings
     width = len(headings)
-    body = chain(head[position + 1 :], rows)
+    body = chain(head[header.position + 1 :], rows)
     chunks: list[list[pa.Array]] = [[] for _ in headings]
     lines = [np.empty(0, np.int64)]
     while batch := list(islice(body, max(1, _CELLS_PER_CHUNK // width))):
@@ -181,7 +150,7 @@ def _sheet_of_rows(rows: Iterator[Row], separator: str, decimal: str | None) -> 
             column.append(flat.take(np.arange(index, len(flat), width)))
         lines.append(np.array([line for line, _ in batch]))
     columns = [pa.chunked_array(column, pa.string()) for column in chunks]
-    return _without_summaries(Sheet(_named(headings, columns), np.concatenate(lines), separator, decimal))
+    return _without_summaries(Sheet(_named(headings, columns), np.concatenate(lines), separator, options.decimal))
 
 
 def _without_summaries(sheet: Sheet) -> Sheet:
@@ -221,9 +190,9 @@ def _fitted(line: int, cells: list[str], width: int) -> list[str]:
 
 def _named(headings: list[str], columns: list[pa.ChunkedArray]) -> dict[str, pa.ChunkedArray]:
     named = {}
-    for position, (heading, cells) in enumerate(zip(headings, columns, strict=True), 1):
+    for position, (heading, cells) in enumerate(zip(map(plain_text, headings), columns, strict=True), 1):
         if heading in named:
             raise InputError(f"two columns are named {heading!r}. Rename one.")
         if heading or pc.any(pc.not_equal(pc.cast(cells, pa.string()), "")).as_py():
-            named[re.sub(GUARDED_FORMULA, r"\1", heading) or f"column {position}"] = cells
+            named[heading or f"column {position}"] = cells
     return named

@@ -68,6 +68,6 @@ def _parse(data: bytes, options: ReadOptions) -> list[Instance]:
             return instances
     # Loaded late: plain files, the usual case, need no table library.
     from whywins.binpacking.formats.tables import read_item_table
-    from whywins.tabular.sheet_files import read_sheet
+    from whywins.tabular.sheet_files import SheetOptions, read_sheet
 
-    return [read_item_table(read_sheet(data, options.decimal), options)]
+    return [read_item_table(read_sheet(data, SheetOptions(options.decimal)), options)]

@@ -1,5 +1,7 @@
 """An instance as a table: a column of weights, and perhaps quantities, labels and a capacity."""
 
+import re
+
 import numpy as np
 
 from whywins.base.errors import InputError, listing
@@ -9,6 +11,7 @@ from whywins.tabular.sheet import Sheet
 
 _WEIGHT = ("weight", "weights", "size", "sizes", "length", "width", "volume", "mass", "w", "x")
 _QUANTITY = ("quantity", "qty", "copies", "demand", "count", "amount", "number", "pieces")
+_PLAIN_QUANTITY = {"quantity", "quantities", "qty", "copies", "demand", "pieces", "pcs"}
 _LABEL = ("label", "name", "item", "itemname", "id", "itemid", "sku", "part", "index", "no", "column1")
 _CAPACITY = ("capacity", "bincapacity")
 
@@ -25,7 +28,7 @@ def read_item_table(sheet: Sheet, options: ReadOptions) -> Instance:
     weight = sheet.column(options.weight_column) if options.weight_column else _weight_column(sheet, measures)
     others = [name for name in measures if name != weight]
     if quantity is None:
-        quantities = [name for name in sheet.headed(_QUANTITY) if name in others]
+        quantities = [name for name in sheet.headed(_QUANTITY) if name in others] or _plain_quantities(others)
         if len(quantities) > 1 or (others and not quantities and not options.weight_column):
             raise InputError(
                 f"{listing(quantities or others)} may hold quantities. Name the columns with "
@@ -49,7 +52,10 @@ def read_item_table(sheet: Sheet, options: ReadOptions) -> Instance:
 
 def _weight_column(sheet: Sheet, measures: list[str]) -> str:
     headed = [name for name in sheet.headed(_WEIGHT) if name in measures]
-    for candidates in (measures, headed):
+    headed = headed or [name for name in measures if set(_WEIGHT[:-2]) & set(re.findall("[a-z]+", name.lower()))]
+    # Beside `qty`, the other column is the weight. `count` or `amount` may itself be one.
+    beside_quantity = [name for name in measures if name not in _plain_quantities(measures)]
+    for candidates in (measures, headed, beside_quantity):
         if len(candidates) == 1:
             return candidates[0]
     if not measures:
@@ -58,6 +64,10 @@ def _weight_column(sheet: Sheet, measures: list[str]) -> str:
         f"the weights may be in any of {listing(headed or measures)}. Name the columns with --weight-column "
         "and, if there are quantities, --quantity-column."
     )
+
+
+def _plain_quantities(headings: list[str]) -> list[str]:
+    return [name for name in headings if _PLAIN_QUANTITY.intersection(re.findall("[a-z]+", name.lower()))]
 
 
 def _filled(sheet: Sheet, heading: str) -> np.ndarray:

@@ -1,175 +1,125 @@
 """ASlib scenarios (Bischl et al. 2016), read and written."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
-import yaml
 
-from whywins.base.errors import InputError, located
-from whywins.base.files import decode, read_bytes, write_text
-from whywins.results.folds import make_folds
+from whywins.base.errors import InputError, located, unknown
+from whywins.base.files import check_writable, write_text
+from whywins.results.readers.aslib_description import Scenario, read_description
+from whywins.results.readers.aslib_texts import RUN_STATUSES, scenario_texts
+from whywins.results.readers.feature_tables import indicator_columns
 from whywins.results.table import Measure, ResultsTable, penalised
-from whywins.tabular.arff import arff_numbers, read_arff, write_arff
+from whywins.tabular.arff import Relation, arff_numbers, read_arff
 
-_STATUSES = ["ok", "timeout", "memout", "not_applicable", "crash", "other"]
+_KEYS = ["instance_id", "repetition"]
 
 
 def read_scenario(folder: Path, measure_name: str | None = None) -> ResultsTable:
-    path = folder / "description.txt"
-    with located(path):
-        try:
-            description = yaml.safe_load(decode(read_bytes(path)))
-            measure = _measure(description, measure_name)
-            steps = _default_steps(description)
-        except InputError:
-            raise
-        except (yaml.YAMLError, LookupError, TypeError, AttributeError, ValueError) as error:
-            raise InputError(f"this is not an ASlib description ({error!r}). Compare it with ASlib's format.") from None
-    runs = _runs(folder / "algorithm_runs.arff", measure)
+    scenario = read_description(folder / "description.txt", measure_name)
+    rows = _runs(folder / "algorithm_runs.arff", scenario.measure)
+    is_blank = rows["value"].isna()
+    runs = rows[~is_blank].reset_index(drop=True)
+    if runs.empty:
+        raise InputError(f"{folder}: no run has a value of {scenario.measure.name}.")
     index = pd.Index(runs["instance"].unique(), name="instance")
-    features = _features(folder / "feature_values.arff", description, steps).reindex(index)
-    instances = pd.DataFrame({"name": index, "family": ""}, index).join(_feature_costs(folder, steps, index))
+    instances = pd.DataFrame({"name": index, "family": ""}, index).join(_feature_costs(folder, scenario, index))
     if (path := folder / "cv.arff").exists():
-        folds = _numeric(path, ["fold"]).sort_values("repetition", kind="stable").groupby("instance_id")["fold"].first()
-        instances["fold"] = folds.reindex(index).fillna(1)
-    return ResultsTable(instances, features, runs, measure, tuple(runs["algorithm"].unique()))
+        folds = _numbers(path, ["repetition", "fold"]).sort_values("repetition", kind="stable")["fold"]
+        instances["fold"] = folds.groupby(level=0).first().reindex(index).fillna(1)
+    return ResultsTable(
+        instances=instances,
+        features=_features(folder / "feature_values.arff", scenario).reindex(index),
+        runs=runs,
+        measure=scenario.measure,
+        algorithms=tuple(runs["algorithm"].unique()),
+        blank_runs=rows.loc[is_blank, ["instance", "algorithm"]] if is_blank.any() else None,
+    )
 
 
-def _as_list(value: Any) -> list[Any]:
-    return [] if value is None else value if isinstance(value, list) else [value]
+def write_scenario(table: ResultsTable, folder: Path, name: str) -> list[Path]:
+    """Write a scenario's six files, once it is known that all of them can be written."""
+    texts = {Path(folder, file): text for file, text in scenario_texts(table, name).items()}
+    for path in texts:
+        check_writable(path)
+    return [write_text(path, text) for path, text in texts.items()]
 
 
-def _measure(description: dict[str, Any], wanted: str | None) -> Measure:
-    names = [str(name) for name in _as_list(description["performance_measures"])]
-    if wanted is not None and wanted not in names:
-        raise InputError(f"the scenario has no measure {wanted!r}. Choose from {', '.join(names)}.")
-    position = names.index(wanted) if wanted else 0
-    directions, kinds = (_as_list(description[key]) for key in ("maximize", "performance_type"))
-    directions, kinds = (values * len(names) if len(values) == 1 else values for values in (directions, kinds))
-    is_runtime = kinds[position] == "runtime"
-    cutoff = description.get("algorithm_cutoff_time")
-    cutoff = float(cutoff) if is_runtime and cutoff and cutoff != "?" else None
-    times = [name for name, kind in zip(names, kinds, strict=False) if kind == "runtime" and not is_runtime]
-    maximise = str(directions[position]).lower() in ("true", "yes")
-    return Measure(names[position], maximise, is_runtime, cutoff or None, times[0] if times else None)
-
-
-def _default_steps(description: dict[str, Any]) -> list[str]:
-    """The default steps and those that they require, each after its requirements."""
-    known = description.get("feature_steps") or {}
-    steps: list[str] = []
-
-    def add(step: str, waiting: tuple[str, ...]) -> None:
-        if step not in steps and step not in waiting:
-            for required in _as_list(known[step].get("requires")):
-                add(required, (*waiting, step))
-            steps.append(step)
-
-    for step in _as_list(description.get("default_steps")) or known:
-        add(step, ())
-    return steps
-
-
-def _columns(path: Path, names: list[str]) -> pd.DataFrame:
+def _relation(path: Path, names: Sequence[str]) -> Relation:
     """A file with its key columns, and `names`, spelled as asked whatever their case."""
-    frame = read_arff(path)
-    spelling = {name.lower(): name for name in ["instance_id", "repetition", *names]}
-    frame = frame.rename(columns=lambda name: name if name in names else spelling.get(name.lower(), name))
-    for name in ["instance_id", "repetition", *names]:
-        if list(frame.columns).count(name) != 1:
+    relation = read_arff(path)
+    spelling = {name.lower(): name for name in [*_KEYS, *names]}
+    cells = relation.cells.rename(columns=lambda name: name if name in names else spelling.get(name.lower(), name))
+    for name in [*_KEYS, *names]:
+        if list(cells.columns).count(name) != 1:
             raise InputError(f"{path}: it needs one attribute named {name!r}. Check it against description.txt.")
-    return frame
+    return Relation(cells, relation.worded)
 
 
-def _numeric(path: Path, names: list[str]) -> pd.DataFrame:
-    frame = _columns(path, names)
+def _numbers(path: Path, names: list[str]) -> pd.DataFrame:
+    cells = _relation(path, names).cells
     with located(path):
-        return pd.DataFrame({n: cells if n == "instance_id" else arff_numbers(cells) for n, cells in frame.items()})
+        return pd.DataFrame({name: arff_numbers(cells[name]) for name in names}, cells["instance_id"].to_numpy())
 
 
 def _runs(path: Path, measure: Measure) -> pd.DataFrame:
-    frame = _columns(path, ["algorithm", "runstatus", measure.name, *filter(None, [measure.time])])
+    cells = _relation(path, ["algorithm", "runstatus", measure.name, *filter(None, [measure.time])]).cells
     with located(path):
-        values, status = arff_numbers(frame[measure.name]), frame["runstatus"].str.lower().to_numpy()
-        # A solver stopped at the time limit still has the quality that it had reached.
-        stopped_with_value = (status == "timeout") & np.isfinite(values) & (not measure.is_runtime)
-        failed = ((status != "ok") & ~stopped_with_value) | np.isinf(values)
-        runs = pd.DataFrame({"instance": frame["instance_id"], "algorithm": frame["algorithm"]})
+        values = arff_numbers(cells[measure.name])
+        status = cells["runstatus"].str.lower()
+        if (odd := ~status.isin([*RUN_STATUSES, "unknown", "?"])).any():
+            with located(f"line {odd.idxmax()}"):
+                raise unknown("runstatus", status[odd].iloc[0], RUN_STATUSES)
+        failed = (status != "ok").to_numpy() | np.isinf(values)
+        runs = pd.DataFrame({"instance": cells["instance_id"], "algorithm": cells["algorithm"]})
         runs["run"] = runs.groupby(["instance", "algorithm"]).cumcount()
-        runs["value"], runs["failed"] = penalised(values, failed, measure)
+        if measure.is_runtime:
+            runs["value"], runs["failed"] = penalised(values, failed, measure)
+        else:
+            # The scenario's author has given each broken run its quality. One that timed out has what it reached.
+            has_value = np.isfinite(values)
+            runs["value"] = penalised(values, failed & ~has_value, measure)[0]
+            runs["failed"] = failed & ~(has_value & (status == "timeout").to_numpy())
         if measure.time:
-            runs["time"] = arff_numbers(frame[measure.time])
-    return runs[runs["value"].notna()].reset_index(drop=True)
+            runs["time"] = arff_numbers(cells[measure.time])
+    return runs
 
 
-def _features(path: Path, description: dict[str, Any], steps: list[str]) -> pd.DataFrame:
-    """A feature is available only when every step that provides it is among the default ones."""
-    values = _numeric(path, []).drop(columns="repetition").replace([np.inf, -np.inf], np.nan)
-    known = description.get("feature_steps") or {}
-    unpaid = {str(name) for step in known if step not in steps for name in _as_list(known[step].get("provides"))}
-    return values.groupby("instance_id").mean().drop(columns=list(unpaid), errors="ignore")
+def _features(path: Path, scenario: Scenario) -> pd.DataFrame:
+    relation = _relation(path, [])
+    features: dict[str, np.ndarray] = {}
+    with located(path):
+        for name, cells in relation.cells.drop(columns=_KEYS).items():
+            if name in scenario.unpaid:
+                continue
+            words = cells.where(cells != "?", "")
+            if name in relation.worded and pd.to_numeric(words[words != ""], errors="coerce").isna().any():
+                features |= indicator_columns(name, words.str.lower().to_numpy())
+            else:
+                features[name] = arff_numbers(cells)
+    frame = pd.DataFrame(features, relation.cells["instance_id"].to_numpy())
+    return frame.replace([np.inf, -np.inf], np.nan).groupby(level=0).mean()
 
 
-def _feature_costs(folder: Path, steps: list[str], index: pd.Index) -> pd.DataFrame:
-    costs = np.zeros((len(index), len(steps)))
-    solved = np.zeros(costs.shape, bool)
-    names = [str(step) for step in steps]
-    if (path := folder / "feature_costs.arff").exists():
-        costs = _numeric(path, names).groupby("instance_id")[names].mean().reindex(index).fillna(0).to_numpy()
+def _feature_costs(folder: Path, scenario: Scenario, index: pd.Index) -> pd.DataFrame:
+    steps = scenario.steps
+    solved = np.zeros((len(index), len(steps)), bool)
+    cut_off = np.zeros_like(solved)
     if (path := folder / "feature_runstatus.arff").exists():
-        statuses = _columns(path, names).set_index("instance_id")[names].map(str.lower)
+        statuses = _relation(path, steps).cells.set_index("instance_id")[steps].map(str.lower)
         solved = (statuses == "presolved").groupby(level=0).all().reindex(index, fill_value=False).to_numpy(bool)
+        cut_off = (statuses == "timeout").groupby(level=0).any().reindex(index, fill_value=False).to_numpy(bool)
+    costs = np.zeros(solved.shape)
+    if (path := folder / "feature_costs.arff").exists():
+        stated = _numbers(path, steps).groupby(level=0).mean().reindex(index)
+        costs = _with_cut_off_steps(stated, cut_off, scenario.feature_cutoff)
     already_solved = np.cumsum(solved, axis=1) - solved > 0
     return pd.DataFrame({"feature_cost": (costs * ~already_solved).sum(axis=1), "presolved": solved.any(axis=1)}, index)
 
 
-def write_scenario(table: ResultsTable, folder: Path, name: str) -> list[Path]:
-    measure, runs, instances = table.measure, table.runs, table.instances
-    keys = pd.DataFrame({"instance_id": instances["name"].to_numpy(), "repetition": 1})
-    measures = {measure.name: runs["value"].to_numpy()}
-    if measure.cutoff:
-        measures[measure.name] = np.minimum(measures[measure.name], measure.cutoff)
-    if measure.time:
-        measures[measure.time] = runs["time"].to_numpy()
-    status = np.where(runs["failed"], "timeout" if measure.is_runtime else "crash", "ok")
-    fold = np.zeros(len(table), int)
-    for number, (_, test) in enumerate(make_folds(instances) if len(table) > 1 else [], 1):
-        fold[test] = number
-    presolved = np.where(instances.get("presolved", np.zeros(len(table), bool)), "presolved", "ok")
-    files = {
-        "algorithm_runs": pd.DataFrame(
-            {
-                "instance_id": instances["name"].to_numpy()[table.run_rows],
-                "repetition": runs["run"].to_numpy() + 1,
-                "algorithm": runs["algorithm"].to_numpy(str),
-                **measures,
-                "runstatus": pd.Categorical(status, _STATUSES),
-            }
-        ),
-        "feature_values": pd.concat([keys, table.features.reset_index(drop=True)], axis=1),
-        "feature_runstatus": keys.assign(all=pd.Categorical(presolved, ["ok", "presolved"])),
-        "feature_costs": keys.assign(all=np.asarray(instances.get("feature_cost", 0.0))),
-        "cv": keys.assign(fold=fold),
-    }
-    written = [write_arff(folder / f"{stem}.arff", frame) for stem, frame in files.items()]
-    features = list(table.features.columns)
-    description = {
-        "scenario_id": name,
-        "performance_measures": list(measures),
-        "maximize": [measure.maximise, False][: len(measures)],
-        "performance_type": ["runtime" if measure.is_runtime else "solution_quality", "runtime"][: len(measures)],
-        "algorithm_cutoff_time": measure.cutoff or "?",
-        **dict.fromkeys(["algorithm_cutoff_memory", "features_cutoff_time", "features_cutoff_memory"], "?"),
-        "features_deterministic": features,
-        "features_stochastic": None,
-        "metainfo_algorithms": {
-            algorithm: {"configuration": "", "deterministic": bool(runs["run"].max() == 0)}
-            for algorithm in table.algorithms
-        },
-        "number_of_feature_steps": 1,
-        "feature_steps": {"all": {"provides": list(features)}},
-        "default_steps": ["all"],
-    }
-    return [*written, write_text(folder / "description.txt", yaml.safe_dump(description, sort_keys=False))]
+def _with_cut_off_steps(stated: pd.DataFrame, cut_off: np.ndarray, limit: float | None) -> np.ndarray:
+    """A step that timed out costs its limit. With none stated, it took at least as long as it ever did."""
+    longest = stated.max().fillna(stated.max(axis=None)).fillna(0).to_numpy()
+    return np.where(stated.isna(), cut_off * (limit or longest), stated)

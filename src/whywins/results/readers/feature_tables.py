@@ -1,86 +1,124 @@
 """The columns of a table that describe instances, or the behaviour of runs."""
 
-import re
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from whywins.base.errors import InputError
-from whywins.base.notices import notice
-from whywins.results.readers.columns import family_column, instance_column, row_labels
-from whywins.results.readers.sources import Source, identifiers, lower_case, open_sheet, within
+from whywins.results.readers import headings
+from whywins.results.readers.cells import Cells, departures, has_repeats
+from whywins.results.readers.headings import headed
+from whywins.results.readers.keys import usual_identifier
+from whywins.results.readers.outcomes import Results
+from whywins.results.readers.roles import Role, Roles
+from whywins.results.readers.sources import Source, algorithm_names, identifiers, lower_case, open_sheet, within
+from whywins.tabular.numbers import FAILURES
 from whywins.tabular.sheet import Sheet, heading_key
+from whywins.tabular.sheet_files import SheetOptions
 
 _MOST_CATEGORIES = 12
 
 
 def read_features(source: Source, decimal: str | None = None) -> pd.DataFrame:
     """A table with a row for each instance, to predict on. Without identifiers, rows are numbered."""
-    sheet = open_sheet(source, decimal)
+    sheet = open_sheet(source, SheetOptions(decimal))
+    cells = Cells(sheet)
     with within(source):
-        try:
-            instance_column(sheet)
-        except InputError:
-            return feature_frame(sheet, list(sheet.columns), sheet.lines.astype(str))
-        return features_of(sheet, None, [])[0]
+        key = usual_identifier(cells, list(sheet.columns))[:1]
+        ids = identifiers(sheet, key) if key else sheet.lines.astype(str)
+        unused = (*headings.ROW_LABEL, "family", "group")
+        columns = [name for name in sheet.columns if name not in key and heading_key(name) not in unused]
+        check_one_row_each(cells, columns, ids)
+        return feature_frame(sheet, [name for name in columns if not _is_free_text(cells, name)], ids)
+
+
+def _is_free_text(cells: Cells, heading: str) -> bool:
+    if cells.is_numeric(heading):
+        return False
+    return len({level.lower() for level in cells.levels(heading) if level}) > _MOST_CATEGORIES
+
+
+def give_feature_roles(cells: Cells, roles: Roles, ids: np.ndarray, results: Results) -> None:
+    """Sort the columns that are still free, each of which has one value for each instance."""
+    for heading in roles.free:
+        if heading_key(heading) in headings.ROW_LABEL + headings.REMARK or _is_free_text(cells, heading):
+            role = Role.LABEL
+        else:
+            role = Role.OUTCOME if results.explain(cells, heading, ids) else Role.FEATURE
+        roles.give(role, [heading])
+
+
+def describing_columns(cells: Cells, roles: Roles) -> list[str]:
+    """The features, and the parts of an identifier that are properties, such as a size."""
+    parts = roles[Role.IDENTIFIER] if len(roles[Role.IDENTIFIER]) > 1 else []
+    names = headed(parts, (*headings.INSTANCE, *headings.ROW_LABEL, *headings.RUN))
+    return [part for part in parts if part not in names and not _is_free_text(cells, part)] + roles[Role.FEATURE]
+
+
+def joining_columns(cells: Cells, key: Sequence[str], index: pd.Index) -> list[str]:
+    """The columns of a features file that hold the results' identifiers, whatever their headings."""
+    sheet = cells.sheet
+    if all(map(sheet.has, key)):
+        same = [sheet.column(name) for name in key]
+        if index.isin(identifiers(sheet, same)).any():
+            return same
+    usual = usual_identifier(cells, list(sheet.columns))
+    others = [name for name in sheet.columns if not cells.is_numeric(name)] + list(sheet.columns)[:1]
+    found = {name: index.isin(cells.levels(name)).sum() for name in usual + others}
+    best = max(found, key=found.__getitem__)
+    if not found[best]:
+        raise InputError(f"none of its identifiers is in the results, whose first is {index[0]!r}.")
+    return [best]
+
+
+def check_one_row_each(cells: Cells, columns: list[str], ids: np.ndarray) -> None:
+    keys = pd.factorize(ids)[0]
+    for heading in columns if has_repeats(keys) else []:
+        if not cells.is_constant(heading, keys):
+            row = departures(cells.codes(heading), keys).argmax()
+            raise InputError(
+                f"an instance has rows with different features: line {cells.sheet.lines[row]} gives {ids[row]!r} "
+                f"another {heading}. Keep one value for each instance."
+            )
 
 
 def by_instance(ids: np.ndarray, texts: np.ndarray) -> pd.Series:
     return pd.Series(texts, ids, dtype=object).replace("", None).groupby(level=0, sort=False).first()
 
 
-def is_constant_by(ids: np.ndarray, sheet: Sheet, heading: str) -> bool:
-    cells = sheet.numbers(heading) if sheet.is_numeric(heading) else pd.Series(sheet.texts(heading)).replace("", None)
-    return bool(pd.Series(cells).groupby(ids, sort=False).nunique().max() <= 1)
-
-
-def feature_frame(sheet: Sheet, headings: list[str], ids: np.ndarray) -> pd.DataFrame:
-    """Numbers as they are. A column of a few words becomes one column of 0 and 1 for each word."""
-    columns: dict[str, np.ndarray] = {}
-    for heading in headings:
+def feature_frame(sheet: Sheet, columns: list[str], ids: np.ndarray) -> pd.DataFrame:
+    """Numbers as they are. A column of words becomes one column of 0 and 1 for each word."""
+    features: dict[str, np.ndarray] = {}
+    for heading in columns:
         if sheet.is_numeric(heading):
-            values = columns[heading] = sheet.numbers(heading)
-            values[np.isinf(values)] = np.nan
-            continue
-        words = lower_case(sheet, heading).to_numpy()
-        if len(categories := sorted(set(words) - {""})) > _MOST_CATEGORIES:
-            notice(f"Left out, since it is text with many values: {heading}.")
-            continue
-        columns |= {f"{heading}={word}": np.where(words == "", np.nan, words == word) for word in categories}
-    frame = pd.DataFrame(columns, pd.Index(ids, name="instance"), copy=False)
+            values = sheet.numbers(heading, skip=FAILURES)
+            features[heading] = np.where(np.isinf(values), np.nan, values)
+        else:
+            features |= indicator_columns(heading, lower_case(sheet, heading).to_numpy())
+    frame = pd.DataFrame(features, pd.Index(ids, name="instance"), copy=False)
     return frame if frame.index.is_unique else frame.groupby(level=0, sort=False).first()
 
 
-def shared_column(sheet: Sheet, stated: str | None) -> str:
-    return instance_column(sheet, stated if stated and sheet.headed([heading_key(stated)]) else None)
-
-
-def features_of(sheet: Sheet, stated: str | None, skip: list[str]) -> tuple[pd.DataFrame, pd.Series | None]:
-    key, family = shared_column(sheet, stated), family_column(sheet)
-    ids = identifiers(sheet, key)
-    headings = [heading for heading in sheet.columns if heading not in (key, family, *row_labels(sheet), *skip)]
-    again = pd.Index(ids).duplicated()
-    if again.any() and not all(is_constant_by(ids, sheet, heading) for heading in headings):
-        raise InputError(
-            f"an instance has rows with different features. The first repeat is {ids[again.argmax()]!r}, "
-            f"on line {sheet.lines[again.argmax()]}. Keep one row for each."
-        )
-    return feature_frame(sheet, headings, ids), by_instance(ids, sheet.texts(family)) if family else None
+def indicator_columns(heading: str, words: np.ndarray) -> dict[str, np.ndarray]:
+    """A column of 0 and 1 for each word, unknown where the word is empty."""
+    return {f"{heading}={word}": np.where(words == "", np.nan, words == word) for word in sorted(set(words) - {""})}
 
 
 def behaviour_frames(
-    sheet: Sheet, headings: list[str], ids: np.ndarray, algorithm: str | None, algorithms: tuple[str, ...]
+    sheet: Sheet, roles: Roles, ids: np.ndarray, algorithms: tuple[str, ...]
 ) -> dict[str, pd.DataFrame]:
     """Mean behaviour by algorithm. In a wide table a column belongs to the algorithm that its name holds."""
-    if not headings:
+    if not roles[Role.BEHAVIOUR]:
         return {}
-    frame = pd.DataFrame({heading: sheet.numbers(heading) for heading in headings}, ids)
+    frame = pd.DataFrame({heading: sheet.numbers(heading) for heading in roles[Role.BEHAVIOUR]}, ids)
     frame = frame.replace([np.inf, -np.inf], np.nan)
-    if algorithm:
-        return {name: rows.groupby(level=0).mean() for name, rows in frame.groupby(sheet.texts(algorithm))}
+    if roles[Role.ALGORITHM]:
+        names = algorithm_names(sheet, roles[Role.ALGORITHM])
+        return {name: rows.groupby(level=0).mean() for name, rows in frame.groupby(names) if name in algorithms}
     owned: dict[str, list[str]] = {}
-    for heading in headings:
-        owners = [name for name in algorithms if re.search(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", heading)]
+    for heading in frame:
+        owners = [name for name in algorithms if headings.without_name(heading, name) is not None]
         for owner in [max(owners, key=len)] if owners else algorithms:
             owned.setdefault(owner, []).append(heading)
     return {name: frame[columns].groupby(level=0).mean() for name, columns in owned.items()}

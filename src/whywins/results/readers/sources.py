@@ -1,15 +1,19 @@
 """A results table's source, a file or a DataFrame, opened as a sheet."""
 
+import unicodedata
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from whywins.base.errors import InputError, located
+from whywins.base.errors import InputError, listing, located
 from whywins.base.files import FilePath, read_bytes
+from whywins.tabular.numbers import plain_number
 from whywins.tabular.sheet import Sheet
-from whywins.tabular.sheet_files import frame_sheet, read_sheet
+from whywins.tabular.sheet_files import SheetOptions, frame_sheet, read_sheet
 
 Source: TypeAlias = FilePath | pd.DataFrame
 
@@ -18,20 +22,89 @@ def within(source: Source) -> AbstractContextManager[None]:
     return located("the DataFrame" if isinstance(source, pd.DataFrame) else source)
 
 
-def open_sheet(source: Source, decimal: str | None) -> Sheet:
+def open_sheet(source: Source, options: SheetOptions) -> Sheet:
     with within(source):
-        sheet = frame_sheet(source) if isinstance(source, pd.DataFrame) else read_sheet(read_bytes(source), decimal)
+        if isinstance(source, pd.DataFrame):
+            sheet = frame_sheet(source)
+        else:
+            sheet = read_sheet(read_bytes(source), replace(options, row_names=True))
         if not len(sheet.lines) or not sheet.columns:
             raise InputError("there are no rows below the header.")
         return sheet
 
 
-def identifiers(sheet: Sheet, heading: str) -> np.ndarray:
-    ids = sheet.texts(heading)
-    if (empty := ids == "").any():
-        raise InputError(f"line {sheet.lines[empty.argmax()]} has no {heading}. Fill it in, or remove the row.")
-    return ids
+def split_names(names: Sequence[str], known: Sequence[str] = ()) -> list[str]:
+    """Names given singly or as A,B. A comma within a known name stays."""
+    found = []
+    for name in names:
+        parts = [part.strip() for part in unicodedata.normalize("NFC", name).split(",")]
+        while parts:
+            joined = {glue.join(parts[:count]): count for count in range(2, len(parts) + 1) for glue in (",", ", ")}
+            whole = next((text for text in joined if text in known), parts[0])
+            found.append(whole)
+            parts = parts[joined.get(whole, 1) :]
+    return [name for name in dict.fromkeys(found) if name]
+
+
+def named_columns(sheet: Sheet, names: Sequence[str]) -> list[str]:
+    return [sheet.column(name) for name in split_names(names, list(sheet.columns))]
+
+
+def filtered(sheet: Sheet, conditions: Sequence[str]) -> tuple[Sheet, list[str]]:
+    """The rows that meet each COLUMN=VALUE, and those columns. Values for one column are alternatives."""
+    matches: dict[str, np.ndarray] = {}
+    for condition in conditions:
+        heading, wanted = split_condition(sheet, condition)
+        if wanted is None:
+            raise InputError(f"--where is {condition!r}. Write it as COLUMN=VALUE.")
+        codes, levels = sheet.coded(heading)
+        chosen = [level == wanted for level in levels]
+        if not any(chosen):
+            chosen = [_loosely(level) == _loosely(wanted) for level in levels]
+        if not any(chosen):
+            raise InputError(f"no row has {heading}={wanted}. Choose from {listing(levels)}.")
+        matches[heading] = np.array(chosen)[codes] | matches.get(heading, False)
+    if not matches:
+        return sheet, []
+    kept = np.all(list(matches.values()), axis=0)
+    if not kept.any():
+        raise InputError("no row meets every --where. Leave one out.")
+    return sheet.rows(kept), list(matches)
+
+
+def split_condition(sheet: Sheet, condition: str) -> tuple[str, str | None]:
+    """The column and the value in COLUMN or COLUMN=VALUE. Either may hold an equals sign."""
+    condition = unicodedata.normalize("NFC", condition)
+    exact = [heading for heading in sheet.columns if f"{condition}=".startswith(f"{heading}=")]
+    name = max(exact, key=len, default=condition.partition("=")[0])
+    return sheet.column(name), None if name == condition else condition[len(name) + 1 :].strip()
+
+
+def _loosely(text: str) -> str | float:
+    number = plain_number(text, "point")
+    return text.casefold() if number is None else float(number)
+
+
+def identifiers(sheet: Sheet, headings: Sequence[str]) -> np.ndarray:
+    """Each row's identifier: its cells in these columns, joined by slashes."""
+    parts = [sheet.texts(heading) for heading in headings]
+    if (empty := np.all([part == "" for part in parts], axis=0)).any():
+        raise InputError(f"line {sheet.lines[empty.argmax()]} has no {headings[0]}. Fill it in, or remove the row.")
+    joined = parts[0]
+    for part in parts[1:]:
+        joined = joined + "/" + part
+    return joined
+
+
+def algorithm_names(sheet: Sheet, headings: Sequence[str]) -> np.ndarray:
+    """The first column's cell, then each further one as /heading=cell."""
+    names = identifiers(sheet, headings[:1])
+    for heading in headings[1:]:
+        codes, levels = sheet.coded(heading)
+        names = names + np.array([f"/{heading}={level}" if level else "" for level in levels], dtype=object)[codes]
+    return names
 
 
 def lower_case(sheet: Sheet, heading: str) -> pd.Series:
-    return pd.Series(sheet.texts(heading), dtype=object).astype("category").map(str.lower).astype(object)
+    codes, levels = sheet.coded(heading)
+    return pd.Series(np.array([level.lower() for level in levels], dtype=object)[codes], dtype=object)

@@ -1,131 +1,167 @@
 """Users' results, from long or wide tables. Rows match by identifier, never by position."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 import pandas as pd
 
-from whywins.base.errors import InputError, listing, located, unknown
+from whywins.base.errors import InputError, listing, unknown
 from whywins.base.notices import notice
-from whywins.results.readers.columns import RUN_TIMES, USUALLY_MAXIMISED, Roles, TableOptions, find_roles
+from whywins.results.readers import headings
+from whywins.results.readers.cells import Cells
 from whywins.results.readers.feature_tables import (
     behaviour_frames,
     by_instance,
+    check_one_row_each,
+    describing_columns,
     feature_frame,
-    features_of,
-    is_constant_by,
-    shared_column,
+    give_feature_roles,
+    joining_columns,
 )
-from whywins.results.readers.sources import Source, identifiers, lower_case, open_sheet, within
-from whywins.results.table import Measure, ResultsTable, penalised
-from whywins.tabular.numbers import FAILURES, TIMEOUTS
-from whywins.tabular.sheet import Sheet, heading_key
+from whywins.results.readers.layout import find_layout, give_grouping_roles, give_shared_roles
+from whywins.results.readers.options import TableOptions, typed
+from whywins.results.readers.outcomes import Results
+from whywins.results.readers.roles import Role, Roles
+from whywins.results.readers.runs import find_measure, read_runs
+from whywins.results.readers.sources import Source, identifiers, open_sheet, split_names, within
+from whywins.results.table import ResultsTable
+from whywins.tabular.sheet import Sheet
+from whywins.tabular.sheet_files import SheetOptions
 
-_SUCCESS = ("ok", "", "success", "solved", "sat", "unsat", "optimal", "feasible", "done", "finished", "completed")
+
+@dataclass(frozen=True, eq=False)
+class Description:
+    """What one file says about the instances."""
+
+    roles: Roles
+    features: pd.DataFrame
+    behaviour: dict[str, pd.DataFrame]
+    groupings: dict[str, pd.Series]  # `family` and `group`, where it has them
 
 
 def read_table(source: Source, features: Source | None, options: TableOptions) -> ResultsTable:
-    if options.cutoff is not None and (options.maximise or not 0 < options.cutoff < np.inf):
-        raise InputError("--cutoff is a time limit above zero, for run times that are minimised.")
-    sheet = open_sheet(source, options.decimal)
-    beside = None if features is None else open_sheet(features, options.decimal)
-    known = {heading_key(name) for name in sheet.columns}
-    elsewhere = [name for name in options.behaviour if beside and heading_key(name) not in known]
+    if options.cutoff is not None and not 0 < options.cutoff < np.inf:
+        raise InputError("--cutoff is a time limit above zero.")
+    named = split_names([*options.instance_column, *options.algorithms])
+    sheet = open_sheet(source, SheetOptions(options.decimal, options.sheet, "--sheet", named))
+    beside = None
+    if features is not None:
+        beside = _open_features(features, options)
     with within(source):
-        roles = find_roles(sheet, options, [sheet.column(n) for n in options.behaviour if n not in elsewhere])
-        ids = identifiers(sheet, roles.instance)
-        measure = _measure(roles, options)
-        runs = _runs(sheet, roles, ids, measure)
-        if options.algorithms and roles.algorithm:
-            runs = runs[runs["algorithm"].isin(options.algorithms)]
-        index = pd.Index(sorted(set(runs["instance"])), name="instance")
-        algorithms = tuple(runs["algorithm"].unique())
-        if not algorithms:
-            raise InputError("the table holds no run. Check the value column, and --algorithms.")
-        behaviour = behaviour_frames(sheet, roles.behaviour, ids, roles.algorithm, algorithms)
-        constant = [name for name in roles.others if is_constant_by(ids, sheet, name)]
-        if varying := [name for name in roles.others if name not in constant]:
-            notice(f"Left out, since they vary within an instance: {listing(varying)}. --behaviour keeps such columns.")
-        if roles.algorithm is None and beside is None and not options.algorithms:
-            notice(
-                f"Read as algorithms: {listing(algorithms)}. If some are features, name the others with --algorithms."
-            )
-        parts = [feature_frame(sheet, constant, ids)]
-        family = by_instance(ids, sheet.texts(roles.family)) if roles.family else None
+        _check_names([sheet, beside] if beside else [sheet], options)
+        layout = find_layout(sheet, options, has_features=beside is not None)
+        ids = identifiers(layout.cells.sheet, layout.roles[Role.IDENTIFIER])
+        measure = find_measure(layout, options)
+        runs = read_runs(layout, ids, measure, options)
+        index = pd.Index(sorted(set(runs.frame["instance"])), name="instance")
+        results = Results(runs.frame, tuple(runs.frame["algorithm"].unique()))
+        descriptions = [_describe(layout.cells, layout.roles, ids, runs.ended, results, options)]
     if beside is not None and features is not None:
         with within(features):
-            declared = [beside.column(name) for name in elsewhere]
-            frame, families = features_of(beside, options.instance_column, declared)
-            if not (found := index.isin(frame.index)).any():
-                raise InputError(f"none of its identifiers is in the results, whose first is {index[0]!r}.")
-            if not found.all():
-                notice(f"These instances have no features: {listing(index[~found], 5)}.")
-            parts = [parts[0].drop(columns=frame.columns, errors="ignore"), frame]
-            family = families if family is None else family
-            beside_ids = identifiers(beside, shared_column(beside, options.instance_column))
-            for name, extra in behaviour_frames(beside, declared, beside_ids, None, algorithms).items():
-                behaviour[name] = pd.concat([behaviour.get(name), extra], axis=1)
-    instances = pd.DataFrame(
-        {"name": index, "family": "" if family is None else family.reindex(index).fillna("")}, index
-    )
+            descriptions.append(_read_beside(beside, layout.roles, index, results, options))
     return ResultsTable(
-        instances,
-        pd.concat([part.reindex(index) for part in parts], axis=1),
-        runs.reset_index(drop=True),
-        measure,
-        algorithms,
-        {name: frame.reindex(index) for name, frame in behaviour.items() if name in algorithms},
+        instances=_instances(index, descriptions),
+        features=_side_by_side([part.features for part in descriptions], index),
+        runs=runs.frame.drop(columns="written"),
+        measure=measure,
+        algorithms=results.algorithms,
+        behaviour={
+            name: _side_by_side(frames, index)
+            for name in results.algorithms
+            if (frames := [part.behaviour[name] for part in descriptions if name in part.behaviour])
+        },
+        curves=runs.curves,
+        blank_runs=runs.blank if len(runs.blank) else None,
+        columns=layout.roles.by_heading(),
+        feature_columns=descriptions[1].roles.by_heading() if beside else {},
     )
 
 
-def _measure(roles: Roles, options: TableOptions) -> Measure:
-    name = roles.values[0] if roles.algorithm else options.measure or "value"
-    if not options.maximise and heading_key(name) in USUALLY_MAXIMISED:
-        notice(f"A lower {name} is taken to be better. If a higher one is, import again with --maximise.")
-    is_runtime = options.cutoff is not None or (heading_key(name) in RUN_TIMES and not options.maximise)
-    return Measure(name, options.maximise, is_runtime, options.cutoff, roles.time if roles.algorithm else None)
+def add_features(table: ResultsTable, features: Source, options: TableOptions) -> ResultsTable:
+    """Results that were read from elsewhere, with the features in a file."""
+    sheet = _open_features(features, options)
+    index = table.instances.index
+    roles = Roles(["instance"])
+    roles.give(Role.IDENTIFIER, ["instance"])
+    results = Results(table.runs.assign(written=table.runs["value"]), table.algorithms)
+    with within(features):
+        _check_names([sheet], options)
+        description = _read_beside(sheet, roles, index, results, options)
+    joined = _side_by_side([table.features, description.features], index)
+    return replace(table, features=joined, feature_columns=description.roles.by_heading())
 
 
-def _runs(sheet: Sheet, roles: Roles, ids: np.ndarray, measure: Measure) -> pd.DataFrame:
-    parts = []
-    for heading in roles.values:
-        part = pd.DataFrame({"instance": ids, "line": sheet.lines})
-        part["algorithm"] = identifiers(sheet, roles.algorithm) if roles.algorithm else heading
-        values = part["value"] = sheet.numbers(heading, skip=FAILURES)
-        failed = np.isinf(values)
-        if np.isnan(values).any():
-            failed |= lower_case(sheet, heading).isin(FAILURES).to_numpy()
-        unstated = np.ones(len(values), bool)
-        if roles.status:
-            status = lower_case(sheet, roles.status)
-            if (odd := ~status.isin(_SUCCESS + FAILURES).to_numpy()).any():
-                with located(f"line {sheet.lines[odd.argmax()]}"):
-                    raise unknown("status", status[odd.argmax()], ["ok", *FAILURES])
-            stopped_with_value = status.isin(TIMEOUTS).to_numpy() & np.isfinite(values) & (not measure.is_runtime)
-            failed |= status.isin(FAILURES).to_numpy() & ~stopped_with_value
-            unstated = (status == "").to_numpy()
-        if measure.cutoff:  # tables write the cutoff itself for a run that reached it
-            failed |= (values >= measure.cutoff) & unstated
-        part["failed"] = failed
-        if roles.run:
-            part["label"] = sheet.texts(roles.run)
-        if measure.time:
-            part["time"] = sheet.numbers(measure.time, skip=FAILURES)
-        parts.append(part)
-    runs = pd.concat(parts, ignore_index=True)
-    runs = runs[runs["value"].notna() | runs["failed"]]
-    if roles.run and (again := runs.duplicated(["instance", "algorithm", "label"])).any():
-        row = runs[again].iloc[0]
-        raise InputError(
-            f"line {row['line']} repeats {roles.run} {row['label']} of {row['algorithm']} on {row['instance']}. "
-            "Remove one of the two rows, or number it differently."
-        )
-    _refuse_two_spellings(runs["algorithm"], "algorithm")
-    value, failed = penalised(runs["value"].to_numpy(), runs["failed"].to_numpy(), measure)
-    runs = runs.assign(value=value, failed=failed, run=runs.groupby(["instance", "algorithm"]).cumcount())
-    return runs.drop(columns=["line", "label"], errors="ignore")
+def _open_features(features: Source, options: TableOptions) -> Sheet:
+    return open_sheet(features, SheetOptions(options.decimal, options.features_sheet, "--features-sheet"))
 
 
-def _refuse_two_spellings(names: pd.Series, kind: str) -> None:
-    seen: dict[str, str] = {}
-    for name in names.unique():
-        if (other := seen.setdefault(name.casefold(), name)) != name:
-            raise InputError(f"{other!r} and {name!r} may be one {kind} or two. Spell them alike, or rename one.")
+def _check_names(sheets: list[Sheet], options: TableOptions) -> None:
+    known = [heading for sheet in sheets for heading in sheet.columns]
+    names = split_names([*options.behaviour, *options.feature_columns, *options.ignore], known)
+    for name in [*names, *filter(None, [options.group])]:
+        if not any(sheet.has(name) for sheet in sheets):
+            raise unknown("column", name, known)
+
+
+def _read_beside(sheet: Sheet, main: Roles, index: pd.Index, results: Results, options: TableOptions) -> Description:
+    cells = Cells(sheet)
+    roles = Roles(sheet.columns)
+    roles.give(Role.IDENTIFIER, joining_columns(cells, main[Role.IDENTIFIER], index))
+    give_shared_roles(sheet, roles, options)
+    give_grouping_roles(roles)
+    roles.give(Role.LABEL, headings.headed(roles.free, headings.ROW_LABEL))
+    roles.give(Role.OUTCOME, [name for name in roles.free if name in main[Role.MEASURE] + main[Role.BEHAVIOUR]])
+    ids = identifiers(sheet, roles[Role.IDENTIFIER])
+    if not (found := index.isin(ids)).all():
+        notice(f"These instances have no features: {listing(index[~found], 5)}.")
+    check_one_row_each(cells, roles.free, ids)
+    return _describe(cells, roles, ids, np.ones(len(ids), bool), results, options)
+
+
+def _describe(
+    cells: Cells, roles: Roles, ids: np.ndarray, ended: np.ndarray, results: Results, options: TableOptions
+) -> Description:
+    """Behaviour is read from the rows in which a run has `ended`."""
+    sheet = cells.sheet
+    check_one_row_each(cells, roles[Role.FEATURE], ids)
+    grouping_columns = _grouping_columns(cells, roles, ids, options)
+    give_feature_roles(cells, roles, ids, results)
+    return Description(
+        roles=roles,
+        features=feature_frame(sheet, describing_columns(cells, roles), ids),
+        behaviour=behaviour_frames(sheet.rows(ended), roles, ids[ended], results.algorithms),
+        groupings={kind: by_instance(ids, sheet.texts(heading)) for kind, heading in grouping_columns.items()},
+    )
+
+
+def _grouping_columns(cells: Cells, roles: Roles, ids: np.ndarray, options: TableOptions) -> dict[str, str]:
+    columns = {str(role): roles[role][0] for role in (Role.FAMILY, Role.GROUP) if roles[role]}
+    parts = roles[Role.IDENTIFIER]
+    if options.group and cells.sheet.has(options.group):
+        columns["group"] = cells.sheet.column(options.group)
+        roles.give(Role.GROUP, [name for name in roles.free if name == columns["group"]])
+    elif len(parts) > 1 and (functions := headings.headed(parts, headings.FUNCTION)):
+        columns.setdefault("group", functions[0])
+    for kind, heading in columns.items():
+        if not cells.is_constant(heading, pd.factorize(ids)[0]):
+            raise InputError(
+                f"one identifier stands in more than one {kind}. If these are different instances, add "
+                f"{typed('instance-column', heading, *parts)}. If not, add {typed('ignore', heading)}."
+            )
+    return columns
+
+
+def _instances(index: pd.Index, descriptions: list[Description]) -> pd.DataFrame:
+    groupings = {kind: cells for part in reversed(descriptions) for kind, cells in part.groupings.items()}
+    instances = pd.DataFrame({"name": index, "family": ""}, index)
+    if (families := groupings.get("family", groupings.get("group"))) is not None:
+        instances["family"] = families.reindex(index).fillna("")
+    if "group" in groupings:  # an instance in no group stands alone
+        instances["group"] = groupings["group"].reindex(index).fillna(instances["name"])
+    return instances
+
+
+def _side_by_side(frames: list[pd.DataFrame], index: pd.Index) -> pd.DataFrame:
+    """Where both files have a column, that of the features file holds."""
+    joined = pd.concat([frame.reindex(index) for frame in frames], axis=1)
+    return joined.loc[:, ~joined.columns.duplicated(keep="last")]

@@ -1,0 +1,178 @@
+"""The runs in a table whose columns have their roles."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from whywins.base.errors import InputError, unknown
+from whywins.base.notices import notice
+from whywins.results.curves import Curves
+from whywins.results.readers import headings
+from whywins.results.readers.cells import numbered
+from whywins.results.readers.checkpoints import EFFORTS, curves_of
+from whywins.results.readers.layout import Layout
+from whywins.results.readers.options import TableOptions, typed
+from whywins.results.readers.roles import Role
+from whywins.results.readers.sources import algorithm_names, lower_case, split_names
+from whywins.results.readers.statuses import Ending
+from whywins.results.table import Measure, penalised
+from whywins.tabular.numbers import FAILURES, plain_number
+from whywins.tabular.sheet import Sheet, heading_key
+
+_OVERRUN = 1.01  # a solver that is stopped at the cutoff takes a moment to hand over its answer
+_USUAL_MARKS = (-1, -99, -999, -9999)  # what scripts write for a run that gave no result
+
+
+@dataclass(frozen=True, eq=False)
+class Runs:
+    frame: pd.DataFrame  # as in a results table, and with `written`, the value before any penalty
+    blank: pd.DataFrame
+    curves: Curves | None
+    ended: np.ndarray  # whether a run ends in each row of the sheet
+
+
+def find_measure(layout: Layout, options: TableOptions) -> Measure:
+    roles = layout.roles
+    name = roles[Role.MEASURE][0] if roles[Role.ALGORITHM] else options.measure or "value"
+    chosen = [condition.partition("=")[2] for condition in options.where]
+    for text in [] if options.maximise else [name, *chosen]:
+        if headings.USUALLY_MAXIMISED.intersection(headings.words_of(text)):
+            notice(f"A lower {text} is taken to be better. If a higher one is, import again with --maximise.")
+    if progress := sorted(roles[Role.PROGRESS], key=headings.is_time):
+        if options.time or (options.cutoff and not headings.is_time(progress[-1])):
+            raise InputError("--time does not apply to checkpoints, and --cutoff needs their seconds. Leave it out.")
+        return Measure(name, options.maximise, time=progress[0])
+    time = roles.one(Role.TIME)
+    if time and not headings.is_time(name):
+        if headings.is_time(time) or not options.cutoff:  # then the cutoff is on that column
+            return Measure(name, options.maximise, time=time)
+    is_objective = headings.is_quality(name) and heading_key(name) not in ("value", "performance", "result", "cost")
+    if options.cutoff and (options.maximise or (is_objective and not options.measure)):
+        raise InputError(
+            f"--cutoff is a time limit, and {name} is not plainly a run time. Name the column of times with --time, "
+            "or with --measure if it is the result, or leave out --cutoff."
+        )
+    is_runtime = options.cutoff is not None or (headings.is_time(name) and not options.maximise)
+    return Measure(name, options.maximise, is_runtime, options.cutoff, time)
+
+
+def read_runs(layout: Layout, ids: np.ndarray, measure: Measure, options: TableOptions) -> Runs:
+    rows = pd.concat([_rows(layout, name, ids, measure, options) for name in layout.endings], ignore_index=True)
+    if options.algorithms and layout.roles[Role.ALGORITHM]:
+        rows = _of_algorithms(rows, options)
+    _refuse_two_spellings(rows["algorithm"])
+    curves = None
+    if layout.roles[Role.PROGRESS]:
+        rows, curves = _ends_and_curves(rows, layout, measure, options)
+    is_blank = rows["value"].isna() & ~rows["failed"]
+    runs = rows[~is_blank].reset_index(drop=True)
+    if runs.empty:
+        raise InputError("the table holds no run. Check the column of results.")
+    written = runs["value"].to_numpy()
+    runs["value"], runs["failed"] = penalised(written, runs["failed"].to_numpy(), measure)
+    runs["run"] = runs.groupby(["instance", "algorithm"]).cumcount()
+    runs["written"] = np.where(np.isfinite(written), written, np.nan)
+    blank = rows.loc[is_blank, ["instance", "algorithm"]].reset_index(drop=True)
+    return Runs(runs.drop(columns="row"), blank, curves, np.bincount(rows["row"], minlength=len(ids)) > 0)
+
+
+def _rows(layout: Layout, heading: str, ids: np.ndarray, measure: Measure, options: TableOptions) -> pd.DataFrame:
+    """One column of results, with what each row says of its run."""
+    sheet, roles, endings = layout.cells.sheet, layout.roles, layout.endings[heading]
+    values, is_marked = _numbers(sheet, heading, options)
+    # A solver stopped at the time limit still has the quality that it had reached.
+    keeps_value = (endings == Ending.STOPPED) & np.isfinite(values) & (not measure.is_runtime)
+    failed = is_marked | np.isinf(values) | ((endings >= Ending.STOPPED) & ~keeps_value)
+    if measure.cutoff:  # tables write the cutoff itself for a run that reached it
+        failed |= (values >= measure.cutoff) & (endings == Ending.UNSTATED)
+    _refuse_marks(sheet, heading, np.where(failed, np.nan, values), measure.is_runtime, options)
+    algorithms = algorithm_names(sheet, roles[Role.ALGORITHM]) if roles[Role.ALGORITHM] else heading
+    rows = pd.DataFrame({"instance": ids, "algorithm": algorithms, "value": values, "failed": failed})
+    if time := roles.one(Role.TIME):
+        rows["time"] = times = _numbers(sheet, time, options)[0]
+        _refuse_marks(sheet, time, np.where(failed, np.nan, times), True, options)
+        if options.cutoff and not measure.cutoff:
+            rows["failed"] |= (times > _OVERRUN * options.cutoff) & ~keeps_value
+    return rows.assign(row=np.arange(len(rows)))
+
+
+def _numbers(sheet: Sheet, heading: str, options: TableOptions) -> tuple[np.ndarray, np.ndarray]:
+    """A column's numbers, and the rows in which a word or a stated number marks a failure instead."""
+    marks = [mark.lower() for mark in split_names(options.failed_value) if mark.lower() != "none"]
+    words = [*FAILURES, *marks]
+    values = sheet.numbers(heading, skip=words)
+    is_marked = np.isin(values, [float(number) for mark in marks if (number := plain_number(mark, "point"))])
+    if np.isnan(values).any():
+        is_marked |= lower_case(sheet, heading).isin(words + [""] * ("blank" in marks)).to_numpy()
+    return np.where(is_marked, np.nan, values), is_marked
+
+
+def _refuse_marks(sheet: Sheet, heading: str, values: np.ndarray, is_time: bool, options: TableOptions) -> None:
+    """A negative time is no time. Nor is a lone -1, far below all else, likely to be the best result."""
+    negative = values < 0
+    if not negative.any():
+        return
+    mark = values[negative][0]
+    remedy = f"If it marks a timeout or a failure, add {typed('failed-value', f'{mark:.15g}')}."
+    place = f"line {sheet.lines[negative.argmax()]}: {heading} is {mark:.15g}"
+    if is_time:
+        raise InputError(f"{place}, and a time cannot be negative. {remedy}")
+    rest = values[values >= 0]
+    stands_apart = len(rest) and (values[negative] == mark).all() and rest.min() > 0 and np.median(rest) > 2
+    if mark in _USUAL_MARKS and stands_apart and not options.failed_value:
+        raise InputError(f"{place}, and all else is positive. {remedy} If not, add {typed('failed-value', 'none')}.")
+
+
+def _of_algorithms(rows: pd.DataFrame, options: TableOptions) -> pd.DataFrame:
+    known = list(rows["algorithm"].unique())
+    wanted = split_names(options.algorithms, known)
+    for name in wanted:
+        if name not in known:
+            raise unknown("algorithm", name, known)
+    return rows[rows["algorithm"].isin(wanted)]
+
+
+def _ends_and_curves(
+    rows: pd.DataFrame, layout: Layout, measure: Measure, options: TableOptions
+) -> tuple[pd.DataFrame, Curves]:
+    sheet, row = layout.cells.sheet, rows["row"].to_numpy()
+    points = rows.assign(curve=numbered(layout.keys.run[row], pd.factorize(rows["algorithm"])[0]))
+    for heading in layout.roles[Role.PROGRESS]:
+        unit = "seconds" if headings.is_time(heading) else "evaluations"
+        if unit in points:
+            raise InputError("--progress takes one column of evaluations and one of seconds. Leave one out.")
+        effort = sheet.numbers(heading)[row]
+        if (wrong := ~(np.isfinite(effort) & (effort >= 0))).any():
+            raise InputError(f"line {sheet.lines[row[wrong.argmax()]]} needs a {heading} of 0 or more. Correct it.")
+        points[unit] = effort / 1000 if "ms" in headings.words_of(heading) else effort
+    efforts = [unit for unit in EFFORTS if unit in points]
+    _refuse_restarts(points, efforts[0], sheet)
+    ends = points.sort_values(["curve", *efforts], kind="stable").drop_duplicates("curve", keep="last")
+    in_time = points[points["seconds"] <= _OVERRUN * options.cutoff] if options.cutoff else points
+    curves = curves_of(in_time, len(ends), measure.sign)
+    best = curves.last(curves.values)
+    answered = points["value"].notna().groupby(points["curve"]).any().to_numpy()
+    spent = {unit: curves.last(getattr(curves, unit)) for unit in efforts}
+    ends = ends.drop(columns=efforts).assign(value=best, time=spent[efforts[0]])
+    ends["failed"] |= answered & np.isnan(best)
+    return ends.assign(seconds=spent["seconds"]) if "seconds" in spent else ends, curves
+
+
+def _refuse_restarts(points: pd.DataFrame, unit: str, sheet: Sheet) -> None:
+    """Runs that share a label would pass for one run with the best of them all."""
+    stalled = points.groupby("curve")[unit].diff() == 0
+    again = points.duplicated(["curve", unit]) & (~stalled | (unit == "evaluations"))
+    again &= ~points.duplicated(["curve", unit, "value"])
+    if again.any():
+        raise InputError(
+            f"line {sheet.lines[points['row'][again].iloc[0]]} gives a second result at one checkpoint of a run. "
+            "If these are several runs, number them in a column `run`, or name that column with --run-column."
+        )
+
+
+def _refuse_two_spellings(names: pd.Series) -> None:
+    seen: dict[str, str] = {}
+    for name in names.unique():
+        if (other := seen.setdefault(name.casefold(), name)) != name:
+            raise InputError(f"{other!r} and {name!r} may be one algorithm or two. Spell them alike, or rename one.")

@@ -1,0 +1,147 @@
+"""Columns that say how a run ended: words such as `timeout`, flags such as `found`, and exit codes."""
+
+import re
+from collections.abc import Sequence
+from enum import IntEnum
+
+import numpy as np
+
+from whywins.base.errors import InputError, listing
+from whywins.results.readers.cells import Cells
+from whywins.results.readers.headings import words_of
+from whywins.results.readers.options import typed
+from whywins.tabular.numbers import FAILURES, MISSING, TIMEOUTS
+from whywins.tabular.sheet import heading_key
+
+
+class Ending(IntEnum):
+    """Where several columns speak of a run, the greatest holds."""
+
+    UNSTATED = 0
+    FINISHED = 1
+    STOPPED = 2  # at the time limit, perhaps with an answer
+    FAILED = 3
+
+
+_SUCCESSES = ("ok", "success", "successful", "succeeded", "solved", "sat", "unsat", "satisfiable", "unsatisfiable")
+_SUCCESSES += ("optimal", "optimum", "feasible", "done", "finished", "complete", "completed", "converged", "correct")
+_ENDINGS = {heading_key(word): Ending.FINISHED for word in _SUCCESSES}
+_ENDINGS |= {heading_key(word): Ending.FAILED for word in (*FAILURES, "wrong", "incorrect", "invalid")}
+_ENDINGS |= {heading_key(word): Ending.STOPPED for word in TIMEOUTS}
+_FLAGS = dict.fromkeys(("true", "yes", "y", "t", "1", "1.0"), True)
+_FLAGS |= dict.fromkeys(("false", "no", "n", "f", "0", "0.0"), False)
+_GOOD_FLAGS = {*_SUCCESSES, "found", "valid", "passed"} - {"optimal", "optimum", "sat", "unsat", "satisfiable"}
+_BAD_FLAGS = {
+    "failed",
+    "fail",
+    "failure",
+    "error",
+    "crash",
+    "crashed",
+    "memout",
+    "oom",
+    "unsolved",
+    "aborted",
+    "killed",
+}
+_TIMEOUT_FLAGS = ("timeout", "timedout", "censored", "timelimit")
+_STATUS = ("status", "runstatus")
+_EXIT_CODE = ("exitcode", "returncode", "exitstatus", "retcode")
+_MOST_WORDS = 40  # a column with more is free text
+
+
+def _word_ending(cell: str) -> Ending | None:
+    return _ENDINGS.get(heading_key(cell))
+
+
+def _filled_levels(cells: Cells, heading: str) -> list[str]:
+    return [level.lower() for level in cells.levels(heading) if level.lower() not in MISSING]
+
+
+def _has_few_values(cells: Cells, heading: str) -> bool:
+    return bool(cells.codes(heading).max() < _MOST_WORDS)
+
+
+def is_flag(cells: Cells, heading: str) -> bool:
+    levels = _filled_levels(cells, heading) if _has_few_values(cells, heading) else []
+    return bool(levels) and all(level in _FLAGS for level in levels)
+
+
+def holds_statuses(cells: Cells, heading: str) -> bool:
+    """Whether half or more of a column's words tell how a run ended. `other` and `unknown` alone do not."""
+    levels = _filled_levels(cells, heading) if _has_few_values(cells, heading) else []
+    known = [level for level in levels if _word_ending(level)]
+    return 2 * len(known) >= len(levels) and bool(set(known) - {"other", "unknown", "complete", "to", "mo"})
+
+
+def _flag_endings(heading: str) -> dict[bool, Ending] | None:
+    """What true and false mean under a heading, if it says."""
+    words = set(words_of(heading))
+    if words & {"not", "no", "optimal", "optimum", "optimality", "best"}:
+        return None
+    if any(word in heading_key(heading) for word in _TIMEOUT_FLAGS):
+        return {True: Ending.STOPPED, False: Ending.FINISHED}
+    if words & _BAD_FLAGS:
+        return {True: Ending.FAILED, False: Ending.FINISHED}
+    return {True: Ending.FINISHED, False: Ending.FAILED} if words & _GOOD_FLAGS else None
+
+
+def status_columns(cells: Cells, free: list[str], instance: np.ndarray) -> list[str]:
+    """A verdict such as sat, unsat or unknown that all of an instance's runs share is the instance's, not theirs."""
+    found = []
+    for heading in free:
+        if heading_key(heading) in _STATUS + _EXIT_CODE:
+            found.append(heading)
+        elif is_flag(cells, heading):
+            found += [heading] if _flag_endings(heading) else []
+        elif holds_statuses(cells, heading):
+            failures = {level for level in _filled_levels(cells, heading) if _word_ending(level) != Ending.FINISHED}
+            if failures - {"unknown"} or not cells.is_constant(heading, instance):
+                found.append(heading)
+    return found
+
+
+def endings(cells: Cells, heading: str, successes: Sequence[str] | None = None) -> np.ndarray:
+    """How each row's run ended. Where the user lists the `successes`, every other word is a failure."""
+    codes, levels = cells.sheet.coded(heading)
+    if successes is None:
+        meanings = _usual_endings(cells, heading)
+    else:
+        meanings = _stated_endings(heading, levels, successes)
+    if None in meanings:
+        odd = meanings.index(None)
+        finished = [level for level, meaning in zip(levels, meanings, strict=True) if meaning == Ending.FINISHED]
+        example = typed("status", f"{heading}={','.join(finished or [levels[odd]])}")
+        raise InputError(
+            f"line {cells.sheet.lines[(codes == odd).argmax()]}: it is not plain whether {heading} {levels[odd]!r} is "
+            f"a success. List the successes among {listing(filter(None, levels))}, as in {example}."
+        )
+    return np.array(meanings, np.int8)[codes]
+
+
+def _stated_endings(heading: str, levels: list[str], successes: Sequence[str]) -> list[Ending | None]:
+    wanted = {_FLAGS.get(word.lower(), word.lower()) for word in successes or [""]}
+    meanings: list[Ending | None] = []
+    for level in levels:
+        if _FLAGS.get(level.lower(), level.lower()) in wanted:
+            meanings.append(Ending.FINISHED)
+        else:
+            meanings.append(Ending.STOPPED if _word_ending(level) == Ending.STOPPED else Ending.FAILED)
+    if Ending.FINISHED not in meanings:
+        raise InputError(f"no row has {heading} {listing(successes)}. Choose from {listing(levels)}.")
+    return meanings
+
+
+def _usual_endings(cells: Cells, heading: str) -> list[Ending | None]:
+    flags = _flag_endings(heading) or {}
+    if not flags and not cells.is_numeric(heading) and is_flag(cells, heading):
+        flags = {True: Ending.FINISHED, False: Ending.FAILED}
+
+    def meaning(level: str) -> Ending | None:
+        if level in MISSING:
+            return Ending.UNSTATED
+        if heading_key(heading) in _EXIT_CODE:  # others may be answers, as 10 and 20 are for SAT solvers
+            return Ending.FINISHED if re.fullmatch(r"0(\.0)?", level) else None
+        return flags.get(_FLAGS[level]) if level in _FLAGS else _word_ending(level)
+
+    return [meaning(level.lower()) for level in cells.levels(heading)]

@@ -1,0 +1,93 @@
+"""Which of a table's first rows holds the headings."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from whywins.base.errors import InputError
+from whywins.tabular.numbers import FAILURES, MISSING, is_number
+from whywins.tabular.sheet import heading_key
+
+_USUAL_HEADINGS = ("instance", "problem", "algorithm", "solver", "id", "name", "item", "label", "weight", "size")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Header:
+    position: int  # among the rows that are not blank
+    headings: list[str]
+
+
+def find_header(head: list[Row], named: Sequence[str], row_names: bool) -> Header:
+    """`named` are headings that the user has given. With `row_names`, the first column may lack its heading."""
+    rows = [[cell.strip() for cell in row.cells] for row in head]
+    familiar = {*_USUAL_HEADINGS, *map(heading_key, named)}
+    position = _position(rows, familiar)
+    headings, body = rows[position], rows[position + 1 :]
+    if any(map(is_number, headings)) and not familiar.intersection(map(heading_key, headings)):
+        remedy = "If it is the header, head the first column `instance`" if row_names else "Add a header row"
+        otherwise = ", and otherwise add one" if row_names else ", such as name,weight"
+        raise InputError(f"line {head[position].line} holds numbers where column names are due. {remedy}{otherwise}.")
+    if _has_several_header_rows(rows, position):
+        raise InputError(
+            f"the table has several header rows, around line {head[position].line}. Keep one, with a heading of its "
+            "own for each column."
+        )
+    if row_names and _lacks_first_heading(headings, body):
+        headings = ["", *headings]
+    return Header(position, headings)
+
+
+def _is_value(cell: str) -> bool:
+    return bool(cell) and (is_number(cell) or cell.lower() in MISSING + FAILURES)
+
+
+def _position(rows: list[list[str]], familiar: set[str]) -> int:
+    """The first row as wide as the table, unless it is a title above a wider row of words or above usual headings."""
+    filled = [[cell for cell in cells if cell] for cells in rows]
+    widths = [len(cells) for cells in filled]
+    usual = Counter(reversed(widths)).most_common(1)[0][0]
+    first_is_used = bool(rows[-1][0])
+    for row, cells in enumerate(rows):  # pandas and R leave the corner above the row names empty
+        widths[row] += first_is_used and not cells[0] and not any(map(_is_value, cells))
+    header, *below = (row for row, width in enumerate(widths) if width >= max(usual - 1, min(usual, 2)))
+
+    def is_familiar(row: int) -> bool:
+        return any(heading_key(cell) in familiar for cell in filled[row])
+
+    for row in below:
+        if is_familiar(header) or any(map(_is_value, filled[row])):
+            break
+        if is_familiar(row) or widths[row] > widths[header] or usual == 1:
+            header = row
+    return header
+
+
+def _has_several_header_rows(rows: list[list[str]], position: int) -> bool:
+    """Whether words stand above the numbers in more rows than one, as names above quantities do."""
+    first_data = next((row for row in range(position + 1, len(rows)) if any(map(_is_value, rows[row]))), None)
+    if first_data is None:
+        return False
+    numeric = [column for column, cell in enumerate(rows[first_data]) if is_number(cell)]
+    above = [
+        [cells[column] for column in numeric if column < len(cells) and cells[column]] for cells in rows[:first_data]
+    ]
+    if any(len(words) > 1 for words in above[position + 1 :]):
+        return True
+    headings = [heading for heading in rows[position] if heading]
+    is_incomplete = len(set(headings)) < len(headings) or len(above[position]) < len(numeric) - 1
+    return is_incomplete and any(sum(map(bool, cells)) > 1 for cells in rows[:position])
+
+
+def _lacks_first_heading(headings: list[str], body: list[list[str]]) -> bool:
+    """R writes no heading above the row names."""
+    if not body or any(len(cells) != len(headings) + 1 for cells in body) or not any(cells[-1] for cells in body):
+        return False
+    names = [cells[0] for cells in body]
+    has_own_names = heading_key(headings[0]) in _USUAL_HEADINGS[:-2]
+    return len(set(names)) == len(names) and (not has_own_names or all(map(str.isdigit, names)))
