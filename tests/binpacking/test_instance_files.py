@@ -195,3 +195,10 @@ def test_all_classic_instances_import_with_their_optima(reference, command):
     imported = command("import", reference / "esicup", reference / "orlib", "--collection", "all", "--optima", optima)
     assert (imported["instances"], imported["optima"]) == (1615, 1370)
     assert len({instance.name for instance in whywins.instances("all")}) == 1615
+
+
+@pytest.mark.parametrize("header", ["board_length_mm,qty,part", "cut,Qty needed,part"])
+def test_the_column_beside_a_quantity_is_the_weight(header):
+    Path("cuts.csv").write_text(f"{header}\n700,2,Shelf\n300,3,Rail\n")
+    (instance,) = whywins.read_instances("cuts.csv", capacity=1000)
+    assert (len(instance), instance.key) == (5, whywins.Instance([700, 700, 300, 300, 300], 1000).key)

@@ -29,15 +29,17 @@ def find_header(head: list[Row], named: Sequence[str], row_names: bool) -> Heade
     familiar = {*_USUAL_HEADINGS, *map(heading_key, named)}
     position = _position(rows, familiar)
     headings, body = rows[position], rows[position + 1 :]
-    if any(map(is_number, headings)) and not familiar.intersection(map(heading_key, headings)):
-        remedy = "If it is the header, head the first column `instance`" if row_names else "Add a header row"
-        otherwise = ", and otherwise add one" if row_names else ", such as name,weight"
-        raise InputError(f"line {head[position].line} holds numbers where column names are due. {remedy}{otherwise}.")
-    if _has_several_header_rows(rows, position):
+    holds_numbers = any(map(is_number, headings)) and not familiar.intersection(map(heading_key, headings))
+    rows_of_words = [cells for cells in rows[:position] if sum(map(bool, cells)) > 1]
+    if len(rows_of_words) > 1 if holds_numbers else _has_several_header_rows(rows, position):
         raise InputError(
             f"the table has several header rows, around line {head[position].line}. Keep one, with a heading of its "
             "own for each column."
         )
+    if holds_numbers:
+        remedy = "If it is the header, head the first column `instance`" if row_names else "Add a header row"
+        otherwise = ", and otherwise add one" if row_names else ", such as name,weight"
+        raise InputError(f"line {head[position].line} holds numbers where column names are due. {remedy}{otherwise}.")
     if row_names and _lacks_first_heading(headings, body):
         headings = ["", *headings]
     return Header(position, headings)

@@ -51,10 +51,10 @@ class Sheet:
         return name in self.columns or bool(self.headed([heading_key(name)]))
 
     def rows(self, kept: np.ndarray) -> "Sheet":
-        """The rows where a mask is true."""
-        if kept.all():
-            return self
-        columns = {heading: cells.filter(kept) for heading, cells in self.columns.items()}
+        """The rows at these positions, or where this mask is true."""
+        if kept.dtype == bool:
+            return self if kept.all() else self.rows(np.flatnonzero(kept))
+        columns = {heading: cells.take(kept) for heading, cells in self.columns.items()}
         return replace(self, columns=columns, lines=self.lines[kept], decimal=self._decimal)
 
     def headed(self, keys: Iterable[str]) -> list[str]:

@@ -1,6 +1,6 @@
 """The columns of a table that describe instances, or the behaviour of runs."""
 
-from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -56,20 +56,23 @@ def describing_columns(cells: Cells, roles: Roles) -> list[str]:
     return [part for part in parts if part not in names and not _is_free_text(cells, part)] + roles[Role.FEATURE]
 
 
-def joining_columns(cells: Cells, key: Sequence[str], index: pd.Index) -> list[str]:
-    """The columns of a features file that hold the results' identifiers, whatever their headings."""
+def joining_columns(cells: Cells, parts: pd.DataFrame) -> tuple[list[str], pd.Series]:
+    """The columns of a features file that identify its rows, whatever their headings, and each instance's key there."""
     sheet = cells.sheet
-    if all(map(sheet.has, key)):
-        same = [sheet.column(name) for name in key]
-        if index.isin(identifiers(sheet, same)).any():
-            return same
-    usual = usual_identifier(cells, list(sheet.columns))
-    others = [name for name in sheet.columns if not cells.is_numeric(name)] + list(sheet.columns)[:1]
-    found = {name: index.isin(cells.levels(name)).sum() for name in usual + others}
-    best = max(found, key=found.__getitem__)
-    if not found[best]:
-        raise InputError(f"none of its identifiers is in the results, whose first is {index[0]!r}.")
-    return [best]
+    if shared := [name for name in parts if sheet.has(name)]:
+        columns = [sheet.column(name) for name in shared]
+        keys = (
+            parts[shared[0]].str.cat([parts[name] for name in shared[1:]], sep="/") if shared[1:] else parts[shared[0]]
+        )
+        if keys.isin(identifiers(sheet, columns)).any():
+            return columns, keys
+    texts = [name for name in sheet.columns if not cells.is_numeric(name)]
+    candidates = usual_identifier(cells, list(sheet.columns)) + texts + list(sheet.columns)[:1]
+    choices = product(candidates, [parts.index.to_series(), *(parts[name] for name in parts)])
+    best, keys = max(choices, key=lambda choice: choice[1].isin(cells.levels(choice[0])).sum())
+    if not keys.isin(cells.levels(best)).any():
+        raise InputError(f"none of its identifiers is in the results, whose first is {parts.index[0]!r}.")
+    return [best], keys
 
 
 def check_one_row_each(cells: Cells, columns: list[str], ids: np.ndarray) -> None:

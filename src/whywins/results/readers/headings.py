@@ -45,7 +45,7 @@ USUALLY_MAXIMISED = {
 
 _TIME_WORDS = {*RUN_TIME, "duration", "cpu", "wall", "wallclock", "sec", "secs", "ms", "par2"}
 _LIMIT_WORDS = {"limit", "cutoff", "budget", "max", "stamp", "start", "end"}
-_QUALITY_WORDS = {*VALUE, *USUALLY_MAXIMISED, "best", "makespan", "length", "distance", "y", "fx", "regret"}
+_QUALITY_WORDS = {*VALUE, *USUALLY_MAXIMISED, "best", "makespan", "length", "distance", "raw", "fx", "regret"}
 _EFFORT_WORDS = {
     "evaluations",
     "evaluation",
@@ -63,6 +63,7 @@ _TRACE_WORDS = {"memory", "mem", "rss", "nodes", "conflicts", "restarts", "decis
 _TRACE_WORDS |= {"optimal", "proven", "rank", "status", "message", "info"}
 _VERDICT_WORDS = {"winner", "wins", "won", "vbs", "oracle", "fastest", "faster", "speedup", "regret", "verdict"}
 _VERDICT_WORDS |= {"solved", "unsolved", "outcome", "timeouts", "satisfiable"}
+_RESULT_HEADINGS = ("result", "status", "quality", "fitness", "objective", "performance")
 _REFERENCES = ("bestknown", "bks", "optimum", "opt", "virtualbest", "vbs", "oracle")
 _SIZE_WORDS = {"size", "vars", "variables", "clauses", "nodes", "vertices", "edges", "items", "jobs", "machines"}
 _SIZE_WORDS |= {"cities", "capacity", "density", "constraints", "rows", "columns", "threads", "budget", *DIMENSION}
@@ -103,7 +104,7 @@ def is_trace(heading: str) -> bool:
 def is_verdict(heading: str) -> bool:
     """Whether it names something about an instance that only runs can tell."""
     words = words_of(heading)
-    if _VERDICT_WORDS.intersection(words) or is_reference(heading) or heading_key(heading) in ("result", "status"):
+    if _VERDICT_WORDS.intersection(words) or is_reference(heading) or heading_key(heading) in _RESULT_HEADINGS:
         return True
     is_extreme = words[:1] in (["best"], ["worst"])
     return is_extreme and all(

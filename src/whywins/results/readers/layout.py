@@ -78,9 +78,9 @@ def give_shared_roles(sheet: Sheet, roles: Roles, options: TableOptions) -> None
     for role, names in lists.items():
         roles.give(role, [sheet.column(name) for name in split_names(names, list(sheet.columns)) if sheet.has(name)])
     # A group may also be a part of the identifier, or the family.
-    if options.group and sheet.has(options.group) and (group := sheet.column(options.group)) in roles.free:
-        if not headed([group], (*headings.INSTANCE, *headings.DIMENSION, "family")):
-            roles.give(Role.GROUP, [group])
+    group = [sheet.column(options.group)] if options.group and sheet.has(options.group) else []
+    if not headed(group, (*headings.INSTANCE, *headings.DIMENSION, "family")):
+        roles.give(Role.GROUP, [name for name in group if name in roles.free])
 
 
 def give_grouping_roles(roles: Roles) -> None:

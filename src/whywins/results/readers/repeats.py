@@ -79,12 +79,13 @@ def _is_progress(cells: Cells, heading: str, roles: Roles, keys: Keys, options: 
     evidence = steps.better + (steps.count if steps.in_file_order else 0)
     if steps.better and not steps.worse and (is_deliberate or evidence >= _STEPS_BEYOND_CHANCE):
         return True
-    if is_deliberate or not steps.in_file_order or steps.count < _STEPS_BEYOND_CHANCE:
-        if not (is_setting(cells, heading, keys) and steps.worse and not steps.better and not options.maximise):
-            return False
+    only_rises = steps.worse and not steps.better and not options.maximise
+    is_log = steps.in_file_order and steps.count >= _STEPS_BEYOND_CHANCE
+    if not is_log and not (is_deliberate and only_rises):
+        return False
     progress = typed("progress", heading)
-    if steps.worse and not steps.better and not options.maximise:
-        progress = progress[:-1] + " --maximise`"
+    if only_rises:
+        progress = f"{progress} with `--maximise`"
     raise InputError(
         f"the rows of a run look like checkpoints along {heading}, but the result does not keep improving. If they "
         f"are, add {progress}. If they are separate runs, add {typed('run-column', heading)}."
@@ -157,10 +158,12 @@ def _unsettled(cells: Cells, roles: Roles, keys: Keys, doubtful: list[str]) -> I
     lines = cells.sheet.lines[[first_rows(keys.pair)[keys.pair[row]], row]]
     algorithm = typed("algorithm-column", *roles[Role.ALGORITHM], heading)
     remedies = [f"to keep one value, add {typed('where', f'{heading}={levels[0]}')}"]
-    if roles[Role.ALGORITHM] or not cells.is_numeric(heading):
+    if roles[Role.ALGORITHM]:
         remedies.append(f"to make each an algorithm, {algorithm}")
+    elif not cells.is_numeric(heading):
+        remedies.append(f"if it names the algorithm, {algorithm} with {typed('measure', roles[Role.MEASURE][0])}")
     remedies.append(f"to make each an instance, {typed('instance-column', *roles[Role.IDENTIFIER], heading)}")
-    if cells.is_numeric(heading) and not roles[Role.PROGRESS]:
+    if cells.is_numeric(heading) and not roles[Role.PROGRESS] and not headings.is_time(roles[Role.MEASURE][0]):
         remedies.append(f"if it is the effort at a checkpoint, {typed('progress', heading)}")
     remedies.append(f"if the rows are repeated runs, {typed('run-column', *doubtful)}")
     also = f" So do they in {listing(doubtful[1:])}." if doubtful[1:] else ""

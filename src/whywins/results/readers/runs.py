@@ -44,10 +44,11 @@ def find_measure(layout: Layout, options: TableOptions) -> Measure:
             raise InputError("--time does not apply to checkpoints, and --cutoff needs their seconds. Leave it out.")
         return Measure(name, options.maximise, time=progress[0])
     time = roles.one(Role.TIME)
-    if time and not headings.is_time(name):
-        if headings.is_time(time) or not options.cutoff:  # then the cutoff is on that column
-            return Measure(name, options.maximise, time=time)
+    if time and headings.is_time(time) and not headings.is_time(name):  # then the cutoff is on that column
+        return Measure(name, options.maximise, time=time)
     is_objective = headings.is_quality(name) and heading_key(name) not in ("value", "performance", "result", "cost")
+    if options.cutoff and options.time and (is_objective or options.maximise):
+        return Measure(name, options.maximise, time=time)
     if options.cutoff and (options.maximise or (is_objective and not options.measure)):
         raise InputError(
             f"--cutoff is a time limit, and {name} is not plainly a run time. Name the column of times with --time, "

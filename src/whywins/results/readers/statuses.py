@@ -88,12 +88,16 @@ def _flag_endings(heading: str) -> dict[bool, Ending] | None:
 
 def status_columns(cells: Cells, free: list[str], instance: np.ndarray) -> list[str]:
     """A verdict such as sat, unsat or unknown that all of an instance's runs share is the instance's, not theirs."""
+    has_status = any(heading_key(heading) in _STATUS for heading in free)
     found = []
     for heading in free:
         if heading_key(heading) in _STATUS + _EXIT_CODE:
             found.append(heading)
         elif is_flag(cells, heading):
-            found += [heading] if _flag_endings(heading) else []
+            # Beside a status, a number that is never or not always given is a share that happens to be 0 or 1.
+            is_share = has_status and cells.is_numeric(heading) and set(cells.codes(heading)) != {0, 1}
+            if _flag_endings(heading) and not is_share:
+                found.append(heading)
         elif holds_statuses(cells, heading):
             failures = {level for level in _filled_levels(cells, heading) if _word_ending(level) != Ending.FINISHED}
             if failures - {"unknown"} or not cells.is_constant(heading, instance):
@@ -104,10 +108,7 @@ def status_columns(cells: Cells, free: list[str], instance: np.ndarray) -> list[
 def endings(cells: Cells, heading: str, successes: Sequence[str] | None = None) -> np.ndarray:
     """How each row's run ended. Where the user lists the `successes`, every other word is a failure."""
     codes, levels = cells.sheet.coded(heading)
-    if successes is None:
-        meanings = _usual_endings(cells, heading)
-    else:
-        meanings = _stated_endings(heading, levels, successes)
+    meanings = _usual_endings(cells, heading) if successes is None else _stated_endings(heading, levels, successes)
     if None in meanings:
         odd = meanings.index(None)
         finished = [level for level, meaning in zip(levels, meanings, strict=True) if meaning == Ending.FINISHED]

@@ -8,7 +8,7 @@ import pandas as pd
 from whywins.base.errors import InputError, listing, unknown
 from whywins.base.notices import notice
 from whywins.results.readers import headings
-from whywins.results.readers.cells import Cells
+from whywins.results.readers.cells import Cells, first_rows
 from whywins.results.readers.feature_tables import (
     behaviour_frames,
     by_instance,
@@ -18,7 +18,7 @@ from whywins.results.readers.feature_tables import (
     give_feature_roles,
     joining_columns,
 )
-from whywins.results.readers.layout import find_layout, give_grouping_roles, give_shared_roles
+from whywins.results.readers.layout import Layout, find_layout, give_grouping_roles, give_shared_roles
 from whywins.results.readers.options import TableOptions, typed
 from whywins.results.readers.outcomes import Results
 from whywins.results.readers.roles import Role, Roles
@@ -58,7 +58,7 @@ def read_table(source: Source, features: Source | None, options: TableOptions) -
         descriptions = [_describe(layout.cells, layout.roles, ids, runs.ended, results, options)]
     if beside is not None and features is not None:
         with within(features):
-            descriptions.append(_read_beside(beside, layout.roles, index, results, options))
+            descriptions.append(_read_beside(beside, _identifier_parts(layout, ids).reindex(index), results, options))
     return ResultsTable(
         instances=_instances(index, descriptions),
         features=_side_by_side([part.features for part in descriptions], index),
@@ -81,12 +81,10 @@ def add_features(table: ResultsTable, features: Source, options: TableOptions) -
     """Results that were read from elsewhere, with the features in a file."""
     sheet = _open_features(features, options)
     index = table.instances.index
-    roles = Roles(["instance"])
-    roles.give(Role.IDENTIFIER, ["instance"])
     results = Results(table.runs.assign(written=table.runs["value"]), table.algorithms)
     with within(features):
         _check_names([sheet], options)
-        description = _read_beside(sheet, roles, index, results, options)
+        description = _read_beside(sheet, index.to_frame(), results, options)
     joined = _side_by_side([table.features, description.features], index)
     return replace(table, features=joined, feature_columns=description.roles.by_heading())
 
@@ -103,18 +101,29 @@ def _check_names(sheets: list[Sheet], options: TableOptions) -> None:
             raise unknown("column", name, known)
 
 
-def _read_beside(sheet: Sheet, main: Roles, index: pd.Index, results: Results, options: TableOptions) -> Description:
+def _identifier_parts(layout: Layout, ids: np.ndarray) -> pd.DataFrame:
+    rows = first_rows(pd.factorize(ids)[0])
+    return pd.DataFrame(
+        {name: layout.cells.sheet.texts(name)[rows] for name in layout.roles[Role.IDENTIFIER]}, ids[rows]
+    )
+
+
+def _read_beside(sheet: Sheet, parts: pd.DataFrame, results: Results, options: TableOptions) -> Description:
+    """A file of features. It may name whole identifiers, or only some of their `parts`."""
     cells = Cells(sheet)
     roles = Roles(sheet.columns)
-    roles.give(Role.IDENTIFIER, joining_columns(cells, main[Role.IDENTIFIER], index))
+    columns, wanted = joining_columns(cells, parts)
+    roles.give(Role.IDENTIFIER, columns)
     give_shared_roles(sheet, roles, options)
     give_grouping_roles(roles)
-    roles.give(Role.LABEL, headings.headed(roles.free, headings.ROW_LABEL))
-    roles.give(Role.OUTCOME, [name for name in roles.free if name in main[Role.MEASURE] + main[Role.BEHAVIOUR]])
-    ids = identifiers(sheet, roles[Role.IDENTIFIER])
-    if not (found := index.isin(ids)).all():
-        notice(f"These instances have no features: {listing(index[~found], 5)}.")
+    roles.give(Role.LABEL, [name for name in sheet.headed(headings.ROW_LABEL) if name in roles.free])
+    ids = identifiers(sheet, columns)
     check_one_row_each(cells, roles.free, ids)
+    if not (found := wanted.isin(ids)).all():
+        notice(f"These instances have no features: {listing(wanted.index[~found], 5)}.")
+    rows = pd.DataFrame({"key": ids}).reset_index(names="row").merge(pd.DataFrame({"key": wanted, "id": wanted.index}))
+    cells = Cells(sheet.rows(rows["row"].to_numpy()))
+    ids = rows["id"].to_numpy(object)
     return _describe(cells, roles, ids, np.ones(len(ids), bool), results, options)
 
 
