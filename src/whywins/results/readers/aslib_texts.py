@@ -60,7 +60,7 @@ def _step_statuses(table: ResultsTable, features: pd.DataFrame, steps: dict[str,
         {step: np.where(np.isfinite(features[names]).all(axis=1), "ok", "other") for step, names in steps.items()}
     )
     if "presolved" in table.instances:
-        statuses.iloc[table.instances["presolved"].to_numpy(bool), -1] = "presolved"
+        statuses.loc[table.instances["presolved"].to_numpy(bool), list(steps)[-1]] = "presolved"
     return statuses.astype(pd.CategoricalDtype(_STEP_STATUSES))
 
 

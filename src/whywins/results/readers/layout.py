@@ -84,9 +84,13 @@ def give_shared_roles(sheet: Sheet, roles: Roles, options: TableOptions) -> None
 
 
 def give_grouping_roles(roles: Roles) -> None:
-    for role in (Role.FAMILY, Role.GROUP):
-        if not roles[role]:
-            roles.give(role, [name for name in roles.free if heading_key(name) == role][:1])
+    """A column headed `group` is the family where another is named as the group."""
+    roles.give(Role.FAMILY, [name for name in roles.free if heading_key(name) == "family"][:1])
+    groups = [name for name in roles.free if heading_key(name) == "group"][:1]
+    if not roles[Role.GROUP]:
+        roles.give(Role.GROUP, groups)
+    elif not roles[Role.FAMILY]:
+        roles.give(Role.FAMILY, groups)
 
 
 def _only_filters(cells: Cells, heading: str) -> bool:

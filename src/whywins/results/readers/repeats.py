@@ -163,7 +163,8 @@ def _unsettled(cells: Cells, roles: Roles, keys: Keys, doubtful: list[str]) -> I
     elif not cells.is_numeric(heading):
         remedies.append(f"if it names the algorithm, {algorithm} with {typed('measure', roles[Role.MEASURE][0])}")
     remedies.append(f"to make each an instance, {typed('instance-column', *roles[Role.IDENTIFIER], heading)}")
-    if cells.is_numeric(heading) and not roles[Role.PROGRESS] and not headings.is_time(roles[Role.MEASURE][0]):
+    is_count = cells.is_numeric(heading) and BLANK not in cells.codes(heading)
+    if is_count and not roles[Role.PROGRESS] and not headings.is_time(roles[Role.MEASURE][0]):
         remedies.append(f"if it is the effort at a checkpoint, {typed('progress', heading)}")
     remedies.append(f"if the rows are repeated runs, {typed('run-column', *doubtful)}")
     also = f" So do they in {listing(doubtful[1:])}." if doubtful[1:] else ""

@@ -18,6 +18,7 @@ from whywins.tabular.numbers import FAILURES
 from whywins.tabular.sheet import heading_key
 
 _SUMMARY_HEADINGS = ("best", "worst", "min", "max", "minimum", "maximum", "mean", "average", "avg", "median", "total")
+_STATUS_WORDS = {"status", "result", "solved", "found", "success", "timeout"}
 _FEWEST_ROWS = 3  # in fewer, anything may be chance
 _FEWEST_ROWS_OF_SUMMARY = 8  # one algorithm may well match the best of the others on fewer
 _LIKE_SCALE = 1.5  # objective values of rival algorithms are usually within this factor
@@ -61,6 +62,8 @@ def _is_plainly_other(cells: Cells, heading: str, keys: Keys) -> bool:
         re.match(r"feat(ure)?(?![a-z])", heading.lower())
         or heading_key(heading) in headings.ROW_LABEL + headings.REMARK
     ):
+        return True
+    if _STATUS_WORDS.intersection(headings.words_of(heading)) and _tells_endings(cells, heading):
         return True
     is_setting = has_repeats(keys.run) and cells.is_designed(heading, keys.pair, keys.algorithm)
     return is_setting or (headings.is_reference(heading) and heading_key(heading) != "opt")
@@ -128,10 +131,13 @@ def own_statuses(cells: Cells, free: list[str], algorithms: list[str]) -> dict[s
     """Each algorithm's own status column, as `walk_status` is for `walk` or `walk_time`."""
     found = {}
     for heading in free:
-        if holds_statuses(cells, heading) or is_flag(cells, heading):
-            stem = set(headings.words_of(heading)) - {"status", "result", "solved", "found", "success", "timeout"}
-            is_about_ending = holds_statuses(cells, heading) or stem != set(headings.words_of(heading))
-            owners = [name for name in algorithms if stem and stem <= set(headings.words_of(name))]
-            if owners and is_about_ending:
-                found[min(owners, key=len)] = heading
+        words = set(headings.words_of(heading))
+        stem = words - _STATUS_WORDS
+        owners = [name for name in algorithms if stem and stem <= set(headings.words_of(name))]
+        if owners and (_tells_endings(cells, heading) if stem != words else holds_statuses(cells, heading)):
+            found[min(owners, key=len)] = heading
     return found
+
+
+def _tells_endings(cells: Cells, heading: str) -> bool:
+    return holds_statuses(cells, heading) or is_flag(cells, heading)
