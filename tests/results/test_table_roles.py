@@ -70,6 +70,8 @@ REFUSED = {
     "a lone mark": ("instance,a,b / p,-1,30 / q,20,10", "-1"),
     "an unknown flag": ("instance,solver,runtime,quit / p,a,1,True / p,b,3,False / q,a,2,False / q,b,2,False", "quit"),
     "an unknown status": ("instance,solver,runtime,status / p,a,1,gave up / p,b,3,ok", "gave up"),
+    "unknown endings": ("instance,solver,runtime,termination / p,a,1,gave up / p,b,3,proved", "termination"),
+    "no telling heading": ("variant,graph,colours / a,g,3 / b,g,4 / a,h,5 / b,h,4", "variant"),
     "an exit code": ("instance,solver,runtime,exit_code / p,a,1,137 / p,b,3,0", "exit_code"),
     "two results": ("instance,solver,colours,time / p,a,3,1 / p,b,4,2", "colours"),
     "a repeated run": ("instance,solver,run,cost / p,a,1,3 / p,a,1,4", "run 1"),
@@ -140,6 +142,17 @@ def test_blank_runs_are_stated_at_import_and_beside_conclusions(command):
     assert (found["blank"], found["failed"], found["missing"]) == (2, 1, 1)
     assert "1 run blank (1 of a)" in " ".join(command("compare", "a", "b", "--on", "c")["conclusions"])
     assert "blank" not in " ".join(command("compare", "b", "c", "--on", "c")["conclusions"])
+
+
+def test_a_message_of_one_run_is_no_feature():
+    table = read("task,framework,result,info,rows / p,a,1,,5 / p,b,,too slow,5 / q,a,3,,6 / q,b,4,,6")
+    assert list(table.features) == ["rows"]
+
+
+def test_features_join_on_a_second_name():
+    features = pd.DataFrame({"hash": ["k2", "k1"], "size": [20, 10]})
+    table = read("hash,benchmark,a,b / k1,p,1,2 / k2,q,4,3", features=features)
+    assert table.features.to_dict() == {"size": {"p": 10, "q": 20}}
 
 
 def test_groups_and_families():

@@ -7,7 +7,7 @@ import pandas as pd
 
 from whywins.base.errors import InputError
 from whywins.results.readers import headings
-from whywins.results.readers.cells import Cells, departures, has_repeats
+from whywins.results.readers.cells import BLANK, Cells, departures, has_repeats
 from whywins.results.readers.headings import headed
 from whywins.results.readers.keys import usual_identifier
 from whywins.results.readers.outcomes import Results
@@ -39,10 +39,17 @@ def _is_free_text(cells: Cells, heading: str) -> bool:
     return len({level.lower() for level in cells.levels(heading) if level}) > _MOST_CATEGORIES
 
 
+def _is_label(cells: Cells, heading: str, ids: np.ndarray) -> bool:
+    if heading_key(heading) in headings.ROW_LABEL + headings.REMARK or (cells.codes(heading) == BLANK).all():
+        return True
+    is_second_name = bool(headed([heading], headings.INSTANCE)) and len(cells.levels(heading)) == len(set(ids))
+    return is_second_name or _is_free_text(cells, heading)
+
+
 def give_feature_roles(cells: Cells, roles: Roles, ids: np.ndarray, results: Results) -> None:
     """Sort the columns that are still free, each of which has one value for each instance."""
     for heading in roles.free:
-        if heading_key(heading) in headings.ROW_LABEL + headings.REMARK or _is_free_text(cells, heading):
+        if _is_label(cells, heading, ids):
             role = Role.LABEL
         else:
             role = Role.OUTCOME if results.explain(cells, heading, ids) else Role.FEATURE

@@ -10,7 +10,7 @@ from whywins.results.readers.cells import Cells, first_rows, has_repeats, number
 from whywins.results.readers.headings import headed
 from whywins.results.readers.options import TableOptions, typed
 from whywins.results.readers.roles import Role, Roles
-from whywins.results.readers.statuses import holds_statuses
+from whywins.results.readers.statuses import holds_statuses, is_flag
 from whywins.tabular.numbers import MISSING
 
 
@@ -69,9 +69,18 @@ def _unheaded_algorithm(cells: Cells, roles: Roles, instance: np.ndarray, option
     """With one column of results, the only text that varies within an instance names the algorithm."""
     varying = [name for name in roles.free if not cells.is_constant(name, instance)]
     texts = [name for name in varying if not cells.is_numeric(name) and not holds_statuses(cells, name)]
+    texts = [name for name in texts if not is_flag(cells, name)]
     numbers = [name for name in varying if cells.is_numeric(name) and not headed([name], headings.ROW_LABEL)]
     has_one_result = roles[Role.MEASURE] or (len(numbers) == 1 and not options.algorithms)
-    return texts if len(texts) == 1 and has_one_result else []
+    if len(texts) != 1 or not has_one_result:
+        return []
+    other = roles[Role.IDENTIFIER][0]
+    if not options.instance_column and not headed([other], (*headings.INSTANCE, *headings.ROW_NAME)):
+        raise InputError(
+            f"it is not plain whether {texts[0]} or {other} names the algorithm. "
+            f"Add {typed('algorithm-column', texts[0])} or {typed('algorithm-column', other)}."
+        )
+    return texts
 
 
 def usual_identifier(cells: Cells, free: list[str]) -> list[str]:
@@ -121,7 +130,8 @@ def _leading_columns(cells: Cells, free: list[str]) -> list[str]:
     """A guess for a message: the first columns, while they repeat their values."""
     chosen = free[:1]
     for name in free[1:-1]:
-        if not has_repeats(cells.keys(chosen)) or 2 * len(cells.levels(name)) > len(cells.sheet.lines):
+        is_regular = len(set(np.bincount(cells.keys([*chosen, name])))) <= 2
+        if not is_regular or 2 * len(cells.levels(name)) > len(cells.sheet.lines):
             break
         chosen.append(name)
     return chosen

@@ -116,16 +116,19 @@ def _measure_column(cells: Cells, roles: Roles, keys: Keys, options: TableOption
     if options.measure:
         return cells.sheet.column(options.measure)
     free = [name for name in roles.free if heading_key(name) not in headings.ROW_LABEL + headings.REMARK]
-    numeric = [name for name in free if cells.is_numeric(name)]
+    numeric = [name for name in free if cells.is_numeric(name) and (cells.codes(name) != BLANK).any()]
     if len(free) == 1 or len(numeric) == 1:
         return (numeric or free)[0]
     varying = [name for name in numeric if not cells.is_constant(name, keys.instance)] or numeric
     results = [name for name in varying if not is_setting(cells, name, keys)] or varying
     times = [name for name in results if headings.is_time(name)]
     qualities = [name for name in results if headings.is_quality(name)]
+    if len(results) > 2:  # among several checks of an answer, an error is one more
+        qualities = [name for name in qualities if "error" not in headings.words_of(name)]
     # Beside a column that means nothing to us, a plain `time` may only be there to break ties.
     times_may_win = options.cutoff or headed(times, ["runtime", "par10"]) or all(map(headings.is_trace, results))
     usual = [name for name in numeric if heading_key(name) in headings.VALUE]
+    usual = [name for name in usual if name in varying] or usual
     for candidates in (usual, results, qualities, times if times_may_win else []):
         if len(candidates) == 1:
             return candidates[0]
@@ -153,8 +156,9 @@ def _role_of_the_rest(cells: Cells, heading: str, roles: Roles, keys: Keys) -> R
     if heading_key(heading) in headings.ROW_LABEL + headings.REMARK or not filled.any():
         return Role.LABEL
     if cells.is_constant(heading, keys.instance):
-        is_for_all = np.bincount(keys.algorithm, filled).all()
-        return None if is_for_all or is_written_once(cells, heading, keys) else Role.OUTCOME
+        shares = np.bincount(keys.instance, filled) / np.bincount(keys.instance)
+        is_for_all_runs = np.median(shares[shares > 0]) == 1
+        return None if is_for_all_runs or is_written_once(cells, heading, keys) else Role.OUTCOME
     if roles[Role.ALGORITHM] and cells.is_constant(heading, keys.algorithm) and not headings.is_trace(heading):
         return Role.SETTING
     if roles[Role.ALGORITHM] and not roles[Role.STATUS] and is_flag(cells, heading) and not headings.is_trace(heading):

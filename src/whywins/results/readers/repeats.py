@@ -142,7 +142,8 @@ def _differs(cells: Cells, heading: str, keys: Keys) -> bool:
 def is_written_once(cells: Cells, heading: str, keys: Keys) -> bool:
     """Whether only the first row of each instance is filled, as when cells were merged."""
     filled = cells.codes(heading) != BLANK
-    return bool(filled[first_rows(keys.instance)].sum() == filled.sum()) and len(cells.levels(heading)) > 2
+    on_first_rows = filled[first_rows(keys.instance)]
+    return bool(on_first_rows.sum() == filled.sum() and on_first_rows.mean() > 0.5 and cells.codes(heading).max() > 0)
 
 
 def _is_plain(cells: Cells, heading: str) -> bool:

@@ -1,5 +1,6 @@
 """The runs in a table whose columns have their roles."""
 
+import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
@@ -102,7 +103,10 @@ def _numbers(sheet: Sheet, heading: str, options: TableOptions) -> tuple[np.ndar
     """A column's numbers, and the rows in which a word or a stated number marks a failure instead."""
     marks = [mark.lower() for mark in split_names(options.failed_value) if mark.lower() != "none"]
     words = [*FAILURES, *marks]
-    values = sheet.numbers(heading, skip=words)
+    try:
+        values = sheet.numbers(heading, skip=words)
+    except InputError as error:
+        raise InputError(f"{error} If it marks a failed run, give it to --failed-value.") from None
     is_marked = np.isin(values, [float(number) for mark in marks if (number := plain_number(mark, "point"))])
     if np.isnan(values).any():
         is_marked |= lower_case(sheet, heading).isin(words + [""] * ("blank" in marks)).to_numpy()
@@ -175,5 +179,5 @@ def _refuse_restarts(points: pd.DataFrame, unit: str, sheet: Sheet) -> None:
 def _refuse_two_spellings(names: pd.Series) -> None:
     seen: dict[str, str] = {}
     for name in names.unique():
-        if (other := seen.setdefault(name.casefold(), name)) != name:
+        if (other := seen.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)) != name:
             raise InputError(f"{other!r} and {name!r} may be one algorithm or two. Spell them alike, or rename one.")

@@ -25,7 +25,7 @@ class Ending(IntEnum):
 
 _SUCCESSES = ("ok", "success", "successful", "succeeded", "solved", "sat", "unsat", "satisfiable", "unsatisfiable")
 _SUCCESSES += ("optimal", "optimum", "feasible", "done", "finished", "complete", "completed", "converged", "correct")
-_ENDINGS = {heading_key(word): Ending.FINISHED for word in _SUCCESSES}
+_ENDINGS = {heading_key(word): Ending.FINISHED for word in (*_SUCCESSES, "proved", "proven")}
 _ENDINGS |= {heading_key(word): Ending.FAILED for word in (*FAILURES, "wrong", "incorrect", "invalid")}
 _ENDINGS |= {heading_key(word): Ending.STOPPED for word in TIMEOUTS}
 _FLAGS = dict.fromkeys(("true", "yes", "y", "t", "1", "1.0"), True)
@@ -47,6 +47,7 @@ _BAD_FLAGS = {
 _TIMEOUT_FLAGS = ("timeout", "timedout", "censored", "timelimit")
 _STATUS = ("status", "runstatus")
 _EXIT_CODE = ("exitcode", "returncode", "exitstatus", "retcode")
+_STATUS_WORDS = {"status", "state", "termination", "ending", "exit", "outcome", "result", "verdict", "reason"}
 _MOST_WORDS = 40  # a column with more is free text
 
 
@@ -102,7 +103,17 @@ def status_columns(cells: Cells, free: list[str], instance: np.ndarray) -> list[
             failures = {level for level in _filled_levels(cells, heading) if _word_ending(level) != Ending.FINISHED}
             if failures - {"unknown"} or not cells.is_constant(heading, instance):
                 found.append(heading)
+        elif not has_status and _may_tell_endings(cells, heading) and not cells.is_constant(heading, instance):
+            found.append(heading)
     return found
+
+
+def _may_tell_endings(cells: Cells, heading: str) -> bool:
+    """Whether a column of mostly unknown words is headed like a status, or holds a word of failure."""
+    if cells.is_numeric(heading) or not _has_few_values(cells, heading):
+        return False
+    words = {word for level in _filled_levels(cells, heading) for word in words_of(level)}
+    return bool(_STATUS_WORDS.intersection(words_of(heading)) or words & {*_BAD_FLAGS, "timeout", "limit"})
 
 
 def endings(cells: Cells, heading: str, successes: Sequence[str] | None = None) -> np.ndarray:
@@ -112,7 +123,8 @@ def endings(cells: Cells, heading: str, successes: Sequence[str] | None = None) 
     if None in meanings:
         odd = meanings.index(None)
         finished = [level for level, meaning in zip(levels, meanings, strict=True) if meaning == Ending.FINISHED]
-        example = typed("status", f"{heading}={','.join(finished or [levels[odd]])}")
+        unclear = [level for level, meaning in zip(levels, meanings, strict=True) if meaning is None]
+        example = typed("status", f"{heading}={','.join(finished or unclear)}")
         raise InputError(
             f"line {cells.sheet.lines[(codes == odd).argmax()]}: it is not plain whether {heading} {levels[odd]!r} is "
             f"a success. List the successes among {listing(filter(None, levels))}, as in {example}."

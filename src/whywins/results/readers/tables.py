@@ -102,9 +102,11 @@ def _check_names(sheets: list[Sheet], options: TableOptions) -> None:
 
 
 def _identifier_parts(layout: Layout, ids: np.ndarray) -> pd.DataFrame:
+    """For each instance, the parts of its identifier and its other names, such as a hash."""
     rows = first_rows(pd.factorize(ids)[0])
+    other_names = headings.headed(layout.roles[Role.LABEL], headings.INSTANCE)
     return pd.DataFrame(
-        {name: layout.cells.sheet.texts(name)[rows] for name in layout.roles[Role.IDENTIFIER]}, ids[rows]
+        {name: layout.cells.sheet.texts(name)[rows] for name in layout.roles[Role.IDENTIFIER] + other_names}, ids[rows]
     )
 
 
