@@ -72,6 +72,7 @@ REFUSED = {
     "an unknown status": ("instance,solver,runtime,status / p,a,1,gave up / p,b,3,ok", "gave up"),
     "unknown endings": ("instance,solver,runtime,termination / p,a,1,gave up / p,b,3,proved", "termination"),
     "no telling heading": ("variant,graph,colours / a,g,3 / b,g,4 / a,h,5 / b,h,4", "variant"),
+    "a status of 0 and 1": ("instance,solver,runtime,status / p,a,1,0 / p,b,3,1", "status"),
     "an exit code": ("instance,solver,runtime,exit_code / p,a,1,137 / p,b,3,0", "exit_code"),
     "two results": ("instance,solver,colours,time / p,a,3,1 / p,b,4,2", "colours"),
     "a repeated run": ("instance,solver,run,cost / p,a,1,3 / p,a,1,4", "run 1"),

@@ -60,8 +60,8 @@ class ResultsTable:
     opening: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # behaviour before the outcome was settled
     horizon: Horizon = WHOLE_RUNS
     blank_runs: pd.DataFrame | None = None  # the `instance` and `algorithm` of each row that gave no result
-    columns: Mapping[str, str] = field(default_factory=dict)  # the role of each column of the file that was read
-    feature_columns: Mapping[str, str] = field(default_factory=dict)  # and of the file of features
+    roles: Mapping[str, str] = field(default_factory=dict)  # the role of each column of the file that was read
+    feature_roles: Mapping[str, str] = field(default_factory=dict)  # and of the file of features
 
     def __len__(self) -> int:
         return len(self.instances)

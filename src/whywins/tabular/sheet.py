@@ -65,9 +65,10 @@ class Sheet:
         """A column's distinct texts in order of appearance, and before them each row's position among those."""
         if heading not in self._coded:
             encoded = self._strings(heading).combine_chunks().dictionary_encode()
+            positions = np.from_dlpack(encoded.indices).astype(np.int32)
             levels: dict[str, int] = {}
             merged = [levels.setdefault(plain_text(text), len(levels)) for text in encoded.dictionary.to_pylist()]
-            self._coded[heading] = np.array(merged, np.int32)[np.from_dlpack(encoded.indices)], list(levels)
+            self._coded[heading] = np.array(merged, np.int32)[positions], list(levels)
         return self._coded[heading]
 
     def texts(self, heading: str) -> np.ndarray:

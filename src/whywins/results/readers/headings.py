@@ -62,7 +62,7 @@ _EFFORT_WORDS |= {"iter", "iters", "generation", "generations", "gen", "step", "
 _TRACE_WORDS = {"memory", "mem", "rss", "nodes", "conflicts", "restarts", "decisions", "gap", "residual", "bound"}
 _TRACE_WORDS |= {"optimal", "proven", "rank", "status", "message", "info"}
 _VERDICT_WORDS = {"winner", "wins", "won", "vbs", "oracle", "fastest", "faster", "speedup", "regret", "verdict"}
-_VERDICT_WORDS |= {"solved", "unsolved", "outcome", "timeouts", "satisfiable"}
+_VERDICT_WORDS |= {"elapsed", "solved", "unsolved", "outcome", "timeouts", "satisfiable"}
 _RESULT_HEADINGS = ("result", "status", "quality", "fitness", "objective", "performance")
 _REFERENCES = ("bestknown", "bks", "optimum", "opt", "virtualbest", "vbs", "oracle")
 _SIZE_WORDS = {"size", "vars", "variables", "clauses", "nodes", "vertices", "edges", "items", "jobs", "machines"}
@@ -120,7 +120,7 @@ def is_reference(heading: str) -> bool:
 def is_size(heading: str) -> bool:
     """Whether it names a property of an instance or of the experiment."""
     words = words_of(heading)
-    is_count = heading.startswith("#") or words[:1] in (["n"], ["num"], ["number"], ["nb"])
+    is_count = heading.startswith("#") or words[:1] in (["n"], ["num"], ["number"])
     return is_count or heading_key(heading) in ("lb", "ub", "lowerbound", "upperbound", *_SIZE_WORDS)
 
 

@@ -27,8 +27,8 @@ def receipt_for(table: ResultsTable, collection: str, replaced: bool) -> Receipt
         f"{'higher' if measure.maximise else 'lower'} is better"
         + (f", and {measure.time} breaks ties." if measure.time else "."),
         f"Algorithms: {listing(table.algorithms, _MOST_NAMES)}.",
-        *_role_lines("Columns", table.columns),
-        *_role_lines("Columns of the features file", table.feature_columns),
+        *_role_lines("Columns", table.roles),
+        *_role_lines("Columns of the features file", table.feature_roles),
         f"{counted(len(table.runs), 'run')}{'' if table.curves is None else ' with curves'}, of which {failed:,} "
         f"failed; {blank:,} blank. {counted(missing, 'result')} {'is' if missing == 1 else 'are'} missing.",
         *blank_runs_caveat(table),
@@ -41,8 +41,8 @@ def receipt_for(table: ResultsTable, collection: str, replaced: bool) -> Receipt
         "algorithms": list(table.algorithms),
         "features": table.features.shape[1],
         "feature_names": list(table.features),
-        "columns": dict(table.columns),
-        "feature_columns": dict(table.feature_columns),
+        "columns": dict(table.roles),
+        "feature_columns": dict(table.feature_roles),
         "runs": len(table.runs),
         "failed": failed,
         "blank": blank,

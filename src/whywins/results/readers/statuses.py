@@ -10,7 +10,7 @@ from whywins.base.errors import InputError, listing
 from whywins.results.readers.cells import Cells
 from whywins.results.readers.headings import words_of
 from whywins.results.readers.options import typed
-from whywins.tabular.numbers import FAILURES, MISSING, TIMEOUTS
+from whywins.tabular.numbers import FAILURES, MISSING, TIMEOUTS, is_number
 from whywins.tabular.sheet import heading_key
 
 
@@ -23,14 +23,15 @@ class Ending(IntEnum):
     FAILED = 3
 
 
-_SUCCESSES = ("ok", "success", "successful", "succeeded", "solved", "sat", "unsat", "satisfiable", "unsatisfiable")
-_SUCCESSES += ("optimal", "optimum", "feasible", "done", "finished", "complete", "completed", "converged", "correct")
-_ENDINGS = {heading_key(word): Ending.FINISHED for word in (*_SUCCESSES, "proved", "proven")}
+_ANSWERS = ("sat", "unsat", "satisfiable", "unsatisfiable", "optimal", "optimum", "proved", "proven")
+_SUCCESSES = {"ok", "success", "successful", "succeeded", "solved", "feasible", "correct"}
+_SUCCESSES |= {"done", "finished", "complete", "completed", "converged"}
+_ENDINGS = {heading_key(word): Ending.FINISHED for word in (*_SUCCESSES, *_ANSWERS)}
 _ENDINGS |= {heading_key(word): Ending.FAILED for word in (*FAILURES, "wrong", "incorrect", "invalid")}
 _ENDINGS |= {heading_key(word): Ending.STOPPED for word in TIMEOUTS}
 _FLAGS = dict.fromkeys(("true", "yes", "y", "t", "1", "1.0"), True)
 _FLAGS |= dict.fromkeys(("false", "no", "n", "f", "0", "0.0"), False)
-_GOOD_FLAGS = {*_SUCCESSES, "found", "valid", "passed"} - {"optimal", "optimum", "sat", "unsat", "satisfiable"}
+_GOOD_FLAGS = {*_SUCCESSES, "found", "valid", "passed"}
 _BAD_FLAGS = {
     "failed",
     "fail",
@@ -124,7 +125,8 @@ def endings(cells: Cells, heading: str, successes: Sequence[str] | None = None) 
         odd = meanings.index(None)
         finished = [level for level, meaning in zip(levels, meanings, strict=True) if meaning == Ending.FINISHED]
         unclear = [level for level, meaning in zip(levels, meanings, strict=True) if meaning is None]
-        example = typed("status", f"{heading}={','.join(finished or unclear)}")
+        choices = unclear if is_flag(cells, heading) else [",".join(finished or unclear)]
+        example = " or ".join(typed("status", f"{heading}={choice}") for choice in choices)
         raise InputError(
             f"line {cells.sheet.lines[(codes == odd).argmax()]}: it is not plain whether {heading} {levels[odd]!r} is "
             f"a success. List the successes among {listing(filter(None, levels))}, as in {example}."
@@ -147,7 +149,8 @@ def _stated_endings(heading: str, levels: list[str], successes: Sequence[str]) -
 
 def _usual_endings(cells: Cells, heading: str) -> list[Ending | None]:
     flags = _flag_endings(heading) or {}
-    if not flags and not cells.is_numeric(heading) and is_flag(cells, heading):
+    # 0 and 1 alone do not tell, since 0 is success as an exit code.
+    if not flags and is_flag(cells, heading) and not any(map(is_number, cells.levels(heading))):
         flags = {True: Ending.FINISHED, False: Ending.FAILED}
 
     def meaning(level: str) -> Ending | None:

@@ -72,8 +72,8 @@ def read_table(source: Source, features: Source | None, options: TableOptions) -
         },
         curves=runs.curves,
         blank_runs=runs.blank if len(runs.blank) else None,
-        columns=layout.roles.by_heading(),
-        feature_columns=descriptions[1].roles.by_heading() if beside else {},
+        roles=layout.roles.by_heading(),
+        feature_roles=descriptions[1].roles.by_heading() if beside else {},
     )
 
 
@@ -86,7 +86,7 @@ def add_features(table: ResultsTable, features: Source, options: TableOptions) -
         _check_names([sheet], options)
         description = _read_beside(sheet, index.to_frame(), results, options)
     joined = _side_by_side([table.features, description.features], index)
-    return replace(table, features=joined, feature_columns=description.roles.by_heading())
+    return replace(table, features=joined, feature_roles=description.roles.by_heading())
 
 
 def _open_features(features: Source, options: TableOptions) -> Sheet:

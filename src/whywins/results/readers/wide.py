@@ -19,9 +19,11 @@ from whywins.tabular.sheet import heading_key
 
 _SUMMARY_HEADINGS = ("best", "worst", "min", "max", "minimum", "maximum", "mean", "average", "avg", "median", "total")
 _STATUS_WORDS = {"status", "result", "solved", "found", "success", "timeout"}
+_SAMPLE = 1000  # rows enough to tell
 _FEWEST_ROWS = 3  # in fewer, anything may be chance
 _FEWEST_ROWS_OF_SUMMARY = 8  # one algorithm may well match the best of the others on fewer
 _LIKE_SCALE = 1.5  # objective values of rival algorithms are usually within this factor
+_CLOSE_SCALE = 1.25  # run times of rivals seldom agree this well
 _OTHER_SCALE = 5.0
 
 
@@ -39,7 +41,7 @@ def algorithm_columns(cells: Cells, roles: Roles, keys: Keys, options: TableOpti
         name for name in summary if name in values and name.lower() != "best"
     ]
     if not has_features:
-        rest = values.drop(columns=doubtful)
+        rest = values.drop(columns=doubtful).head(_SAMPLE)
         doubtful += [name for name in rest if _is_out_of_line(rest[name], rest.drop(columns=name))]
     if doubtful:
         _refuse_doubtful(cells, roles, keys, list(values), list(dict.fromkeys(doubtful)))
@@ -87,8 +89,7 @@ def _is_out_of_line(column: pd.Series, others: pd.DataFrame) -> bool:
     column = column[np.isfinite(column)]
     if others.shape[1] < 2 or len(column) < _FEWEST_ROWS:
         return False
-    others = others.loc[column.index[:1000]]  # enough to tell
-    column = column[others.index]
+    others = others.loc[column.index]
     is_a_copy = others.eq(column, axis=0).all().any()
     if len(column) >= _FEWEST_ROWS_OF_SUMMARY and not is_a_copy and (column % 1 != 0).any():
         extremes = (others.min(axis=1), others.max(axis=1), others.mean(axis=1))
@@ -103,7 +104,7 @@ def _is_out_of_line(column: pd.Series, others: pd.DataFrame) -> bool:
         return True
     if (column % 1 > 0).mean() > 0.5 and (fractions == 0).all():
         return True
-    return gap > _OTHER_SCALE and _typical_factor(others.max(axis=1), others.min(axis=1)) < _LIKE_SCALE
+    return gap > _OTHER_SCALE and _typical_factor(others.max(axis=1), others.min(axis=1)) < _CLOSE_SCALE
 
 
 def _typical_factor(first: pd.Series, second: pd.Series) -> float:
