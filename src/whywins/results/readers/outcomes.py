@@ -23,6 +23,7 @@ _NO_WINNER = ("tie", "tied", "draw", "both", "equal", "neither", "all", *MISSING
 
 def summaries(values: pd.DataFrame) -> dict[str, pd.Series]:
     """What people compute from the results on an instance, given a column for each algorithm."""
+    values = values.where(np.isfinite(values))
     found = {name: values.agg(name, axis=1) for name in ("min", "max", "mean", "median", "sum", "std")}
     found["population std"] = values.std(axis=1, ddof=0)
     found["range"] = found["max"] - found["min"]

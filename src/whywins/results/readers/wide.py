@@ -34,6 +34,7 @@ def algorithm_columns(cells: Cells, roles: Roles, keys: Keys, options: TableOpti
     if len(numeric) < 2 or cells.sheet.headed(["value"]):
         raise _no_algorithms(cells, roles, keys)
     values = pd.DataFrame({name: cells.sheet.numbers(name, skip=FAILURES) for name in numeric})
+    values = values.where(np.isfinite(values))
     summary = [name for name in numeric if headings.is_verdict(name) or heading_key(name) in _SUMMARY_HEADINGS]
     rest = values.drop(columns=summary)
     values = values.drop(columns=[name for name in summary if _is_summary(values[name], rest)])
