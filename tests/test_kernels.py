@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from whywins.binpacking.solvers.catalogue import BUILT_IN
 
 from whywins import Instance, indicators, solve
 from whywins.binpacking.bounds import lower_bound
 from whywins.binpacking.lp_bound import lp_bound
 from whywins.binpacking.random_packing import random_packings
 from whywins.binpacking.selection.neighbours import two_nearest_vote
+from whywins.binpacking.solvers.catalogue import BUILT_IN
 from whywins.binpacking.solvers.moves import MOVES
 from whywins.user_code.reporter import Reporter
 

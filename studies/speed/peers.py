@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from timing import SEED, seconds, uniform
-from whywins.binpacking.solvers.catalogue import BUILT_IN
 
 import whywins
 from whywins.binpacking.bounds import lower_bound
 from whywins.binpacking.generators import generate_instances
 from whywins.binpacking.random_packing import random_packings
+from whywins.binpacking.solvers.catalogue import BUILT_IN
 from whywins.binpacking.solvers.moves import move_table, new_rings
 
 INPUTS = {"500 items": (500, 250, 500, 1000), "20,000 items": (20_000, 5000, 60_000, 100_000)}

@@ -27,6 +27,7 @@ from whywins.intervention.subject import Subject
 from whywins.problem import trajectory
 from whywins.problem.algorithm import Algorithm
 from whywins.results.comparison import compare_table
+from whywins.results.comparison_text import effort_sentence
 from whywins.results.table import ResultsTable
 
 _PAPER = "paper"
@@ -204,7 +205,7 @@ def _standing(table: ResultsTable, request: _Request) -> dict[str, list[str]]:
     if request.method == _PAPER:
         return {}
     (pair,) = compare_table(table).pairs
-    return {"standing": [pair.sentence()], "effort": []}
+    return {"standing": [pair.sentence()], "effort": [effort_sentence(table, pair)]}
 
 
 def _probed(plan: Plan, pair: Sequence[Algorithm], table: ResultsTable) -> ResultsTable | None:

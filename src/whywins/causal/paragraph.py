@@ -51,7 +51,7 @@ def who_wins(model: "CausalModel") -> list[str]:
         f"Of {counted(overall.count, 'instance')}, {model.a} wins {wins:,} ({overall.on_quality[0]:,} on quality) and "
         f"{model.b} wins {losses:,} ({overall.on_quality[1]:,} on quality)" + (f"; {ties:,} are ties." if ties else ".")
     )
-    gap = _gap_text(model, overall.gap)
+    gap = gap_text(model, overall.gap)
     return [f"{tally} On average, {gap}." if gap else tally]
 
 
@@ -66,7 +66,7 @@ def where(model: "CausalModel") -> list[str]:
     for side in (0, 1):
         if clear := [rule for rule in model.rules if rule.conditions and rule.side == side and rule.clear]:
             rule = max(clear, key=lambda rule: 2 * rule.wins - rule.count)
-            gap = _gap_text(model, rule.gap)
+            gap = gap_text(model, rule.gap)
             sentences.append(f"{rule} There, {gap}." if gap else str(rule))
             told.append(rule)
     if glossary := _glossary(model, indicators_of(told)):
@@ -153,7 +153,7 @@ def _accuracy_text(model: "CausalModel") -> str:
     return text
 
 
-def _gap_text(model: "CausalModel", gap: Gap | None) -> str:
+def gap_text(model: "CausalModel", gap: Gap | None) -> str:
     if gap is None or gap.interval is None or not any(gap.interval):
         return ""
     leader, sign = (model.a, 1) if gap.mean >= 0 else (model.b, -1)

@@ -66,7 +66,7 @@ class Explanation(CausalModel):
         """The sentences of the opening paragraph, by the question that they answer."""
         where = paragraph.where(self)
         return {
-            "Who wins": [*paragraph.why_unexplained(self), *(self.standing or paragraph.who_wins(self))],
+            "Who wins": [*paragraph.why_unexplained(self), *(self.standing or paragraph.who_wins(self)), *self._gap()],
             "Where": [f"By observation, {where[0][0].lower()}{where[0][1:]}", *where[1:]] if where else [],
             "Which difference": self.ablation.headline() if self.ablation else [],
             "Why": [*self._causes_by_experiment(), *paragraph.observed_causes(self), *self._mechanism()],
@@ -104,6 +104,10 @@ class Explanation(CausalModel):
                 "experiment_runs": self.cost.runs if self.cost else 0,
             }
         )
+
+    def _gap(self) -> list[str]:
+        gap = paragraph.gap_text(self, self.overall.gap)
+        return [f"On average, {gap}."] if gap and self.standing and self.differ else []
 
     def _experiment_tables(self) -> dict[str, "pd.DataFrame"]:
         return {EXPERIMENTS: claim_frame(self.claims)} if self.claims else {}
