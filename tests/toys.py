@@ -1,7 +1,5 @@
 """Solvers whose strengths are known, because we built them in."""
 
-import random
-
 
 def _packing(instance, well):
     """Next fit in file order, which wastes a bin if it is not done well."""
@@ -22,25 +20,6 @@ def good_when_many(instance, seed):
 
 def good_when_few(instance, seed):
     return {"packing": _packing(instance, len(instance) <= 60), "evaluations": 1}
-
-
-class Diligent:
-    """Its effort decides its result. Its noise only follows the same luck."""
-
-    parameters = {"effort": [0.0, 0.5, 1.0], "loudness": [0.0, 0.5, 1.0]}
-
-    def __init__(self, effort=0.5, loudness=0.5):
-        self.effort, self.loudness = effort, loudness
-
-    def solve(self, instance, seed, report):
-        luck = random.Random(seed).random()
-        report.evaluations += 2
-        report.indicators.update(work=luck + self.effort, noise=luck + self.loudness)
-        return _packing(instance, luck + self.effort > 1)
-
-
-def mediocre(instance, seed):
-    return {"packing": _packing(instance, False), "evaluations": 1}
 
 
 def by_capacity(instance, seed, likes_large=True):

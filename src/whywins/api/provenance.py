@@ -15,6 +15,7 @@ from whywins.problem.domain import Domain
 from whywins.problem.features import Features
 from whywins.problem.problem import Problem
 from whywins.problem.versioned import Identity, Uses
+from whywins.user_code import trust
 from whywins.user_code.finding import locate_code
 from whywins.user_code.indicators import OwnIndicators
 from whywins.user_code.irace import PROBLEM_NAME
@@ -97,3 +98,14 @@ def require_unchanged(origin: Origin) -> None:
             )
         if changed is None:
             notice(f"{then['name']} is not here, so whether it has changed since the model was made cannot be checked.")
+
+
+def require_trusted(origin: Origin) -> None:
+    """Code that was never run from here is refused as that, rather than as changed."""
+    for then in origin.code:
+        try:
+            found = locate_code(then["name"])
+        except InputError:
+            continue  # using it will say what is wrong
+        if found.needs_trust and not trust.is_known(found.name, found.location):
+            trust.require(found.name, found.location)

@@ -9,7 +9,7 @@ from whywins.api.catalogue import Catalogue
 from whywins.api.inputs import Plan
 from whywins.api.options import RunOptions
 from whywins.api.problems import find_domain, instances_of
-from whywins.api.provenance import Origin, require_unchanged
+from whywins.api.provenance import Origin, require_trusted, require_unchanged
 from whywins.base.errors import InputError
 from whywins.experiment.lab import Lab
 from whywins.intervention.explanation import Explanation
@@ -29,6 +29,7 @@ def reopened(model: Explanation, options: RunOptions) -> Iterator[Plan]:
         )
     options = replace(options, **{name: model.provenance[name] for name in _READING if name in model.provenance})
     given = None if options.problem is None else find_domain(options.problem)
+    require_trusted(origin)
     require_unchanged(origin)
     domain = given or find_domain(origin.problem, from_file=True)
     with opened(options.store) as store:

@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from whywins.user_code.sources import imported_files
 from whywins.user_code.tracer import is_installed
 
 _SCRIPT_ENDINGS = (".sh", ".bash", ".py", ".r", ".jl", ".js", ".mjs", ".pl", ".pm", ".rb", ".lua", ".m", ".bat", ".ps1")
@@ -43,8 +44,10 @@ def files_behind(program: Path, folder: Path) -> list[Path]:
 
 def _named_in(script: Path, folder: Path) -> Iterator[Path]:
     may_name_files = is_code(script) or script.suffix.lower() in _SETTINGS_ENDINGS or not script.suffix
-    is_traced = script.suffix == ".py"
-    if not may_name_files or is_traced or is_system_file(script) or is_installed(str(script)):
+    if not may_name_files or is_system_file(script) or is_installed(str(script)):
+        return
+    if script.suffix == ".py":  # the tracer sees the rest, unless Python is told to ignore its environment
+        yield from imported_files(script)
         return
     if not os.access(script, os.R_OK) or script.stat().st_size > _MOST_BYTES:
         return

@@ -85,6 +85,13 @@ def locate_object(code: object, name: str) -> Location:
     return imports.location(target, _CLASS_MARK.sub(b"", target), Path.cwd())
 
 
+def imported_files(script: Path) -> list[Path]:
+    """The modules beside a script that it imports."""
+    imports = _Imports((str(script.parent),), None)
+    imports.follow([script.stem])
+    return [source.file for source in imports.sources.values()]
+
+
 def restore(sources: Sequence[Source], scratch: Path) -> None:
     """Make these very files importable, even where they are absent or have been edited since."""
     if all(source.is_in_place for source in sources):

@@ -33,6 +33,11 @@ def extend(name: str, location: Location, files: Iterable[Path]) -> None:
         _save(key, _as_they_stand(files) | known)
 
 
+def is_known(name: str, location: Location) -> bool:
+    """Whether the user has ever asked for this name in this place."""
+    return _load(_key(name, location)) is not None
+
+
 def require(name: str, location: Location) -> None:
     key = _key(name, location)
     remedy = f"If you trust it, allow it with: whywins trust {shlex.quote(name)}"

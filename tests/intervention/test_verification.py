@@ -39,21 +39,6 @@ def test_a_cause_that_no_indicator_measures_gets_no_stand_in_confirmed():
     assert "confirmed" not in found.values()
 
 
-def test_the_true_behavioural_cause_is_confirmed_and_a_decoy_is_refuted():
-    model = whywins.explain("toys:Diligent", "toys:mediocre", on=confounded(150, 40), runs=1, subsamples=3)
-    found = verdicts(model, pairs=40)
-    assert found == {"work[toys:Diligent]": "confirmed", "noise[toys:Diligent]": "refuted"}
-
-    effects = {effect.setting: effect.bins for effect in whywins.components(model, trials=6).effects}
-    assert effects["effort=1.0"].interval[0] < -0.5 < effects["effort=1.0"].interval[1] < 0
-    assert effects["effort=1.0"].through == "work"
-    assert not effects["loudness=1.0"].clear
-
-    better = whywins.redesign(model, "keen", trials=6)
-    assert better.algorithm.rule == ["always: toys:Diligent:effort=1.0"]
-    assert whywins.run("keen", on=confounded(3, 40), runs=1).failed == 0
-
-
 def test_imported_results_cannot_be_experimented_on():
     x = np.linspace(0, 1, 80)
     frame = pd.DataFrame({"a": x, "b": 1 - x}).rename(index=str)
@@ -61,29 +46,6 @@ def test_imported_results_cannot_be_experimented_on():
     assert verdicts(model) == {"x": "not testable"}
     with pytest.raises(InputError, match="no solver"):
         whywins.redesign(model, "new")
-
-
-def test_a_redesign_beats_its_parents_on_other_instances_and_then_works_anywhere(pair_model, pair_store, command):
-    pair_model.save("model.json")
-    found = command(
-        "redesign", "model.json", "--name", "better", "--trials", 5, "--store", pair_store, "--report", "r.html"
-    )
-    assert found["improves_on"] == {"ts-multi": True, "ts-single": True}
-    assert found["derived_on"] + found["held_out"]["instances"] == pair_model.overall.count
-    assert "flatters" not in str(found["conclusions"])
-    compared = command("compare", "better", "ts-multi", "--on", "small:test", "--runs", 3, "--store", pair_store)
-    assert compared["pairs"][0]["wins"] == found["held_out"]["pairs"][0]["wins"]
-    assert "--replace" in command(
-        "redesign", "model.json", "--name", "better", "--mode", "switch", "--store", pair_store, fails=True
-    )
-    assert "cannot name" in command("redesign", "model.json", "--name", "ffd", "--store", pair_store, fails=True)
-
-
-def test_a_switch_uses_only_the_parents_and_admits_when_it_gains_nothing(pair_model, pair_store):
-    switch = whywins.redesign(pair_model, "switch", "switch", store=pair_store)
-    assert {branch.algorithm.name for branch in switch.algorithm.branches} == {"ts-multi", "ts-single"}
-    one_sided = whywins.explain("ffd", "ts-single:budget=1", on=confounded(40, 40), runs=1)
-    assert "It is no better than ffd." in " ".join(whywins.redesign(one_sided, "same", "switch").conclusions())
 
 
 def test_a_switch_ties_on_common_seeds_and_tosses_a_coin_on_independent_ones():

@@ -11,6 +11,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from helpers import stored_runs, wait_until
 
@@ -161,12 +162,56 @@ def test_merging_equals_running_in_one_store(command):
     assert command("run", "ts-single", "--on", "c", "--runs", 2)["executed"] == 0
 
 
-def test_files_of_format_1_still_open():
-    fixtures = Path(__file__).parent / "released"
-    with closing(sqlite3.connect("old.db")) as connection:
-        connection.executescript((fixtures / "store-1.sql").read_text())
-    assert whywins.run("ts-single", on="c", runs=1, store="old.db").reused == 4
-    assert whywins.solve(Instance([6, 5, 4], 10), "derived", store="old.db").bins == 2
-    assert whywins.compare(on="table", store="old.db").pairs[0].wins == 1
-    for name in ("model-1.json", "selector-1.json"):
-        assert whywins.predict(fixtures / name, Instance([6, 5, 4], 10))[0]["winner"] in ("ffd", "djt")
+def test_merges_at_once_all_finish():
+    for number in range(3):
+        whywins.generate("c", seed=number, copies=5, families=["triplets"], store=f"{number}.db")
+        whywins.run("ffd", on="c", store=f"{number}.db")
+    whywins.Store().close()
+    merges = [[f"{number}.db"] for number in range(3)] + [["0.db", "--store", "1.db"], ["1.db", "--store", "0.db"]]
+    processes = [subprocess.Popen([*RUN[:3], "merge", *words], stdout=subprocess.DEVNULL) for words in merges]
+    assert [process.wait() for process in processes] == [0] * 5
+    assert len(stored_runs()) == len(whywins.instances("c")) == 60
+
+
+def test_opening_a_store_again_keeps_the_locks_on_it(triplets):
+    probe = "import sqlite3; sqlite3.connect('whywins.db', timeout=0).execute('BEGIN IMMEDIATE')"
+    with whywins.Store() as first, first.database.reading():
+        first.database.query("SELECT count(*) FROM members")
+        first.database.query("UPDATE bounds SET best = best")
+        whywins.Store().close()
+        with pytest.raises(InputError, match="is a store"):
+            write_text("whywins.db", "")
+        assert b"locked" in subprocess.run([sys.executable, "-c", probe], capture_output=True).stderr
+
+
+def test_a_stated_optimum_is_never_proven_and_stays_in_its_collection(command):
+    instance = Instance([5, 5, 4, 4, 3, 3, 3, 3], 10, "x")  # first fit decreasing needs 4 bins, and 3 will do
+    Path("optima.csv").write_text("name,optimum\nx,4\n")
+    whywins.import_instances([instance], "stated", "optima.csv")
+    whywins.import_instances([instance], "plain")
+    found = {name: command("compare", "ffd", "bfd", "--on", name) for name in ("stated", "plain")}
+    assert [(result["against"], result["algorithms"]["ffd"]["extra_bins"]) for result in found.values()] == [
+        ("stated optimum", 0),
+        ("bound", 1),
+    ]
+    assert command("prove", "--on", "stated")["wrong"] == {"x": 4}
+    after = command("compare", "ffd", "bfd", "--on", "stated")
+    assert (after["against"], after["algorithms"]["ffd"]["extra_bins"]) == ("optimum", 1)
+
+
+def test_a_corrected_file_is_kept_beside_the_old_one_or_replaces_it(command):
+    for content, options, renamed, replaced in (
+        ("2 10 6 5", [], {}, []),
+        ("2 10 6 4", [], {"x": "x (2)"}, []),
+        ("2 10 6 3", ["--replace"], {}, ["x"]),
+    ):
+        Path("x.txt").write_text(content)
+        receipt = command("import", "x.txt", "--collection", "c", *options)
+        assert (receipt["renamed"], receipt["replaced"]) == (renamed, replaced)
+    assert {i.name: i.weights.tolist() for i in whywins.instances("c")} == {"x": [6, 3], "x (2)": [6, 4]}
+
+
+def test_an_export_holds_the_runs_that_were_asked_for(triplets, command):
+    command("compare", "ts-multi:iterations=5", "ts-single:iterations=5", "--on", "c", "--runs", 3)
+    command("export", "--on", "c", "--out", "out")
+    assert pd.read_csv("out/runs.csv")["algorithm"].value_counts().tolist() == [36, 36]

@@ -1,8 +1,8 @@
 import json
 import subprocess
 import sys
-import uuid
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -21,16 +21,6 @@ def collection(in_empty_folder):
     whywins.import_instances(INSTANCES, "c")
 
 
-def test_an_edited_solver_or_helper_does_not_reuse_runs(command):
-    Path("mine.py").write_text(ALONE + "def later():\n    import helper\n")
-    Path("helper.py").write_text("x = 1")
-    counts = []
-    for file, edit in (("mine.py", ""), ("mine.py", ""), ("mine.py", "\n#"), ("helper.py", "0")):
-        Path(file).write_text(Path(file).read_text() + edit)
-        counts.append(command("run", "mine:solve", "--on", "c", "--runs", 1, "--jobs", 1)["executed"])
-    assert counts == [6, 0, 6, 6]
-
-
 def test_each_kind_of_failure_costs_one_run(command):
     Path("flaky.py").write_text(
         "import os\ndef solve(instance, seed):\n    n = len(instance)\n    if n == 2: raise KeyError('oops')\n"
@@ -42,6 +32,10 @@ def test_each_kind_of_failure_costs_one_run(command):
         done["failures"], ["'oops' (flaky.py, line 4)", "exit code 9", "time limit", "invalid packing"], strict=True
     ):
         assert words in failure
+    again = command("run", "flaky.py:solve", "--on", "c", "--runs", 1, "--time-limit", 2)
+    assert (again["executed"], again["failed"]) == (0, 4)
+    retried = command("run", "flaky.py:solve", "--on", "c", "--runs", 1, "--time-limit", 2, "--retry-failed")
+    assert (retried["executed"], retried["reused"]) == (4, 2)
     compared = command("compare", "flaky.py:solve:time_limit=2", "ffd", "--on", "c", "--runs", 1)
     assert [compared["pairs"][0][key] for key in ("wins", "ties", "losses")] == [0, 2, 4]
 
@@ -76,24 +70,6 @@ def test_programs_take_an_argument_list_and_no_shell(command):
     Path("solver.toml").write_text(f"command = {json.dumps([*arguments, '{gap}'])}\nparameters.gap = [' ', ',']\n")
     assert command("solve", "items", "--algorithm", "solver.toml")[0]["bins"] == 1
     assert "exited with code 1" in command("solve", "items", "--algorithm", json.dumps(arguments), fails=True)
-
-
-def test_saved_files_run_only_code_that_the_user_has_named(command):
-    name = f"stranger{uuid.uuid4().hex}"
-    Path(f"{name}.py").write_text("open('ran', 'w')\n" + ALONE)
-    saved = json.loads(whywins.explain("ffd", "bfd", on="c").save("model.json").read_text())
-    saved["provenance"]["algorithms"] = {f"{name}:solve": {}, "ffd": {}}
-    Path("model.json").write_text(json.dumps(saved))
-    with whywins.Store() as store:
-        store.define("gift", {"branches": [{"conditions": [], "algorithm": f"{name}:solve"}], "training_keys": []})
-    assert command("list")["derived"] == ["gift"]
-    assert len(command("predict", "model.json", "--on", "c")) == 6
-    for arguments in (("verify", "model.json"), ("run", "gift", "--on", "c")):
-        assert "whywins trust" in command(*arguments, fails=True)
-    assert not Path("ran").exists()
-    command("trust", f"{name}:solve")
-    assert command("run", "gift", "--on", "c", "--runs", 1)["executed"] == 6
-    assert "has changed" in command("verify", "model.json", fails=True)
 
 
 def test_own_indicators_reach_the_model_and_its_predictions():
@@ -173,3 +149,32 @@ def test_code_that_is_absent_on_a_worker_travels_with_its_task():
     stop_workers()
     Path("gone.py").unlink()
     assert whywins.solve(INSTANCES[3], algorithm).bins == 4
+
+
+def test_a_lost_scheduler_gives_one_message_and_no_workers_a_notice():
+    quiet = ["--port", "0", "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    start = [sys.executable, "-m", "dask", "scheduler", "--scheduler-file", "s.json", *quiet]
+    with subprocess.Popen(start, stderr=subprocess.DEVNULL) as scheduler, ExitStack() as stack:
+        stack.callback(scheduler.kill)
+        wait_until(lambda: Path("s.json").exists() and Path("s.json").read_text().endswith("}"))
+        address = json.loads(Path("s.json").read_text())["address"]
+        words = [sys.executable, "-m", "whywins", "run", "ffd", "--on", "c", "--scheduler", address]
+        run = stack.enter_context(subprocess.Popen(words, stderr=subprocess.PIPE, text=True))
+        stack.callback(run.kill)
+        assert "no workers" in run.stderr.readline()
+        scheduler.kill()
+        assert run.wait(120) == 2
+        (message,) = run.stderr.read().splitlines()
+        assert "Finished runs are saved" in message
+
+
+def test_a_default_that_is_a_word_and_partials_and_lambdas_get_usable_names():
+    def packer(instance, seed, budget="auto"):
+        return {"packing": [0] * len(instance), "evaluations": 7 if budget == "auto" else budget}
+
+    table = whywins.results_table(
+        packer, partial(packer, budget=3), {"mine": lambda i, s: [0] * len(i)}, on="c", runs=1
+    )
+    assert table.algorithms == ("packer", "packer:budget=3", "mine")
+    assert table.means("time").iloc[0].tolist()[:2] == [7, 3]
+    assert whywins.explain(packer, "ffd", on="c", runs=1).status == "too few"

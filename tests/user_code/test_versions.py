@@ -1,0 +1,169 @@
+"""A run is reused only if it would come out the same."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import whywins
+from whywins import InputError, Instance
+
+SOLVE = "def solve(instance, seed):\n    {}\n    return list(range(3)) if int(apart) else [0] * 3\n"
+PRINT = "print(*range(3), sep='\\n' if int(apart) else ' ')\n"
+PYTHON = sys.executable
+SHELL = "#!/bin/sh\n"
+IN_SHELL = """if [ "$apart" = 1 ]; then printf '0\\n1\\n2\\n'; else echo 0 1 2; fi\n"""
+
+# The solver's name, and its files. The last file holds a 0, which the test turns into a 1.
+CASES = {
+    "import in a function": ("s:solve", {"s.py": SOLVE.format("from h import apart"), "h.py": "apart = 0"}),
+    "relative import": (
+        "p.s:solve",
+        {"p/__init__.py": "", "p/s.py": SOLVE.format("from .h import apart"), "p/h.py": "apart = 0"},
+    ),
+    "importlib": (
+        "s:solve",
+        {"s.py": SOLVE.format("import importlib; apart = importlib.import_module('h').apart"), "h.py": "apart = 0"},
+    ),
+    "data file": ("s.py:solve", {"s.py": SOLVE.format("apart = open('d.txt').read()"), "d.txt": "0"}),
+    "data read by a library": (
+        "in/s.py:solve",
+        {"in/s.py": SOLVE.format("import numpy; apart = numpy.loadtxt(__file__ + '.d')"), "in/s.py.d": "0"},
+    ),
+    "a script's helper": ([PYTHON, "s.py"], {"s.py": "from h import apart\n" + PRINT, "h.py": "apart = 0"}),
+    "python -m": ([PYTHON, "-m", "p"], {"p/__main__.py": "from .h import apart\n" + PRINT, "p/h.py": "apart = 0"}),
+    "behind a wrapper": (
+        ["./w.sh"],
+        {"w.sh": f"{SHELL}exec {PYTHON} s.py", "s.py": "apart = open('d').read()\n" + PRINT, "d": "0"},
+    ),
+    "isolated python": ([PYTHON, "-E", "s.py"], {"s.py": "from h import apart\n" + PRINT, "h.py": "apart = 0"}),
+    "sourced by a shell": (
+        ["./w.sh"],
+        {"w.sh": f'{SHELL}. "$(dirname "$0")/lib/h.sh"\necho ran >> log\n{IN_SHELL}', "lib/h.sh": "apart=0"},
+    ),
+    "declared": (
+        "s.toml",
+        {
+            "s.toml": 'command = ["./w.sh"]\nuses = ["*.dat"]',
+            "w.sh": f"{SHELL}apart=$(cat *.dat)\n{IN_SHELL}",
+            "x.dat": "0",
+        },
+    ),
+}
+
+
+@pytest.fixture(autouse=True)
+def collection(in_empty_folder):
+    whywins.import_instances([Instance([1, 2, 3], 10, "x")], "c")
+
+
+def write(files):
+    for name, content in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(content)
+        Path(name).chmod(0o755 if name.endswith(".sh") else 0o644)
+
+
+def outcome(solver):
+    """The runs that were executed, and the bins."""
+    name = json.dumps(solver) if isinstance(solver, list) else solver
+    executed = whywins.run(name, on="c", runs=1).executed
+    return executed, whywins.results_table(name, on="c", runs=1).values.iloc[0, 0]
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_an_edit_gives_fresh_runs_and_undoing_it_finds_the_old_ones(case):
+    solver, files = CASES[case]
+    last, content = list(files.items())[-1]
+    write(files)
+    assert [outcome(solver), outcome(solver)] == [(1, 1), (0, 1)]
+    write({last: content.replace("0", "1")})
+    assert outcome(solver) == (1, 3)
+    write({last: content})
+    assert outcome(solver) == (0, 1)
+
+
+def test_an_upgraded_library_gives_fresh_runs(monkeypatch):
+    def install(version, apart):
+        shutil.rmtree("env", ignore_errors=True)
+        metadata = {"METADATA": f"Name: packing-lib\nVersion: {version}\n", "top_level.txt": "packlib"}
+        write({f"env/site-packages/packing_lib-{version}.dist-info/{name}": text for name, text in metadata.items()})
+        write({"env/site-packages/packlib/__init__.py": f"apart = {apart}"})
+
+    write({"s.py": SOLVE.format("apart = __import__('packlib').apart")})
+    install("1.0", 0)
+    monkeypatch.syspath_prepend(Path("env/site-packages").absolute())
+    assert [outcome("s:solve"), outcome("s:solve")] == [(1, 1), (0, 1)]
+    install("2.0", 1)
+    assert outcome("s:solve") == (1, 3)
+
+
+def test_a_variable_or_a_file_that_appears_gives_fresh_runs(monkeypatch):
+    write({"s.py": SOLVE.format("import os; apart = os.getenv('APART', 0) or os.path.exists('flag')")})
+    assert outcome("s:solve") == (1, 1)
+    monkeypatch.setenv("APART", "1")
+    assert outcome("s:solve") == (1, 3)
+    monkeypatch.delenv("APART")
+    write({"flag": ""})
+    assert outcome("s:solve") == (1, 3)
+
+
+def test_a_solvers_own_log_is_no_part_of_its_version():
+    write({"s.py": SOLVE.format("apart = 0; print(seed, file=open('log', 'a')); open('log').read()")})
+    assert [whywins.run("s:solve", on="c", runs=3).executed for _ in range(2)] == [3, 0]
+
+
+def test_a_copied_project_is_checked_against_its_own_files(monkeypatch, tmp_path_factory):
+    write(CASES["data file"][1])
+    outcome("s:solve")
+    monkeypatch.chdir(shutil.copytree(Path.cwd(), tmp_path_factory.mktemp("elsewhere") / "copy"))
+    assert outcome("s:solve") == (0, 1)
+    write({"d.txt": "1"})
+    assert outcome("s:solve") == (1, 3)
+
+
+def test_the_plain_name_is_the_current_version(command):
+    write(CASES["data file"][1])
+    outcome("s:solve")
+    write({"d.txt": "1"})
+    assert [row["name"] for row in command("list")["algorithms"]] == ["s:solve (earlier version 1)"]
+    outcome("s:solve")
+    command("export", "--on", "c", "--out", "out")
+    bins = pd.read_csv("out/runs.csv").set_index("algorithm")["bins"]
+    assert bins.to_dict() == {"s:solve (earlier version 1)": 1, "s:solve": 3}
+
+
+@pytest.mark.parametrize("edited", ["s.py", "d.txt"])
+def test_models_and_selectors_know_when_their_solver_has_changed(edited):
+    write(CASES["data file"][1])
+    whywins.import_instances([Instance([1, 2, 3], capacity) for capacity in range(11, 23)], "c")
+    whywins.explain("s:solve", "ffd", on="c", runs=1).save("model.json")
+    whywins.select("s:solve", "ffd", on="c", runs=1).save("selector.json")
+    assert len(whywins.predict("selector.json", on="c")) == 13
+    write({edited: Path(edited).read_text() + " "})
+    for file in ("model.json", "selector.json"):
+        with pytest.raises(InputError, match="has changed since the model was made"):
+            whywins.predict(file, on="c")
+    with pytest.raises(InputError, match="has changed since the model was made"):
+        whywins.run("selector.json", on="c")
+
+
+def test_a_solver_sees_its_own_order_unit_and_labels():
+    def next_fit(instance, seed):
+        bins, load = [[]], 0
+        for item, weight in enumerate(instance.weights):
+            if (load := load + weight) > instance.capacity:
+                bins.append([])
+                load = weight
+            bins[-1].append(item)
+        return {"packing": bins, "indicators": {"capacity": instance.capacity, "labelled": bool(instance.labels)}}
+
+    whywins.import_instances([Instance([6, 4, 6, 4, 6, 4], 10)], "paired")
+    whywins.import_instances([Instance([60, 60, 60, 40, 40, 40], 100, labels="abcdef")], "sorted")
+    table = whywins.results_table(next_fit, on="paired,sorted", runs=1)
+    assert table.values["next_fit"].tolist() == [3, 4]
+    assert table.behaviour["next_fit"].to_numpy().tolist() == [[10, 0], [100, 1]]
+    assert [whywins.run("ffd", on=name).executed for name in ("paired", "sorted")] == [1, 0]
