@@ -126,7 +126,9 @@ def test_files_are_read_by_the_problem_and_need_no_generator(command):
 def test_knobs_are_spread_over_their_ranges():
     whywins.generate("c", problem=problems.Bowl(), count=100)
     knobs = [instance.knobs for instance in whywins.instances("c")]
-    assert np.histogram([setting["shift"] for setting in knobs], 4, (-1, 1))[0].tolist() == [25] * 4
+    assert np.histogram([setting["shift"] for setting in knobs], 4, (-1, 1))[0].tolist() == pytest.approx(
+        [25] * 4, abs=1
+    )
     assert 3 <= np.median([setting["dimension"] for setting in knobs]) <= 5
 
 

@@ -105,7 +105,7 @@ def predict(
         return _from_tables(model, [read_features(table, decimal) for table in given or [features]], probe, at_budget)
     if origin is None:
         raise InputError(f"This model was learned from imported results, and {on} does not have their features.")
-    catalogue = Catalogue(store, domain or find_domain(origin.problem, from_file=True))
+    catalogue = Catalogue(store, domain or find_domain(origin.problem_here, from_file=True))
     if isinstance(on, str):
         with opened(store) as source:
             instances = instances_of(source, on, catalogue.domain)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import whywins
@@ -49,6 +50,15 @@ class Origin:
         if "algorithms" not in provenance:
             return None
         return cls(**{part.name: provenance[part.name] for part in fields(cls) if part.name in provenance})
+
+    @property
+    def problem_here(self) -> str:
+        """The problem's name from the current folder. Its file may be where it was, rather than beside us."""
+        file, _, attribute = self.problem.rpartition(":")
+        if not file.endswith(".py") or Path(file).exists():
+            return self.problem
+        places = (Path(code["here"], file) for code in self.code if "here" in code)
+        return next((f"{place}:{attribute}" for place in places if place.is_file()), self.problem)
 
     @staticmethod
     def is_same(now: Identity, then: Identity) -> bool:

@@ -31,7 +31,7 @@ def reopened(model: Explanation, options: RunOptions) -> Iterator[Plan]:
     given = None if options.problem is None else find_domain(options.problem)
     require_trusted(origin)
     require_unchanged(origin)
-    domain = given or find_domain(origin.problem, from_file=True)
+    domain = given or find_domain(origin.problem_here, from_file=True)
     with opened(options.store) as store:
         catalogue = Catalogue(store, domain)
         algorithms = catalogue.saved_algorithms(origin)

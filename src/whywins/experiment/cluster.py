@@ -91,9 +91,10 @@ def _connected(scheduler: Scheduler, running: "set[Future]") -> Iterator["Client
         raise InputError("A cluster needs Dask. Install whywins with its `cluster` extra.") from None
     with ExitStack() as stack:
         if isinstance(scheduler, str):
-            for name in ("distributed", "tornado"):  # a lost connection would fill the screen with their tracebacks
-                stack.callback(logging.getLogger(name).setLevel, logging.getLogger(name).level)
-                logging.getLogger(name).setLevel(logging.CRITICAL + 1)
+            # A lost connection would fill the screen with their tracebacks.
+            for log in (*logging.getLogger("distributed").handlers, *map(logging.getLogger, ("tornado", "asyncio"))):
+                stack.callback(log.setLevel, log.level)
+                log.setLevel(logging.CRITICAL + 1)
             try:
                 client = distributed.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
             except (OSError, ValueError, RuntimeError):
