@@ -5,8 +5,7 @@ it then looks like a cause as well. Here the other causes enter a logistic model
 and each group has an intercept of its own.
 """
 
-from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 
 import numpy as np
 from scipy.special import chdtrc
@@ -15,24 +14,7 @@ from whywins.causal.logistic import LogisticFit, Regression, fit_from, fit_neste
 from whywins.causal.sample import Sample
 
 _ALPHA = 0.002  # strict, since the candidates and their cuts were chosen on the same data
-_MOST_REMEMBERED = 64  # tests, each of which holds its terms
 _KNOTS = (0.0, 0.2, 0.4, 0.6, 0.8)
-
-
-@dataclass(frozen=True, eq=False)
-class _Question:
-    """One yes-or-no question about the outcome, fitted on the whole sample without a variable and with it."""
-
-    rows: np.ndarray
-    regression: Regression
-    without: LogisticFit
-    with_it: LogisticFit
-
-    def gain(self, chosen: np.ndarray | None) -> float:
-        if chosen is None:
-            return self.without.deviance - self.with_it.deviance
-        part = self.regression.rows(chosen[self.rows])
-        return fit_from(self.without, part).deviance - fit_from(self.with_it, part).deviance
 
 
 class Confirmation:
@@ -41,7 +23,8 @@ class Confirmation:
     def __init__(self, sample: Sample) -> None:
         self.sample = sample
         self._terms = cache(self._terms_of)
-        self._questions = lru_cache(_MOST_REMEMBERED)(self._questions_of)
+        self._fits = cache(self._fits_of)
+        self._by_group = np.arange(len(sample)) if sample.groups is None else np.argsort(sample.groups, kind="stable")
 
     def confirmed(self, causes: list[int], chosen: np.ndarray | None = None) -> list[int]:
         """Drop the weakest cause until each one adds to the others.
@@ -58,28 +41,36 @@ class Confirmation:
 
     def p_value(self, variable: int, given: tuple[int, ...], chosen: np.ndarray | None) -> float:
         """The likelihood-ratio test of one variable, given others."""
-        questions = self._questions(variable, given)
-        gain = sum(question.gain(chosen) for question in questions)
-        freedom = len(self._terms(variable, _KNOTS[:1])) * len(questions)
+        fits = self._fits(variable, given)
+        if chosen is not None:
+            fits = [
+                (fit_from(without, regression), fit_from(with_it, regression))
+                for (without, with_it), regression in zip(fits, self._regressions(variable, given, chosen), strict=True)
+            ]
+        gain = sum(without.deviance - with_it.deviance for without, with_it in fits)
+        freedom = len(self._terms(variable, _KNOTS[:1])) * len(fits)
         return float(chdtrc(max(freedom, 1), max(gain, 0.0)))
 
-    def _questions_of(self, variable: int, given: tuple[int, ...]) -> list[_Question]:
+    def _fits_of(self, variable: int, given: tuple[int, ...]) -> list[tuple[LogisticFit, LogisticFit]]:
+        """On the whole sample, without the variable and with it."""
+        added = len(self._terms(variable, _KNOTS[:1]))
+        everyone = np.ones(len(self.sample), bool)
+        return [fit_nested(regression, added) for regression in self._regressions(variable, given, everyone)]
+
+    def _regressions(self, variable: int, given: tuple[int, ...], chosen: np.ndarray) -> list[Regression]:
+        """Three outcomes make two nested yes-or-no questions."""
         sample = self.sample
         blocks = [np.ones((1, len(sample))), *(self._terms(other, _KNOTS) for other in given)]
         if 1 < len(given) <= 3:
             blocks.append(_dummies(np.ravel_multi_index(tuple(sample.levels[list(given)]), (8,) * len(given))))
-        added = self._terms(variable, _KNOTS[:1])
-        terms = np.vstack([*blocks, added])
+        terms = np.vstack([*blocks, self._terms(variable, _KNOTS[:1])])
         outcome = sample.levels[-1]
-        known = np.flatnonzero(sample.known[variable])
-        if sample.groups is not None:
-            known = known[np.argsort(sample.groups[known], kind="stable")]
-        questions = []
-        for side in np.unique(outcome[known])[1:]:  # three outcomes make two nested questions
-            rows = known[outcome[known] <= side]
-            regression = Regression(terms, outcome == side, sample.groups).rows(rows)
-            questions.append(_Question(rows, regression, *fit_nested(regression, len(added))))
-        return questions
+        known = sample.known[variable]
+        rows = self._by_group[(known & chosen)[self._by_group]]
+        return [
+            Regression(terms, outcome == side, sample.groups).rows(rows[outcome[rows] <= side])
+            for side in np.unique(outcome[known])[1:]
+        ]
 
     def _terms_of(self, variable: int, knots: tuple[float, ...]) -> np.ndarray:
         values, dummies = self.sample.values[variable], _dummies(self.sample.levels[variable])
