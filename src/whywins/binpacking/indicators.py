@@ -12,9 +12,9 @@ from whywins.binpacking.pool import first_fit_decreasing
 from whywins.binpacking.random_packing import random_packings
 from whywins.binpacking.solvers.constructive import CONSTRUCTIONS
 
-VERSION = 2  # raise it whenever an indicator changes, so that stores compute them anew
+VERSION = 3  # raise it whenever an indicator changes, so that stores compute them anew
 RANDOM_SOLUTIONS = 100
-_LEAST_SLACK = 0.02  # in bins; it keeps `level_strain` finite where the items fill the bins exactly
+_LEAST_SLACK = 0.02  # in bins; it keeps a strain finite where the items fill the bins exactly
 _FILLING_WORK = 10  # filling bins with sets costs about as much as this many plain packings
 
 _OF_SIZES = {
@@ -40,7 +40,12 @@ _OF_FIRST_FIT = {
     "overflow": "how far first fit decreasing spills past the lower bound, in bins",
     "ffd_waste": "the free space that first fit decreasing leaves in each closed bin",
 }
-_OF_RANDOM_SOLUTIONS = {"psv": "the spread in fitness of 100 random solutions"}
+_OF_RANDOM_SOLUTIONS = {
+    "psv": "the spread in fitness of 100 random solutions",
+    "random_gap": "about how many bins a random solution needs beyond the lower bound",
+    "random_excess": "the bins that a random solution needs beyond the lower bound, as a share of it",
+    "random_strain": "the free space in a random solution, over that at the lower bound",
+}
 _OF_LEVELLING = {
     "level_peak": "how far the fullest bin overflows if items are spread evenly over the lower bound's bins",
     "level_spill": "the total overflow, in bins, if items are spread evenly over the lower bound's bins",
@@ -76,9 +81,13 @@ def _first_fit(instance: Instance, bound: int) -> tuple[float, ...]:
     return bins - bound, bins - 1 + last - bound, max(waste, 0) / max(bins - 1, 1)
 
 
-def _psv(instance: Instance, bound: int) -> tuple[float, ...]:
+def _random_solutions(instance: Instance, bound: int) -> tuple[float, ...]:
     seed = int(instance.key[:12], 16)
-    return (random_packings(instance.sizes, instance.room, seed, RANDOM_SOLUTIONS)[1].std(ddof=1),)
+    fitness = random_packings(instance.sizes, instance.room, seed, RANDOM_SOLUTIONS)[1]
+    weight = instance.total / instance.room
+    bins = weight / np.sqrt(fitness.mean())  # fitness is the mean squared fill
+    strain = (bins - weight) / (max(bound - weight, 0.0) + _LEAST_SLACK)
+    return fitness.std(ddof=1), bins - bound, (bins - bound) / bound, strain
 
 
 def _levelling(instance: Instance, bound: int) -> tuple[float, ...]:
@@ -128,7 +137,7 @@ def size_indicators(sizes: np.ndarray, room: int, bound: int) -> tuple[float, ..
 _GROUPS: tuple[tuple[tuple[str, ...], Callable[[Instance, int], tuple[float, ...]], int], ...] = (
     (tuple(_OF_SIZES), lambda instance, bound: size_indicators(instance.sizes, instance.room, bound), 0),
     (tuple(_OF_FIRST_FIT), _first_fit, 1),
-    (tuple(_OF_RANDOM_SOLUTIONS), _psv, RANDOM_SOLUTIONS),
+    (tuple(_OF_RANDOM_SOLUTIONS), _random_solutions, RANDOM_SOLUTIONS),
     (tuple(_OF_LEVELLING), _levelling, 1),
     (tuple(_OF_FILLING), _filling, _FILLING_WORK),
 )
