@@ -164,7 +164,8 @@ def _marked(evidence: Evidence, table: ResultsTable, findings: ExperimentFinding
     confirmed = tuple(name for name in findings.confirmed if name in evidence.names)
     refuted = tuple(name for name in findings.refuted if name in evidence.names and name not in confirmed)
     symptoms = tuple(name for name in find_symptoms(table, evidence) if name in evidence.names)
-    return replace(evidence, symptoms=symptoms, refuted=refuted, confirmed=confirmed)
+    opening = {name: values for name, values in evidence.opening.items() if name not in symptoms}
+    return replace(evidence, opening=opening, symptoms=symptoms, refuted=refuted, confirmed=confirmed)
 
 
 def _folds(table: ResultsTable, evidence: Evidence, seed: int) -> np.ndarray:

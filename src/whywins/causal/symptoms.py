@@ -10,6 +10,7 @@ from whywins.results.table import ResultsTable
 
 _RESTATES = 0.92  # of the greatest possible rank correlation; against a yes or no, an AUC of 0.96
 _LEAST_VARIED = 10  # values away from the commonest, for a correlation to mean anything
+_MOST_DRIFT = 0.1  # of its spread between instances, for a behaviour to be steady through a run
 _MOST_ROWS = 5000
 
 
@@ -30,9 +31,30 @@ def find_symptoms(table: ResultsTable, evidence: Evidence) -> tuple[str, ...]:
     for algorithm in table.algorithms:
         endings = [np.asarray(ending, float)[rows] for ending in (*shared, *_endings(table, algorithm))]
         for indicator, values in table.behaviour.get(algorithm, {}).items():
+            name = behaviour_name(indicator, algorithm)
+            if name in evidence.opening and _is_steady(evidence.opening[name], values.to_numpy(float)):
+                continue
             if any(rank_agreement(values.to_numpy(float)[rows], ending) >= _RESTATES for ending in endings):
-                symptoms.append(behaviour_name(indicator, algorithm))
+                symptoms.append(name)
     return tuple(symptoms)
+
+
+def _is_steady(opening: np.ndarray, whole: np.ndarray) -> bool:
+    """Whether it already had its last value while the run was undecided, and so cannot be an echo of the end."""
+    known = np.isfinite(opening) & np.isfinite(whole)
+    if known.sum() < _LEAST_VARIED:
+        return False
+    spread = np.subtract(*np.quantile(whole[known], [0.9, 0.1]))
+    return bool(
+        np.quantile(np.abs(opening - whole)[known], 0.9) < _MOST_DRIFT * spread
+        and _drifts_either_way(opening[known], whole[known])
+    )
+
+
+def _drifts_either_way(opening: np.ndarray, whole: np.ndarray) -> bool:
+    """A count or a best value so far only ever moves one way."""
+    changed = ~np.isclose(opening, whole, rtol=1e-5, atol=0)
+    return changed.mean() < _MOST_DRIFT or _MOST_DRIFT < (whole > opening)[changed].mean() < 1 - _MOST_DRIFT
 
 
 def _endings(table: ResultsTable, algorithm: str) -> list[pd.Series]:

@@ -14,6 +14,7 @@ from whywins.intervention.matching import Design, MatchedPair, closest_pair
 from whywins.intervention.scales import notable, percentiles
 from whywins.intervention.subject import Subject
 from whywins.problem.instance import ProblemInstance
+from whywins.results.statistics import ALPHA, mean_interval
 
 _PILOT_BROODS = 120
 _LEAST_PILOT_PAIRS = 8  # with fewer, a design would need too many broods
@@ -22,6 +23,7 @@ _MOST_BROODS_A_PAIR = 6
 _MARGINS = (0.25, 0.0)  # of each side of the cut that is nearest to it; a wide one shows an effect better
 _MOST_RIVALS = 4
 _MOST_ROUNDS = 3
+_NOTHING = 1e-12
 _RIVAL_STRENGTH = 0.7  # of the tested feature's own association with the outcome
 _RIVAL_CORRELATION = 0.5
 # Another indicator is a confounder if it leaves less unexplained than this share of what the tested one leaves.
@@ -58,6 +60,8 @@ class FeatureTrials:
             if design.loose or judged.verdict != CONFIRMED:
                 return judged.doubted(_moved_too(design.loose))
             if not (confounder := self._find_confounder(name, matched, changes)):
+                if drifting := self._drifting_rival(name, matched, changes, idle_knobs):
+                    return judged.doubted(_moved_too([drifting]))
                 return judged
             # A success that something else explains as well is tried again, with that held still.
             judged = judged.doubted(_moved_too(list(confounder)))
@@ -142,6 +146,25 @@ class FeatureTrials:
             if errors[other] < own * (_ERROR_OF_A_STRONGER_RIVAL if is_stronger else _ERROR_OF_A_WEAKER_RIVAL):
                 return {other: cuts[other]}
         return {}
+
+    def _drifting_rival(
+        self, name: str, matched: Sequence[MatchedPair], changes: np.ndarray, idle_knobs: Collection[str]
+    ) -> str | None:
+        """One that stayed on its side of its cut, but whose shifts leave nothing for the tested feature to explain."""
+        subject = self.subject
+        lows, highs = self._sides(matched, "ranks")
+        shifts = dict(zip(subject.training.names, highs - lows, strict=True))
+        is_strong = {other: subject.strength(other) >= _RIVAL_STRENGTH * subject.strength(name) for other in shifts}
+        for other, shift in shifts.items():
+            is_rival = other != name and other not in idle_knobs and (is_strong[other] or other in subject.model.causes)
+            if not is_rival or not shift.any():
+                continue
+            own_part = shifts[name] - shift * (shift @ shifts[name]) / (shift @ shift)
+            left_over = changes - shift * (shift @ changes) / (shift @ shift)
+            evidence = np.sign(changes.mean()) * own_part * left_over
+            if mean_interval(evidence, 2 * ALPHA)[0] <= _NOTHING:
+                return other
+        return None
 
     def _rivals(self, name: str) -> dict[str, float | None]:
         """Indicators that explain the training outcomes about as well and are correlated with it, with their cuts."""

@@ -10,7 +10,6 @@ import sys
 import tempfile
 import threading
 import time
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +47,6 @@ class Worker:
             start_new_session=True,
         )
         _running.add(self)
-        _start_watchdog()
 
     @property
     def is_alive(self) -> bool:
@@ -66,6 +64,7 @@ class Worker:
     def receive(self, seconds: float) -> Any:
         assert self._process.stdout
         self.deadline = time.monotonic() + seconds
+        _keep_watch()
         try:
             kind, content = pickle.load(self._process.stdout)
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
@@ -109,18 +108,27 @@ class Worker:
 _running: set[Worker] = set()
 _idle: list[tuple[str, Worker]] = []  # each with the code that it has loaded
 _lock = threading.Lock()
+_watching = threading.Event()
 
 
-@cache
-def _start_watchdog() -> None:
-    def watch() -> None:
-        while True:
-            time.sleep(_WATCH_SECONDS)
-            for worker in list(_running):
-                if time.monotonic() > worker.deadline:
-                    worker.time_out()
+def _watch() -> None:
+    """It ends when nobody waits for a worker, since a process with a second thread cannot safely fork."""
+    while True:
+        time.sleep(_WATCH_SECONDS)
+        with _lock:
+            if not (waited_for := [worker for worker in list(_running) if worker.deadline < math.inf]):
+                _watching.clear()
+                return
+        for worker in waited_for:
+            if time.monotonic() > worker.deadline:
+                worker.time_out()
 
-    threading.Thread(target=watch, daemon=True).start()
+
+def _keep_watch() -> None:
+    with _lock:
+        if not _watching.is_set():
+            _watching.set()
+            threading.Thread(target=_watch, daemon=True).start()
 
 
 @atexit.register
