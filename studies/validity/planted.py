@@ -16,6 +16,7 @@ import whywins
 
 INSTANCES = 300
 RUNS = 5
+FIRST_SEED = 1  # the experiments' thresholds were settled on seed 0
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ def examine(plot: Plot, seed: int, store: Path, instances: int = INSTANCES) -> T
 def main(seeds: int) -> None:
     logging.getLogger("whywins").setLevel(logging.ERROR)
     tallies = []
-    for seed in range(seeds):
+    for seed in range(FIRST_SEED, FIRST_SEED + seeds):
         for number, plot in enumerate(PLOTS):
             with tempfile.TemporaryDirectory() as folder:
                 tallies.append(tally := examine(plot, seed * len(PLOTS) + number, Path(folder, "store.db")))

@@ -14,11 +14,11 @@ from whywins.results.dominance import FIRST, TIE
 
 
 def algorithms_differ(evidence: Evidence, a: str, b: str) -> bool:
-    """Whether one wins more often or by more, overall or in some region, or the two behave differently."""
+    """Whether one wins more often or by more, overall or on some instances, or the two behave differently."""
     decided = evidence.outcome != TIE
     signs = np.where(evidence.outcome == FIRST, 1.0, -1.0) * decided
     leads = [signs, signs * evidence.on_quality, *([] if evidence.lead is None else [evidence.lead])]
-    if evidence.confirmed or _any_leans(leads, evidence.groups):
+    if evidence.confirmed or evidence.differences_repeat or _any_leans(leads, evidence.groups):
         return True
     return _behave_differently(evidence, a, b) or len(learn_rules(evidence.before_run().rows(decided), a, b)) > 1
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from whywins.base.errors import InputError
 from whywins.causal.variables import BEHAVIOUR, INSTANCE, KNOB, OUTCOME_NAME, behaviour_name
-from whywins.results.dominance import dominance
+from whywins.results.dominance import Duel
+from whywins.results.noise import differences_repeat
 from whywins.results.table import ResultsTable
 
 _LEAST_UNDECIDED = 30  # instances, for opening behaviour to be tested at all
@@ -26,6 +27,7 @@ class Evidence:
     symptoms: tuple[str, ...] = ()
     refuted: tuple[str, ...] = ()
     confirmed: tuple[str, ...] = ()
+    differences_repeat: bool = False  # whether each instance keeps its better side on other seeds
 
     def __len__(self) -> int:
         return len(self.outcome)
@@ -131,7 +133,8 @@ def gather(table: ResultsTable, a: str, b: str) -> Evidence:
     matrix = np.empty((len(columns), len(table)))
     for row, (_, values) in zip(matrix, columns.values(), strict=True):
         row[:] = values
-    wins = dominance(table, a, b)
+    duel = Duel.of(table, a, b)
+    wins = duel.dominance
     return Evidence(
         names=tuple(columns),
         tiers=tuple(tier for tier, _ in columns.values()),
@@ -141,4 +144,5 @@ def gather(table: ResultsTable, a: str, b: str) -> Evidence:
         groups=table.groups.codes if table.groups.are_shared else None,
         lead=lead_of(table, a, b),
         opening=opening,
+        differences_repeat=differences_repeat(duel.cost),
     )

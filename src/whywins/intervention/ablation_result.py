@@ -54,6 +54,8 @@ class Shares:
         lead = f"{self.better}'s lead in {self.measure} ({cell_text(self.gap)} {self.unit} an instance)"
         if not rest:
             return f"{top.title} is the only difference, and so accounts for {lead}."
+        if all(other.change == 0 and not other.alone for other in rest):
+            return f"{top.title} accounts for all of {lead}: the other differences change nothing."
         low, high = top.interval
         level = [
             other.setting
@@ -61,7 +63,7 @@ class Shares:
             if other.interval and other.interval[1] >= low and top.share - (other.share or 0) < _CLEAR_LEAD
         ]
         text = (
-            f"{top.title} accounts for the most of {lead}: its share is {top.share:.0%} (95% interval {low:.0%} to "
+            f"{top.title} has the largest part in {lead}: its share is {top.share:.0%} (95% interval {low:.0%} to "
             f"{high:.0%}), and alone it gains {top.alone:.0%} of the gap."
         )
         if level:

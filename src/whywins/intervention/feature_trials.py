@@ -14,7 +14,7 @@ from whywins.intervention.matching import Design, MatchedPair, closest_pair
 from whywins.intervention.scales import notable, percentiles
 from whywins.intervention.subject import Subject
 from whywins.problem.instance import ProblemInstance
-from whywins.results.statistics import ALPHA, mean_interval
+from whywins.results.statistics import mean_interval
 
 _PILOT_BROODS = 120
 _LEAST_PILOT_PAIRS = 8  # with fewer, a design would need too many broods
@@ -162,7 +162,7 @@ class FeatureTrials:
             own_part = shifts[name] - shift * (shift @ shifts[name]) / (shift @ shift)
             left_over = changes - shift * (shift @ changes) / (shift @ shift)
             evidence = np.sign(changes.mean()) * own_part * left_over
-            if mean_interval(evidence, 2 * ALPHA)[0] <= _NOTHING:
+            if mean_interval(evidence)[0] <= _NOTHING:
                 return other
         return None
 

@@ -167,14 +167,17 @@ def _judged(claim: Claim, responses: list[Response], first: str) -> Claim:
 
 
 def _measured(claim: Claim, response: Response, predicted: float) -> Claim:
+    """The figures are for a rise in the behaviour, as the claim is, though the lever may have lowered it."""
     change = response.change
+    direction = np.sign(response.dose)
+    low, high = sorted(float(direction * end) for end in change.interval)
     return replace(
         claim,
         experiment=response.lever.algorithm.name,
         pairs=change.pairs,
-        predicted=predicted,
-        observed=change.observed,
-        interval=change.interval,
+        predicted=float(direction * predicted),
+        observed=float(direction * change.observed),
+        interval=(low, high),
     )
 
 

@@ -59,11 +59,20 @@ def judge(contrast: Contrast, groups: np.ndarray, among: np.ndarray | bool = Tru
 
 def _differs_anywhere(contrast: Contrast, rows: np.ndarray) -> bool:
     """Whether one side has an edge on average, or the two halves of the runs agree on who is better where."""
+    return _halves_agree(contrast, rows) or _mean_gap(contrast, rows).p_value < _EDGE_LEVEL
+
+
+def differences_repeat(contrast: Contrast, rows: np.ndarray | slice = slice(None)) -> bool:
+    """Whether the better side of each instance stays the same on other seeds, even if neither leads overall."""
+    repeated = np.zeros(len(contrast.size), bool)
+    repeated[rows] = (contrast.a.count[rows] > 1) & (contrast.b.count[rows] > 1)
+    return bool(repeated.sum() >= _FEWEST_FOR_SPREAD) and _halves_agree(contrast, repeated)
+
+
+def _halves_agree(contrast: Contrast, rows: np.ndarray) -> bool:
     even, odd = contrast.half_gaps[:, rows]
     agreement = estimate_mean(np.sign(even) * odd + np.sign(odd) * even)
-    if agreement.mean > 0 and agreement.p_value < 2 * _AGREEMENT_LEVEL:
-        return True
-    return _mean_gap(contrast, rows).p_value < _EDGE_LEVEL
+    return bool(agreement.mean > 0 and agreement.p_value < 2 * _AGREEMENT_LEVEL)
 
 
 def _mean_gap(contrast: Contrast, rows: np.ndarray) -> Estimate:

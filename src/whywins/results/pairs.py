@@ -9,6 +9,7 @@ from whywins.base.findings import counted
 from whywins.results import statistics
 from whywins.results.dominance import Duel
 from whywins.results.effort import EqualEffort, effort_ratio
+from whywins.results.noise import differences_repeat
 from whywins.results.statistics import ALPHA, Interval
 
 _SEPARATE_LEVEL = ALPHA / 2  # quality and time are tested beside the wins, so each has half the level
@@ -53,6 +54,7 @@ class Pair:
     time_p_value: float
     win: str
     lopsided: bool  # whether one side's frequent small wins are paid back in rare large losses
+    differences_repeat: bool  # whether each instance keeps its better side on other seeds
     effort_ratio: float | None  # a's total effort over b's
     domination_success: float | None = None  # a's share of wins on independent seeds, by the paper's rule
     equal_effort: EqualEffort | None = None
@@ -86,6 +88,10 @@ class Pair:
         if self.leader is None:
             if self.lopsided:
                 opening = f"{self.wins_more} is ahead more often, but by less: {self.a} has {record} against {self.b}."
+            elif self.differences_repeat:
+                opening = (
+                    f"{self.a} and {self.b} each win instances of their own, but neither leads: {record} ({test})."
+                )
             elif self.faster:
                 opening = f"Neither {self.a} nor {self.b} wins clearly more instances: {record} ({test})."
             else:
@@ -170,6 +176,7 @@ def _tested(case: Case, alpha: float) -> Pair:
         time_p_value=statistics.mean_test(time_gaps, groups),
         win=duel.table.win_rule.win,
         lopsided=p_value < ALPHA and _is_lopsided(case, groups),
+        differences_repeat=differences_repeat(duel.cost, rows),
         effort_ratio=effort_ratio(duel.table, case.a, case.b, rows),
     )
 
