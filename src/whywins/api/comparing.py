@@ -1,6 +1,6 @@
 """Comparing algorithms."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 
@@ -28,6 +28,7 @@ def compare(
     on: Data,
     problem: ProblemLike = None,
     indicators: Indicators = (),
+    labels: Mapping[str, str] | None = None,
     independent: bool = True,
     budget: float | None = None,
     seconds: float | None = None,
@@ -53,6 +54,8 @@ def compare(
         The problem, for instances that do not come from a collection that knows it.
     indicators
         Further functions from an instance to a number, or to numbers by name.
+    labels
+        Words to show for indicators, by name. They add to the problem's own.
     independent
         Add the paper's domination success, which needs a second set of runs.
     budget, seconds
@@ -91,15 +94,17 @@ def compare(
         win=win,
         tolerance=tolerance,
     )
-    with inputs_for(spread(algorithms), on, options, Measuring(indicators=indicators, cheap_only=True)) as inputs:
+    measuring = Measuring(indicators=indicators, cheap_only=True, labels=labels or {})
+    with inputs_for(spread(algorithms), on, options, measuring) as inputs:
         return comparison_of(inputs, independent)
 
 
 def comparison_of(inputs: Inputs, independent: bool) -> Comparison:
     if len(inputs.table.algorithms) < 2:
         raise InputError("A comparison needs two or more algorithms. Name another.")
+    labels = inputs.labels
     success = _domination_success(inputs) if independent else {}
-    return compare_table(inputs.table, _regions(inputs.table), success, inputs.provenance)
+    return replace(compare_table(inputs.table, _regions(inputs.table), success, inputs.provenance), labels=labels)
 
 
 def _domination_success(inputs: Inputs) -> dict[tuple[str, str], float]:

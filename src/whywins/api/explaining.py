@@ -1,6 +1,6 @@
 """Building causal models, and testing them as they are built."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, cast
@@ -27,7 +27,7 @@ from whywins.intervention.subject import Subject
 from whywins.problem import trajectory
 from whywins.problem.algorithm import Algorithm
 from whywins.results.comparison import compare_table
-from whywins.results.comparison_text import effort_sentence
+from whywins.results.comparison_text import budget_sentences, effort_sentence
 from whywins.results.table import ResultsTable
 
 _PAPER = "paper"
@@ -53,6 +53,7 @@ def explain(
     experiments: bool = True,
     max_runs: int | None = None,
     indicators: Indicators = (),
+    labels: Mapping[str, str] | None = None,
     knobs: bool = True,
     ranges: "ModelLike | None" = None,
     by_budget: bool = False,
@@ -130,7 +131,9 @@ def explain(
         jobs=jobs,
         notes=notes,
     )
-    measuring = Measuring(indicators=indicators, range_cuts=cuts, knobs=knobs, opening=method != _PAPER)
+    measuring = Measuring(
+        indicators=indicators, range_cuts=cuts, knobs=knobs, opening=method != _PAPER, labels=labels or {}
+    )
     with inputs_for(specs, on, options, measuring) as inputs:
         table = inputs.table
         if len(table.algorithms) < 2:
@@ -140,7 +143,8 @@ def explain(
         pairs = pairs_that_matter(table)
         share = replace(request, max_runs=(len(table.runs) if max_runs is None else max_runs) // len(pairs))
         models = [_explained(inputs, table.only(pair), share) for pair in pairs]
-        return Survey(compare_table(table, provenance=inputs.provenance), list(models))
+        overview = replace(compare_table(table, provenance=inputs.provenance), labels=inputs.labels)
+        return Survey(overview, list(models))
 
 
 def _with_ranges(on: Instances, ranges: ModelLike, store: StoreLike) -> tuple[Instances, Sequence[float], list[str]]:
@@ -163,6 +167,8 @@ def _with_ranges(on: Instances, ranges: ModelLike, store: StoreLike) -> tuple[In
 
 def _explained(inputs: Inputs, table: ResultsTable, request: _Request) -> Explanation:
     provenance = inputs.provenance | {"cautions": [*inputs.provenance.get("cautions", []), *request.notes]}
+    provenance |= {"experiments": request.experiments, "max_runs": request.max_runs}
+    labels = inputs.labels
     learn = partial(
         learn_model,
         table,
@@ -173,7 +179,7 @@ def _explained(inputs: Inputs, table: ResultsTable, request: _Request) -> Explan
     )
     standing = _standing(table, request)
     if (plan := inputs.plan) is None:
-        return Explanation.of(learn(request.subsamples, provenance=provenance), **standing)
+        return Explanation.of(learn(request.subsamples, provenance=provenance), labels=labels, **standing)
     by_name = {algorithm.name: algorithm for algorithm in plan.algorithms}
     pair = [by_name[name] for name in table.algorithms]
     learn = partial(learn, meanings={**trajectory.MEANINGS, **plan.lab.domain.meanings})
@@ -197,15 +203,23 @@ def _explained(inputs: Inputs, table: ResultsTable, request: _Request) -> Explan
     if provenance["collection"] is None:
         provenance["instance_forms"] = [instance.form for instance in plan.instances]
     model = learn(request.subsamples, probes=probes, provenance=provenance, findings=findings)
-    return Explanation.of(model, trajectories=sample_trajectories(plan, pair, table, model), **standing, **tested)
+    trajectories = sample_trajectories(plan, pair, table, model)
+    return Explanation.of(model, trajectories=trajectories, labels=labels, **standing, **tested)
 
 
-def _standing(table: ResultsTable, request: _Request) -> dict[str, list[str]]:
+def _standing(table: ResultsTable, request: _Request) -> dict[str, Any]:
     """Who wins and at what effort, in the words of a comparison."""
     if request.method == _PAPER:
         return {}
-    (pair,) = compare_table(table).pairs
-    return {"standing": [pair.sentence()], "effort": [effort_sentence(table, pair)]}
+    comparison = compare_table(table)
+    (pair,) = comparison.pairs
+    return {
+        "standing": [pair.sentence()],
+        "effort": [effort_sentence(table, pair)],
+        "race": next(iter(comparison.races), None),
+        "budget_unit": comparison.budget_unit,
+        "leads": budget_sentences(table, comparison.races, comparison.budget_unit),
+    }
 
 
 def _probed(plan: Plan, pair: Sequence[Algorithm], table: ResultsTable) -> ResultsTable | None:

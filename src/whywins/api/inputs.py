@@ -1,12 +1,13 @@
 """Where an analysis gets its table: from imported results, or from runs that it first completes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 from whywins.api.access import imported_table, opened
 from whywins.api.catalogue import Catalogue, Named, vouch_for
+from whywins.api.labelling import labels_for
 from whywins.api.options import Data, Indicators, Instances, RunOptions
 from whywins.api.problems import domain_of, instances_of
 from whywins.api.provenance import describe, versions
@@ -31,6 +32,7 @@ class Measuring:
     cheap_only: bool = False
     knobs: bool = True
     opening: bool = False
+    labels: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,11 @@ class Inputs:
     table: ResultsTable
     provenance: dict[str, Any]
     plan: Plan | None = None  # None for imported results
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """The indicators in plain words."""
+        return labels_for(self.table, self.plan.lab.domain if self.plan else None, self.provenance.get("labels", {}))
 
 
 @contextmanager
@@ -91,6 +98,8 @@ def inputs_for(
         "collection": on if isinstance(on, str) else None,
         "versions": versions(),
         **{name: getattr(options, name) for name in ("seed", "budget", "seconds", "win", "tolerance", "exact")},
+        "time_limit": options.time_limit,
+        "labels": dict(measuring.labels),
     }
     if (whole := imported_table(options.store, on)) is not None:
         if measuring.indicators or measuring.range_cuts:
@@ -99,7 +108,8 @@ def inputs_for(
             )
         table = _chosen(whole, specs)
         table = table_at(replace(table, win_rule=options.win_rule), options.horizon)
-        yield Inputs(table, provenance | {"left_out": len(whole) - len(table)})
+        renamed = {named.name: named.spec for named in specs if named.name}
+        yield Inputs(table, provenance | {"left_out": len(whole) - len(table), "specs": renamed})
         return
     with planned(specs, cast(Instances, on), options, measuring, default) as plan:
         yield completed(plan, provenance, measuring.opening)

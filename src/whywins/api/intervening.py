@@ -1,6 +1,6 @@
 """Experiments on a model, or on a pair of algorithms."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from whywins.api.access import StoreLike
@@ -73,7 +73,7 @@ def verify(
         # Other instances than those of the experiments in `explain`, which helped to choose the claims.
         subject = Subject(plan.lab, model, plan.algorithms, plan.instances, plan.features, table, seed + 1)
         found = verify_model(subject, pairs, [also] if isinstance(also, str) else also)
-    return replace(found, provenance=found.provenance | {"seed": seed, "versions": versions()})
+    return replace(found, provenance=found.provenance | {"seed": seed, "also": also, "versions": versions()})
 
 
 def components(
@@ -117,7 +117,7 @@ def components(
             studied = by_name[algorithm or model.a]
         else:
             studied = Catalogue(lab.store, lab.domain).resolve(algorithm)
-        return measure_components(lab, studied, plan.instances, regions, trials)
+        return replace(measure_components(lab, studied, plan.instances, regions, trials), labels=model.labels)
 
 
 def ablate(
@@ -125,6 +125,7 @@ def ablate(
     on: Instances,
     problem: ProblemLike = None,
     indicators: Indicators = (),
+    labels: Mapping[str, str] | None = None,
     max_runs: int | None = None,
     budget: float | None = None,
     seconds: float | None = None,
@@ -169,7 +170,9 @@ def ablate(
     with planned(specs, on, options, Measuring(indicators=indicators, cheap_only=True)) as plan:
         require_differences(*plan.algorithms)
         provenance = {"collection": on if isinstance(on, str) else None, "seed": seed, "versions": versions()}
-        inputs = completed(plan, provenance)
+        asked = {"labels": dict(labels or {}), "max_runs": max_runs, "budget": budget, "seconds": seconds}
+        inputs = completed(plan, provenance | asked)
+        words = inputs.labels
         a, b = inputs.table.algorithms
         evidence = gather(inputs.table, a, b).before_run()
         regions = {rule.where: rule.covers(evidence, len(evidence)) for rule in learn_regions(evidence, a, b)}
@@ -177,4 +180,4 @@ def ablate(
         found = ablate_pair(plan.lab, plan.algorithms, plan.instances, inputs.table.groups.codes, regions, allowance)
     if found is None:
         raise InputError(f"{max_runs} runs are too few to try the hybrids on enough instances. Raise --max-runs.")
-    return replace(found, provenance=inputs.provenance)
+    return replace(found, provenance=inputs.provenance, labels=words)

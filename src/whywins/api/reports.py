@@ -12,6 +12,7 @@ from whywins.base.findings import Findings
 from whywins.base.ownership import overwriting
 from whywins.binpacking.solution import Solution
 from whywins.report import output
+from whywins.report.style import PAGE_WIDTH
 
 
 def write_report(
@@ -21,7 +22,7 @@ def write_report(
     record: Mapping[str, Any] | None = None,
     overwrite: bool = False,
 ) -> Path:
-    """Write one self-contained HTML page, with the conclusions first.
+    """Write one self-contained HTML page, with the answer first.
 
     Parameters
     ----------
@@ -46,13 +47,15 @@ def write_report(
         return output.write_report(result, path, title, record)
 
 
-def figures(result: Findings | Solution) -> dict[str, Figure]:
+def figures(result: Findings | Solution, width: float = PAGE_WIDTH) -> dict[str, Figure]:
     """Draw a result's figures.
 
     Parameters
     ----------
     result
         Any result, or a packing.
+    width
+        In inches. Type and panels are laid out for it: 3.4 suits one column of a journal.
 
     Returns
     -------
@@ -63,7 +66,7 @@ def figures(result: Findings | Solution) -> dict[str, Figure]:
     >>> list(whywins.figures(whywins.solve(whywins.Instance([6, 5, 4], 10))))
     ['packing']
     """
-    return output.figures(result)
+    return output.figures(result, width)
 
 
 def save_figures(
@@ -72,6 +75,7 @@ def save_figures(
     formats: Sequence[str] = output.FIGURE_FORMATS,
     prefix: str = "",
     overwrite: bool = False,
+    width: float = PAGE_WIDTH,
 ) -> list[Path]:
     """Write each of a result's figures.
 
@@ -83,6 +87,8 @@ def save_figures(
         Some of `svg`, `pdf` and `png`.
     prefix
         What each file's name starts with.
+    width
+        In inches, as for `figures`.
     overwrite
         Replace files even if whywins did not write them.
 
@@ -95,7 +101,7 @@ def save_figures(
     >>> whywins.save_figures(model, "figures", ["pdf"])  # doctest: +SKIP
     """
     with overwriting(overwrite):
-        return output.save_figures(result, folder, formats, prefix)
+        return output.save_figures(result, folder, formats, prefix, width)
 
 
 def save_figure(figure: Figure, path: FilePath, overwrite: bool = False) -> Path:

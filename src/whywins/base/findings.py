@@ -6,6 +6,9 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from whywins.base.intervals import joined_intervals
+from whywins.base.labels import Labels
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -27,16 +30,22 @@ class Findings(ABC):
         """The tables worth a terminal's space."""
         return self.tables()
 
+    @property
+    def names(self) -> Labels:
+        """The words for its indicators."""
+        return Labels()
+
     def __repr__(self) -> str:
         parts = ["\n".join(textwrap.fill(sentence, 100) for sentence in self.conclusions())]
         for title, table in self.brief_tables().items():
-            parts.append(f"{title}\n{table.map(cell_text).to_string(index=False)}")
+            parts.append(f"{title}\n{joined_intervals(table).map(cell_text).to_string(index=False)}")
         return "\n\n".join(parts)
 
     def _repr_html_(self) -> str:
         parts = [f"<p>{html.escape(sentence)}</p>" for sentence in self.conclusions()]
         for title, table in self.brief_tables().items():
-            parts.append(f"<h4>{html.escape(title)}</h4>{table.map(cell_text).to_html(index=False)}")
+            cells = joined_intervals(table).map(cell_text)
+            parts.append(f"<h4>{html.escape(title)}</h4>{cells.to_html(index=False)}")
         return "".join(parts)
 
 

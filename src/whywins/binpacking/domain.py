@@ -9,6 +9,7 @@ import numpy as np
 from whywins.base.errors import InputError
 from whywins.binpacking import indicators
 from whywins.binpacking.instance import Instance
+from whywins.binpacking.labels import LABELS
 from whywins.binpacking.problem import BinPacking
 from whywins.binpacking.size_ranges import range_indicators
 from whywins.binpacking.solvers.moves import MOVES
@@ -78,6 +79,7 @@ class PackingDomain(Domain):
     objective = _PROBLEM.objective
     maximise = _PROBLEM.maximise
     knobs = read_spaces(_PROBLEM.knobs, "knobs")
+    labels = LABELS
     meanings = {**_PROBLEM.meanings, **indicators.MEANINGS, **SEARCH_MEANINGS, **_MOVE_NAMES}
     can_generate = True
     costly = tuple(name for name in indicators.MEANINGS if name not in indicators.CHEAP)

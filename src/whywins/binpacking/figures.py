@@ -12,22 +12,23 @@ from whywins.binpacking.selection.lengths import LengthStudy
 from whywins.binpacking.selection.policy import NeighbourPolicy
 from whywins.binpacking.size_ranges import range_shares
 from whywins.binpacking.solution import Solution
-from whywins.report.layout import Block, blocks, policy_blocks
-from whywins.report.style import FAINT, FIRST, INK, SECOND, new_figure, wrapped
+from whywins.report.comparison_pages import policy_blocks
+from whywins.report.layout import chapter, plain_chapter
+from whywins.report.page import Block, Chapter
+from whywins.report.style import FAINT, FIRST, INK, SECOND, add_legend, fitted, letters, new_figure, new_panels, wrapped
 
 _MOST_BINS_DRAWN = 60
 _MOST_ITEMS_DRAWN = 3000
 
 
-@blocks.register
-def _solution(solution: Solution) -> Iterator[Block]:
-    yield Block("Packing", draw=partial(packing, solution))
+@chapter.register
+def _solution(solution: Solution) -> Chapter:
+    return Chapter("A packing", answer={}, lead=Block("Packing", draw=partial(packing, solution)))
 
 
-@blocks.register
-def _lengths(study: LengthStudy) -> Iterator[Block]:
-    yield Block("Evolved attributes on the test half", draw=partial(by_length, study))
-    yield from (Block(title, table=table) for title, table in study.tables().items())
+@chapter.register
+def _lengths(study: LengthStudy) -> Chapter:
+    return plain_chapter(study, [Block("Evolved attributes on the test half", draw=partial(by_length, study))])
 
 
 @policy_blocks.register
@@ -55,7 +56,7 @@ def size_ranges(instance: Instance, cuts: Sequence[float]) -> Figure:
         xlim=(0, 1),
         xlabel="Item size, as a share of the capacity",
         ylabel="Items in the range",
-        title=wrapped(instance.name, 80),
+        title=fitted(instance.name, 0.8),
     )
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
@@ -63,14 +64,15 @@ def size_ranges(instance: Instance, cuts: Sequence[float]) -> Figure:
 
 
 def by_length(study: LengthStudy) -> Figure:
-    figure, groups = new_figure(3.2), dict(list(study.runs.groupby("length")))
-    for axes, (metric, fixed) in zip(figure.subplots(1, 3), study.fixed.items(), strict=True):
+    figure, panels = new_panels(len(study.fixed), 2.6)
+    groups = dict(list(study.runs.groupby("length")))
+    for axes, (metric, fixed) in zip(panels, study.fixed.items(), strict=True):
         axes.boxplot(
             [runs[metric] for runs in groups.values()], tick_labels=list(map(str, groups)), medianprops={"color": FIRST}
         )
-        axes.axhline(fixed, color=SECOND, linestyle="--", label="Fixed attributes" if metric == "accuracy" else None)
+        axes.axhline(fixed, color=SECOND, linestyle="--", label="Fixed attributes")
         axes.set(xlabel="Most cuts", title=metric.replace("_", " ").capitalize())
-    figure.legend(loc="outside upper center")
+    add_legend(figure, panels[0])
     return figure
 
 
@@ -88,11 +90,13 @@ def packing(solution: Solution) -> Figure:
             list(zip(lefts, widths, strict=True)), (row - 0.4, 0.8), facecolor="#b9d9ee", edgecolor=FIRST, linewidth=0.5
         )
         for left, width, label in zip(lefts, widths, labels, strict=False):
-            if not crowded and len(label) <= 110 * width * instance.scale / instance.capacity:
-                axes.text(left + width / 2, row, wrapped(label, 200, 1), ha="center", va="center_baseline", size=7.5)
+            if not crowded and len(label) <= letters(0.95) * width * instance.scale / instance.capacity:
+                axes.text(
+                    left + width / 2, row, wrapped(label, 200, 1), ha="center", va="center_baseline", size="small"
+                )
     more = f", the first {len(items)} shown" if len(items) < solution.bins else ""
-    title = wrapped(
-        f"{instance.name}: {solution.bins} bins{more} (algorithm {solution.algorithm})".removeprefix(": "), 90
+    title = fitted(
+        f"{instance.name}: {solution.bins} bins{more} (algorithm {solution.algorithm})".removeprefix(": "), 0.8
     )
     axes.set(
         xlim=(0, instance.in_units(instance.capacity)),

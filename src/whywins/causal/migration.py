@@ -24,5 +24,6 @@ def from_format_1(saved: dict[str, Any]) -> dict[str, Any]:
         "budgets": [],
         "forest": None,
         "experience": None,
+        "labels": {},
     }
     return added | saved | {"accuracy": accuracy}

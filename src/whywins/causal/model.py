@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from whywins.base.account import BUDGET, TRUST, WHERE, WHO, WHY, Account, Sentences
 from whywins.base.documents import plain, save_document
 from whywins.base.errors import InputError
 from whywins.base.files import FilePath
 from whywins.base.findings import Findings
-from whywins.causal import wording
+from whywins.base.labels import Labels, Naming
+from whywins.causal import paragraph, wording
 from whywins.causal.calibration import sharpened
 from whywins.causal.exceptions import Exceptions
 from whywins.causal.experience import Experience
@@ -72,6 +74,7 @@ class CausalModel(Findings):
     sharpness: dict[str, float] = field(default_factory=dict)  # of each predictor that is calibrated
     forest: Forest | None = None  # kept if it predicts held-out groups better than the rules do
     experience: Experience | None = None
+    labels: dict[str, str] = field(default_factory=dict)  # indicators in plain words
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "CausalModel":
@@ -105,6 +108,10 @@ class CausalModel(Findings):
     def evidence(self) -> dict[str, str]:
         """What each cause rests on: "experiment" or "observation"."""
         return {cause: "experiment" if cause in self.confirmed else "observation" for cause in self.causes}
+
+    @property
+    def names(self) -> Labels:
+        return Labels(self.labels, self.meanings, (self.a, self.b))
 
     def graph(self) -> "nx.DiGraph":
         return self._network().graph()
@@ -174,11 +181,38 @@ class CausalModel(Findings):
 
     def _network(self) -> Network:
         if self.network is None:
-            raise InputError(f"This model has no graph. {self.conclusions()[0]}")
+            raise InputError(f"This model has no graph. {self.account().paragraph}")
         return self.network
 
+    def account(self) -> Account:
+        names = Naming(self.names)
+        return Account(self._answer(names), self._details(names))
+
+    def answer(self) -> Sentences:
+        """The sentences of the opening paragraph, by the question that they answer."""
+        return self.account().answer
+
+    def details(self) -> list[str]:
+        return self.account().further
+
     def conclusions(self) -> list[str]:
-        return wording.conclusions(self)
+        account = self.account()
+        return [account.paragraph, *account.further]
+
+    def _answer(self, names: Naming) -> Sentences:
+        return {
+            WHO: [*paragraph.why_unexplained(self), *paragraph.tally(self)],
+            WHERE: paragraph.where(self, names),
+            WHY: [*paragraph.confirmed_causes(self, names), *paragraph.observed_causes(self, names)],
+        }
+
+    def _details(self, names: Naming) -> Sentences:
+        return {
+            WHERE: [*paragraph.gaps(self), *paragraph.gap_size(self, names)],
+            WHY: [*paragraph.twins(self, names), *paragraph.symptoms(self)],
+            BUDGET: paragraph.budgets(self),
+            TRUST: [*paragraph.trust(self), *self.notes],
+        }
 
     def tables(self) -> dict[str, "pd.DataFrame"]:
         return wording.tables(self)
@@ -203,6 +237,7 @@ class CausalModel(Findings):
                 **graph_of(self.network),
                 **{part: getattr(self, part) for part in ("causes", "evidence", "symptoms", "at_run_end", "refuted")},
                 "differ": self.differ,
+                "labels": self.labels,
                 "groups": self.grouping,
                 "gap": self.overall.gap,
                 "budgets": self.budgets,

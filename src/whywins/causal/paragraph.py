@@ -1,22 +1,17 @@
-"""The parts of a model's opening paragraph. Each gives sentences, or none where it has nothing to say."""
+"""The sentences of a model's account. Each part gives some, or none where it has nothing to say."""
 
 from typing import TYPE_CHECKING
 
 from whywins.base.errors import listing
 from whywins.base.findings import cell_text, counted
-from whywins.causal.rules import Gap, indicators_of
-from whywins.causal.variables import OUTCOME_NAME, TIE_NAME, behaviour_parts, number_text
+from whywins.base.labels import Naming
+from whywins.causal.rules import Gap, Rule
+from whywins.causal.variables import TIE_NAME, number_text
 
 if TYPE_CHECKING:
     from whywins.causal.model import CausalModel
 
-
-def meaning(model: "CausalModel", name: str) -> str:
-    """An indicator in plain words, or nothing."""
-    is_behaviour = name.endswith((f"[{model.a}]", f"[{model.b}]"))
-    if name in model.meanings or name in model.ranges or name == OUTCOME_NAME or not is_behaviour:
-        return model.meanings.get(name, "")
-    return model.meanings.get(behaviour_parts(name, (model.a, model.b))[0], "")
+_MOST_NAMED = 8
 
 
 def why_unexplained(model: "CausalModel") -> list[str]:
@@ -43,79 +38,92 @@ def why_unexplained(model: "CausalModel") -> list[str]:
     return [*sentences, "No indicator says more about the winner than chance would, so no cause is claimed."]
 
 
-def who_wins(model: "CausalModel") -> list[str]:
-    """The tally, and the mean gap."""
+def tally(model: "CausalModel") -> list[str]:
     overall = model.overall
     wins, losses, ties = overall.counts
-    tally = (
+    return [
         f"Of {counted(overall.count, 'instance')}, {model.a} wins {wins:,} ({overall.on_quality[0]:,} on quality) and "
         f"{model.b} wins {losses:,} ({overall.on_quality[1]:,} on quality)" + (f"; {ties:,} are ties." if ties else ".")
-    )
-    gap = gap_text(model, overall.gap)
-    return [f"{tally} On average, {gap}." if gap else tally]
+    ]
 
 
-def where(model: "CausalModel") -> list[str]:
-    """Each algorithm's strongest region, with the gap there."""
+def where(model: "CausalModel", names: Naming) -> list[str]:
+    """Each algorithm's strongest region."""
     if model.status != "explained":
         return []
     if len(model.rules) == 1:
         return ["No rule tells the winner before a run."]
-    sentences = []
-    told = []
-    for side in (0, 1):
-        if clear := [rule for rule in model.rules if rule.conditions and rule.side == side and rule.clear]:
-            rule = max(clear, key=lambda rule: 2 * rule.wins - rule.count)
-            gap = gap_text(model, rule.gap)
-            sentences.append(f"{rule} There, {gap}." if gap else str(rule))
-            told.append(rule)
-    if glossary := _glossary(model, indicators_of(told)):
-        sentences[-1] += f" {glossary}"
-    if model.budgets:
-        sentences.append(
-            f"For these rules each instance was read at one of {len(model.budgets)} budgets, from "
-            f"{number_text(model.budgets[0])} to {number_text(model.budgets[-1])}, so each counts once."
-        )
+    clauses = [
+        f"where {names.in_region(rule.where)}, {rule.winner} wins {rule.wins:,} of {rule.count:,} "
+        f"({rule.wins / rule.count:.0%}), {rule.manner}"
+        for rule in _strongest_rules(model)
+    ]
+    return [f"By observation, {'; '.join(clauses)}."] if clauses else []
+
+
+def gaps(model: "CausalModel") -> list[str]:
+    """The mean gap, overall and in each algorithm's strongest region."""
+    overall = _gap_text(model, model.overall.gap) if model.differ else ""
+    sentences = [f"On average, {overall}."] if overall else []
+    for rule in _strongest_rules(model):
+        if gap := _gap_text(model, rule.gap):
+            sentences.append(f"In {rule.winner}'s strongest region, {gap}.")
     return sentences
 
 
-def gap_size(model: "CausalModel") -> list[str]:
+def gap_size(model: "CausalModel", names: Naming) -> list[str]:
     """What makes the gap large or small, whoever wins."""
     driver = model.overall.gap and model.overall.gap.driver
     if not driver or not model.differ:
         return []
     return [
-        f"The size of the gap goes with {_described(model, driver.indicator)}: it averages "
-        f"{_amount(driver.size_up_to)} up to {number_text(driver.cut)}, and {_amount(driver.size_above)} above. "
-        "This rests on observation."
+        f"By observation, the size of the gap goes with {names.of(driver.indicator)}: it averages "
+        f"{_amount(driver.size_up_to)} up to {number_text(driver.cut)}, and {_amount(driver.size_above)} above."
     ]
 
 
-def confirmed_causes(model: "CausalModel") -> list[str]:
-    named = [_cause_text(model, cause) for cause, basis in model.evidence.items() if basis == "experiment"]
-    return [f"Causes of who wins that rest on experiment: {', '.join(named)}."] if named else []
+def budgets(model: "CausalModel") -> list[str]:
+    if not model.budgets or len(model.rules) == 1:
+        return []
+    return [
+        f"For the rules each instance was read at one of {len(model.budgets)} budgets, from "
+        f"{number_text(model.budgets[0])} to {number_text(model.budgets[-1])}, so each counts once."
+    ]
 
 
-def observed_causes(model: "CausalModel") -> list[str]:
+def confirmed_causes(model: "CausalModel", names: Naming) -> list[str]:
+    named = [_cause_text(model, cause, names) for cause in model.confirmed]
+    return [f"By experiment, who wins depends on {', '.join(named)}."] if named else []
+
+
+def observed_causes(model: "CausalModel", names: Naming) -> list[str]:
     """The causes that no experiment has confirmed."""
     if model.status != "explained":
         return []
     if not model.causes:
         return ["No stable edge points to the outcome, so no direct cause is claimed."]
-    named = [_cause_text(model, cause) for cause, basis in model.evidence.items() if basis == "observation"]
+    named = [_cause_text(model, cause, names) for cause, basis in model.evidence.items() if basis == "observation"]
     if not named:
         return []
-    rests = "This rests" if len(named) == 1 else "Each rests"
-    sentence = f"The graph's direct causes of who wins: {', '.join(named)}. {rests} on observation, not experiment."
+    sentence = f"By observation, not experiment, the graph points to {'; '.join(named)}."
     if model.method == "paper":
         sentence += " As published, there are no tiers and open directions are filled in, so arrows may be wrong."
     return [sentence]
 
 
+def twins(model: "CausalModel", names: Naming) -> list[str]:
+    return [
+        f"As for {names.of(cause)}, the data cannot tell it from {listing(names.each(alike), _MOST_NAMED)}."
+        for cause, basis in model.evidence.items()
+        if basis == "observation" and (alike := _twins_of(model, cause))
+    ]
+
+
 def symptoms(model: "CausalModel") -> list[str]:
     if not model.symptoms or model.status != "explained":
         return []
-    return [f"Symptoms, which over a whole run only restate its time or quality: {listing(model.symptoms, 8)}."]
+    named = listing(map(model.names.of, model.symptoms), _MOST_NAMED)
+    return [f"Symptoms, which over a whole run only restate its time or quality: {named}."]
 
 
 def trust(model: "CausalModel") -> list[str]:
@@ -153,7 +161,7 @@ def _accuracy_text(model: "CausalModel") -> str:
     return text
 
 
-def gap_text(model: "CausalModel", gap: Gap | None) -> str:
+def _gap_text(model: "CausalModel", gap: Gap | None) -> str:
     if gap is None or gap.interval is None or not any(gap.interval):
         return ""
     leader, sign = (model.a, 1) if gap.mean >= 0 else (model.b, -1)
@@ -168,21 +176,23 @@ def _amount(value: float) -> str:
     return cell_text(float(f"{value:.3g}"))
 
 
-def _glossary(model: "CausalModel", names: list[str]) -> str:
-    meanings = [f"{name} is {meaning(model, name)}" for name in names if meaning(model, name)]
-    return f"Here {'; '.join(meanings)}." if meanings else ""
-
-
-def _described(model: "CausalModel", name: str, *asides: str) -> str:
-    notes = "; ".join(filter(None, [meaning(model, name), *asides]))
-    return f"{name} ({notes})" if notes else name
-
-
-def _cause_text(model: "CausalModel", cause: str) -> str:
-    twins = model.network[cause].twins if model.network and cause in model.network.names else ()
-    return _described(
-        model,
-        cause,
-        f"the data cannot tell it from {listing(twins, 4)}" if twins else "",
-        "known only at a run's end, so it may follow from the result" if cause in model.at_run_end else "",
+def _strongest_rules(model: "CausalModel") -> list[Rule]:
+    if model.status != "explained":
+        return []
+    by_side = (
+        [rule for rule in model.rules if rule.conditions and rule.side == side and rule.clear] for side in (0, 1)
     )
+    return [max(clear, key=lambda rule: 2 * rule.wins - rule.count) for clear in by_side if clear]
+
+
+def _twins_of(model: "CausalModel", cause: str) -> tuple[str, ...]:
+    return model.network[cause].twins if model.network and cause in model.network.names else ()
+
+
+def _cause_text(model: "CausalModel", cause: str, names: Naming) -> str:
+    text = names.of(cause)
+    if alike := _twins_of(model, cause):
+        text += f", or {counted(len(alike), 'indicator')} moving with it"
+    if cause in model.at_run_end:
+        text += ", which is known only at a run's end and may follow from the result"
+    return text

@@ -120,6 +120,14 @@ class Rule:
         return "quality" if share >= 0.8 else "time" if share <= 0.2 else "quality or time"
 
     @property
+    def manner(self) -> str:
+        """How the winner wins."""
+        quality = self.on_quality[self.side]
+        if self.kind == "quality or time":
+            return f"{quality:,} on quality and {self.wins - quality:,} on time"
+        return f"on {self.kind}" if quality in (0, self.wins) else f"mostly on {self.kind}"
+
+    @property
     def where(self) -> str:
         return " and ".join(map(str, self.conditions)) or "any instance"
 
@@ -140,11 +148,7 @@ class Rule:
             return f"{place}, the two tie on {tally}."
         if not self.clear:
             return f"{place}, it is too close to call: {self.winner} wins {tally}."
-        quality = self.on_quality[self.side]
-        how = {"quality or time": f"{quality:,} on quality and {self.wins - quality:,} on time"}.get(
-            self.kind, f"{'' if quality in (0, self.wins) else 'mostly '}on {self.kind}"
-        )
-        return f"{place}, {self.winner} wins {tally}, {how}."
+        return f"{place}, {self.winner} wins {tally}, {self.manner}."
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -11,6 +11,7 @@ from whywins.causal.model import CausalModel
 from whywins.results.comparison import Comparison
 from whywins.results.table import ResultsTable
 
+SCOPE = "It is explained against its runner-up and the algorithms that best make up for its weaknesses."
 _MOST_PAIRS = 4
 _LEAST_GAIN = 0.02  # of the gap between the single best and the oracle
 
@@ -36,10 +37,7 @@ class Survey(Findings):
     models: list[CausalModel]
 
     def conclusions(self) -> list[str]:
-        lines = [
-            self.comparison.conclusions()[0],
-            "It is explained against its runner-up and the algorithms that best make up for its weaknesses.",
-        ]
+        lines = [self.comparison.headline(), SCOPE]
         for model in self.models:
             lines += [f"{model.a} against {model.b}:", *(f"    {line}" for line in model.conclusions())]
         return lines

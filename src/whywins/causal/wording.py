@@ -1,22 +1,14 @@
-"""A causal model in plain words and tables."""
+"""A causal model's tables."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from whywins.base.errors import listing
-from whywins.causal.paragraph import (
-    confirmed_causes,
-    gap_size,
-    meaning,
-    observed_causes,
-    symptoms,
-    trust,
-    where,
-    who_wins,
-    why_unexplained,
-)
-from whywins.causal.rules import Rule, indicators_of
-from whywins.causal.variables import BEHAVIOUR, number_text
+from whywins.base.intervals import split_intervals
+from whywins.causal.network import Network
+from whywins.causal.rules import Condition, Rule, indicators_of
+from whywins.causal.variables import BEHAVIOUR, OUTCOME_NAME, Variable, number_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,7 +16,7 @@ if TYPE_CHECKING:
     from whywins.causal.model import CausalModel
 
 RULES, POST_RUN_RULES, ACCURACY = "Rules before a run", "Rules after a run", "Accuracy on held-out instances"
-GAPS = "Size of the gap"
+GAPS, EDGES = "Size of the gap", "Edges"
 PROBABILITIES, INDICATORS = "Probability of each winner", "Indicators"
 _PREDICTORS = {
     "majority": "Baseline: always the usual winner",
@@ -38,24 +30,34 @@ _PREDICTORS = {
 }
 
 
-def conclusions(model: "CausalModel") -> list[str]:
-    parts = (why_unexplained, who_wins, where, gap_size, confirmed_causes, observed_causes, symptoms, trust)
-    return [sentence for part in parts for sentence in part(model)] + model.notes
-
-
 def tables(model: "CausalModel") -> dict[str, "pd.DataFrame"]:
     import pandas as pd
 
-    found = {RULES: rule_frame(model.rules)}
-    found[GAPS] = gap_frame(model)
-    if model.post_run_rules:
-        found[POST_RUN_RULES] = rule_frame(model.post_run_rules)
-    accuracy, families = model.accuracy, model.accuracy.get("families_held_out", {})
-    has_behaviour = bool(model.post_run_rules) or any(
-        v.tier == BEHAVIOUR for v in getattr(model.network, "variables", [])
-    )
-    rows = [
-        {"predictor": title, "accuracy": accuracy[key], "95% interval": tuple(accuracy["intervals"][key])}
+    found = {
+        RULES: rule_frame(model.rules),
+        GAPS: gap_frame(model),
+        POST_RUN_RULES: rule_frame(model.post_run_rules),
+        ACCURACY: accuracy_frame(model),
+    }
+    if model.network is not None:
+        edges = pd.DataFrame([edge.to_dict() for edge in model.network.edges])
+        found[PROBABILITIES] = probability_frame(model.network)
+        found[EDGES] = edges.rename(columns=lambda name: name.replace("_", " "))
+        found[INDICATORS] = indicator_frame(model, model.network)
+    return {title: split_intervals(table) for title, table in found.items() if len(table)}
+
+
+def accuracy_frame(model: "CausalModel") -> "pd.DataFrame":
+    import pandas as pd
+
+    if model.status == "too few":
+        return pd.DataFrame()
+    accuracy = model.accuracy
+    families = accuracy.get("families_held_out", {})
+    variables = model.network.variables if model.network else ()
+    has_behaviour = bool(model.post_run_rules) or any(variable.tier == BEHAVIOUR for variable in variables)
+    return pd.DataFrame(
+        {"predictor": title, "accuracy": accuracy[key], "95% interval": accuracy["intervals"][key]}
         | ({"families held out": families.get(key)} if families else {})
         for key, title in _PREDICTORS.items()
         if accuracy.get(key) is not None
@@ -63,26 +65,45 @@ def tables(model: "CausalModel") -> dict[str, "pd.DataFrame"]:
         and not (model.forest and key == "random_forest")
         and (has_behaviour or key != "post_run")
         and (model.network or key not in ("network", "naive_bayes"))
-    ]
-    if rows and model.status != "too few":
-        found[ACCURACY] = pd.DataFrame(rows)
-    if model.network is not None:
-        found[PROBABILITIES] = model.network.table()
-        edges = [edge.to_dict() for edge in model.network.edges]
-        found["Edges"] = pd.DataFrame(edges).rename(columns=lambda name: name.replace("_", " "))
-        levels = {v.name: v for v in model.network.variables[:-1]}
-        names = dict.fromkeys([*levels, *indicators_of(model.rules + model.post_run_rules)])
-        glossary = [
-            {
-                "indicator": name,
-                "meaning": meaning(model, name) or None,
-                "levels in the graph": "; ".join(levels[name].labels) if name in levels else None,
-                "merged with": listing(levels[name].twins, 6) if name in levels and levels[name].twins else None,
-            }
-            for name in names
-        ]
-        found[INDICATORS] = pd.DataFrame(glossary).dropna(axis=1, how="all")
-    return {title: table for title, table in found.items() if len(table)}
+    )
+
+
+def probability_frame(network: Network, name: str = OUTCOME_NAME) -> "pd.DataFrame":
+    """A variable's probability table, with the levels of its parents as conditions."""
+    table = network.table(name)
+    if table.empty:
+        return table
+    parents = network.parents[name]
+    columns = [table.pop(parent).map(_conditions(network[parent])) for parent in parents]
+    table.insert(0, "where", [" and ".join(row) for row in zip(*columns, strict=True)] or "any instance")
+    return table
+
+
+def _conditions(variable: Variable) -> dict[str, str]:
+    """Each level as a rule would put it."""
+    if variable.states:
+        return {state: f"{variable.name} is {state}" for state in variable.states}
+    spans = pairwise((None, *variable.cuts, None))
+    texts = [str(Condition(variable.name, above, up_to, takes_missing=False)) for above, up_to in spans]
+    return dict(zip(variable.labels, [*texts, f"{variable.name} is missing"], strict=False))
+
+
+def indicator_frame(model: "CausalModel", network: Network) -> "pd.DataFrame":
+    import pandas as pd
+
+    in_graph = {variable.name: variable for variable in network.variables[:-1]}
+    rows = []
+    for name in dict.fromkeys([*in_graph, *indicators_of(model.rules + model.post_run_rules)]):
+        variable = in_graph.get(name, Variable(name, tier=""))
+        label = model.names.of(name)
+        row = {
+            "indicator": name,
+            "label": None if label == name else label,
+            "meaning": model.names.meaning(name) or None,
+            "merged with": listing(variable.twins, 6) if variable.twins else None,
+        }
+        rows.append(row | {f"cut {number}": cut for number, cut in enumerate(variable.cuts, 1)})
+    return pd.DataFrame(rows).dropna(axis=1, how="all")
 
 
 def gap_frame(model: "CausalModel") -> "pd.DataFrame":
@@ -106,9 +127,12 @@ def rule_frame(rules: Sequence[Rule]) -> "pd.DataFrame":
     return pd.DataFrame(
         {
             "where": rule.where,
-            "winner": rule.winner if rule.clear else f"unclear ({rule.winner})",
-            "wins": f"{rule.wins:,} of {rule.count:,}",
-            "95% interval": "{:.0%} to {:.0%}".format(*rule.interval),
+            "winner": rule.winner,
+            "clear": rule.clear,
+            "wins": rule.wins,
+            "instances": rule.count,
+            "share": rule.wins / rule.count if rule.count else None,
+            "95% interval": rule.interval,
             "on": rule.kind,
         }
         for rule in rules

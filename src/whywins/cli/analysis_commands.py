@@ -35,6 +35,7 @@ def explain(
         int | None, Option(help="The most runs for experiments. By default, as many as are explained.")
     ] = None,
     indicators: o.Indicators = None,
+    labels: o.Labels = None,
     knobs: o.Knobs = True,
     by_budget: Annotated[bool, Option("--by-budget", help="Take the budget as one more indicator.")] = False,
     ranges: Annotated[
@@ -64,6 +65,7 @@ def explain(
             experiments=experiments,
             max_runs=max_runs,
             indicators=indicators or (),
+            labels=o.labelled(labels),
             knobs=knobs,
             by_budget=by_budget,
             ranges=ranges,
@@ -113,6 +115,7 @@ def compare(
     algorithms: o.Algorithms = None,
     on: o.On,
     indicators: o.Indicators = None,
+    labels: o.Labels = None,
     independent: Annotated[bool, Option(help="Add the paper's domination success, from a second set of runs.")] = True,
     judging: Judging,
     running: Running,
@@ -124,6 +127,7 @@ def compare(
             *o.named(algorithms),
             on=on,
             indicators=indicators or (),
+            labels=o.labelled(labels),
             independent=independent,
             **vars(judging),
             **vars(running),

@@ -31,6 +31,7 @@ def ablate(
     algorithms: o.Algorithms,
     on: o.On,
     indicators: o.Indicators = None,
+    labels: o.Labels = None,
     max_runs: Annotated[int | None, Option(help="The most runs of hybrids.")] = None,
     budget: Budget,
     running: Running,
@@ -39,7 +40,13 @@ def ablate(
     """Share out the gap between two settings of one method among their differences."""
     deliver(
         lambda: whywins.ablate(
-            *o.named(algorithms), on=on, indicators=indicators or (), max_runs=max_runs, **vars(budget), **vars(running)
+            *o.named(algorithms),
+            on=on,
+            indicators=indicators or (),
+            labels=o.labelled(labels),
+            max_runs=max_runs,
+            **vars(budget),
+            **vars(running),
         ),
         output,
     )

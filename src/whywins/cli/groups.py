@@ -73,6 +73,7 @@ class Writing:
 class Output(Writing):
     report: Annotated[Path | None, _option(_OUTPUT, "Write a self-contained HTML report.")] = None
     figures: Annotated[Path | None, _option(_OUTPUT, "Write the figures in this folder, as SVG, PDF and PNG.")] = None
+    figure_width: Annotated[float, _option(_OUTPUT, "Their width in inches: 3.4 suits a journal's column.")] = 8.6
     tables: Annotated[Path | None, _option(_OUTPUT, "Write the tables in this folder, as CSV and LaTeX.")] = None
 
 

@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from whywins.base.errors import InputError
+
 Algorithms = Annotated[
     list[str] | None,
     Argument(
@@ -20,6 +22,10 @@ Store = Annotated[Path | None, Option(help="The store. By default WHYWINS_STORE,
 Indicators = Annotated[
     list[str] | None, Option(help="Your own instance indicators, as module:function. May be repeated.")
 ]
+Labels = Annotated[
+    list[str] | None,
+    Option("--label", help="Words to show for an indicator, as NAME=TEXT. May be repeated.", rich_help_panel="Output"),
+]
 Knobs = Annotated[bool, Option(help="Use the generator's knobs as indicators. Instances from files have none.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON document and nothing else.", rich_help_panel="Output")]
 Save = Annotated[Path | None, Option(help="Save the model as JSON.", rich_help_panel="Output")]
@@ -30,6 +36,16 @@ Decimal = Annotated[str | None, Option(help="point or comma, where the file does
 
 def listed(text: str | None) -> tuple[str, ...]:
     return tuple(part.strip() for part in (text or "").split(",") if part.strip())
+
+
+def labelled(labels: list[str] | None) -> dict[str, str]:
+    words = {}
+    for text in labels or []:
+        name, equals, label = text.partition("=")
+        if not equals:
+            raise InputError(f"--label {text} has no equals sign. Write NAME=TEXT.")
+        words[name.strip()] = label.strip()
+    return words
 
 
 def named(algorithms: list[str] | None) -> list[str | dict[str, str]]:

@@ -12,6 +12,7 @@ from typing import Any
 import whywins
 from whywins.base.files import check_writable
 from whywins.base.findings import Findings, cell_text
+from whywins.base.intervals import joined_intervals
 from whywins.cli.groups import Output, Writing
 
 _MOST_ROWS = 40
@@ -30,7 +31,7 @@ def deliver(compute: Callable[[], Any], output: bool | Writing, save: Path | Non
     if wanted.report:
         whywins.write_report(result, wanted.report)
     if wanted.figures:
-        whywins.save_figures(result, wanted.figures)
+        whywins.save_figures(result, wanted.figures, width=wanted.figure_width)
     if wanted.tables:
         whywins.save_tables(result, wanted.tables)
     if wanted.json:
@@ -64,12 +65,13 @@ def print_lines(lines: Iterable[str], file: Any = None) -> None:
 
 def print_findings(result: Findings) -> None:
     print_lines(result.conclusions())
-    for title, frame in result.brief_tables().items():
+    for title, numbers in result.brief_tables().items():
         from rich import box
         from rich.console import Console
         from rich.table import Table
         from rich.text import Text
 
+        frame = joined_intervals(numbers)
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
         for heading, dtype in frame.dtypes.items():
             table.add_column(Text(str(heading)), justify="right" if dtype.kind in "iuf" else "left", overflow="fold")

@@ -3,9 +3,12 @@
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
+from whywins.base.account import DIFFERENCE, TRUST, WHERE, Account
 from whywins.base.documents import plain
 from whywins.base.errors import listing
 from whywins.base.findings import Findings, cell_text, counted
+from whywins.base.intervals import split_intervals
+from whywins.base.labels import Labels, Naming
 from whywins.results.statistics import Interval
 
 if TYPE_CHECKING:
@@ -48,32 +51,38 @@ class Shares:
     need_each_other: bool
 
     def sentence(self) -> str:
+        return " ".join([self.finding(), *self.asides()])
+
+    def finding(self) -> str:
         top, *rest = self.differences
         if self.better is None or top.share is None or top.interval is None:
             return "there is no clear gap in quality or time to share out."
-        lead = f"{self.better}'s lead in {self.measure} ({cell_text(self.gap)} {self.unit} an instance)"
+        lead = f"{self.better}'s lead in {self.measure}"
         if not rest:
             return f"{top.title} is the only difference, and so accounts for {lead}."
-        if all(other.change == 0 and not other.alone for other in rest):
-            return f"{top.title} accounts for all of {lead}: the other differences change nothing."
         low, high = top.interval
         level = [
             other.setting
             for other in rest
             if other.interval and other.interval[1] >= low and top.share - (other.share or 0) < _CLEAR_LEAD
         ]
-        text = (
-            f"{top.title} has the largest part in {lead}: its share is {top.share:.0%} (95% interval {low:.0%} to "
-            f"{high:.0%}), and alone it gains {top.alone:.0%} of the gap."
-        )
-        if level:
-            text += f" {listing(level, 4)} cannot be told from it."
-        if self.stand_in:
+        rivals = f", though {listing(level, 4)} cannot be told from it" if level else ""
+        share = f"{top.share:.0%}, 95% interval {low:.0%} to {high:.0%}"
+        return f"{top.title} has the largest share of {lead} ({share}){rivals}."
+
+    def asides(self) -> list[str]:
+        """The size of the lead, and what the differences gain alone."""
+        top, *rest = self.differences
+        if self.better is None or top.alone is None:
+            return []
+        lead = f"{self.better}'s lead is {cell_text(self.gap)} {self.unit} an instance"
+        lines = [f"{lead}, and {top.setting} alone gains {top.alone:.0%} of it." if rest else f"{lead}."]
+        if rest and self.stand_in:
             total = sum(difference.alone or 0 for difference in self.differences)
-            text += f" The differences stand in for each other: alone, their gains add up to {total:.0%}."
-        if self.need_each_other:
-            text += " The differences need each other: alone, they gain less than the gap."
-        return text
+            lines.append(f"The differences stand in for each other: alone, their gains add up to {total:.0%}.")
+        if rest and self.need_each_other:
+            lines.append("The differences need each other: alone, they gain less than the gap.")
+        return lines
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -86,6 +95,7 @@ class Ablation(Findings):
     runs: int  # of each hybrid on each instance
     invalid_hybrids: int
     provenance: dict[str, Any] = field(default_factory=dict)
+    labels: dict[str, str] = field(default_factory=dict)  # indicators in plain words
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "Ablation":
@@ -99,21 +109,45 @@ class Ablation(Findings):
     def differences(self) -> list[Difference]:
         return self.overall.differences
 
-    def headline(self) -> list[str]:
-        """The overall finding or, where gaps in opposite directions cancel, that of the two widest regions."""
+    @property
+    def names(self) -> Labels:
+        return Labels(self.labels)
+
+    def featured(self) -> list[Shares]:
+        """The overall shares or, where gaps in opposite directions cancel, those of each side's widest region."""
         if self.overall.better is not None or not any(part.better for part in self.regions):
-            return [f"By experiment, {self.overall.sentence()}"]
+            return [self.overall]
         widest = {part.better: part for part in sorted(self.regions, key=lambda part: part.instances) if part.better}
-        return [f"By experiment, where {part.region}, {part.sentence()}" for part in widest.values()]
+        return list(widest.values())
+
+    def headline(self, names: Naming) -> list[str]:
+        return [
+            f"By experiment, {'' if part is self.overall else f'where {names.in_region(part.region)}, '}{part.finding()}"
+            for part in self.featured()
+        ]
+
+    def asides(self) -> list[str]:
+        if self.featured() == [self.overall]:
+            return self.overall.asides()
+        return [f"In its widest region, {' '.join(part.asides())}" for part in self.featured()]
+
+    def account(self) -> Account:
+        names = Naming(self.names)
+        regions = [f"Where {names.in_region(part.region)}, {part.sentence()}" for part in self.regions]
+        return Account(
+            {DIFFERENCE: [f"By experiment, {self.overall.sentence()}"]}, {WHERE: regions, TRUST: self._basis()}
+        )
 
     def conclusions(self) -> list[str]:
-        lines = [f"By experiment, {self.overall.sentence()}"]
-        lines += [f"Where {part.region}, {part.sentence()}" for part in self.regions]
+        account = self.account()
+        return [account.paragraph, *account.further]
+
+    def _basis(self) -> list[str]:
         hybrids = "A sample of the hybrids" if self.sampled else "Every hybrid"
-        lines.append(
+        lines = [
             f"{hybrids} between {self.a} and {self.b} had {counted(self.runs, 'run')} on each of "
             f"{counted(self.overall.instances, 'instance')}. Shares are Shapley values."
-        )
+        ]
         if self.invalid_hybrids:
             lines.append(
                 f"{counted(self.invalid_hybrids, 'hybrid')} cannot run, and each counts as halfway between the two."
@@ -135,17 +169,18 @@ class Ablation(Findings):
 def _frame(parts: list[Shares]) -> "pd.DataFrame":
     import pandas as pd
 
-    return pd.DataFrame(
+    table = pd.DataFrame(
         {
             "region": part.region,
             "gap in": part.measure,
             "setting": difference.setting,
             "change": difference.change,
             "share": difference.share,
-            "share, interval": difference.interval and tuple(difference.interval),
+            "share interval": difference.interval,
             "alone": difference.alone,
-            "alone, interval": difference.alone_interval and tuple(difference.alone_interval),
+            "alone interval": difference.alone_interval,
         }
         for part in parts
         for difference in part.differences
     )
+    return split_intervals(table.astype({"share": float, "alone": float}))

@@ -6,11 +6,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from whywins.base.intervals import split_intervals
+from whywins.base.labels import Naming
 from whywins.results.statistics import Interval, mean_interval
 
 if TYPE_CHECKING:
     import pandas as pd
 
+EXPERIMENTS, ALSO_MOVED = "Experiments", "What else the experiments moved"
 _MOST_SHIFTS_SHOWN = 4
 CONFIRMED, REFUTED, INCONCLUSIVE, NOT_TESTABLE = VERDICTS = ("confirmed", "refuted", "inconclusive", "not testable")
 KNOB, FEATURE, BEHAVIOUR = "knob", "feature", "behaviour"
@@ -89,14 +92,16 @@ class Claim:
         """Whether it is undecided although the change was clear, which more pairs would not mend."""
         return self.verdict == INCONCLUSIVE and self.interval is not None and self.interval[0] * self.interval[1] > 0
 
-    def sentence(self) -> str:
+    def worded(self, names: Naming) -> str:
+        return names.in_sentence(self.claim, self.variable)
+
+    def sentence(self, names: Naming) -> str:
+        opening = f"{self.verdict.capitalize()}: {self.worded(names)}."
         if self.interval is None:
-            return f"{self.verdict.capitalize()}: {self.claim}. {self.note}"
+            return f"{opening} {self.note}"
         size = f" The effect is {self.size} than predicted." if self.size in ("smaller", "larger") else ""
-        return (
-            f"{self.verdict.capitalize()}: {self.claim}. Predicted {100 * (self.predicted or 0):+.0f} points, "
-            f"observed {self.change_text()}.{size} {self.note}"
-        ).strip()
+        predicted = f"{100 * (self.predicted or 0):+.0f}"
+        return f"{opening} Predicted {predicted} points, observed {self.change_text()}.{size} {self.note}".strip()
 
     def points_text(self) -> str:
         """The size of the change, without its sign."""
@@ -122,22 +127,25 @@ def _size(predicted: float, change: Change) -> str:
     return "smaller" if abs(change.observed) < abs(predicted) else "larger"
 
 
-def claim_frame(claims: Sequence[Claim]) -> "pd.DataFrame":
+def claim_tables(claims: Sequence[Claim]) -> dict[str, "pd.DataFrame"]:
     import pandas as pd
 
-    rows = []
-    for claim in claims:
-        shifts = [f"{name} {shift:+.0%}" for name, shift in claim.also_moved.items()]
-        rows.append(
-            {
-                "variable": claim.variable,
-                "verdict": claim.verdict,
-                "experiment": claim.experiment or None,
-                "pairs": claim.pairs,
-                "predicted": claim.predicted,
-                "observed": claim.observed,
-                "interval": claim.interval and tuple(claim.interval),
-                "also moved": ", ".join(shifts[:_MOST_SHIFTS_SHOWN]) or None,
-            }
-        )
-    return pd.DataFrame(rows)
+    experiments = [
+        {
+            "variable": claim.variable,
+            "verdict": claim.verdict,
+            "experiment": claim.experiment or None,
+            "pairs": claim.pairs,
+            "predicted": np.nan if claim.predicted is None else claim.predicted,
+            "observed": np.nan if claim.observed is None else claim.observed,
+            "interval": claim.interval,
+        }
+        for claim in claims
+    ]
+    shifts = [
+        {"variable": claim.variable, "also moved": name, "shift": shift}
+        for claim in claims
+        for name, shift in list(claim.also_moved.items())[:_MOST_SHIFTS_SHOWN]
+    ]
+    found = {EXPERIMENTS: experiments, ALSO_MOVED: shifts}
+    return {title: split_intervals(pd.DataFrame(rows)) for title, rows in found.items() if rows}

@@ -1,7 +1,7 @@
 """What each parameter of an algorithm does, changed alone from the algorithm's own settings."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import networkx as nx
@@ -11,6 +11,8 @@ import pandas as pd
 from whywins.base.documents import plain
 from whywins.base.errors import InputError
 from whywins.base.findings import Findings, cell_text
+from whywins.base.intervals import split_intervals
+from whywins.base.labels import Labels, Naming
 from whywins.experiment.lab import Lab
 from whywins.experiment.tables import results_table
 from whywins.intervention.levers import levers_of
@@ -55,15 +57,22 @@ class ComponentEffects(Findings):
     algorithm: str
     unit: str
     effects: list[ComponentEffect]
+    labels: Mapping[str, str] = field(default_factory=dict)  # indicators in plain words
+
+    @property
+    def names(self) -> Labels:
+        return Labels(self.labels)
 
     def conclusions(self) -> list[str]:
+        names = Naming(self.names)
         lines = [f"Each component of {self.algorithm} was changed alone, with the others at its own settings."]
         for region in dict.fromkeys(effect.region for effect in self.effects):
             clear = [effect for effect in self.effects if effect.region == region and effect.loss.clear]
             ranked = sorted(clear, key=lambda effect: effect.loss.change)
             findings = [self._text(effect, "helps") for effect in ranked[:1] if effect.loss.change < 0]
             findings += [self._text(effect, "hurts") for effect in ranked[-1:] if effect.loss.change > 0]
-            lines.append(f"For {region}, {', and '.join(findings) or 'no component clearly changes the quality'}.")
+            told = ", and ".join(findings) or "no component clearly changes the quality"
+            lines.append(f"For {names.in_region(region)}, {told}.")
         return lines
 
     def _text(self, effect: ComponentEffect, verb: str) -> str:
@@ -77,11 +86,11 @@ class ComponentEffects(Findings):
                 f"worse by, in {self.unit}": effect.loss.change,
                 "interval": effect.loss.interval,
                 "time factor": np.exp(effect.log_time.change),
-                "time, interval": tuple(np.exp(effect.log_time.interval).tolist()),
+                "time interval": tuple(np.exp(effect.log_time.interval).tolist()),
             }
             for effect in self.effects
         ]
-        return {f"Effects of the components of {self.algorithm}": pd.DataFrame(rows)} if rows else {}
+        return {f"Effects of the components of {self.algorithm}": split_intervals(pd.DataFrame(rows))} if rows else {}
 
     def graph(self) -> nx.DiGraph:
         """Components, and the outcomes that each clearly changes."""

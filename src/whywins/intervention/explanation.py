@@ -4,20 +4,22 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from whywins.base.account import BUDGET, CHANGE, DIFFERENCE, EFFORT, TRUST, WHERE, WHO, WHY, Sentences
 from whywins.base.documents import plain
 from whywins.base.errors import listing
 from whywins.base.files import FilePath
 from whywins.base.findings import counted
+from whywins.base.labels import Naming
 from whywins.base.ownership import overwriting
 from whywins.causal import paragraph
 from whywins.causal.model import CausalModel
 from whywins.intervention.ablation_result import Ablation
-from whywins.intervention.claims import BEHAVIOUR, CONFIRMED, INCONCLUSIVE, REFUTED, Claim, claim_frame
+from whywins.intervention.claims import BEHAVIOUR, CONFIRMED, EXPERIMENTS, INCONCLUSIVE, REFUTED, Claim, claim_tables
+from whywins.results.race import Race
 
 if TYPE_CHECKING:
     import pandas as pd
 
-EXPERIMENTS = "Experiments"
 _MOST_CAUSES_TOLD = 3
 
 
@@ -34,6 +36,9 @@ class Explanation(CausalModel):
     cost: Cost | None = None  # of the experiments
     standing: list[str] = field(default_factory=list)  # who wins, by a paired test
     effort: list[str] = field(default_factory=list)
+    race: Race | None = None  # where the runs have curves
+    budget_unit: str | None = None
+    leads: list[str] = field(default_factory=list)  # the race, in words
 
     @classmethod
     def of(cls, model: CausalModel, **parts: Any) -> "Explanation":
@@ -48,6 +53,9 @@ class Explanation(CausalModel):
             cost=Cost(**saved["cost"]) if saved.get("cost") else None,
             standing=saved.get("standing", []),
             effort=saved.get("effort", []),
+            race=Race.from_dict(saved["race"]) if saved.get("race") else None,
+            budget_unit=saved.get("budget_unit"),
+            leads=saved.get("leads", []),
         )
 
     def save(self, path: FilePath, overwrite: bool = False) -> Path:
@@ -62,37 +70,12 @@ class Explanation(CausalModel):
     def differences(self) -> list[Any]:
         return self.ablation.differences if self.ablation else []
 
-    def answer(self) -> dict[str, list[str]]:
-        """The sentences of the opening paragraph, by the question that they answer."""
-        where = paragraph.where(self)
-        return {
-            "Who wins": [*paragraph.why_unexplained(self), *(self.standing or paragraph.who_wins(self)), *self._gap()],
-            "Where": [f"By observation, {where[0][0].lower()}{where[0][1:]}", *where[1:]] if where else [],
-            "Which difference": self.ablation.headline() if self.ablation else [],
-            "Why": [*self._causes_by_experiment(), *paragraph.observed_causes(self), *self._mechanism()],
-            "At what effort": self.effort,
-        }
-
-    def conclusions(self) -> list[str]:
-        opening = " ".join(sentence for sentences in self.answer().values() for sentence in sentences)
-        return [opening, *self.details()]
-
-    def details(self) -> list[str]:
-        return [
-            *self._not_causes(),
-            *paragraph.symptoms(self),
-            *paragraph.gap_size(self),
-            *paragraph.trust(self),
-            *self._cost(),
-            *self.notes,
-        ]
-
     def tables(self) -> dict[str, "pd.DataFrame"]:
-        return super().tables() | self._experiment_tables() | (self.ablation.tables() if self.ablation else {})
+        return super().tables() | claim_tables(self.claims) | (self.ablation.tables() if self.ablation else {})
 
     def brief_tables(self) -> dict[str, "pd.DataFrame"]:
         differences = self.ablation.brief_tables() if self.ablation and len(self.differences) > 1 else {}
-        experiments = {title: table.drop(columns="also moved") for title, table in self._experiment_tables().items()}
+        experiments = {title: table for title, table in claim_tables(self.claims).items() if title == EXPERIMENTS}
         return super().brief_tables() | differences | experiments
 
     def to_dict(self) -> dict[str, Any]:
@@ -105,40 +88,52 @@ class Explanation(CausalModel):
             }
         )
 
-    def _gap(self) -> list[str]:
-        gap = paragraph.gap_text(self, self.overall.gap)
-        return [f"On average, {gap}."] if gap and self.standing and self.differ else []
+    def _answer(self, names: Naming) -> Sentences:
+        return {
+            WHO: [*paragraph.why_unexplained(self), *(self.standing or paragraph.tally(self))],
+            WHERE: paragraph.where(self, names),
+            DIFFERENCE: self.ablation.headline(names) if self.ablation else [],
+            WHY: [*self._causes_by_experiment(names), *paragraph.observed_causes(self, names), *self._mechanism(names)],
+            EFFORT: self.effort,
+        }
 
-    def _experiment_tables(self) -> dict[str, "pd.DataFrame"]:
-        return {EXPERIMENTS: claim_frame(self.claims)} if self.claims else {}
+    def _details(self, names: Naming) -> Sentences:
+        observed = super()._details(names)
+        return {
+            WHERE: observed[WHERE],
+            WHY: [*self._verdicts(names), *observed[WHY]],
+            BUDGET: [*self.leads, *observed[BUDGET]],
+            CHANGE: self.ablation.asides() if self.ablation else [],
+            TRUST: [*self._cost(), *observed[TRUST]],
+        }
 
-    def _causes_by_experiment(self) -> list[str]:
+    def _causes_by_experiment(self, names: Naming) -> list[str]:
         confirmed = [claim for claim in self.claims if claim.variable in self.confirmed and claim.kind != BEHAVIOUR]
         confirmed.sort(key=lambda claim: -abs(claim.observed or 0))
-        told = [f"{claim.claim}, by {claim.points_text()}" for claim in confirmed[:_MOST_CAUSES_TOLD]]
-        others = [claim.variable for claim in confirmed[_MOST_CAUSES_TOLD:]]
+        told = [f"{claim.worded(names)}, by {claim.points_text()}" for claim in confirmed[:_MOST_CAUSES_TOLD]]
+        others = [names.of(claim.variable) for claim in confirmed[_MOST_CAUSES_TOLD:]]
         also = f" Also confirmed: {listing(others)}." if others else ""
         return [f"By experiment on fresh instances, {'; '.join(told)}.{also}"] if told else []
 
-    def _mechanism(self) -> list[str]:
+    def _mechanisms(self) -> list[Claim]:
         tested = [claim for claim in self.claims if claim.kind == BEHAVIOUR and claim.interval]
-        if confirmed := [claim for claim in tested if claim.variable in self.confirmed]:
-            return [
-                f"By experiment, {claim.variable} is a mechanism: {claim.claim}. {claim.note}" for claim in confirmed
-            ]
+        return [claim for claim in tested if claim.variable in self.confirmed]
+
+    def _mechanism(self, names: Naming) -> list[str]:
+        if confirmed := self._mechanisms():
+            return [f"By experiment, there is a mechanism: {claim.worded(names)}." for claim in confirmed]
         return ["No behaviour is established as the mechanism."] if self.cost and self.status == "explained" else []
 
-    def _not_causes(self) -> list[str]:
-        lines = []
-        if refuted := [claim.variable for claim in self.claims if claim.verdict == REFUTED]:
+    def _verdicts(self, names: Naming) -> list[str]:
+        """What the experiments found besides the causes in the answer."""
+        lines = [f"On {names.of(claim.variable)}: {claim.note}" for claim in self._mechanisms()]
+        if refuted := [names.of(claim.variable) for claim in self.claims if claim.verdict == REFUTED]:
             lines.append(f"Refuted by experiment, and left out of the causes and the rules: {listing(refuted)}.")
-        undecided = [claim for claim in self.claims if claim.verdict == INCONCLUSIVE]
-        lines += [
-            f"Undecided: {claim.variable}. {claim.note}"
-            for claim in undecided
-            if claim.variable in self.causes or claim.kind == BEHAVIOUR
-        ]
-        return lines
+        undecided: dict[str, list[str]] = {}
+        for claim in self.claims:
+            if claim.verdict == INCONCLUSIVE and (claim.variable in self.causes or claim.kind == BEHAVIOUR):
+                undecided.setdefault(claim.note, []).append(names.of(claim.variable))
+        return lines + [f"Undecided: {listing(named)}. {note}" for note, named in undecided.items()]
 
     def _cost(self) -> list[str]:
         if self.cost is None:

@@ -67,7 +67,8 @@ class Subject:
         everyone = np.arange(len(self.training))
         splits = splitter.best(everyone, np.arange(len(self.training.names)))
         return {
-            self.training.names[split.column]: BestCut(splitter.cut(split, everyone), split.gain) for split in splits
+            self.training.names[split.column]: BestCut(splitter.roundest_cut(split, everyone), split.gain)
+            for split in splits
         }
 
     def strength(self, name: str) -> float:

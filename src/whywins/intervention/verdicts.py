@@ -5,10 +5,12 @@ from typing import Any
 
 import pandas as pd
 
+from whywins.base.account import WHY, Account
 from whywins.base.documents import plain
 from whywins.base.findings import Findings
+from whywins.base.labels import Labels, Naming
 from whywins.causal.model import CausalModel
-from whywins.intervention.claims import VERDICTS, Claim, claim_frame
+from whywins.intervention.claims import CONFIRMED, EXPERIMENTS, VERDICTS, Claim, claim_tables
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -17,21 +19,31 @@ class Verification(Findings):
     claims: list[Claim]
     provenance: dict[str, Any]
 
-    def conclusions(self) -> list[str]:
+    @property
+    def names(self) -> Labels:
+        return self.model.names
+
+    def account(self) -> Account:
+        """The tally and what is confirmed, and then the other verdicts."""
         if not self.claims:
-            return [f"The model makes no claim to test. {self.model.conclusions()[0]}"]
-        verdicts = [claim.verdict for claim in self.claims]
-        tally = ", ".join(f"{verdicts.count(verdict)} {verdict}" for verdict in VERDICTS if verdict in verdicts)
-        ordered = sorted(self.claims, key=lambda claim: VERDICTS.index(claim.verdict))
-        return [f"Experiments: {tally}.", *(claim.sentence() for claim in ordered)]
+            return Account({WHY: [f"The model makes no claim to test. {self.model.account().paragraph}"]})
+        names = Naming(self.names)
+        by_verdict = {verdict: [claim for claim in self.claims if claim.verdict == verdict] for verdict in VERDICTS}
+        tally = ", ".join(f"{len(claims)} {verdict}" for verdict, claims in by_verdict.items() if claims)
+        confirmed = [claim.sentence(names) for claim in by_verdict.pop(CONFIRMED)]
+        others = [claim.sentence(names) for claims in by_verdict.values() for claim in claims]
+        return Account({WHY: [f"Experiments: {tally}.", *confirmed]}, {WHY: others})
+
+    def conclusions(self) -> list[str]:
+        account = self.account()
+        return [*account.answer[WHY], *account.further]
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {"Experiments": claim_frame(self.claims)} if self.claims else {}
+        return claim_tables(self.claims)
 
     def brief_tables(self) -> dict[str, pd.DataFrame]:
-        return {
-            title: table[["variable", "experiment", "pairs", "also moved"]] for title, table in self.tables().items()
-        }
+        tables = self.tables()
+        return tables | {EXPERIMENTS: tables[EXPERIMENTS][["variable", "experiment", "pairs"]]} if tables else {}
 
     def to_dict(self) -> dict[str, Any]:
         found = {"claims": self.claims, "conclusions": self.conclusions(), "provenance": self.provenance}

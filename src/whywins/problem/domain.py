@@ -20,6 +20,7 @@ class Domain(ABC):
     objective: str
     maximise: bool
     knobs: Mapping[str, Space]
+    labels: Mapping[str, str] = {}
     meanings: Mapping[str, str]
     can_generate: bool
     indicators: IndicatorSource | None

@@ -39,8 +39,10 @@ class Problem:
     knobs
         What `generate` takes: `(20, 200)` for whole numbers, `(0.01, 0.5)` for real ones,
         `(1, 1e6, "log")` for a log range, and a list for a choice.
+    labels
+        A few words to show for any knob, feature or behaviour, in place of its name.
     meanings
-        A phrase for any knob, feature or behaviour, for use in reports.
+        A phrase that defines any of those, or a solver's parameter, for use in reports.
 
     Examples
     --------
@@ -55,6 +57,7 @@ class Problem:
     maximise: bool = False
     objective: str = "objective"
     knobs: Mapping[str, Any] = {}
+    labels: Mapping[str, str] = {}
     meanings: Mapping[str, str] = {}
 
     answer_keys: ClassVar[tuple[str, ...]] = ("answer",)  # of a dict in which a solver also returns its counts

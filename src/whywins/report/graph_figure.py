@@ -2,156 +2,207 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import networkx as nx
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
 
+from whywins.base.labels import Labels
 from whywins.causal.network import STABLE
-from whywins.report.style import FAINT, INK, NEUTRAL, VERDICT_COLOURS, new_figure
+from whywins.causal.variables import OUTCOME_NAME
+from whywins.report.style import FAINT, INK, NEUTRAL, VERDICT_COLOURS, figure_width, is_narrow
 
 _TITLES = {"design": "Design", "knob": "Knobs", "instance": "Instance", "behaviour": "Behaviour", "outcome": "Outcome"}
-_HALF_WIDTH, _HALF_HEIGHT = 0.25, 0.3
-_COLUMN_GAPS = {3: 1.05, 4: 0.8}  # by the number of tiers
-_LARGEST_TYPE = 8.5
-_LETTERS_A_LINE = 17  # in the largest type
-_LONGEST_LINE = 28
+_LETTER_WIDTH, _LINE_HEIGHT = 0.57 / 72, 1.2 / 72  # in inches, for each point of the type's size
+_MOST_LINES = 4
+_OUTCOME_SHARE = 0.55  # of the width of the other boxes
 Place = tuple[float, float]
 
 
-def tiered_graph(graph: nx.DiGraph, verdicts: Mapping[str, str] | None = None) -> Figure:
+@dataclass(frozen=True)
+class _Grid:
+    """Lengths are in inches, as are the axes' units."""
+
+    type_size: float
+    margin: float  # on the left, for the arcs within the first tier
+    box_width: float
+    pitch: float  # from one tier to the next
+
+    @classmethod
+    def of(cls, tiers: int) -> "_Grid":
+        width = figure_width()
+        margin = 0.07 * width
+        gaps = max(tiers - 1, 1)
+        gap_share = 0.36 if is_narrow() else 0.7
+        room = 0.99 * width - margin
+        box_width = min(room / (gaps * (1 + gap_share) + _OUTCOME_SHARE), 1.9)
+        return cls(6 if is_narrow() else 8.5, margin, box_width, (room - _OUTCOME_SHARE * box_width) / gaps)
+
+    def letters(self, width: float) -> int:
+        return int((width - 0.04) / (_LETTER_WIDTH * self.type_size))
+
+
+@dataclass(frozen=True)
+class _Box:
+    left: float
+    y: float  # of its middle
+    width: float
+    height: float
+    text: str
+
+    @property
+    def right(self) -> float:
+        return self.left + self.width
+
+
+def tiered_graph(graph: nx.DiGraph, verdicts: Mapping[str, str] | None = None, names: Labels | None = None) -> Figure:
     tier_of = nx.get_node_attributes(graph, "tier")
     tiers = [tier for tier in _TITLES if tier in tier_of.values()]
     outcomes = {node for node, tier in tier_of.items() if tier == "outcome"}
     touches = {node for node in graph if outcomes & set(nx.all_neighbors(graph, node))}
     columns = [sorted((n for n in graph if tier_of[n] == tier), key=lambda n: n not in touches) for tier in tiers]
-    starts = _column_starts(columns, touches)
-    gap = _COLUMN_GAPS.get(len(tiers), 1.4)
-    places = {node: (x * gap, starts[x] + y) for x, column in enumerate(columns) for y, node in enumerate(column)}
-    top = max(y for _, y in places.values())
-    figure = new_figure(0.52 * (top + 2.2))
-    axes = figure.subplots()
-    axes.set(xlim=(-0.62, max(gap * (len(tiers) - 1), 2.1) + 0.3), ylim=(-0.6, top + 1.3))
+    grid = _Grid.of(len(tiers))
+    boxes = _boxes(columns, _column_starts(columns, touches), outcomes, grid, names or Labels())
+    top = max(box.y + box.height / 2 for box in boxes.values()) + 2 * _LINE_HEIGHT * grid.type_size
+    height = top + 1.5 * _LINE_HEIGHT * grid.type_size
+    figure = Figure((figure_width(), height))
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, figure_width()), ylim=(0, height))
     axes.set_axis_off()
-    for x, tier in enumerate(tiers):
-        axes.text(x * gap, top + 0.9, _TITLES[tier], ha="center", color=NEUTRAL, weight="bold")
+    for tier, column in zip(tiers, columns, strict=True):
+        middle = boxes[column[0]].left + boxes[column[0]].width / 2
+        axes.text(middle, top, _TITLES[tier], ha="center", color=NEUTRAL, weight="bold", size=grid.type_size)
     for source, target, edge in graph.edges(data=True):
-        _arrow(axes, places[source], places[target], edge, bool({source, target} & outcomes))
-    for node, place in places.items():
-        _box(axes, node, place, node in outcomes, node in touches, (verdicts or {}).get(node))
+        _arrow(axes, boxes[source], boxes[target], edge, bool({source, target} & outcomes), grid)
+    for node, box in boxes.items():
+        verdict = (verdicts or {}).get(node)
+        outline = VERDICT_COLOURS[verdict] if verdict else INK if node in touches | outcomes else FAINT
+        _draw_box(axes, box, outline, node in outcomes, grid)
+        if verdict:
+            _draw_tag(axes, box, verdict, grid)
     return figure
+
+
+def _boxes(
+    columns: list[list[str]], starts: list[float], outcomes: set[str], grid: _Grid, names: Labels
+) -> dict[str, _Box]:
+    widths = {node: grid.box_width * (_OUTCOME_SHARE if node in outcomes else 1) for nodes in columns for node in nodes}
+    lines = {
+        node: label_lines("who wins" if node == OUTCOME_NAME else names.of(node), grid.letters(width))
+        for node, width in widths.items()
+    }
+    line = _LINE_HEIGHT * grid.type_size
+    height = line * (max(map(len, lines.values())) + 0.9)
+    row = height + 1.3 * line
+    return {
+        node: _Box(
+            grid.margin + x * grid.pitch, (starts[x] + y + 0.5) * row, widths[node], height, "\n".join(lines[node])
+        )
+        for x, column in enumerate(columns)
+        for y, node in enumerate(column)
+    }
 
 
 def _column_starts(columns: list[list[str]], touches: set[str]) -> list[float]:
     """A tier's direct causes go at its foot, and the next tier above them, so that their arrows pass below it."""
     starts = [0.0]
     for column in columns[:-2]:
-        lift = sum(node in touches for node in column)
-        starts.append(starts[-1] + lift + 0.3 * bool(lift))
+        starts.append(starts[-1] + sum(node in touches for node in column))
     direct = sum(node in touches for node in columns[0])
     return [*starts, max(direct - len(columns[-1]), 0) / 2]
 
 
-def label_lines(name: str) -> list[str]:
-    """A name on one line or two, parted only between its words, and so never inside a number."""
+def label_lines(name: str, letters: int = 17) -> list[str]:
+    """A name parted only between its words, and so never inside a number."""
     text = "".join(character for character in name if character.isprintable())
-    breaks = [match.start() for match in re.finditer(r"(?<=.)(?=\[)|(?<=[:_+ ])(?=.)|(?<=,)(?=\D)", text)]
-    if len(text) <= _LETTERS_A_LINE or not breaks:
-        lines = [text]
-    else:
-        middle = min(breaks, key=lambda place: abs(2 * place - len(text)))
-        lines = [text[:middle].rstrip(), text[middle:]]
-    return [line if len(line) <= _LONGEST_LINE else _shortened(line) for line in lines]
+    lines = [""]
+    for word in re.split(r"(?<=.)(?=\[)|(?<=[:_ ])(?=.)|(?<=[,+])(?=\D)", text):
+        if lines[-1] and len(lines[-1] + word.rstrip()) > letters:
+            lines.append("")
+        lines[-1] += word
+    lines[_MOST_LINES - 1 :] = filter(None, ["".join(lines[_MOST_LINES - 1 :])])
+    return [_shortened(line.rstrip(), 2 * letters) for line in lines]
 
 
-def _shortened(line: str) -> str:
-    return line[: _LONGEST_LINE - 1].rstrip("0123456789.") + "…"
+def _shortened(line: str, letters: int) -> str:
+    return line if len(line) <= letters else line[: letters - 1].rstrip("0123456789.") + "…"
 
 
-def _box(axes: Axes, name: str, place: Place, is_outcome: bool, is_near: bool, verdict: str | None) -> None:
-    x, y = place
-    outline = VERDICT_COLOURS[verdict] if verdict else INK if is_near or is_outcome else FAINT
+def _draw_box(axes: Axes, box: _Box, outline: str, is_filled: bool, grid: _Grid) -> None:
     axes.add_patch(
         FancyBboxPatch(
-            (x - _HALF_WIDTH, y - _HALF_HEIGHT),
-            2 * _HALF_WIDTH,
-            2 * _HALF_HEIGHT,
-            "round,pad=0,rounding_size=0.02",
-            mutation_aspect=5,
-            facecolor=INK if is_outcome else "white",
+            (box.left, box.y - box.height / 2),
+            box.width,
+            box.height,
+            "round,pad=0,rounding_size=0.04",
+            facecolor=INK if is_filled else "white",
             edgecolor=outline,
-            linewidth=1.3,
+            linewidth=grid.type_size / 7,
             zorder=3,
         )
     )
-    lines = label_lines(name)
-    size = _LARGEST_TYPE * _LETTERS_A_LINE / max(_LETTERS_A_LINE, *map(len, lines))
+    longest = max(map(len, box.text.split("\n")))
+    size = grid.type_size * min(1, grid.letters(box.width) / max(longest, 1))
+    colour = "white" if is_filled else INK
+    axes.text(box.left + box.width / 2, box.y, box.text, ha="center", va="center", size=size, color=colour, zorder=4)
+
+
+def _draw_tag(axes: Axes, box: _Box, verdict: str, grid: _Grid) -> None:
     axes.text(
-        x,
-        y,
-        "\n".join(lines),
-        ha="center",
+        box.right - 0.05,
+        box.y + box.height / 2 + 0.02,
+        verdict,
+        ha="right",
         va="center",
-        size=size if len(lines) == 1 else min(size, 7.2),
-        color="white" if is_outcome else INK,
-        zorder=4,
+        size=0.85 * grid.type_size,
+        color="white",
+        bbox={"boxstyle": "round,pad=0.15", "facecolor": VERDICT_COLOURS[verdict], "edgecolor": "none"},
+        zorder=5,
     )
-    if verdict:
-        style = {"boxstyle": "round,pad=0.18", "facecolor": outline, "edgecolor": "none"}
-        axes.text(
-            x + _HALF_WIDTH - 0.03,
-            y + _HALF_HEIGHT + 0.06,
-            verdict,
-            ha="right",
-            va="center",
-            size=6.5,
-            color="white",
-            bbox=style,
-            zorder=5,
-        )
 
 
-def _arrow(axes: Axes, source: Place, target: Place, edge: Mapping[str, float], prominent: bool) -> None:
-    (x0, y0), (x1, y1) = source, target
-    bend = 0.0
+def _ends(source: _Box, target: _Box, grid: _Grid) -> tuple[Place, Place, float]:
+    """Where an arrow starts and ends, and how it bends."""
+    rise = target.y - source.y
+    if source.left == target.left:  # an arc on the outer side of the first tier, and on the right of the others
+        is_first = source.left == grid.margin
+        x = source.left if is_first else source.right
+        room = grid.margin if is_first else 0.7 * (grid.pitch - grid.box_width)
+        bulge = min(0.9 * room, grid.margin * (0.3 + 0.1 * abs(rise) / source.height))
+        return (x, source.y), (x, target.y), (-2 if is_first else 2) * bulge / rise
+    start, end = (source.right, target.left) if source.left < target.left else (source.left, target.right)
+    spread = 0.4 * target.height  # so that arrowheads do not cover each other
+    return (start, source.y), (end, target.y - max(-spread, min(spread, 0.1 * rise))), 0.0
+
+
+def _arrow(axes: Axes, source: _Box, target: _Box, edge: Mapping[str, float], prominent: bool, grid: _Grid) -> None:
+    start, end, bend = _ends(source, target, grid)
     # An arrow that skips a tier goes over its boxes. Behind one, it would seem to start or end there.
-    layer = 2 if prominent else 3.5 if abs(x1 - x0) > 1.5 else 1
-    if x0 == x1:  # within a tier: an arc on the outer side of the first tier, and on the right of the others
-        side = -1 if x0 == 0 else 1
-        x0 = x1 = x0 + side * _HALF_WIDTH
-        bend = side * (1 if y1 > y0 else -1) * 0.75 / abs(y1 - y0) ** 0.4
-    else:
-        x0, x1 = (x0 + _HALF_WIDTH, x1 - _HALF_WIDTH) if x0 < x1 else (x0 - _HALF_WIDTH, x1 + _HALF_WIDTH)
-        y1 += max(-0.24, min(0.24, (y0 - y1) * 0.07))
+    layer = 2 if prominent else 3.5 if abs(end[0] - start[0]) > grid.pitch else 1
     stability = 1.0 if edge.get("by_experiment") else edge.get("stability", 1.0)
     colour = INK if prominent else "#a3abb6"
     axes.add_patch(
         FancyArrowPatch(
-            (x0, y0),
-            (x1, y1),
+            start,
+            end,
             arrowstyle="-|>" if edge.get("directed", True) else "-",
             color=colour,
             connectionstyle=f"arc3,rad={bend}",
-            mutation_scale=11 if prominent else 9,
-            linewidth=(0.5 + stability) * (1.15 if prominent else 0.65),
+            mutation_scale=grid.type_size * (1.3 if prominent else 1.05),
+            linewidth=(0.5 + stability) * grid.type_size * (0.13 if prominent else 0.075),
             linestyle="-" if stability >= STABLE else ":",
             shrinkA=0,
             shrinkB=1,
             zorder=layer,
         )
     )
-    if prominent and "stability" in edge:
-        paper = {"facecolor": "white", "edgecolor": "none", "pad": 1}
-        axes.text(
-            x0 + 0.45 * (x1 - x0),
-            y0 + 0.45 * (y1 - y0),
-            "experiment" if edge.get("by_experiment") else f"{stability:.0%}",
-            size=7.5,
-            ha="center",
-            va="center",
-            bbox=paper,
-            zorder=2.5,
-        )
-        if edge["hidden_cause_possible"]:
-            axes.plot(x0, y0, "o", markersize=5.5, markerfacecolor="white", markeredgecolor=colour, zorder=6)
+    if not prominent or "stability" not in edge:
+        return
+    if not edge.get("by_experiment"):  # its tag says so
+        x, y = (0.55 * one + 0.45 * other for one, other in zip(start, end, strict=True))
+        paper = {"facecolor": "white", "edgecolor": "none", "pad": 0.6}
+        axes.text(x, y, f"{stability:.0%}", size=0.9 * grid.type_size, ha="center", va="center", bbox=paper, zorder=2.5)
+    if edge["hidden_cause_possible"]:
+        size = 0.65 * grid.type_size
+        axes.plot(*start, "o", markersize=size, markerfacecolor="white", markeredgecolor=colour, zorder=6)

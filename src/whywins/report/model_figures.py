@@ -8,33 +8,51 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
-from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from whywins.causal.model import CausalModel
 from whywins.causal.rules import Rule, probabilities
-from whywins.report.style import NEUTRAL, SIDE_COLOURS, new_figure, wrapped
+from whywins.report.style import (
+    NEUTRAL,
+    SIDE_COLOURS,
+    add_legend,
+    fitted,
+    is_narrow,
+    legend_label,
+    log_ticks,
+    new_figure,
+    new_panels,
+    panel_columns,
+    sentence_case,
+    wrapped,
+)
 
 _AGREEMENT = 0.8  # of the predictions in a cell of the map, for it to be shaded
-_LEAST_LOG_SPAN = 8  # the greatest value over the least; it holds two or more of the ticks 1, 2, 5, 10
+_LEAST_LOG_SPAN = 8  # the greatest value over the least
 
 
 def region_map(model: CausalModel) -> Figure:
     """The instances on the two indicators that decide the most."""
     names, outcomes = list(model.points)[:2], np.array(model.outcomes)
     columns = [np.array(model.points[name], float) for name in names]
-    figure = new_figure(4.6 if len(names) == 2 else 2.6)
+    figure = new_figure(4.2 if len(names) == 2 else 2.6)
     axes = figure.subplots()
     if len(names) == 1:
         columns.append(np.random.default_rng(0).random(len(outcomes)))
         axes.set_yticks([])
     for side, label in enumerate((f"{model.a} wins", f"{model.b} wins", "Tie")):
         if (shown := outcomes == side).any():
-            style = {"s": 13, "color": SIDE_COLOURS[side], "marker": "o^s"[side], "alpha": 0.7, "linewidths": 0}
-            axes.scatter(columns[0][shown], columns[1][shown], label=" " + wrapped(label, 40), zorder=3, **style)  # type: ignore[arg-type]
+            style = {
+                "s": 7 if is_narrow() else 16,
+                "color": SIDE_COLOURS[side],
+                "marker": "o^s"[side],
+                "alpha": 0.7,
+                "linewidths": 0,
+            }
+            axes.scatter(columns[0][shown], columns[1][shown], label=legend_label(label), zorder=3, **style)  # type: ignore[arg-type]
     for axis, name, values in zip((axes.xaxis, axes.yaxis), names, columns, strict=False):
         _fit_scale(axes, axis, values[~np.isnan(values)])
-        meaning = model.meanings.get(name)
-        axis.set_label_text(wrapped(f"{name}: {meaning}" if meaning else name, 100 if axis is axes.xaxis else 52))
+        title = sentence_case(model.labels[name]) if name in model.labels else model.names.introduced(name)
+        axis.set_label_text(fitted(title, 0.8) if axis is axes.xaxis else wrapped(title, 44))
     limits = axes.get_xlim(), axes.get_ylim()
     points = {name: np.array(values, float) for name, values in model.points.items()}
     predicted = probabilities(model.rules, points, len(outcomes)).argmax(axis=1)
@@ -51,7 +69,7 @@ def region_map(model: CausalModel) -> Figure:
             fill = SIDE_COLOURS[votes.argmax()], 0.13
             axes.add_patch(Rectangle((left, bottom), right - left, top - bottom, facecolor=fill, edgecolor="none"))
     axes.set(xlim=limits[0], ylim=limits[1])
-    figure.legend(loc="outside upper center", ncols=3, markerscale=1.8)
+    add_legend(figure, axes, markerscale=1.8)
     return figure
 
 
@@ -76,16 +94,14 @@ def _fit_scale(axes: Axes, axis: Axis, values: np.ndarray) -> None:
         if values.max() < _LEAST_LOG_SPAN * values.min() or _unevenness(np.log(values)) >= _unevenness(values):
             return
         set_scale("log")
-        if values.max() < 1000 * values.min():  # powers of ten alone might leave one tick, or none
-            axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     elif len(np.unique(values)) > 3 and np.subtract(*np.quantile(values, [0.75, 0.25])) <= 0.2 * np.ptp(values):
         sizes = np.abs(values[values != 0])
         linear_part = 10 ** np.floor(np.log10(min(np.quantile(sizes, 0.15), sizes.max() / 10)))
         set_scale("symlog", linthresh=linear_part, linscale=0.5)
     else:
         return
-    plain_ticks(axis)
     axes.autoscale_view()
+    log_ticks(axis)
 
 
 def _unevenness(values: np.ndarray) -> float:
@@ -94,26 +110,26 @@ def _unevenness(values: np.ndarray) -> float:
     return float(np.abs(places - np.linspace(0, 1, len(values))).mean())
 
 
-def plain_ticks(axis: Axis) -> None:
-    axis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
-    axis.set_minor_formatter(NullFormatter())
-
-
 def trajectories(model: CausalModel) -> Figure:
-    panels = list(dict.fromkeys((sample["winner"], sample["instance"]) for sample in model.trajectories))
-    figure = new_figure(3.2)
-    for axes, (winner, instance) in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
-        for sample in (sample for sample in model.trajectories if sample["winner"] == winner):
-            colour = SIDE_COLOURS[sample["algorithm"] == model.b]
+    winners = list(dict.fromkeys(sample["winner"] for sample in model.trajectories))
+    figure, panels = new_panels(len(winners), 2.6)
+    share = 0.8 / panel_columns(len(winners))
+    for axes, winner in zip(panels, winners, strict=True):
+        samples = [sample for sample in model.trajectories if sample["winner"] == winner]
+        for sample in samples:
+            is_second = sample["algorithm"] == model.b
             axes.plot(
                 sample["steps"],
                 sample["fitness"],
-                color=colour,
+                "--" if is_second else "-",
+                color=SIDE_COLOURS[is_second],
                 linewidth=1.1,
-                label=" " + wrapped(sample["algorithm"], 30),
+                marker="o" if len(sample["steps"]) == 1 else "",  # a line through one point would not show
+                label=legend_label(sample["algorithm"]),
             )
-        title = f"{wrapped(f'{winner} wins', 45, 1)}\n{wrapped(instance, 45, 1)}"
-        axes.set(xscale="log", xlabel="Solutions accepted", ylabel="Fitness", title=title)
-        plain_ticks(axes.xaxis)
-        axes.legend(loc="upper left")
+        axes.set_title(f"{fitted(f'{winner} wins', share, 1)}\n{fitted(samples[0]['instance'], share, 1)}")
+        axes.set(xscale="log", xlabel="Solutions accepted")
+        axes.set_ylabel(wrapped(sentence_case(samples[0].get("label", "fitness")), 28))
+        log_ticks(axes.xaxis)
+    add_legend(figure, max(panels, key=lambda axes: len(axes.lines)))
     return figure

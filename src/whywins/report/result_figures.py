@@ -9,8 +9,22 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from whywins.report.model_figures import plain_ticks
-from whywins.report.style import FAINT, FIRST, INK, NEUTRAL, PALETTE, SECOND, VERDICT_COLOURS, new_figure, wrapped
+from whywins.base.labels import Labels
+from whywins.report.style import (
+    FAINT,
+    FIRST,
+    INK,
+    NEUTRAL,
+    PALETTE,
+    SECOND,
+    VERDICT_COLOURS,
+    add_legend,
+    fitted,
+    is_narrow,
+    legend_label,
+    log_ticks,
+    new_figure,
+)
 
 if TYPE_CHECKING:
     from whywins.intervention.ablation_result import Shares
@@ -27,7 +41,7 @@ def _intervals(
     )
     axes.scatter(points, range(len(labels)), c=colours, s=24, zorder=3)
     axes.axvline(0, color=FAINT, linewidth=1, zorder=0)
-    axes.set_yticks(range(len(labels)), [wrapped(label, 34, 2) for label in labels])
+    axes.set_yticks(range(len(labels)), [fitted(label, 0.38, 3) for label in labels])
     axes.set_ylim(len(labels) - 0.5, -0.5)
 
 
@@ -38,18 +52,18 @@ def gap_closed(selection: "Selection") -> Figure:
     points, spans = ([selection.scores[name][key] for name in names] for key in ("gap_closed", "gap_closed_interval"))
     _intervals(axes, names, points, spans, [FIRST] * len(names))
     axes.axvline(1, color=FAINT, linewidth=1)
-    axes.set_xlabel("Share of the gap closed, from the single best (0%) to the oracle (100%)")
+    axes.set_xlabel(fitted("Share of the gap closed, from the single best (0%) to the oracle (100%)", 0.6))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     return figure
 
 
-def claims_tested(claims: Sequence["Claim"]) -> Figure:
-    figure = new_figure(1.3 + 0.34 * len(claims))
+def claims_tested(claims: Sequence["Claim"], first: str, names: Labels) -> Figure:
+    figure = new_figure(1.3 + (0.5 if is_narrow() else 0.34) * len(claims))
     axes = figure.subplots()
     colours = [VERDICT_COLOURS[claim.verdict] for claim in claims]
     _intervals(
         axes,
-        [c.variable for c in claims],
+        [names.of(c.variable) for c in claims],
         [c.observed or 0 for c in claims],
         [c.interval or (0, 0) for c in claims],
         colours,
@@ -65,34 +79,37 @@ def claims_tested(claims: Sequence["Claim"]) -> Figure:
     )
     axes.plot([], [], "o-", color=NEUTRAL, label="Observed, with its interval")
     for row, (claim, colour) in enumerate(zip(claims, colours, strict=True)):
-        axes.text(1.01, row, claim.verdict, transform=axes.get_yaxis_transform(), color=colour, va="center")
-    axes.set_xlabel("Change in the first algorithm's share of wins")
+        axes.text(
+            1.01, row, claim.verdict, transform=axes.get_yaxis_transform(), color=colour, va="center", size="small"
+        )
+    axes.set_xlabel(fitted(f"Change in {first}'s share of wins", 0.5))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
-    figure.legend(loc="outside upper center", ncols=2)
+    add_legend(figure, axes)
     return figure
 
 
-def component_effects(found: "ComponentEffects") -> Figure:
+def component_effects(found: "ComponentEffects", names: Labels) -> Figure:
     regions = list(dict.fromkeys(effect.region for effect in found.effects))
     settings = list(dict.fromkeys(effect.setting for effect in found.effects))
-    figure = new_figure(1.1 + 0.2 * len(regions) + len(settings) * (0.16 + 0.06 * len(regions)))
+    labels = [legend_label(names.in_region(region), lines=5) for region in regions]
+    legend_lines = sum(label.count("\n") + 1 for label in labels)
+    figure = new_figure(1.1 + 0.2 * legend_lines + len(settings) * (0.16 + 0.06 * len(regions)))
     panels = figure.subplots(1, 2, sharey=True)
     for axes, outcome in zip(panels, ("loss", "log_time"), strict=True):
         scale = np.exp if outcome == "log_time" else np.asarray
-        for place, (region, colour) in enumerate(zip(regions, cycle(PALETTE))):
+        for place, (region, label, colour) in enumerate(zip(regions, labels, cycle(PALETTE))):
             estimates = [getattr(effect, outcome) for effect in found.effects if effect.region == region]
             rows = np.arange(len(estimates)) + 0.7 * ((place + 0.5) / len(regions) - 0.5)
             axes.hlines(rows, *scale([estimate.interval for estimate in estimates]).T, color=colour, linewidth=1.1)
-            label = " " + wrapped(region, 110, 1) if outcome == "loss" else None
             axes.plot(
                 scale([estimate.change for estimate in estimates]), rows, "o", markersize=3, color=colour, label=label
             )
         axes.axvline(float(scale(0.0)), color=FAINT, linewidth=1, zorder=0)
-    panels[0].set(xlabel=wrapped(f"Worse by, in {found.unit}", 45), ylim=(len(settings) - 0.5, -0.5))
-    panels[0].set_yticks(range(len(settings)), [wrapped(setting, 30, 1) for setting in settings])
-    panels[1].set(xlabel="Factor on evaluations", xscale="log")
-    plain_ticks(panels[1].xaxis)
-    figure.legend(loc="outside upper center", fontsize=8)
+    panels[0].set(xlabel=fitted(f"Worse by, in {found.unit}", 0.3), ylim=(len(settings) - 0.5, -0.5))
+    panels[0].set_yticks(range(len(settings)), [fitted(setting, 0.35, 2) for setting in settings])
+    panels[1].set(xlabel=fitted("Factor on evaluations", 0.3), xscale="log")
+    log_ticks(panels[1].xaxis)
+    add_legend(figure, panels[0])
     return figure
 
 
@@ -111,9 +128,9 @@ def shares_of_gap(shares: "Shares") -> Figure:
         axes.plot(points, rows + offset, marker, color=colour, markersize=5, label=label)
     for edge in (0, 1):
         axes.axvline(edge, color=FAINT, linewidth=1, zorder=0)
-    axes.set_yticks(rows, [wrapped(difference.meaning or difference.setting, 34, 2) for difference in differences])
+    axes.set_yticks(rows, [fitted(difference.meaning or difference.setting, 0.38, 2) for difference in differences])
     axes.set_ylim(len(differences) - 0.5, -0.5)
-    axes.set_xlabel(wrapped(f"Share of the lead of {shares.better} in {shares.measure}", 80))
+    axes.set_xlabel(fitted(f"Share of {shares.better}'s lead in {shares.measure}", 0.55))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
-    figure.legend(loc="outside upper center", ncols=2)
+    add_legend(figure, axes)
     return figure

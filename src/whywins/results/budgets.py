@@ -1,7 +1,7 @@
 """Who leads at which budget, who wins at equal effort, and how soon each reaches a target."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -10,49 +10,13 @@ from whywins.results.dominance import Duel, Standing
 from whywins.results.effort import EqualEffort
 from whywins.results.pairs import Case, tested_pairs
 from whywins.results.progress import Progress
+from whywins.results.race import Crossover, Lead, Race, Target
 from whywins.results.samples import Contrast, Sample
-from whywins.results.statistics import ALPHA, Interval, mean_interval, sign_test, signs_interval, without_windfalls
+from whywins.results.statistics import ALPHA, mean_interval, sign_test, signs_interval, without_windfalls
 
 _BUDGETS = 24  # on a log scale, from the first answers to the end of the longest run
 _FINER_BUDGETS = 8  # added around each change of lead
 _EARLIEST = 0.05  # the share of runs that may have an answer before the first budget
-
-
-@dataclass(frozen=True)
-class Lead:
-    budget: float
-    net_share: float  # of the instances where a's mean is better, less those where b's is
-    interval: Interval
-    leader: str | None
-    distances: tuple[float, float]  # of a and b from the better final value, as a mean share of the values
-
-
-@dataclass(frozen=True)
-class Crossover:
-    budget: float
-    interval: Interval  # from the last budget with the old leader clearly ahead to the first with the new one
-    leader: str | None
-
-
-@dataclass(frozen=True)
-class Target:
-    """Each instance's target is the `worse` or the `better` of the two final means. Pairs are a's, then b's."""
-
-    target: str
-    reached: tuple[float, float]  # shares of runs
-    effort: tuple[float, float]  # median expected effort, over the instances where both reach it
-    ratio: float  # the geometric mean there of a's expected effort over b's
-    ratio_interval: Interval
-
-
-@dataclass(frozen=True)
-class Race:
-    a: str
-    b: str
-    group: str | None
-    leads: list[Lead]
-    crossovers: list[Crossover]
-    targets: list[Target]
 
 
 def races(cases: Sequence[Case], progress: Mapping[str, Progress]) -> list[Race]:

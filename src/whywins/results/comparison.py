@@ -8,15 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from whywins.base.account import BUDGET, EFFORT, TRUST, WHO, Account
 from whywins.base.documents import plain
 from whywins.base.findings import Findings, cell_text, counted
+from whywins.base.labels import Labels
 from whywins.results import comparison_text as text
-from whywins.results.budgets import Race, equal_efforts, races
+from whywins.results.budgets import equal_efforts, races
 from whywins.results.caveats import bound_facts, caveats
 from whywins.results.dominance import Duel, Standing
 from whywins.results.effort import effort_unit
 from whywins.results.pairs import Case, Pair, tested_pairs
 from whywins.results.progress import curve_unit, read_progress
+from whywins.results.race import Race
 from whywins.results.ranks import Ranking, ranking
 from whywins.results.table import ResultsTable
 from whywins.results.totals import optimal_shares, totals, whole
@@ -39,6 +42,7 @@ class Comparison(Findings):
     ranking: Ranking | None = None
     races: list[Race] = field(default_factory=list)  # overall, and then by region
     budget_unit: str | None = None
+    labels: Mapping[str, str] = field(default_factory=dict)  # indicators in plain words
 
     def featured_pairs(self) -> list[Pair]:
         """All pairs if they are few, and otherwise those of the best algorithm."""
@@ -47,20 +51,34 @@ class Comparison(Findings):
         best = self.table.ranked()[0]
         return [pair for pair in self.pairs if best in (pair.a, pair.b)][:_MOST_PAIRS_IN_WORDS]
 
-    def conclusions(self) -> list[str]:
-        table = self.table
-        best = table.ranked()[0]
+    @property
+    def names(self) -> Labels:
+        return Labels(self.labels)
+
+    def headline(self) -> str:
+        best = self.table.ranked()[0]
         mean = cell_text(self.algorithms[best]["mean"])
-        scope = counted(len(table), "instance")
-        lines = [f"Over {scope}, no algorithm has a better mean {table.measure.label} than {best} ({mean})."]
+        scope = counted(len(self.table), "instance")
+        return f"Over {scope}, no algorithm has a better mean {self.table.measure.label} than {best} ({mean})."
+
+    def account(self) -> Account:
+        """Of many algorithms, the ranks are the answer and the pairs are detail."""
+        table = self.table
+        pairs = self.featured_pairs()
+        standings = [pair.sentence() for pair in pairs]
+        efforts = [text.effort_sentence(table, pair) for pair in pairs]
         overall = {(race.a, race.b): race for race in self.races if race.group is None}
-        for pair in self.featured_pairs():
-            lines += [pair.sentence(), text.effort_sentence(table, pair)]
-            if race := overall.get((pair.a, pair.b)):
-                lines.append(text.race_sentence(race, self.budget_unit))
-        if self.ranking:
-            lines.append(text.ranking_sentence(self.ranking))
-        return lines + text.basis_sentences(table) + caveats(table, self.provenance)
+        races = [overall[pair.a, pair.b] for pair in pairs if (pair.a, pair.b) in overall]
+        leads = text.budget_sentences(table, races, self.budget_unit)
+        trust = text.basis_sentences(table) + caveats(table, self.provenance)
+        if len(pairs) == 1:
+            return Account({WHO: [self.headline(), *standings], EFFORT: efforts}, {BUDGET: leads, TRUST: trust})
+        ranks = [text.ranking_sentence(self.ranking)] if self.ranking else []
+        return Account({WHO: [self.headline(), *ranks]}, {WHO: standings, BUDGET: efforts + leads, TRUST: trust})
+
+    def conclusions(self) -> list[str]:
+        account = self.account()
+        return [*(sentence for sentences in account.answer.values() for sentence in sentences), *account.further]
 
     def tables(self) -> dict[str, pd.DataFrame]:
         tables = self.brief_tables()

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from whywins.base.findings import cell_text, counted
-from whywins.results.budgets import Race
 from whywins.results.caveats import CUT_OFF
 from whywins.results.effort import effort_column, effort_unit
 from whywins.results.pairs import Pair, p_text
+from whywins.results.race import Race
 from whywins.results.ranks import Ranking
 from whywins.results.table import ResultsTable
 
@@ -33,8 +33,14 @@ def effort_sentence(table: ResultsTable, pair: Pair) -> str:
     verdict = f"{level.leader} leads" if level.leader else "neither leads"
     return (
         f"{spends} At equal effort {verdict}: {pair.a} wins on {level.wins:,}, ties on {level.ties:,} and loses on "
-        f"{level.losses:,} ({p_text(level.p_value)}). {CUT_OFF}"
+        f"{level.losses:,} ({p_text(level.p_value)})."
     )
+
+
+def budget_sentences(table: ResultsTable, races: Sequence[Race], unit: str | None) -> list[str]:
+    """Who leads when, and what reading a run early leaves open. A horizon's own caveat says that already."""
+    lines = [race_sentence(race, unit) for race in races]
+    return [*lines, CUT_OFF] if lines and not table.horizon.is_limited else lines
 
 
 def race_sentence(race: Race, unit: str | None) -> str:

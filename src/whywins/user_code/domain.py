@@ -23,6 +23,7 @@ class UserDomain(Domain):
         self.objective = self.trajectory_name = description.objective
         self.maximise = description.maximise
         self.knobs = description.knobs
+        self.labels = description.labels
         self.meanings = description.meanings
         self._class = name.rpartition(":")[2]
         self._methods = description.methods

@@ -56,6 +56,7 @@ class Host:
             objective=str(problem.objective),
             maximise=bool(problem.maximise),
             knobs=read_spaces(problem.knobs, "knobs"),
+            labels={str(name): str(label) for name, label in problem.labels.items()},
             meanings={str(name): str(meaning) for name, meaning in problem.meanings.items()},
             methods=frozenset(method for method in _OPTIONAL_METHODS if hasattr(problem, method)),
         )

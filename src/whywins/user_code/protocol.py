@@ -37,6 +37,7 @@ class ProblemDescription(Description):
     objective: str = ""
     maximise: bool = False
     knobs: Mapping[str, Space] = field(default_factory=dict)
+    labels: Mapping[str, str] = field(default_factory=dict)
     meanings: Mapping[str, str] = field(default_factory=dict)
     methods: frozenset[str] = frozenset()
 

@@ -1,0 +1,57 @@
+"""Two algorithms followed through the budgets."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from whywins.results.statistics import Interval
+
+
+@dataclass(frozen=True)
+class Lead:
+    budget: float
+    net_share: float  # of the instances where a's mean is better, less those where b's is
+    interval: Interval
+    leader: str | None
+    distances: tuple[float, float]  # of a and b from the better final value, as a mean share of the values
+
+
+@dataclass(frozen=True)
+class Crossover:
+    budget: float
+    interval: Interval  # from the last budget with the old leader clearly ahead to the first with the new one
+    leader: str | None
+
+
+@dataclass(frozen=True)
+class Target:
+    """Each instance's target is the `worse` or the `better` of the two final means. Pairs are a's, then b's."""
+
+    target: str
+    reached: tuple[float, float]  # shares of runs
+    effort: tuple[float, float]  # median expected effort, over the instances where both reach it
+    ratio: float  # the geometric mean there of a's expected effort over b's
+    ratio_interval: Interval
+
+
+@dataclass(frozen=True)
+class Race:
+    a: str
+    b: str
+    group: str | None
+    leads: list[Lead]
+    crossovers: list[Crossover]
+    targets: list[Target]
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> "Race":
+        def record(part: dict[str, Any]) -> dict[str, Any]:
+            return {name: tuple(value) if isinstance(value, list) else value for name, value in part.items()}
+
+        return cls(
+            a=saved["a"],
+            b=saved["b"],
+            group=saved["group"],
+            leads=[Lead(**record(lead)) for lead in saved["leads"]],
+            crossovers=[Crossover(**record(change)) for change in saved["crossovers"]],
+            targets=[Target(**record(target)) for target in saved["targets"]],
+        )
