@@ -72,8 +72,9 @@ def verify(
         table = results_table(plan.lab, plan.algorithms, plan.instances, plan.features, opening=True)
         # Other instances than those of the experiments in `explain`, which helped to choose the claims.
         subject = Subject(plan.lab, model, plan.algorithms, plan.instances, plan.features, table, seed + 1)
-        found = verify_model(subject, pairs, [also] if isinstance(also, str) else also)
-    return replace(found, provenance=found.provenance | {"seed": seed, "also": also, "versions": versions()})
+        further = [also] if isinstance(also, str) else list(also)
+        found = verify_model(subject, pairs, further)
+    return replace(found, provenance=found.provenance | {"seed": seed, "also": further, "versions": versions()})
 
 
 def components(

@@ -121,10 +121,9 @@ class Ablation(Findings):
         return list(widest.values())
 
     def headline(self, names: Naming) -> list[str]:
-        return [
-            f"By experiment, {'' if part is self.overall else f'where {names.in_region(part.region)}, '}{part.finding()}"
-            for part in self.featured()
-        ]
+        if self.featured() == [self.overall]:
+            return [f"By experiment, {self.overall.finding()}"]
+        return [f"By experiment, where {names.in_region(part.region)}, {part.finding()}" for part in self.featured()]
 
     def asides(self) -> list[str]:
         if self.featured() == [self.overall]:

@@ -146,7 +146,7 @@ def _verify_commands(verification: Verification) -> list[str]:
     if not (explaining := _explain_command(verification.model, ["--save", _MODEL_FILE])):
         return []
     words = [word for option in ("pairs", "seed") if option in asked for word in (f"--{option}", str(asked[option]))]
-    words += [word for name in asked.get("also", ()) for word in ("--also", name)]
+    words += ["--also", ",".join(asked["also"])] if asked.get("also") else []
     return [*explaining, shlex.join(["whywins", "verify", _MODEL_FILE, *words])]
 
 
