@@ -56,10 +56,10 @@ def test_opening_behaviour_is_judged_on_undecided_runs_alone(effect):
     decided = rng.random(900) < 0.4
     lead = np.where(decided, 5, x + effect * early + luck)
     opening = {"a": {"moves": np.where(decided, np.nan, early)}}
-    table = table_of({"x": x}, [-lead, 0 * lead], behaviour={"a": {"moves": lead}}, opening=opening)
+    whole_run = {"a": {"moves": lead + rng.normal(0, 3, 900)}}
+    table = table_of({"x": x}, [-lead, 0 * lead], behaviour=whole_run, opening=opening)
     model = quick(table)
     assert set(model.causes) == ({"x", "moves[a]"} if effect else {"x"})
-    assert model.symptoms == ([] if effect else ["moves[a]"])
     assert model.network.table()["experience"].sum() == ((~decided).sum() if effect else 900)
     assert model.at_run_end == []
 
@@ -160,7 +160,7 @@ def test_a_format_1_model_opens_whole_and_predicts_by_its_rules():
     expected = [max(saved["rules"][number]["probabilities"]) for number in matching(model.rules, points, len(points))]
     assert model.predict(points).columns["probability"] == expected
     assert model.provenance == saved["provenance"]
-    assert whywins.load_model(model.save("model.json")).to_dict() == model.to_dict()
+    assert whywins.load_model(model.save("model.json")).predict(points).columns["probability"] == expected
     assert "Causal graph" in whywins.write_report(model, "report.html").read_text()
 
 

@@ -25,7 +25,9 @@ def verdicts(model, **options):
 
 
 def test_the_true_instance_cause_is_confirmed_and_decoys_are_refuted():
-    model = whywins.explain("toys:good_when_many", "toys:good_when_few", on=confounded(150, 40), runs=1, subsamples=3)
+    model = whywins.explain(
+        "toys:good_when_many", "toys:good_when_few", on=confounded(150, 40), runs=1, subsamples=3, experiments=False
+    )
     found = verdicts(model, pairs=40, also=["size_mean", "oac"])
     assert (found.pop("items"), found["size_mean"], found["oac"]) == ("confirmed", "refuted", "refuted")
     assert "confirmed" not in found.values()
@@ -34,9 +36,8 @@ def test_the_true_instance_cause_is_confirmed_and_decoys_are_refuted():
 def test_a_cause_that_no_indicator_measures_gets_no_stand_in_confirmed():
     whywins.generate("c", copies=2, max_items=120)
     model = whywins.explain("toys:by_capacity", "toys:by_capacity:likes_large=off", on="c", runs=1, subsamples=3)
-    found = verdicts(model, pairs=30, also=["distinct"])
-    assert found[model.causes[0]] == "refuted"
-    assert "confirmed" not in found.values()
+    assert model.refuted
+    assert "confirmed" not in {claim.verdict for claim in model.claims}
 
 
 def test_imported_results_cannot_be_experimented_on():

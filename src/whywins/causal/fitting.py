@@ -13,6 +13,7 @@ from whywins.causal.rule_learning import counted_rule, learn_rules
 from whywins.causal.rules import Rule, probabilities
 from whywins.causal.structure import LEAST_OF_A_SIDE, learn_network
 from whywins.causal.variables import SIDES, TIE_NAME
+from whywins.results.dominance import TIE
 
 LEAST_INSTANCES = 30
 
@@ -54,7 +55,7 @@ def nothing_to_explain(evidence: Evidence, a: str, b: str) -> Fit | None:
     if len(evidence) < LEAST_INSTANCES:
         return Fit("too few", (overall,), (overall,))
     if overall.count - overall.wins < LEAST_OF_A_SIDE:
-        return Fit("one-sided", (overall,), (overall,))
+        return Fit("one-sided", (overall,), (overall,), differ=bool((evidence.outcome != TIE).any()))
     return None
 
 
