@@ -36,7 +36,8 @@ def test_the_true_instance_cause_is_confirmed_and_decoys_are_refuted():
 def test_a_cause_that_no_indicator_measures_gets_no_stand_in_confirmed():
     whywins.generate("c", copies=2, max_items=120)
     model = whywins.explain("toys:by_capacity", "toys:by_capacity:likes_large=off", on="c", runs=1, subsamples=3)
-    assert model.refuted
+    assert "each win instances of their own" in model.conclusions()[0]
+    assert any(claim.observed == 0 for claim in model.claims)
     assert "confirmed" not in {claim.verdict for claim in model.claims}
 
 

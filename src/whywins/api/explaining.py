@@ -18,6 +18,7 @@ from whywins.base.errors import InputError
 from whywins.base.notices import notice
 from whywins.binpacking.selection.policy import NeighbourPolicy
 from whywins.causal.learning import SUBSAMPLES, find_method, learn_model
+from whywins.causal.model import CausalModel
 from whywins.causal.survey import Survey, pairs_that_matter
 from whywins.experiment.tables import results_table
 from whywins.intervention.ablation import differences_between
@@ -171,9 +172,9 @@ def _explained(inputs: Inputs, table: ResultsTable, request: _Request) -> Explan
         over_budgets=request.by_budget,
         jobs=request.jobs,
     )
-    standing = _standing(table, request)
     if (plan := inputs.plan) is None:
-        return Explanation.of(learn(request.subsamples, provenance=provenance), **standing)
+        model = learn(request.subsamples, provenance=provenance)
+        return Explanation.of(model, **_standing(table, model))
     by_name = {algorithm.name: algorithm for algorithm in plan.algorithms}
     pair = [by_name[name] for name in table.algorithms]
     learn = partial(learn, meanings={**trajectory.MEANINGS, **plan.lab.domain.meanings})
@@ -197,15 +198,17 @@ def _explained(inputs: Inputs, table: ResultsTable, request: _Request) -> Explan
     if provenance["collection"] is None:
         provenance["instance_forms"] = [instance.form for instance in plan.instances]
     model = learn(request.subsamples, probes=probes, provenance=provenance, findings=findings)
-    return Explanation.of(model, trajectories=sample_trajectories(plan, pair, table, model), **standing, **tested)
+    trajectories = sample_trajectories(plan, pair, table, model)
+    return Explanation.of(model, trajectories=trajectories, **_standing(table, model), **tested)
 
 
-def _standing(table: ResultsTable, request: _Request) -> dict[str, list[str]]:
+def _standing(table: ResultsTable, model: CausalModel) -> dict[str, list[str]]:
     """Who wins and at what effort, in the words of a comparison."""
-    if request.method == _PAPER:
+    if model.method == _PAPER:
         return {}
     (pair,) = compare_table(table).pairs
-    return {"standing": [pair.sentence()], "effort": [effort_sentence(table, pair)]}
+    each_has_regions = {rule.winner for rule in model.rules} >= {model.a, model.b}
+    return {"standing": [pair.sentence(each_has_regions)], "effort": [effort_sentence(table, pair)]}
 
 
 def _probed(plan: Plan, pair: Sequence[Algorithm], table: ResultsTable) -> ResultsTable | None:

@@ -80,7 +80,7 @@ class Pair:
             return self.better_quality
         return None if self.lopsided else self.wins_more
 
-    def sentence(self) -> str:
+    def sentence(self, each_has_regions: bool = False) -> str:
         """Who leads, by which counts, and how quality and time stand apart."""
         record = f"{counted(self.wins, 'win')}, {counted(self.ties, 'tie')} and {self.losses:,} "
         record += "loss" if self.losses == 1 else "losses"
@@ -88,14 +88,14 @@ class Pair:
         if self.leader is None:
             if self.lopsided:
                 opening = f"{self.wins_more} is ahead more often, but by less: {self.a} has {record} against {self.b}."
-            elif self.differences_repeat:
+            elif self.differences_repeat or each_has_regions:
                 opening = (
                     f"{self.a} and {self.b} each win instances of their own, but neither leads: {record} ({test})."
                 )
             elif self.faster:
                 opening = f"Neither {self.a} nor {self.b} wins clearly more instances: {record} ({test})."
             else:
-                return f"{self.a} and {self.b} cannot be told apart: no difference shows in {record} ({test})."
+                return f"{self.a} and {self.b} cannot be told apart overall: no difference shows in {record} ({test})."
             return f"{opening} {self._apart()}"
         if self.leader != self.wins_more:
             return f"{self._apart()} By instance, {self.a} has {record} against {self.b} ({test})."
