@@ -4,21 +4,16 @@ import os
 from pathlib import Path
 
 import numpy as np
-from timing import SEED, command, seconds, timed, uniform, write_instance, write_table
+from timing import SEED, both, command, seconds, timed, uniform, write_instance, write_table
 
 import whywins
-
-
-def _both(title, arguments, in_python):
-    """Python uses a store of its own, and has already imported its libraries."""
-    return title, f"command {timed(*arguments)}; Python {seconds(in_python, 1):.2f} s"
 
 
 def start_up():
     instance = uniform(200, 100, 700, 1000)
     file = write_instance("one.txt", instance)
     whywins.generate("c", SEED, 2)
-    whywins.explain("ts-multi", "ts-single", on="c", runs=2, subsamples=1).save("m.json")
+    whywins.explain("ts-multi", "ts-single", on="c", runs=2, subsamples=1, experiments=False).save("m.json")
     for arguments in (["--help"], ["solve", file], ["predict", "m.json", file]):
         yield f"`{arguments[0]}`, warm", f"{min(command(*arguments)[0] for _ in range(5)):.2f} s"
     os.environ["WHYWINS_CACHE"] = str(Path("empty cache").resolve())
@@ -41,9 +36,7 @@ def workflow():
     whywins.demo("warm")
     for copies in (15, 148):
         for name, (arguments, in_python) in _steps(copies).items():
-            yield _both(
-                f"`{name}`, {93 * copies:,} instances", (name, *arguments, "--store", f"{copies}.db"), in_python
-            )
+            yield both(f"`{name}`, {93 * copies:,} instances", (name, *arguments, "--store", f"{copies}.db"), in_python)
 
 
 def _steps(copies):
@@ -57,14 +50,17 @@ def _steps(copies):
         ),
         "run": ((*pair, *typed), lambda: whywins.run(*pair, **given)),
         "explain": (
-            (*pair, *typed, "--save", "m.json", "--report", "r.html"),
-            lambda: whywins.write_report(whywins.explain(*pair, **given), "r.html"),
+            (*pair, *typed, "--no-experiments", "--save", "m.json", "--report", "r.html"),
+            lambda: whywins.write_report(whywins.explain(*pair, experiments=False, **given), "r.html"),
         ),
         "predict": (("m.json", "--on", "c"), lambda: whywins.predict("m.json", on="c", store=store)),
         "compare": ((*pair, *typed), lambda: whywins.compare(*pair, **given)),
         "select": (typed, lambda: whywins.select(**given)),
         "verify": (("m.json",), lambda: whywins.verify("m.json", store=store)),
-        "redesign": (("m.json", "--name", "new"), lambda: whywins.redesign("m.json", "new", store=store)),
+        "redesign": (
+            ("m.json", "--name", "new", "--max-runs", 3000),
+            lambda: whywins.redesign("m.json", "new", max_runs=3000, store=store),
+        ),
         "export": (("--on", "c", "--out", "out"), lambda: whywins.export(on="c", out="out", store=store)),
     }
 
@@ -85,12 +81,12 @@ def large_instances():
             instance = uniform(items, *recipe)
             arguments = ("solve", write_instance("large.txt", instance), "--algorithm", "ta-multi")
             whywins.solve(uniform(9, *recipe), "ta-multi")
-            yield _both(
+            yield both(
                 f"`ta-multi`, {items:,} items, {shape}", arguments, lambda i=instance: whywins.solve(i, "ta-multi")
             )
     for items in (100_000, 1_000_000):
         file = write_instance("large.txt", uniform(items, 1000, 700_000, 10**6))
-        yield _both(
+        yield both(
             f"`solve`, {items:,} items, from a file",
             ("solve", file, "--json"),
             lambda f=file: whywins.solve(whywins.read_instances(f)[0]),

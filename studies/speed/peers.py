@@ -49,7 +49,7 @@ def local_search():
             )
             yield (
                 f"`{name}`, {size}",
-                f"{count / ours / 1e6:.0f} M evaluations/s, {c / ours:.2f} × C; indicators {ours / silent - 1:.0%}",
+                f"{count / ours / 1e6:.0f} M evaluations/s, {c / ours:.2f} × C; indicators and curve {ours / silent - 1:.0%}",
             )
 
 
@@ -151,7 +151,9 @@ def pc():
 
 
 def prediction():
-    model = whywins.explain("ts-multi", "ts-single", on=generate_instances(SEED, 6), runs=3, subsamples=1)
+    model = whywins.explain(
+        "ts-multi", "ts-single", on=generate_instances(SEED, 6), runs=3, subsamples=1, experiments=False
+    )
     features = pd.DataFrame([whywins.indicators(instance) for instance in generate_instances(SEED + 1, 108)[:10_000]])
     before_run = [variable for variable in model.network.variables if variable.tier == "instance"]
     levels = pd.DataFrame({v.name: np.array(v.labels)[v.levels(features[v.name].to_numpy())] for v in before_run})

@@ -8,9 +8,10 @@ import tempfile
 from pathlib import Path
 
 import features
+import framework
 import peers
 
-CASES = {case.__name__: case for case in peers.CASES + features.CASES}
+CASES = {case.__name__: case for case in peers.CASES + features.CASES + framework.CASES}
 
 
 def main(names):

@@ -40,6 +40,11 @@ def timed(*arguments):
     return "{:.2f} s, {:,.0f} MB".format(*command(*arguments))
 
 
+def both(title, arguments, in_python):
+    """Python has already imported its libraries."""
+    return title, f"command {timed(*arguments)}; Python {seconds(in_python, 1):.2f} s"
+
+
 def uniform(items, low, high, capacity):
     return whywins.Instance(np.random.default_rng(SEED).integers(low, high, items), capacity)
 
