@@ -18,6 +18,7 @@ from whywins.base.errors import InputError
 from whywins.base.notices import notice
 from whywins.binpacking.selection.policy import NeighbourPolicy
 from whywins.causal.learning import SUBSAMPLES, find_method, learn_model
+from whywins.causal.model import CausalModel
 from whywins.causal.survey import Survey, pairs_that_matter
 from whywins.experiment.tables import results_table
 from whywins.intervention.ablation import differences_between
@@ -177,9 +178,9 @@ def _explained(inputs: Inputs, table: ResultsTable, request: _Request) -> Explan
         over_budgets=request.by_budget,
         jobs=request.jobs,
     )
-    standing = _standing(table, request)
     if (plan := inputs.plan) is None:
-        return Explanation.of(learn(request.subsamples, provenance=provenance), labels=labels, **standing)
+        model = learn(request.subsamples, provenance=provenance)
+        return Explanation.of(model, labels=labels, **_standing(table, model))
     by_name = {algorithm.name: algorithm for algorithm in plan.algorithms}
     pair = [by_name[name] for name in table.algorithms]
     learn = partial(learn, meanings={**trajectory.MEANINGS, **plan.lab.domain.meanings})
@@ -204,17 +205,18 @@ def _explained(inputs: Inputs, table: ResultsTable, request: _Request) -> Explan
         provenance["instance_forms"] = [instance.form for instance in plan.instances]
     model = learn(request.subsamples, probes=probes, provenance=provenance, findings=findings)
     trajectories = sample_trajectories(plan, pair, table, model)
-    return Explanation.of(model, trajectories=trajectories, labels=labels, **standing, **tested)
+    return Explanation.of(model, trajectories=trajectories, labels=labels, **_standing(table, model), **tested)
 
 
-def _standing(table: ResultsTable, request: _Request) -> dict[str, Any]:
+def _standing(table: ResultsTable, model: CausalModel) -> dict[str, Any]:
     """Who wins and at what effort, in the words of a comparison."""
-    if request.method == _PAPER:
+    if model.method == _PAPER:
         return {}
     comparison = compare_table(table)
     (pair,) = comparison.pairs
+    each_has_regions = {rule.winner for rule in model.rules} >= {model.a, model.b}
     return {
-        "standing": [pair.sentence()],
+        "standing": [pair.sentence(each_has_regions)],
         "effort": [effort_sentence(table, pair)],
         "race": next(iter(comparison.races), None),
         "budget_unit": comparison.budget_unit,

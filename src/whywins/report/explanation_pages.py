@@ -8,8 +8,10 @@ from functools import partial
 import pandas as pd
 
 from whywins.base.account import BUDGET, CHANGE, TRUST, WHERE, WHY
+from whywins.base.labels import Labels
 from whywins.causal import wording
 from whywins.causal.model import CausalModel
+from whywins.causal.network import Network
 from whywins.causal.variables import OUTCOME_NAME
 from whywins.intervention.claims import ALSO_MOVED, EXPERIMENTS, Claim
 from whywins.intervention.explanation import Explanation
@@ -98,13 +100,17 @@ def _why_blocks(model: Explanation, tables: Tables) -> list[Block]:
         *taken(tables, wording.PROBABILITIES, counted),
         *taken(tables, wording.EDGES),
     ]
-    if (network := model.network) is not None:
-        details += [
-            Block(f"Probability table of {model.names.of(name)}", table=wording.probability_frame(network, name))
-            for name in network.names
-            if name != OUTCOME_NAME and network.parents[name]
-        ]
+    if model.network is not None and (others := _other_probabilities(model.network, model.names)):
+        details.append(Block("Probability tables of the other variables", parts=others))
     return [*blocks, *folded(details)]
+
+
+def _other_probabilities(network: Network, names: Labels) -> list[Block]:
+    return [
+        Block(f"Probability table of {names.of(name)}", table=wording.probability_frame(network, name))
+        for name in network.names
+        if name != OUTCOME_NAME
+    ]
 
 
 def _trust_blocks(model: CausalModel, tables: Tables) -> list[Block]:

@@ -56,15 +56,20 @@ def region_map(model: CausalModel) -> Figure:
     limits = axes.get_xlim(), axes.get_ylim()
     points = {name: np.array(values, float) for name, values in model.points.items()}
     predicted = probabilities(model.rules, points, len(outcomes)).argmax(axis=1)
-    boxes = {_box(rule, names, limits) for rule in model.rules}
-    for left, right, bottom, top in sorted(boxes):
+    boxes = [_box(rule, names, limits) for rule in model.rules]
+    for left, right, bottom, top in sorted(set(boxes)):
         axes.add_patch(
             Rectangle((left, bottom), right - left, top - bottom, fill=False, edgecolor=NEUTRAL, linewidth=0.6)
         )
     across, up = (sorted({edge for box in boxes for edge in box[ends]}) for ends in (slice(2), slice(2, 4)))
     for (left, right), (bottom, top) in product(pairwise(across), pairwise(up)):
         inside = (columns[0] > left) & (columns[0] <= right) & (columns[1] > bottom) & (columns[1] <= top)
-        votes = np.bincount(predicted[inside], minlength=1)
+        covering = [
+            rule.side
+            for rule, box in zip(model.rules, boxes, strict=True)
+            if box[0] <= left and right <= box[1] and box[2] <= bottom and top <= box[3]
+        ]
+        votes = np.bincount(predicted[inside] if inside.any() else np.array(covering, int), minlength=1)
         if votes.max() > _AGREEMENT * votes.sum():
             fill = SIDE_COLOURS[votes.argmax()], 0.13
             axes.add_patch(Rectangle((left, bottom), right - left, top - bottom, facecolor=fill, edgecolor="none"))

@@ -13,13 +13,14 @@ from whywins.report.record import Record
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """A figure or a table."""
+    """A figure, a table, or several of those under one title."""
 
     title: str
     caption: str = ""
     draw: Callable[[], Figure] | None = None
     table: pd.DataFrame | None = None
     folded: bool = False  # detail that most readers skip
+    parts: Sequence["Block"] = ()
 
 
 @dataclass(frozen=True)

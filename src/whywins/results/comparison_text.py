@@ -48,13 +48,18 @@ def race_sentence(race: Race, unit: str | None) -> str:
     if not clear:
         return f"Neither {race.a} nor {race.b} clearly leads at any budget."
     if not race.crossovers:
-        span = cell_text((clear[0].budget, clear[-1].budget))
+        span = _rough(clear[0].budget, clear[-1].budget)
         return f"Between {race.a} and {race.b}, every clear lead is {clear[0].leader}'s, from {span} {unit}."
     changes = [
-        f"{change.leader} takes the lead at about {cell_text(change.budget)} {unit} ({cell_text(change.interval)})"
+        f"{change.leader} takes the lead at about {_rough(change.budget)} {unit} ({_rough(*change.interval)})"
         for change in race.crossovers
     ]
     return f"{clear[0].leader} leads at first; {'; '.join(changes)}."
+
+
+def _rough(*budgets: float) -> str:
+    """Budgets lie on a coarse grid, which bears out two digits."""
+    return cell_text(tuple(float(f"{budget:.2g}") for budget in budgets))
 
 
 def ranking_sentence(ranking: Ranking) -> str:
