@@ -166,4 +166,4 @@ def test_a_format_1_model_opens_whole_and_predicts_by_its_rules():
 
 def test_graph_labels_never_break_inside_a_number():
     assert label_lines("asn[ta-multi:cooling=0.925]") == ["asn[ta-multi:", "cooling=0.925]"]
-    assert label_lines("share_0.123456789_to_0.2") == ["share_", "0.123456789_to_0.2"]
+    assert label_lines("share_0.123456789_to_0.2") == ["share_", "0.123456789_to_", "0.2"]
