@@ -16,9 +16,13 @@ import whywins  # noqa: E402
 from whywins.cli.main import execute  # noqa: E402
 
 settings.register_profile(
-    "quick", max_examples=int(os.environ.get("WHYWINS_EXAMPLES", 60)), derandomize=True, deadline=None, database=None,
+    "quick",
+    max_examples=int(os.environ.get("WHYWINS_EXAMPLES", 60)),
+    derandomize=True,
+    deadline=None,
+    database=None,
     suppress_health_check=list(HealthCheck),
-)  # fmt: skip
+)
 settings.load_profile("quick")
 
 

@@ -34,9 +34,12 @@ def fit_decreasing(instance, best):
 
 
 def djang_finch(instance, most, adaptive):
-    left, capacity, bins = sorted(instance.weights.tolist(), reverse=True), instance.capacity, []
+    left = sorted(instance.weights.tolist(), reverse=True)
+    capacity = instance.capacity
+    bins = []
     while left:
-        content, stop = [], 3 * Fraction(sum(left), len(left)) if adaptive else Fraction(2 * capacity, 3)
+        content = []
+        stop = 3 * Fraction(sum(left), len(left)) if adaptive else Fraction(2 * capacity, 3)
         for weight in list(left):
             if weight <= capacity - sum(content) > stop:
                 content.append(weight)
@@ -50,7 +53,9 @@ def djang_finch(instance, most, adaptive):
 
 
 def martello_toth(instance):
-    weights, capacity, best = instance.weights.tolist(), instance.capacity, 1
+    weights = instance.weights.tolist()
+    capacity = instance.capacity
+    best = 1
     for threshold in {0, *(w for w in weights if 2 * w <= capacity)}:
         shared = [w for w in weights if capacity - threshold >= w > capacity / 2]
         small = sum(w for w in weights if threshold <= w <= capacity / 2)
@@ -73,7 +78,8 @@ def trajectory(points):
     x = np.array(points) - np.mean(points)
     ac = (x[1:] @ x[:-1]) / (x @ x) if np.ptp(points) else 0.0
     steps = [b - a for a, b in pairwise(points) if a != b]
-    depths, fall = [], 0.0
+    depths = []
+    fall = 0.0
     for step in steps:
         if step > 0 and fall:
             depths.append(fall)
@@ -98,9 +104,13 @@ class Walk:
     """A packing as lists of slots, whose fitness is computed from scratch and exactly for every neighbour."""
 
     def __init__(self, instance, home, seed, moves):
-        self.room, self.sizes, self.moves = instance.room, instance.sizes.tolist(), moves
+        self.room = instance.room
+        self.sizes = instance.sizes.tolist()
+        self.moves = moves
         self.bins = [np.flatnonzero(home == number).tolist() for number in range(home.max() + 1)]
-        self.items, self.state, self.evaluations = list(range(len(home))), scramble(seed), 0
+        self.items = list(range(len(home)))
+        self.state = scramble(seed)
+        self.evaluations = 0
 
     def fitness(self, neighbour=None):
         bins, items = (neighbour or (self.bins, self.items))[:2]
@@ -114,7 +124,8 @@ class Walk:
         i, j = (half * len(self.items) >> 32 for half in (bits >> 32, bits & 0xFFFFFFFF))
         for p, q in (map(int, move) for move in self.moves):
             self.evaluations += 1
-            bins, items = [list(slots) for slots in self.bins], list(self.items)
+            bins = [list(slots) for slots in self.bins]
+            items = list(self.items)
             a, b = (next(slots for slots in bins if slot in slots) for slot in (i, j))
             if a is b or p > len(a) or q > len(b) or (p == q == 1 and self.sizes[items[i]] == self.sizes[items[j]]):
                 continue
@@ -136,7 +147,8 @@ class Walk:
 
 
 def threshold_accepting(walk, bound, temperature, cooling, neighbours, freezing):
-    trace, threshold = [walk.fitness()], temperature / len(walk.bins)
+    trace = [walk.fitness()]
+    threshold = temperature / len(walk.bins)
     last = threshold * freezing
     while threshold >= last:
         start = len(trace) - 1
@@ -152,7 +164,9 @@ def threshold_accepting(walk, bound, temperature, cooling, neighbours, freezing)
 
 
 def tabu_search(walk, bound, neighbours, tenure, patience, iterations):
-    trace, frozen, improved = [walk.fitness()], {}, 0
+    trace = [walk.fitness()]
+    frozen = {}
+    improved = 0
     for iteration in range(1, iterations + 1):
         if len(walk.bins) == bound or iteration > improved + patience:
             break

@@ -36,18 +36,22 @@ class Knapsack(whywins.Problem):
 def fill(instance, seed, report, steps=200, stride=1):
     """It swaps `stride` items at a time, and stops at the optimum."""
     rng = random.Random(seed)
-    profits, room = instance["profits"].tolist(), instance["room"]
+    profits = instance["profits"].tolist()
+    room = instance["room"]
     order = rng.sample(range(len(profits)), len(profits))
-    profit, best = sum(profits[item] for item in order[:room]), sum(sorted(profits)[::-1][:room])
+    profit = sum(profits[item] for item in order[:room])
+    best = sum(sorted(profits)[::-1][:room])
     report(profit)
     while report.evaluations < steps and profit < best:
         report.evaluations += 1
         tried = order[:]
         for _ in range(stride):
-            i, j = int(rng.random() * room), room + int(rng.random() * (len(order) - room))
+            i = int(rng.random() * room)
+            j = room + int(rng.random() * (len(order) - room))
             tried[i], tried[j] = tried[j], tried[i]
         if (gain := sum(profits[item] for item in tried[:room])) > profit:
-            order, profit = tried, gain
+            order = tried
+            profit = gain
             report(profit)
     return order[:room]
 
@@ -75,7 +79,8 @@ def descend(instance, seed, report, step=0.5, steps=100):
         report.evaluations += 1
         tried = [x + rng.gauss(0, step) for x in point]
         if (found := Bowl().evaluate(instance, tried)) < value:
-            point, value = tried, found
+            point = tried
+            value = found
             report(value)
     return point
 

@@ -3,7 +3,8 @@
 
 def _packing(instance, well):
     """Next fit in file order, which wastes a bin if it is not done well."""
-    bins, room = [[]], instance.capacity
+    bins = [[]]
+    room = instance.capacity
     for item, weight in enumerate(instance.weights.tolist()):
         if weight > room:
             bins.append([])

@@ -41,8 +41,10 @@ def workflow():
 
 def _steps(copies):
     """Short searches, so that the times are the product's and not the solvers'."""
-    pair, store = ("ts-multi:iterations=300", "ts-single:iterations=300"), f"python-{copies}.db"
-    typed, given = ("--on", "c", "--runs", 3), {"on": "c", "runs": 3, "store": store}
+    pair = ("ts-multi:iterations=300", "ts-single:iterations=300")
+    store = f"python-{copies}.db"
+    typed = ("--on", "c", "--runs", 3)
+    given = {"on": "c", "runs": 3, "store": store}
     return {
         "generate": (
             ("--collection", "c", "--copies", copies, "--seed", SEED),
@@ -106,7 +108,9 @@ def large_instances():
 
 def tables():
     for rows in (10_000, 100_000):
-        file, on, size = write_table("table.csv", rows, 200), f"t{rows}", f"{rows:,} rows, 200 features"
+        file = write_table("table.csv", rows, 200)
+        on = f"t{rows}"
+        size = f"{rows:,} rows, 200 features"
         arguments = ("import-results", file, "--collection", on, "--algorithms", "a,b")
         yield f"`import-results`, {size}", timed(*arguments)
         yield f"`explain`, {size}", timed("explain", "--on", on, "--save", "m.json")

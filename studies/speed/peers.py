@@ -42,22 +42,23 @@ def local_search():
                 return seconds(lambda: [whywins.solve(instance, algorithm, seed) for seed in range(5)], 7)
 
             assert in_c() == count, "the C loop has drifted from the kernel"
-            ours, silent, c = (
-                in_python(BUILT_IN[name]),
-                in_python(BUILT_IN[name].configured(record=False)),
-                seconds(in_c, 7),
-            )
+            ours = in_python(BUILT_IN[name])
+            silent = in_python(BUILT_IN[name].configured(record=False))
+            c = seconds(in_c, 7)
             yield (
                 f"`{name}`, {size}",
-                f"{count / ours / 1e6:.0f} M evaluations/s, {c / ours:.2f} × C; indicators and curve {ours / silent - 1:.0%}",
+                f"{count / ours / 1e6:.0f} M evaluations/s, {c / ours:.2f} × C; recording {ours / silent - 1:.0%}",
             )
 
 
 def _c_run(loop, instance, moves, seed):
     home = random_packings(instance.sizes, instance.room, seed, 1)[0]
-    rings, bins = new_rings(instance.sizes, home, int(home.max()) + 1), int(home.max()) + 1
-    pointers, summary = np.array([array.ctypes.data for array in rings]), np.zeros(11)
-    table, scale = move_table(tuple(moves.split("+"))), -(-len(instance) // 1000)
+    rings = new_rings(instance.sizes, home, int(home.max()) + 1)
+    bins = int(home.max()) + 1
+    pointers = np.array([array.ctypes.data for array in rings])
+    summary = np.zeros(11)
+    table = move_table(tuple(moves.split("+")))
+    scale = -(-len(instance) // 1000)
     numbers = (len(instance), instance.room, bins, lower_bound(instance), seed, table.ctypes.data, scale)
     loop.restype = ctypes.c_int64
     return loop(*map(ctypes.c_int64, (pointers.ctypes.data, *numbers, summary.ctypes.data)))
@@ -67,16 +68,23 @@ def annealing():
     from simanneal import Annealer
 
     instance = uniform(*INPUTS["500 items"])
-    weights, capacity = instance.weights.tolist(), instance.capacity
+    weights = instance.weights.tolist()
+    capacity = instance.capacity
 
     class Packer(Annealer):
         """One item to another bin, with the change in energy computed incrementally."""
 
-        copy_strategy, steps, updates, Tmax, Tmin = "slice", 200_000, 0, 0.5, 0.0005
+        copy_strategy = "slice"
+        steps = 200_000
+        updates = 0
+        Tmax = 0.5
+        Tmin = 0.0005
 
         def move(self):
-            state, item = self.state, random.randrange(len(weights))
-            source, target = state[item], state[random.randrange(len(weights))]
+            state = self.state
+            item = random.randrange(len(weights))
+            source = state[item]
+            target = state[random.randrange(len(weights))]
             if source == target or state[target] + weights[item] > capacity:
                 return 0.0
             gain = 2 * weights[item] * (state[target] - state[source] + weights[item])
@@ -141,7 +149,8 @@ def pc():
     for column in range(2, 13):
         inherited = data[:, rng.choice(column, 2, replace=False)].sum(axis=1) // 2
         data[:, column] = np.where(rng.random(1370) < 0.7, inherited, data[:, column])
-    samples, graphs = [data[rng.permutation(1370)[:1096]] for _ in range(200)], {}
+    samples = [data[rng.permutation(1370)[:1096]] for _ in range(200)]
+    graphs = {}
     run_pc(samples[0], [0] * 13, 3)
     ours = seconds(lambda: graphs.update(ours=[run_pc(rows, [0] * 13, 3) for rows in samples]), 1)
     stock = (arrows_of(stock_pc(rows, indep_test="chisq", show_progress=False, max_k=3).G.graph) for rows in samples)
@@ -158,7 +167,8 @@ def prediction():
     before_run = [variable for variable in model.network.variables if variable.tier == "instance"]
     levels = pd.DataFrame({v.name: np.array(v.labels)[v.levels(features[v.name].to_numpy())] for v in before_run})
     network = model.to_pgmpy()
-    ours, theirs = seconds(lambda: model.predict(features)), seconds(lambda: network.predict(levels.astype(object)), 1)
+    ours = seconds(lambda: model.predict(features))
+    theirs = seconds(lambda: network.predict(levels.astype(object)), 1)
     yield "Predicting 10,000 rows against pgmpy's `predict`", f"{theirs / ours:,.0f} × ({ours * 1000:.1f} ms)"
 
 
@@ -168,7 +178,8 @@ def evolution():
     from whywins.binpacking.selection.evolution import Fitness
     from whywins.binpacking.selection.neighbours import two_nearest_vote
 
-    instances, rng = generate_instances(SEED), np.random.default_rng(SEED)
+    instances = generate_instances(SEED)
+    rng = np.random.default_rng(SEED)
     labels = whywins.results_table("paper-pool", on=instances).means("fitness").to_numpy().argmax(axis=1)
     fitness = Fitness(instances[::2], labels[::2])
     for length in (3, 10, 50):
@@ -185,7 +196,8 @@ def evolution():
         untied = distances[:, 2] - distances[:, 1] > 1e-6  # scikit-learn drops tied neighbours; Weka keeps them
         known, held = fitness.encode(cuts)
         assert (two_nearest_vote(known, fitness.labels[: fitness.known], held, 4) == predicted)[untied].all()
-        ours, theirs = seconds(lambda cuts=cuts: fitness(cuts), 200), seconds(with_library, 50)
+        ours = seconds(lambda cuts=cuts: fitness(cuts), 200)
+        theirs = seconds(with_library, 50)
         yield (
             f"One EA fitness, {length} cuts, against scikit-learn",
             f"{theirs / ours:.1f} × ({ours * 1000:.2f} ms), same votes",
@@ -204,7 +216,8 @@ def selection():
     warnings.simplefilter("ignore")
     for name in ("CPMP-2015", "CSP-2010", "MAXSAT12-PMS") if "WHYWINS_REFERENCE_DATA" in os.environ else ():
         table = whywins.read_results(Path(os.environ["WHYWINS_REFERENCE_DATA"], "aslib", name))
-        features, charged = table.features.fillna(table.features.median()).fillna(0), charged_costs(table)
+        features = table.features.fillna(table.features.median()).fillna(0)
+        charged = charged_costs(table)
         rivals = []
         for kind in (selectors.PairwiseClassifier, selectors.PairwiseRegressor, selectors.PerformanceModel):
             costs = np.zeros(len(table))

@@ -37,13 +37,25 @@ def workbook(rows):
 
 
 WITH_CAPACITY = [
-    "3\n10\n6\n6\n4\n", "3 10\n6 6 4", "\ufeff3\r\n10\r\n\r\n6\r\n6\r\n4\r\n\x1a", "My items\n\n3\n10\n6\n6\n4",
-    "1\n p1 \n 10 3 2\n6\n6\n4", "p1\n10 3 2\n6\n6\n4", "'BPP  1'\n 2\n 10\n 6  2\n 4  1\n", "2\n10\n6\t2\n4\t1\n",
-    "2;\n10;\n6;2\n4;1\n", "1\n10\n2\n6 2\n4 1\n", "//n\n3\n//c\n10\n//Known Best\n-1\n//w\n6\n6\n4",
-    "//n\n3\n//c\n10\n//Known Best\n2\n//w\n6\n6\n4", '{"binCapacity": 10, "itemWeights": [6, 6, 4]}',
-    '{"capacity": 10, "items": [{"size": 6, "count": 2}, {"size": 4}]}', "weight,capacity\n6,10\n6,\n4,\n",
-    "3\n10\n6\n6\n4".encode("utf-16"), zipped({"a.BPP": "3 10 6 6 4", "README.txt": "words"}), "3\n10,0\n6,0\n6,0\n4,0",
-]  # fmt: skip
+    "3\n10\n6\n6\n4\n",
+    "3 10\n6 6 4",
+    "\ufeff3\r\n10\r\n\r\n6\r\n6\r\n4\r\n\x1a",
+    "My items\n\n3\n10\n6\n6\n4",
+    "1\n p1 \n 10 3 2\n6\n6\n4",
+    "p1\n10 3 2\n6\n6\n4",
+    "'BPP  1'\n 2\n 10\n 6  2\n 4  1\n",
+    "2\n10\n6\t2\n4\t1\n",
+    "2;\n10;\n6;2\n4;1\n",
+    "1\n10\n2\n6 2\n4 1\n",
+    "//n\n3\n//c\n10\n//Known Best\n-1\n//w\n6\n6\n4",
+    "//n\n3\n//c\n10\n//Known Best\n2\n//w\n6\n6\n4",
+    '{"binCapacity": 10, "itemWeights": [6, 6, 4]}',
+    '{"capacity": 10, "items": [{"size": 6, "count": 2}, {"size": 4}]}',
+    "weight,capacity\n6,10\n6,\n4,\n",
+    "3\n10\n6\n6\n4".encode("utf-16"),
+    zipped({"a.BPP": "3 10 6 6 4", "README.txt": "words"}),
+    "3\n10,0\n6,0\n6,0\n4,0",
+]
 WITHOUT_CAPACITY = [
     "6\n6\n4\n",
     "6, 6, 4",
@@ -177,14 +189,18 @@ def test_damaged_files_give_a_reading_or_a_message(sample, data):
 @pytest.mark.parametrize(
     ("file", "items", "capacity", "total"),
     [
-        ("esicup/1d/scholl/bin1data.zip", 50, 100, 2434), ("orlib/binpack1.txt", 120, 150, 7078),
-        ("esicup/1d/falkenauer/binpack5.txt", 60, 100, 2000), ("esicup/1d/hard28/hard28", 160, 1000, 60958),
-        ("files/bpp.vbp", 100, 1000, 17553), ("files/ggacgt_BPP1.txt", 100, 1000, 17331),
-        ("files/pycsp3_n1c1w4a.json", 50, 100, 3113), ("files/burke_testdual0_binpack0.txt", 5000, None, 249881),
+        ("esicup/1d/scholl/bin1data.zip", 50, 100, 2434),
+        ("orlib/binpack1.txt", 120, 150, 7078),
+        ("esicup/1d/falkenauer/binpack5.txt", 60, 100, 2000),
+        ("esicup/1d/hard28/hard28", 160, 1000, 60958),
+        ("files/bpp.vbp", 100, 1000, 17553),
+        ("files/ggacgt_BPP1.txt", 100, 1000, 17331),
+        ("files/pycsp3_n1c1w4a.json", 50, 100, 3113),
+        ("files/burke_testdual0_binpack0.txt", 5000, None, 249881),
         ("files/hamlet_word_count.csv", 1000, None, 27604),
         ("files/packingsolver_2024-04-21_items.csv", 43554, None, 82629398),
     ],
-)  # fmt: skip
+)
 def test_public_files(reference, file, items, capacity, total):
     first = whywins.read_instances(reference / file, capacity=None if capacity else 9000)[0]
     assert (len(first), first.in_units(first.capacity), first.in_units(first.total)) == (items, capacity or 9000, total)

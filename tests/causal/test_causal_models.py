@@ -247,8 +247,23 @@ def test_prediction_on_a_table_of_features(command):
 
 
 def test_the_papers_method_has_both_models(pair_store, command):
-    found = command("explain", "ts-multi", "ts-single", "--on", "small", "--runs", 3, "--method", "paper",
-                    "--subsamples", 3, "--store", pair_store, "--report", "paper.html")  # fmt: skip
+    found = command(
+        "explain",
+        "ts-multi",
+        "ts-single",
+        "--on",
+        "small",
+        "--runs",
+        3,
+        "--method",
+        "paper",
+        "--subsamples",
+        3,
+        "--store",
+        pair_store,
+        "--report",
+        "paper.html",
+    )
     for graph, own in ((found, ("pn", "vs")), (found["other_models"]["ac, al"], ("ac", "al"))):
         names = {variable["name"].removesuffix("[ts-multi]") for variable in graph["variables"]}
         assert names == {"oac", "psv", "asn", "gtn", *own, "dominance"}

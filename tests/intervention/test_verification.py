@@ -3,12 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import binomtest
 
 import whywins
 from whywins import InputError, Instance
 from whywins.results.comparison import compare_table
-from whywins.results.statistics import holm, share_interval, sign_test
 
 
 def confounded(count, jitter):
@@ -65,9 +63,3 @@ def test_two_copies_on_independent_seeds_are_rarely_called_different():
         copies = replace(table, runs=runs.assign(algorithm=np.where(runs["run"] % 2, "x", "y")), algorithms=("x", "y"))
         different += compare_table(copies).pairs[0].leader is not None
     assert different <= 8
-
-
-def test_statistics_against_known_values():
-    assert sign_test(15, 5) == pytest.approx(binomtest(15, 20).pvalue)
-    assert share_interval(15, 20) == pytest.approx(tuple(binomtest(15, 20).proportion_ci(method="wilson")))
-    assert holm([0.03, 0.01, 0.04]) == pytest.approx([0.06, 0.03, 0.06])

@@ -121,15 +121,17 @@ def test_dominance_is_exact_and_follows_the_direction():
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("instance,algorithm,x,y\ni,a,1,2\n", "--measure"), ("p,q,r\n1,2,3\n", "--instance-column"),
+        ("instance,algorithm,x,y\ni,a,1,2\n", "--measure"),
+        ("p,q,r\n1,2,3\n", "--instance-column"),
         ("instance,algorithm,run,value\ni,a,1,2\ni,a,1,3\n", "line 3 repeats run 1"),
-        ("instance,algorithm,value\ni,a,1\ni,A,2\n", "one algorithm or two"), ("instance,a,a\ni,1,2\n", "two columns"),
+        ("instance,algorithm,value\ni,a,1\ni,A,2\n", "one algorithm or two"),
+        ("instance,a,a\ni,1,2\n", "two columns"),
         ("instance,a,b\ni,1,2\n,3,4\n", "line 3 has no instance"),
         ("instance,a,b\ni,1,2\nj,1,2,3\nk,1,2\n", "line 3 has 4 cells"),
         ("instance,algorithm,value,status\ni,a,1,meh\n", "line 2.*status 'meh'"),
         ('instance,a,b\ni,"1,250",2\n', "--decimal"),
     ],
-)  # fmt: skip
+)
 def test_doubtful_tables_are_refused(content, message):
     with pytest.raises(InputError, match=f"^runs: .*{message}"):
         read(content)
@@ -194,11 +196,14 @@ def test_damaged_files_give_a_reading_or_a_message(sample, data):
 @pytest.mark.parametrize(
     ("name", "shape", "single", "virtual"),
     [
-        ("CPMP-2015", (527, 4, 22), 7002.9, 227.6), ("CSP-2010", (2024, 2, 86), 7201.6, 6344.3),
-        ("MAXSAT12-PMS", (876, 6, 37), 4893.1, 3127.2), ("GRAPHS-2015", (5725, 7, 35), 28978538, 20768926),
-        ("OPENML-WEKA-2017", (105, 30, 103), 0.85567, 0.87566), ("CSP-Minizinc-Obj-2016", (100, 22, 95), 0.28257, 0.16),
+        ("CPMP-2015", (527, 4, 22), 7002.9, 227.6),
+        ("CSP-2010", (2024, 2, 86), 7201.6, 6344.3),
+        ("MAXSAT12-PMS", (876, 6, 37), 4893.1, 3127.2),
+        ("GRAPHS-2015", (5725, 7, 35), 28978538, 20768926),
+        ("OPENML-WEKA-2017", (105, 30, 103), 0.85567, 0.87566),
+        ("CSP-Minizinc-Obj-2016", (100, 22, 95), 0.28257, 0.16),
     ],
-)  # fmt: skip
+)
 def test_public_scenarios(reference, command, name, shape, single, virtual):
     found = command("import-results", reference / "aslib" / name, "--collection", "c")
     assert (found["instances"], len(found["algorithms"]), found["features"]) == shape

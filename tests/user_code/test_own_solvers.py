@@ -78,8 +78,11 @@ def test_own_indicators_reach_the_model_and_its_predictions():
     model = whywins.explain(
         lambda i, seed: [0] * len(i) if len(i) % 2 else list(range(len(i))),
         lambda i, seed: [0] * (len(i) - 1) + [len(i) % 2],
-        on=instances, indicators=["measures:parity"], runs=1, subsamples=1,
-    )  # fmt: skip
+        on=instances,
+        indicators=["measures:parity"],
+        runs=1,
+        subsamples=1,
+    )
     assert model.causes == ["parity"]
     assert [row["winner"] for row in whywins.predict(model, instances[:2])] == [model.b, model.a]
 

@@ -1,31 +1,26 @@
-"""Experiments declared in TOML: steps that each call one public function."""
+"""Running a study: steps that each call one public function."""
 
-import inspect
 import json
 import os
-import re
-import tomllib
-import types
-from collections.abc import Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, get_args, get_origin
 
-import whywins
 from whywins.api.access import StoreLike, opened
 from whywins.api.options import SchedulerLike
 from whywins.api.provenance import versions
 from whywins.api.reports import save_figures, save_tables, write_report
+from whywins.api.study_files import Step, read_study
 from whywins.base.documents import plain
-from whywins.base.errors import InputError, located, unknown
-from whywins.base.files import FilePath, check_writable, decode, read_bytes, write_text
+from whywins.base.errors import InputError, located
+from whywins.base.files import FilePath, check_writable, write_text
 from whywins.base.findings import Findings, Receipt, counted
 from whywins.base.notices import notice
 from whywins.base.ownership import overwriting
+from whywins.causal.model import CausalModel
 
-ACTIONS = ("fetch", "generate", "sample", "import_instances", "import_results", "run", "prove", "compare", "explain",
-           "select", "verify", "ablate", "components", "redesign", "evolve", "redraw")  # fmt: skip
-_PATHS = ("source", "sources", "features", "optima")
-_KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text in quotes"}
+_PATH_KEYS = ("source", "sources", "features", "optima")
+_DATA = "{data}"
 
 
 def study(
@@ -38,137 +33,108 @@ def study(
     store: StoreLike = None,
     overwrite: bool = False,
 ) -> Receipt:
-    """Run a study, and write its tables, figures and report in `out`. Finished runs are never repeated.
+    """Run a study, and write its tables, figures and report. Finished runs are never repeated.
 
-    `data` is what {data} stands for in the file. `miniature` applies each step's small settings.
+    Parameters
+    ----------
+    file
+        The study, in TOML.
+    out
+        The folder to write in. By default, `out` beside the file.
+    data
+        The folder that `{data}` stands for in the file.
+    miniature
+        Apply each step's small settings.
+    jobs, scheduler, store
+        As for `run`. The store is by default `study.db` in `out`.
+    overwrite
+        Replace files that whywins did not write.
+
+    Returns
+    -------
+    A receipt with `report`, and each step's conclusions in `steps`.
+
+    Examples
+    --------
+    >>> whywins.study("studies/sim/study.toml", miniature=True).report  # doctest: +SKIP
     """
-    data = data or os.environ.get("WHYWINS_REFERENCE_DATA")
+    file = Path(file)
     with located(file):
-        title, shared, steps = _read(Path(file), miniature)
-    folder = Path(out) if out else Path(file).parent / "out"
+        declared = read_study(file, miniature)
+    places = _Places(file.parent, data or os.environ.get("WHYWINS_REFERENCE_DATA"))
+    folder = Path(out) if out else file.parent / "out"
+    record = {
+        "study": file.name,
+        "miniature": miniature,
+        "seed": declared.shared.get("seed", 0),
+        "versions": versions(),
+    }
     results: dict[str, Findings] = {}
     with overwriting(overwrite):
-        for name in ("report.html", "study.json"):
-            check_writable(folder / name)
-    with (
-        overwriting(overwrite),
-        opened(store or os.environ.get("WHYWINS_STORE") or folder / "study.db", create=True) as source,
-    ):
-        shared |= {"jobs": jobs, "scheduler": scheduler, "store": source}
-        for number, (name, step) in enumerate(steps.items(), 1):
-            notice(f"Step {number} of {len(steps)}: {name}")
-            with located(f"{file}, step {name}"):
-                result = results[name] = _perform(step, shared, results, Path(file).parent, str(data) if data else None)
-            if not isinstance(result, Receipt):
-                save_tables(result, folder / "tables", name)
-                save_figures(result, folder / "figures", ("svg", "pdf"), name)
-                write_text(folder / "results" / f"{name}.json", json.dumps(plain(result.to_dict()), indent=1))
-            if hasattr(result, "export"):
-                result.save(folder / "models" / f"{name}.json")  # type: ignore[attr-defined]
-    record = {"study": Path(file).name, "miniature": miniature, "seed": shared.get("seed", 0), "versions": versions()}
-    with overwriting(overwrite):
+        check_writable(folder / "report.html")
+        check_writable(folder / "study.json")
+        with opened(store or os.environ.get("WHYWINS_STORE") or folder / "study.db", create=True) as source:
+            shared = {**declared.shared, "jobs": jobs, "scheduler": scheduler, "store": source}
+            for number, (name, step) in enumerate(declared.steps.items(), 1):
+                notice(f"Step {number} of {len(declared.steps)}: {name}")
+                with located(f"{file}, step {name}"):
+                    results[name] = _perform(step, shared, results, places)
+                _save(results[name], name, folder)
+        steps = {name: {"do": step.action, **step.arguments} for name, step in declared.steps.items()}
         write_text(folder / "study.json", json.dumps(record | {"steps": steps}, indent=1))
-        report = write_report(results, folder / "report.html", title, record)
-    facts = {"report": str(report), **record, "steps": {name: result.conclusions() for name, result in results.items()}}
-    return Receipt(
-        [f"Ran {counted(len(steps), 'step')}. The report is {report}, with tables and figures beside it."], facts
-    )
+        report = write_report(results, folder / "report.html", declared.title, record)
+    conclusions = {name: result.conclusions() for name, result in results.items()}
+    line = f"Ran {counted(len(steps), 'step')}. The report is {report}, with tables and figures beside it."
+    return Receipt([line], {"report": str(report), **record, "steps": conclusions})
 
 
-def _read(file: Path, miniature: bool) -> tuple[str, dict[str, Any], dict[str, dict[str, Any]]]:
-    """Every step is checked before the first one runs."""
-    try:
-        shared = tomllib.loads(decode(read_bytes(file)))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"this is not valid TOML ({error}). Correct it.") from None
-    title, listed, small = (str(shared.pop("title", file.stem)), shared.pop("step", None), shared.pop("miniature", {}))
-    if not isinstance(listed, list) or not listed or not all(isinstance(step, dict) for step in listed):
-        raise InputError("it has no steps. Start each with [[step]].")
-    shared |= small if miniature else {}
-    if strangers := set(shared) - {"runs", "seed"}:
-        raise unknown("setting", strangers.pop(), ["title", "runs", "seed", "miniature"])
-    for name, value in shared.items():
-        _check_kind(name, value, int)
-    steps: dict[str, dict[str, Any]] = {}
-    for number, step in enumerate(listed, 1):
-        small = step.pop("miniature", {})
-        step = {key.replace("-", "_"): value for key, value in (step | (small if miniature else {})).items()}
-        name = str(step.pop("id", f"{number}-{step.get('do')}"))
-        with located(f"step {name}"):
-            if name in steps or not re.fullmatch(r"[\w-]+", name):
-                raise InputError("give each step its own id, of letters, digits and hyphens.")
-            if not step.pop("skip", False):
-                _check(step, steps)
-                steps[name] = step
-    return title, shared, steps
+@dataclass(frozen=True)
+class _Places:
+    """Where the files that a study names are, from whichever folder it is run."""
+
+    home: Path
+    data: FilePath | None
+
+    def of_data(self, written: str | list[str], optional: bool) -> object:
+        if isinstance(written, list):
+            return [self.of_data(path, optional) for path in written]
+        if _DATA not in written:
+            return written if "://" in written else self.home / written
+        if self.data:
+            return written.replace(_DATA, str(self.data))
+        if optional:
+            return None
+        raise InputError(f"it reads {written}. Say which folder that is with --data.")
+
+    def of_code(self, spec: object) -> object:
+        name, colon, rest = str(spec).partition(":")
+        file = self.home / name
+        return os.path.relpath(file) + colon + rest if file.is_file() else spec
 
 
-def _function(step: dict[str, Any]) -> Any:
-    action = {"import": "import_instances"}.get(named := str(step.get("do")).replace("-", "_"), named)
-    if action not in ACTIONS:
-        raise unknown("action", named, ACTIONS, "Name one with `do`.")
-    return getattr(whywins, action)
+def _perform(step: Step, shared: Mapping[str, object], results: Mapping[str, Findings], places: _Places) -> Findings:
+    arguments = {key: value for key, value in shared.items() if key in step.parameters}
+    algorithms: list[object] = []
+    for key, value in step.arguments.items():
+        if key in _PATH_KEYS:
+            arguments[key] = places.of_data(value, optional=step.action == "fetch")  # it downloads instead
+        elif key == "algorithms" and step.runs_algorithms:
+            algorithms = [places.of_code(spec) for spec in value]
+        elif key == "indicators":
+            arguments[key] = [places.of_code(spec) for spec in value]
+        elif key == "problem":
+            arguments[key] = places.of_code(value)
+        elif key == "model":
+            arguments[key] = results[value]
+        else:
+            arguments[key] = value
+    return step.function(*algorithms, **arguments)
 
 
-def _check(step: dict[str, Any], earlier: dict[str, Any]) -> None:
-    function = _function(step)
-    if function is not whywins.import_results and not isinstance(step.get("algorithms", []), list):
-        raise InputError('write the algorithms as a list, such as ["ffd", "djt"].')
-    if strangers := set(step) - _keys(function) - {"do"}:
-        raise unknown("key", strangers.pop(), sorted(_keys(function) - {"store"}))
-    for name, parameter in inspect.signature(function).parameters.items():
-        if parameter.default is parameter.empty and not parameter.kind.name.startswith("VAR") and name not in step:
-            raise InputError(f"it needs `{name}`. Add it.")
-        if name in step:
-            _check_kind(name, step[name], parameter.annotation)
-    if "model" in step and step["model"] not in earlier:
-        raise unknown("earlier step", str(step["model"]), earlier)
-
-
-def _perform(
-    step: dict[str, Any], shared: dict[str, Any], results: dict[str, Findings], home: Path, data: str | None
-) -> Findings:
-    def place(path: Any) -> Any:
-        if isinstance(path, list):
-            return [place(each) for each in path]
-        if "{data}" in path and data is None:
-            if function is whywins.fetch:
-                return None
-            raise InputError(f"it reads {path}. Say which folder that is with --data.")
-        return path.replace("{data}", data) if "{data}" in path else path if "://" in path else home / path
-
-    function = _function(step)
-    arguments = {key: value for key, value in shared.items() if key in _keys(function)}
-    arguments |= {key: place(value) if key in _PATHS else value for key, value in step.items() if key != "do"}
-    if "problem" in step:
-        arguments["problem"] = _beside(step["problem"], home)
-    for key in set(arguments) & {"algorithms", "indicators"} if function is not whywins.import_results else ():
-        arguments[key] = [_beside(spec, home) for spec in arguments[key]]
-    if "model" in step:
-        arguments["model"] = results[step["model"]]
-    return function(*([] if function is whywins.import_results else arguments.pop("algorithms", [])), **arguments)
-
-
-def _keys(function: Any) -> set[str]:
-    return set(inspect.signature(function).parameters)
-
-
-def _check_kind(name: str, value: object, annotation: object) -> None:
-    """Where a parameter takes only plain values, or a list of them. A number in quotes is the usual slip."""
-    kinds = set(get_args(annotation) if isinstance(annotation, types.UnionType) else [annotation]) - {types.NoneType}
-    if get_origin(annotation) is Sequence and get_args(annotation)[0] in _KINDS:
-        if not isinstance(value, list):
-            raise InputError(f"{name} = {value!r} is of the wrong kind. Write a list, in brackets.")
-        for item in value:
-            _check_kind(name, item, get_args(annotation)[0])
-    elif kinds <= set(_KINDS) and type(value) not in kinds | ({int} if float in kinds else set()):
-        wanted = " or ".join(text for kind, text in _KINDS.items() if kind in kinds)
-        advice = ", without quotes" if isinstance(value, str) else ""
-        raise InputError(f"{name} = {value!r} is of the wrong kind. Write {wanted}{advice}.")
-
-
-def _beside(spec: object, home: Path) -> object:
-    """A file of code that lies beside the study is found from any folder."""
-    if isinstance(spec, str) and (file := home / spec.partition(":")[0]).is_file():
-        return os.path.relpath(file) + spec[len(spec.partition(":")[0]) :]
-    return spec
+def _save(result: Findings, name: str, folder: Path) -> None:
+    if not isinstance(result, Receipt):
+        save_tables(result, folder / "tables", name)
+        save_figures(result, folder / "figures", ("svg", "pdf"), name)
+        write_text(folder / "results" / f"{name}.json", json.dumps(plain(result.to_dict()), indent=1))
+    if isinstance(result, CausalModel):
+        result.save(folder / "models" / f"{name}.json")

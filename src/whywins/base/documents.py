@@ -59,7 +59,8 @@ def load_document(path: FilePath, readers: Mapping[str, Callable[[dict[str, Any]
         data = read_bytes(path)
         try:
             content = json.loads(data)
-            kind, version = content.pop("whywins"), int(content.pop("format_version"))
+            kind = content.pop("whywins")
+            version = int(content.pop("format_version"))
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             raise InputError("this is not a whywins model. Make one with `explain --save`.") from None
         if version > FORMAT_VERSION:

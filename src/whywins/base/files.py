@@ -101,7 +101,8 @@ def distinct_identifiers(names: list[str], keep: str = "") -> list[str]:
     identifiers = []
     for name in names:
         stem = re.sub(rf"[^A-Za-z0-9_{keep}]+", "_", name).strip("_.-")[:120] or "unnamed"
-        identifier, copy = stem, 1
+        identifier = stem
+        copy = 1
         while identifier.lower() in taken:
             copy += 1
             identifier = f"{stem}_{copy}"

@@ -49,24 +49,30 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile a helper of kernels. It may not allocate, which spares it reference counting."""
+    """Compile a helper of kernels. It may not allocate, which spares it reference counting.
+
+    `_nrt` is a private option, so numba's version is bounded, and a test checks what it does.
+    """
     return numba.njit(forceinline=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(function)
 
 
 class _Compiling(threading.local):
-    depth, seconds = 0, 0.0
+    depth = 0
+    seconds = 0.0
 
 
 class _CompileClock(event.Listener):
     """Numba holds its compiler lock, perhaps several times over, while it compiles or loads a kernel."""
 
     def on_start(self, _: event.Event) -> None:
-        _compiling.seconds -= 0.0 if _compiling.depth else time.thread_time()
+        if not _compiling.depth:
+            _compiling.seconds -= time.thread_time()
         _compiling.depth += 1
 
     def on_end(self, _: event.Event) -> None:
         _compiling.depth -= 1
-        _compiling.seconds += 0.0 if _compiling.depth else time.thread_time()
+        if not _compiling.depth:
+            _compiling.seconds += time.thread_time()
 
 
 _compiling = _Compiling()

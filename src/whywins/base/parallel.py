@@ -31,7 +31,9 @@ def working(work: Callable[[Item], None], items: Sequence[Item], jobs: int | Non
 
     The threads are daemons, unlike a standard executor's, so Ctrl-C need not wait for a long kernel.
     """
-    waiting, ended, stop = iter(items), queue.SimpleQueue[BaseException | None](), threading.Event()
+    waiting = iter(items)
+    ended = queue.SimpleQueue[BaseException | None]()
+    stop = threading.Event()
     alive = min(thread_count(jobs), len(items))
 
     def serve() -> None:

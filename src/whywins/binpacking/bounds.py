@@ -19,7 +19,8 @@ def martello_toth(sizes: np.ndarray, room: int) -> int:
         huge += 1
     best = max(huge, min(count, 1))
     # Lower the threshold item by item. `shared` is the first huge item whose bin can still take one.
-    shared, overflow = huge, 0
+    shared = huge
+    overflow = 0
     for item in range(huge, count):
         overflow += sizes[item]
         if item + 1 < count and sizes[item + 1] == sizes[item]:

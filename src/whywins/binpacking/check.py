@@ -25,7 +25,8 @@ def checked_loads(instance: Instance, assignment: np.ndarray) -> np.ndarray:
         raise InvalidPacking("a bin number is out of range")
     loads = np.bincount(assignment, weights=instance.weights)  # exact far beyond the largest capacity
     if loads.max() > instance.capacity:
-        load, capacity = instance.in_units(loads.max()), instance.in_units(instance.capacity)
+        load = instance.in_units(loads.max())
+        capacity = instance.in_units(instance.capacity)
         raise InvalidPacking(f"bin {loads.argmax()} holds {load}, and the capacity is {capacity}")
     if loads.min() == 0 and np.bincount(assignment).min() == 0:
         raise InvalidPacking("a bin number is skipped")

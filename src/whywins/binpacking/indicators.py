@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -56,22 +57,36 @@ MEANINGS = _OF_SIZES | _OF_FIRST_FIT | _OF_RANDOM_SOLUTIONS | _OF_LEVELLING | _O
 CHEAP = (*_OF_SIZES, *_OF_FIRST_FIT)
 
 
+@dataclass(frozen=True)
+class _Group:
+    """Indicators that are computed together."""
+
+    names: tuple[str, ...]
+    compute: Callable[[Instance, int], tuple[float, ...]]  # of the instance and its lower bound
+    packings: int  # what that costs, in plain packings
+
+
 def instance_indicators(instance: Instance, wanted: Iterable[str] = MEANINGS) -> dict[str, float]:
     """The wanted indicators. Costly ones are computed only when asked for."""
     names = [name for name in wanted if name in MEANINGS]
     if not instance.total or not names:
         return dict.fromkeys(names, 0.0)
-    bound, values = lower_bound(instance), dict[str, float]()
-    for group, compute, _ in _GROUPS:
-        if any(name in group for name in names):
-            values.update(zip(group, compute(instance, bound), strict=True))
+    bound = lower_bound(instance)
+    values = dict[str, float]()
+    for group in _GROUPS:
+        if any(name in group.names for name in names):
+            values.update(zip(group.names, group.compute(instance, bound), strict=True))
     return {name: float(values[name]) for name in names}
 
 
 def indicator_work(instance: Instance, wanted: Iterable[str]) -> int:
     """What the indicators cost an algorithm that consults them, in item placements."""
     names = set(wanted)
-    return len(instance) * sum(packings for group, _, packings in _GROUPS if names & set(group))
+    return len(instance) * sum(group.packings for group in _GROUPS if names & set(group.names))
+
+
+def _sizes(instance: Instance, bound: int) -> tuple[float, ...]:
+    return size_indicators(instance.sizes, instance.room, bound)
 
 
 def _first_fit(instance: Instance, bound: int) -> tuple[float, ...]:
@@ -114,7 +129,9 @@ def level_loads(sizes: np.ndarray, bins: int) -> np.ndarray:
 
 @kernel
 def size_indicators(sizes: np.ndarray, room: int, bound: int) -> tuple[float, ...]:
-    count, total, squares = len(sizes), 0, 0.0
+    count = len(sizes)
+    total = 0
+    squares = 0.0
     over_half = over_third = over_quarter = distinct = 0
     for item, size in enumerate(sizes):
         total += size
@@ -127,17 +144,29 @@ def size_indicators(sizes: np.ndarray, room: int, bound: int) -> tuple[float, ..
     spread = np.sqrt(max(squares / count - (mean - sizes[0]) ** 2, 0.0))
     slack = (bound * room - total) / room
     return (
-        float(count), room / total, mean / room, spread / room, sizes[-1] / sizes[0], sizes[-1] / room,
-        sizes[0] / room, over_half / count, (over_third - over_half) / count, (over_quarter - over_third) / count,
-        1 - over_quarter / count, distinct / count, slack, slack / bound, slack / bound / (mean / room),
+        float(count),
+        room / total,
+        mean / room,
+        spread / room,
+        sizes[-1] / sizes[0],
+        sizes[-1] / room,
+        sizes[0] / room,
+        over_half / count,
+        (over_third - over_half) / count,
+        (over_quarter - over_third) / count,
+        1 - over_quarter / count,
+        distinct / count,
+        slack,
+        slack / bound,
+        slack / bound / (mean / room),
         slack / bound / (max(sizes[-1], 1) / room),
-    )  # fmt: skip
+    )
 
 
-_GROUPS: tuple[tuple[tuple[str, ...], Callable[[Instance, int], tuple[float, ...]], int], ...] = (
-    (tuple(_OF_SIZES), lambda instance, bound: size_indicators(instance.sizes, instance.room, bound), 0),
-    (tuple(_OF_FIRST_FIT), _first_fit, 1),
-    (tuple(_OF_RANDOM_SOLUTIONS), _random_solutions, RANDOM_SOLUTIONS),
-    (tuple(_OF_LEVELLING), _levelling, 1),
-    (tuple(_OF_FILLING), _filling, _FILLING_WORK),
+_GROUPS = (
+    _Group(tuple(_OF_SIZES), _sizes, packings=0),
+    _Group(tuple(_OF_FIRST_FIT), _first_fit, packings=1),
+    _Group(tuple(_OF_RANDOM_SOLUTIONS), _random_solutions, packings=RANDOM_SOLUTIONS),
+    _Group(tuple(_OF_LEVELLING), _levelling, packings=1),
+    _Group(tuple(_OF_FILLING), _filling, packings=_FILLING_WORK),
 )

@@ -45,7 +45,8 @@ class Instance(ProblemInstance):
         self.family = family
         self.labels = labels
         check_item_count(len(weights))
-        given, given_capacity = _numbers(weights, "weights"), float(_numbers([capacity], "capacity")[0])
+        given = _numbers(weights, "weights")
+        given_capacity = float(_numbers([capacity], "capacity")[0])
         if labels is not None and len(labels) != len(given):
             raise InputError(f"there are {len(labels)} labels for {len(given)} items. Give one each.")
         self._check(given, given_capacity)

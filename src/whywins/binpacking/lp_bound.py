@@ -11,6 +11,9 @@ from whywins.binpacking.instance import Instance
 _TABLE_CELLS = 25_000_000
 _LP_STEP = 20  # table cells that take as long as one entry of the LP's basis
 _PRICE_UNITS = 2**30  # whole-number prices make the bound exact, whatever the LP's rounding
+_PRICE_TOLERANCE = 64  # a pattern that is dearer than a bin by less is rounding, and would be added for ever
+_LP_TOLERANCE = 1e-6
+_COARSEST_GRID = 100  # cells in a bin; with fewer, the bound is no better than the quick one
 
 
 def lp_bound(instance: Instance, assignment: np.ndarray, effort: int = 10**11, seconds: float = math.inf) -> int:
@@ -24,7 +27,7 @@ def lp_bound(instance: Instance, assignment: np.ndarray, effort: int = 10**11, s
     known = int(assignment.max(initial=-1)) + 1
     sizes, group, demand = np.unique(instance.sizes, return_inverse=True, return_counts=True)
     pieces = sum(int(count).bit_length() for count in demand)
-    if known <= 1 or pieces * 100 > _TABLE_CELLS:
+    if known <= 1 or pieces * _COARSEST_GRID > _TABLE_CELLS:
         return min(known, 1)
     # Rounding every size down onto a coarser grid keeps every pattern feasible, so the bound stays valid.
     room = min(instance.room, _TABLE_CELLS // pieces)
@@ -54,7 +57,7 @@ def lp_bound(instance: Instance, assignment: np.ndarray, effort: int = 10**11, s
         counts = _dearest_pattern(sizes, demand, prices, room)
         dearest = max(int(counts @ prices), 1)
         bound = max(bound, -(-int(demand @ prices) // dearest))
-        if bound >= math.ceil(lp.getObjectiveValue() - 1e-6) or dearest <= _PRICE_UNITS + 64:
+        if bound >= math.ceil(lp.getObjectiveValue() - _LP_TOLERANCE) or dearest <= _PRICE_UNITS + _PRICE_TOLERANCE:
             break
         add_pattern(np.flatnonzero(counts), counts[counts > 0])
     return bound
@@ -65,23 +68,29 @@ def _dearest_pattern(sizes: np.ndarray, demand: np.ndarray, prices: np.ndarray, 
     """A bounded knapsack, with each size's copies split into pieces of 1, 2, 4 and so on."""
     pieces = []
     for group in range(len(sizes)):
-        copies, piece = min(demand[group], room // sizes[group]) if sizes[group] else demand[group], 1
+        copies = min(demand[group], room // sizes[group]) if sizes[group] else demand[group]
+        piece = 1
         while copies and prices[group]:
             pieces.append((group, min(piece, copies)))
             copies -= min(piece, copies)
             piece *= 2
-    value, previous = np.zeros(room + 1, np.int64), np.zeros(room + 1, np.int64)
+    value = np.zeros(room + 1, np.int64)
+    previous = np.zeros(room + 1, np.int64)
     taken = np.zeros((len(pieces), room + 1), np.bool_)
     for row, (group, copies) in enumerate(pieces):
         value, previous = previous, value
-        size, price = sizes[group] * copies, prices[group] * copies
+        size = sizes[group] * copies
+        price = prices[group] * copies
         for space in range(size):
             value[space] = previous[space]
-        without, after, took = previous[size:], value[size:], taken[row, size:]
+        without = previous[size:]
+        after = value[size:]
+        took = taken[row, size:]
         for rest in range(room + 1 - size):
             took[rest] = previous[rest] + price > without[rest]
             after[rest] = max(previous[rest] + price, without[rest])
-    counts, space = np.zeros(len(sizes), np.int64), room
+    counts = np.zeros(len(sizes), np.int64)
+    space = room
     for row in range(len(pieces) - 1, -1, -1):
         if taken[row, space]:
             group, copies = pieces[row]

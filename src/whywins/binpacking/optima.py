@@ -80,7 +80,9 @@ def _key(name: str) -> str:
 
 def _bpplib_names(instances: Sequence[Instance]) -> list[str]:
     """BPPLIB puts the set before the name, and a letter after a name that a file repeats."""
-    copies, seen, names = Counter((i.family, i.name) for i in instances), Counter[tuple[str, str]](), []
+    copies = Counter((i.family, i.name) for i in instances)
+    seen = Counter[tuple[str, str]]()
+    names = []
     for instance in instances:
         own = instance.family, instance.name
         prefix = next(

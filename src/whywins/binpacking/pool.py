@@ -26,16 +26,20 @@ def new_pool(sizes: np.ndarray) -> Pool:
     groups = min(count, 1)
     for item in range(1, count):
         groups += sizes[item] != sizes[item - 1]
-    size, left, end = (np.zeros(groups + 1, np.int64), np.zeros(groups + 1, np.int64), np.zeros(groups + 1, np.int64))
+    size = np.zeros(groups + 1, np.int64)
+    left = np.zeros(groups + 1, np.int64)
+    end = np.zeros(groups + 1, np.int64)
     tally = np.zeros(5, np.int64)
     group = 0
     for item in range(count):
         group += item > 0 and sizes[item] != sizes[item - 1]
-        size[group], end[group] = sizes[item], item + 1
+        size[group] = sizes[item]
+        end[group] = item + 1
         left[group] += 1
         tally[WEIGHT] += sizes[item]
     left[groups] = 1
-    tally[ITEMS], tally[SMALLEST] = count, groups - 1
+    tally[ITEMS] = count
+    tally[SMALLEST] = groups - 1
     return Pool(size, left, end, np.arange(groups + 1), np.full(count, -1, np.int32), tally)
 
 

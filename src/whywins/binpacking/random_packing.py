@@ -8,7 +8,9 @@ from whywins.base.splitmix import scramble, shuffle
 
 @inlined
 def _next_fit(sizes: np.ndarray, room: int, order: np.ndarray, home: np.ndarray) -> float:
-    last, load, squares = 0, 0, 0.0
+    last = 0
+    load = 0
+    squares = 0.0
     for item in order:
         overflows = load + sizes[item] > room
         closed = load * overflows
@@ -22,7 +24,8 @@ def _next_fit(sizes: np.ndarray, room: int, order: np.ndarray, home: np.ndarray)
 @kernel
 def random_packings(sizes: np.ndarray, room: int, seed: int, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The last of `count` random packings, and the fitness of each."""
-    order, home = np.arange(len(sizes)).astype(np.uint32), np.empty(len(sizes), np.int32)
+    order = np.arange(len(sizes)).astype(np.uint32)
+    home = np.empty(len(sizes), np.int32)
     fitness = np.empty(count)
     state = scramble(~np.uint64(seed))  # not the stream that a search with this seed draws from
     for sample in range(count):

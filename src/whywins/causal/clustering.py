@@ -5,7 +5,15 @@ from statistics import NormalDist
 
 import numpy as np
 
-from whywins.results.statistics import ALPHA, Interval, share_interval
+from whywins.results.statistics import (
+    ALPHA,
+    Estimate,
+    Interval,
+    group_freedom,
+    jackknife_variance,
+    share_interval,
+    weighted_group_size,
+)
 
 _LEAST_EXCEPTIONS = 5  # with fewer, a region cannot show how its exceptions cluster
 
@@ -17,7 +25,8 @@ def intraclass_correlation(flags: np.ndarray, groups: np.ndarray) -> float:
     """
     sizes = np.bincount(groups)
     filled = sizes > 0
-    count, group_count = len(groups), int(filled.sum())
+    count = len(groups)
+    group_count = int(filled.sum())
     if group_count in (1, count):
         return 0.0
     totals = np.array([np.bincount(groups, row)[filled] for row in flags])
@@ -34,7 +43,7 @@ def design_effects(levels: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
     if groups is None:
         return np.ones((len(levels), len(levels)))
     clustered = [intraclass_correlation(row == np.arange(row.max() + 1)[:, None], groups) for row in levels]
-    return 1 + (_weighted_size(groups) - 1) * np.outer(clustered, clustered)
+    return 1 + (weighted_group_size(groups) - 1) * np.outer(clustered, clustered)
 
 
 def instance_worth(hits: np.ndarray, groups: np.ndarray | None, rows: np.ndarray) -> float:
@@ -44,16 +53,18 @@ def instance_worth(hits: np.ndarray, groups: np.ndarray | None, rows: np.ndarray
     """
     if groups is None or not len(rows):
         return 1.0
-    own_hits, own_groups = hits[rows], groups[rows]
+    own_hits = hits[rows]
+    own_groups = groups[rows]
     share = own_hits.mean()
-    size = _weighted_size(own_groups)
+    size = weighted_group_size(own_groups)
     if size == 1:
         return 1.0
     if size == len(rows) or min(share, 1 - share) * len(rows) < _LEAST_EXCEPTIONS:
         design_effect = 1 + (size - 1) * intraclass_correlation(hits[None], groups)
     else:
-        design_effect = _jackknife_variance(own_hits, own_groups) * len(rows) / (share * (1 - share))
-    few_groups = (NormalDist().inv_cdf(1 - ALPHA / 2) / _t_quantile(own_groups, ALPHA)) ** 2
+        design_effect = jackknife_variance(own_hits, own_groups) * len(rows) / (share * (1 - share))
+    _, t_quantile = Estimate(mean=0.0, error=1.0, freedom=group_freedom(own_groups)).interval()
+    few_groups = (NormalDist().inv_cdf(1 - ALPHA / 2) / t_quantile) ** 2
     return float(max(few_groups / max(design_effect, 1.0), 1 / size))
 
 
@@ -67,24 +78,5 @@ def grouped_mean_interval(values: np.ndarray, groups: np.ndarray | None, alpha: 
     groups = np.arange(len(values)) if groups is None else groups
     if not len(values) or not np.ptp(groups):
         return None
-    half = _t_quantile(groups, alpha) * math.sqrt(_jackknife_variance(values, groups))
-    return float(values.mean() - half), float(values.mean() + half)
-
-
-def _weighted_size(groups: np.ndarray) -> float:
-    """The size of the average instance's group."""
-    return float((np.bincount(groups) ** 2).sum() / len(groups))
-
-
-def _jackknife_variance(values: np.ndarray, groups: np.ndarray) -> float:
-    sizes = np.bincount(groups)
-    count = np.count_nonzero(sizes)
-    shifts = np.bincount(groups, values - values.mean()) / (len(values) - sizes)
-    return float((count - 1) / count * (shifts**2).sum())
-
-
-def _t_quantile(groups: np.ndarray, alpha: float) -> float:
-    from scipy.special import stdtrit
-
-    even_groups = len(groups) / _weighted_size(groups)
-    return float(stdtrit(max(even_groups - 1, 1), 1 - alpha / 2))
+    error = math.sqrt(jackknife_variance(values, groups))
+    return Estimate(float(values.mean()), error, group_freedom(groups)).interval(alpha)

@@ -73,7 +73,8 @@ class Confirmation:
         ]
 
     def _terms_of(self, variable: int, knots: tuple[float, ...]) -> np.ndarray:
-        values, dummies = self.sample.values[variable], _dummies(self.sample.levels[variable])
+        values = self.sample.values[variable]
+        dummies = _dummies(self.sample.levels[variable])
         distinct, place, counts = np.unique(values, return_inverse=True, return_counts=True)
         if len(distinct) <= len(dummies) + 1:
             return dummies

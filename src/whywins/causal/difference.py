@@ -27,7 +27,8 @@ def _behave_differently(evidence: Evidence, a: str, b: str) -> bool:
     behaviour = [name for name in evidence.names if evidence.tier(name) == BEHAVIOUR]
     signs = []
     for indicator in sorted({behaviour_parts(name, (a, b))[0] for name in behaviour}):
-        of_a, of_b = behaviour_name(indicator, a), behaviour_name(indicator, b)
+        of_a = behaviour_name(indicator, a)
+        of_b = behaviour_name(indicator, b)
         if of_a not in behaviour or of_b not in behaviour:
             return True
         signs.append(np.nan_to_num(np.sign(evidence[of_a] - evidence[of_b])))

@@ -83,7 +83,8 @@ def _supervised(evidence: Evidence, name: str, rules: Sequence[Rule]) -> Variabl
 
 
 def _variable(evidence: Evidence, name: str, cuts: list[float]) -> Variable:
-    values, cuts = evidence[name], sorted(cuts)
+    values = evidence[name]
+    cuts = sorted(cuts)
     missing = np.isnan(values)
     commonest = int(np.bincount(np.searchsorted(cuts, values[~missing]), minlength=1).argmax())
     return Variable(name, evidence.tier(name), tuple(cuts), len(cuts) + 1 if missing.sum() >= 10 else commonest)

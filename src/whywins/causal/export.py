@@ -8,11 +8,34 @@ from whywins.base.files import FilePath, distinct_identifiers, write_text
 from whywins.causal.network import Network
 from whywins.causal.variables import TIERS, Variable
 
-FORMATS = {".bif": "bif", ".xmlbif": "xmlbif", ".bifxml": "xmlbif", ".xml": "xmlbif", ".net": "hugin",
-           ".txt": "tetrad", ".dot": "dot", ".gv": "dot"}  # fmt: skip
+FORMATS = {
+    ".bif": "bif",
+    ".xmlbif": "xmlbif",
+    ".bifxml": "xmlbif",
+    ".xml": "xmlbif",
+    ".net": "hugin",
+    ".txt": "tetrad",
+    ".dot": "dot",
+    ".gv": "dot",
+}
 # Words that the BIF and Hugin readers take for syntax, even inside a name.
-_RESERVED = ("variable", "probability", "network", "property", "potential", "node", "states", "table", "type",
-             "discrete", "default", "data", "net", "label", "class")  # fmt: skip
+_RESERVED = (
+    "variable",
+    "probability",
+    "network",
+    "property",
+    "potential",
+    "node",
+    "states",
+    "table",
+    "type",
+    "discrete",
+    "default",
+    "data",
+    "net",
+    "label",
+    "class",
+)
 
 
 def network_format(path: FilePath) -> str:

@@ -34,7 +34,8 @@ def grouped_limits(
 @kernel
 def _between_variance(means: np.ndarray, sampling_variances: np.ndarray) -> float:
     """Paule and Mandel's estimate: the variance at which the groups' means scatter just as expected."""
-    low, high = 0.0, 1.0
+    low = 0.0
+    high = 1.0
     for _ in range(_BISECTIONS):
         middle = (low + high) / 2
         weights = 1 / (middle + sampling_variances)

@@ -35,7 +35,8 @@ class ChiSquared(CIT_Base):
     ) -> None:
         self.columns = np.ascontiguousarray(data.T, np.uint8)
         self.sizes = self.columns.max(axis=1).astype(np.int64) + 1
-        self.depth, self.tiered = depth, any(tiers)
+        self.depth = depth
+        self.tiered = any(tiers)
         self.later = [sum(1 << z for z, other in enumerate(tiers) if other > tier) for tier in tiers]
         self.known = np.ones(self.columns.shape, bool) if known is None else np.ascontiguousarray(known)
         self.design_effects = design_effects(self.columns, groups)
@@ -68,26 +69,34 @@ register_ci_test(TEST_NAME, ChiSquared)
 def _chi_squared(
     columns: np.ndarray, known: np.ndarray, sizes: np.ndarray, x: int, y: int, conditions: int
 ) -> tuple[float, float]:
-    width, height = sizes[x], sizes[y]
+    width = sizes[x]
+    height = sizes[y]
     cell = np.empty(columns.shape[1], np.uint32)
-    of_x, of_y = columns[x], columns[y]
+    of_x = columns[x]
+    of_y = columns[y]
     for row in range(len(cell)):
         cell[row] = of_x[row] * height + of_y[row]
     cells = width * height
     for z in range(len(sizes)):
         if conditions >> z & 1:
-            of_z, stride = columns[z], np.uint32(cells)
+            of_z = columns[z]
+            stride = np.uint32(cells)
             for row in range(len(cell)):
                 cell[row] += of_z[row] * stride
             cells *= sizes[z]
     counts = np.zeros(cells, np.int64)
-    known_x, known_y = known[x], known[y]
+    known_x = known[x]
+    known_y = known[y]
     for row, index in enumerate(cell):
         counts[index] += known_x[row] & known_y[row]
-    statistic, freedom = 0.0, 0.0
-    by_x, by_y = np.empty(width, np.int64), np.empty(height, np.int64)
+    statistic = 0.0
+    freedom = 0.0
+    by_x = np.empty(width, np.int64)
+    by_y = np.empty(height, np.int64)
     for start in range(0, cells, width * height):
-        by_x[:], by_y[:], total = 0, 0, 0
+        by_x[:] = 0
+        by_y[:] = 0
+        total = 0
         for i in range(width):
             for j in range(height):
                 count = counts[start + i * height + j]

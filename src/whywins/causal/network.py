@@ -86,7 +86,9 @@ class Network:
         """
         arrows = {(edge.source, edge.target) for edge in self.edges if edge.directed} | set(forced)
         joined = {frozenset((edge.source, edge.target)) for edge in self.edges}
-        left, parents, consistent = list(self.names), {}, True
+        left = list(self.names)
+        parents = {}
+        consistent = True
         while left:
             near = {x: [y for y in left if frozenset((x, y)) in joined] for x in left}
             sinks = [x for x in reversed(left) if not any((x, y) in arrows for y in near[x])]

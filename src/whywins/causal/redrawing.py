@@ -10,6 +10,7 @@ import pandas as pd
 
 from whywins.base.documents import plain
 from whywins.base.findings import Findings
+from whywins.causal.evaluation import scores
 from whywins.causal.evidence import Evidence
 from whywins.causal.learning import find_method
 from whywins.causal.variables import OUTCOME_NAME
@@ -24,7 +25,8 @@ class Redraws(Findings):
     provenance: dict[str, Any]
 
     def conclusions(self) -> list[str]:
-        top, means = self.cause_sets.iloc[0], self.draws.mean()
+        top = self.cause_sets.iloc[0]
+        means = self.draws.mean()
         return [
             f"{len(self.draws)} draws gave {len(self.cause_sets)} different sets of direct causes. The commonest, "
             f"in {top['share of draws']:.0%} of them, is: {top['direct causes']}.",
@@ -47,13 +49,15 @@ class Redraws(Findings):
 def redraw_models(
     evidence: Evidence, a: str, b: str, method: str, samples: Sequence[np.ndarray], provenance: dict[str, Any]
 ) -> Redraws:
-    rows, joined, causes, cause_sets = [], Counter[str](), Counter[str](), Counter[str]()
+    rows = []
+    joined = Counter[str]()
+    causes = Counter[str]()
+    cause_sets = Counter[str]()
     for drawn in samples:
-        known, rest = evidence.rows(drawn), evidence.rows(np.setdiff1d(np.arange(len(evidence)), drawn))
-        fit = find_method(method)(known, a, b, 0, 0)
-        accuracy = {
-            name: (chances.argmax(axis=1) == rest.outcome).mean() for name, chances in fit.chances(rest).items()
-        }
+        known = evidence.rows(drawn)
+        rest = evidence.rows(np.setdiff1d(np.arange(len(evidence)), drawn))
+        fit = find_method(method)(known, a, b, subsamples=0, seed=0)
+        accuracy = scores(fit.chances(rest), rest.outcome)
         majority = (rest.outcome == np.bincount(known.outcome).argmax()).mean()
         rows.append({"domination_success": (known.outcome == FIRST).mean(), "majority": majority, **accuracy})
         found = sorted(fit.network.causes) if fit.network else []
@@ -62,11 +66,10 @@ def redraw_models(
         causes.update(found)
         cause_sets[", ".join(found) or "none"] += 1
     shares = [(name, count / len(rows), causes[name] / len(rows)) for name, count in joined.most_common()]
+    set_shares = [(names, count / len(rows)) for names, count in cause_sets.most_common()]
     return Redraws(
-        pd.DataFrame(rows),
-        pd.DataFrame(shares, columns=["indicator", "joined to dominance", "direct cause"]),
-        pd.DataFrame(
-            [(s, n / len(rows)) for s, n in cause_sets.most_common()], columns=["direct causes", "share of draws"]
-        ),
-        provenance,
+        draws=pd.DataFrame(rows),
+        indicators=pd.DataFrame(shares, columns=["indicator", "joined to dominance", "direct cause"]),
+        cause_sets=pd.DataFrame(set_shares, columns=["direct causes", "share of draws"]),
+        provenance=provenance,
     )

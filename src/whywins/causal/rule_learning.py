@@ -76,7 +76,9 @@ def counted_rule(
 
 class _Grower:
     def __init__(self, splitter: Splitter, columns: int) -> None:
-        self.splitter, self.columns, self.used = splitter, np.arange(columns), set[int]()
+        self.splitter = splitter
+        self.columns = np.arange(columns)
+        self.used = set[int]()
 
     def grow(self, most: int) -> _Region:
         root = self._region(np.arange(len(self.splitter.evidence)), (), np.array([1, 1, 0]) / 2)
@@ -110,13 +112,15 @@ class _Grower:
         rate = _FALSE_REFINEMENT_RATE if region.conditions else FALSE_PATTERN_RATE
         credible = self._credible(region.rows, columns, rate)
         promising = np.array([split.column for split in credible[: 4 * _RIVALS]]) if len(columns) > 50 else columns
-        region.proposal, region.promise = None, 0.0
+        region.proposal = None
+        region.promise = 0.0
         for split in credible[:_RIVALS]:
             low = self.splitter.goes_low(split, region.rows)
             following = (self._credible(region.rows[side], promising, _FALSE_REFINEMENT_RATE) for side in (low, ~low))
             promise = 1.25 * split.gain + sum(splits[0].gain for splits in following if splits)
             if promise > region.promise + 1e-6:
-                region.proposal, region.promise = split, promise
+                region.proposal = split
+                region.promise = promise
 
     def _divide(self, region: _Region, split: Split) -> None:
         self.used.add(split.column)

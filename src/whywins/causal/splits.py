@@ -42,7 +42,8 @@ class Splitter:
         outcome = self.evidence.outcome[rows]
         limits = grouped_limits(self.codes, columns, rows, outcome, self.evidence.groups)
         found = _best_cuts(self.codes, columns, rows, outcome, self.least, self._x_log_x, limits)
-        gains, tried = found[:, 0], found[:, 3]
+        gains = found[:, 0]
+        tried = found[:, 3]
         # Neighbouring cuts are nearly the same test. This is Miller and Siegmund's allowance for that.
         independent = np.minimum(tried, 1 + gains * math.log(len(rows) / self.least - 1 + 1e-9))
         p_values = chdtrc(max(np.count_nonzero(np.bincount(outcome) >= 3) - 1, 1), gains) * np.maximum(independent, 1)
@@ -58,7 +59,8 @@ class Splitter:
 
     def cut(self, split: Split, rows: np.ndarray) -> float | None:
         """A round number in the gap at the cut. None if it parts known values from missing ones."""
-        values, codes = self.evidence.values[split.column][rows], self.codes[split.column][rows]
+        values = self.evidence.values[split.column][rows]
+        codes = self.codes[split.column][rows]
         high = values[(codes > split.code) & (codes != _MISSING)]
         return round_between(float(values[codes <= split.code].max()), float(high.min())) if len(high) else None
 
@@ -109,20 +111,21 @@ def _best_cuts(
         total[side] += 1
     unsplit = x_log_x[total[0]] + x_log_x[total[1]] + x_log_x[total[2]] - x_log_x[len(rows)]
     for place, column in enumerate(columns):
-        counts, column_codes = np.zeros((_MISSING + 1, SIDES), np.int64), codes[column]
+        counts = np.zeros((_MISSING + 1, SIDES), np.int64)
+        column_codes = codes[column]
         for position, row in enumerate(rows):
             counts[column_codes[np.uint64(row)], np.uint64(outcome[position])] += 1
         missing = counts[_MISSING, 0] + counts[_MISSING, 1] + counts[_MISSING, 2]
         for missing_low in range(2 if missing else 1):
-            a, b, tie = (
-                counts[_MISSING, 0] * missing_low,
-                counts[_MISSING, 1] * missing_low,
-                counts[_MISSING, 2] * missing_low,
-            )
+            a = counts[_MISSING, 0] * missing_low
+            b = counts[_MISSING, 1] * missing_low
+            tie = counts[_MISSING, 2] * missing_low
             for code in range(_MISSING):
                 if counts[code, 0] + counts[code, 1] + counts[code, 2] == 0:
                     continue
-                a, b, tie = a + counts[code, 0], b + counts[code, 1], tie + counts[code, 2]
+                a = a + counts[code, 0]
+                b = b + counts[code, 1]
+                tie = tie + counts[code, 2]
                 low = a + b + tie
                 if low < least or len(rows) - low < least:
                     continue
@@ -133,6 +136,7 @@ def _best_cuts(
                 if len(limits):
                     gain = min(gain, limits[place, missing_low, code])
                 if gain > found[place, 0] or found[place, 3] == 1:
-                    found[place, 0], found[place, 1] = max(gain, 0.0), code
+                    found[place, 0] = max(gain, 0.0)
+                    found[place, 1] = code
                     found[place, 2] = missing_low if missing else 2 * low > len(rows)
     return found

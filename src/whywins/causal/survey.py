@@ -18,7 +18,8 @@ _LEAST_GAIN = 0.02  # of the gap between the single best and the oracle
 def pairs_that_matter(table: ResultsTable) -> list[tuple[str, str]]:
     """The single best against its runner-up, and against each algorithm that adds most to a portfolio with it."""
     best, runner_up = table.ranked()[:2]
-    costs, rivals = table.costs, [runner_up]
+    costs = table.costs
+    rivals = [runner_up]
     covered = costs[best]
     gap = (covered - costs.min(axis=1)).sum()
     while len(rivals) < _MOST_PAIRS:

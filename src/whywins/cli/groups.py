@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields, is_dataclass
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, cast, get_args
 
 from typer import Option
 
@@ -97,7 +97,8 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     for parameter in parameters:
         kind, *notes = get_args(parameter.annotation) or [None]
         if kind is bool:
-            notes[0].metavar = " "  # or the help would show a value after a flag that takes none
+            option = cast(OptionInfo, notes[0])
+            option.metavar = " "  # or the help would show a value after a flag that takes none
     by_keyword = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]
     expanded.__signature__ = inspect.Signature(by_keyword)  # type: ignore[attr-defined]
     expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in by_keyword}

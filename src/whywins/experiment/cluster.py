@@ -92,7 +92,8 @@ def _connected(scheduler: Scheduler, running: "set[Future]") -> Iterator["Client
     with ExitStack() as stack:
         if isinstance(scheduler, str):
             # A lost connection would fill the screen with their tracebacks.
-            for log in (*logging.getLogger("distributed").handlers, *map(logging.getLogger, ("tornado", "asyncio"))):
+            logs: list[logging.Handler | logging.Logger] = [logging.getLogger("tornado"), logging.getLogger("asyncio")]
+            for log in logs + list(logging.getLogger("distributed").handlers):
                 stack.callback(log.setLevel, log.level)
                 log.setLevel(logging.CRITICAL + 1)
             try:

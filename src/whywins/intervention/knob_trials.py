@@ -34,10 +34,10 @@ class KnobTrials:
             return Claim(name, KNOB, f"{name} changes who wins", note="The training instances do not differ in it.")
         low = known <= np.quantile(known[known <= cut], 1 - _MARGIN)
         high = known >= np.quantile(known[known > cut], _MARGIN)
-        options = [
+        settings = [
             [subject.instances[row].knobs.get(knob) for row in np.flatnonzero(side).tolist()] for side in (low, high)
         ]
-        options = [[value for value in side if value is not None] for side in options]
+        options = [[value for value in side if value is not None] for side in settings]
 
         def make_pair(place: int) -> tuple[ProblemInstance, ProblemInstance]:
             start = self._instance(place, {})

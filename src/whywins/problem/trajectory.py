@@ -38,9 +38,14 @@ def observe(summary: np.ndarray, points: np.ndarray, count: int, trace: np.ndarr
     if seen == 0:
         summary[FIRST] = points[0]
     # Sums run from the first point, which keeps their precision when fitness barely moves.
-    first, last, direction = summary[FIRST], summary[LAST], int(summary[DIRECTION])
-    total, squares, products = summary[SUM], summary[SQUARES], summary[PRODUCTS]
-    depths, fall = summary[DEPTHS], summary[FALL]
+    first = summary[FIRST]
+    last = summary[LAST]
+    direction = int(summary[DIRECTION])
+    total = summary[SUM]
+    squares = summary[SQUARES]
+    products = summary[PRODUCTS]
+    depths = summary[DEPTHS]
+    fall = summary[FALL]
     turns = valleys = falls = 0
     for point in range(count):
         value = points[np.uint64(point)] - first
@@ -57,9 +62,13 @@ def observe(summary: np.ndarray, points: np.ndarray, count: int, trace: np.ndarr
         direction = step if step else direction
         last = value
     summary[COUNT] += count
-    summary[LAST], summary[DIRECTION] = last, direction
-    summary[SUM], summary[SQUARES], summary[PRODUCTS] = total, squares, products
-    summary[DEPTHS], summary[FALL] = depths, fall
+    summary[LAST] = last
+    summary[DIRECTION] = direction
+    summary[SUM] = total
+    summary[SQUARES] = squares
+    summary[PRODUCTS] = products
+    summary[DEPTHS] = depths
+    summary[FALL] = fall
     summary[TURNS] += turns
     summary[VALLEYS] += valleys
     summary[FALLS] += falls

@@ -9,12 +9,12 @@ from whywins.base.findings import cell_text, counted
 from whywins.results.budgets import Race
 from whywins.results.caveats import CUT_OFF
 from whywins.results.effort import effort_column, effort_unit
+from whywins.results.groups import FEW_GROUPS
 from whywins.results.pairs import Pair, p_text
 from whywins.results.ranks import Ranking
 from whywins.results.table import ResultsTable
 
 _UNEQUAL_EFFORT = 1.1  # a smaller ratio is within what stopping rules vary by
-_FEW_GROUPS = 10
 
 
 def effort_sentence(table: ResultsTable, pair: Pair) -> str:
@@ -67,7 +67,7 @@ def basis_sentences(table: ResultsTable) -> list[str]:
     else:
         source = {"declared": "as declared"}.get(table.groups.source, f"from {table.groups.source}")
         lines = [f"Tests and intervals allow for {counted(count, 'group')} of related instances ({source})."]
-        if count < _FEW_GROUPS:
+        if count < FEW_GROUPS:
             lines[0] += (
                 " With so few, the counts hold for these groups, but only a difference that is much the same in each"
                 " can be shown to hold for new ones. Finding none does not show that there is none."

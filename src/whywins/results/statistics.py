@@ -58,12 +58,28 @@ def estimate_mean(values: np.ndarray, groups: np.ndarray | None = None) -> Estim
     error = float(values.std(ddof=1)) / math.sqrt(size)
     if groups is None or count_units(size, groups) == size:
         return Estimate(mean, error, size - 1)
-    _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    shifts = np.bincount(codes, values - mean) / (size - sizes)
-    jackknife = math.sqrt((shifts**2).sum() * (len(sizes) - 1) / len(sizes))
-    effective_groups = size**2 / float((sizes**2).sum())
+    codes = np.unique(groups, return_inverse=True)[1]
+    jackknife = math.sqrt(jackknife_variance(values, codes))
     # A few groups may agree by luck, but they never know more than their instances would if independent.
-    return Estimate(mean, max(jackknife, error), max(effective_groups - 1, 1))
+    return Estimate(mean, max(jackknife, error), group_freedom(codes))
+
+
+def jackknife_variance(values: np.ndarray, codes: np.ndarray) -> float:
+    """Of the mean, from leaving out one group at a time. `codes` number the groups."""
+    sizes = np.bincount(codes)
+    count = np.count_nonzero(sizes)
+    shifts = np.bincount(codes, values - values.mean()) / (len(values) - sizes)
+    return float((count - 1) / count * (shifts**2).sum())
+
+
+def weighted_group_size(codes: np.ndarray) -> float:
+    """The size of the average instance's group."""
+    return float((np.bincount(codes) ** 2).sum() / len(codes))
+
+
+def group_freedom(codes: np.ndarray) -> float:
+    """Degrees of freedom, from Kish's effective number of groups."""
+    return max(len(codes) / weighted_group_size(codes) - 1, 1)
 
 
 def share_interval(count: float, total: float, alpha: float = ALPHA) -> Interval:

@@ -28,7 +28,8 @@ def find_header(head: list[Row], named: Sequence[str], row_names: bool) -> Heade
     rows = [[cell.strip() for cell in row.cells] for row in head]
     familiar = {*_USUAL_HEADINGS, *map(heading_key, named)}
     position = _position(rows, familiar)
-    headings, body = rows[position], rows[position + 1 :]
+    headings = rows[position]
+    body = rows[position + 1 :]
     holds_numbers = any(map(is_number, headings)) and not familiar.intersection(map(heading_key, headings))
     rows_of_words = [cells for cells in rows[:position] if sum(map(bool, cells)) > 1]
     if len(rows_of_words) > 1 if holds_numbers else _has_several_header_rows(rows, position):

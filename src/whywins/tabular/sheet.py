@@ -97,7 +97,8 @@ class Sheet:
         return np.array(np.from_dlpack(pc.fill_null(values, np.nan).combine_chunks()))
 
     def _respelled(self, heading: str, skip: Iterable[str]) -> pa.ChunkedArray:
-        cells, decimal = self._strings(heading), self._decimal
+        cells = self._strings(heading)
+        decimal = self._decimal
         if decimal == "point":
             try:
                 return pc.cast(pc.if_else(pc.equal(cells, ""), None, cells), pa.float64())

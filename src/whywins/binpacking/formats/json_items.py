@@ -40,9 +40,11 @@ def _instance(entry: Any, options: ReadOptions) -> Instance:
     items = entry if isinstance(entry, list) else _field(entry, _WEIGHTS)
     if not isinstance(items, list | dict):
         raise InputError(f"no list of weights is among the keys {listing(entry)}. Put it under `weights`.")
-    labels, quantities = _field(entry, ("labels",)), _field(entry, _QUANTITY)
+    labels = _field(entry, ("labels",))
+    quantities = _field(entry, _QUANTITY)
     if isinstance(items, dict):
-        labels, items = list(items), list(items.values())
+        labels = list(items)
+        items = list(items.values())
     elif items and isinstance(items[0], dict):
         labels = [_field(item, _LABEL) for item in items]
         quantities = [1 if (count := _field(item, _QUANTITY)) is None else count for item in items]

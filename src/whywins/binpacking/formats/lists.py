@@ -23,7 +23,9 @@ class Block:
     """A stretch of lines that hold only numbers, under the line of words before it."""
 
     def __init__(self, heading: str, text: str, first_line: int, options: ReadOptions) -> None:
-        self.heading, self._text, self._first_line = heading, text, first_line
+        self.heading = heading
+        self._text = text
+        self._first_line = first_line
         if _INTEGERS.fullmatch(text):
             self.numbers = np.fromstring(text, sep=" ") if text.strip() else np.zeros(0)
         else:
@@ -33,7 +35,8 @@ class Block:
     def _decimals(self, stated: str | None) -> np.ndarray:
         cells = self._text.split()
         distinct = set(cells)
-        decimal, values = decimal_mark(sorted(distinct), stated, ","), {}
+        decimal = decimal_mark(sorted(distinct), stated, ",")
+        values = {}
         for cell in distinct:
             if (number := plain_number(cell, decimal)) is not None:
                 values[cell] = exact_float(number)
@@ -81,7 +84,8 @@ def split_blocks(text: str) -> list[tuple[str, str, int]]:
         return [("", text, 1)]
     text = _EMPTY_CELLS.sub("", _COMMENT.sub("", text))
     marks = [(match.start(), match.end(), match[0].strip()) for match in _WORDS.finditer(text)]
-    blocks, line = [], 1
+    blocks = []
+    line = 1
     for (_, start, heading), (end, _, _) in pairwise(chain([(0, 0, "")], marks, [(len(text), 0, "")])):
         blocks.append((heading, text[start:end], line))
         line += text.count("\n", start, end)
@@ -94,7 +98,8 @@ def read_lists(text: str, options: ReadOptions) -> list[Instance] | None:
     filled = [index for index, part in enumerate(parts) if part[1].strip()]
     if not filled:
         return None
-    titles, parts = parts[: filled[0]], parts[filled[0] :]
+    titles = parts[: filled[0]]
+    parts = parts[filled[0] :]
     if all(re.fullmatch(r"'[^']*'", heading) and body.strip() for heading, body, _ in parts):
         return [_named(Block(*part, options), options) for part in parts]
     if len(parts) > 1 and len(parts[0][1].split()) == 1 and len(parts[1][1].strip().split("\n")[0].split()) == 3:
@@ -149,11 +154,14 @@ def _or_library(blocks: list[Block], options: ReadOptions) -> list[Instance]:
 
 
 def _single(block: Block, options: ReadOptions, mentions_best: bool) -> Instance:
-    numbers, stated = block.numbers, options.stated_capacity()
+    numbers = block.numbers
+    stated = options.stated_capacity()
     check_item_count(len(numbers) / 2 - 3)
     if options.bare or len(numbers) < 2:
         return Instance(numbers, options.capacity_for(None))
-    count, capacity, rest = numbers[0], numbers[1], numbers[2:]
+    count = numbers[0]
+    capacity = numbers[1]
+    rest = numbers[2:]
     first_line = len(next(block.rows())[1])
     if first_line == 3 and capacity == len(rest) - 1 and count >= rest[1:].max(initial=0):  # OR-Library's header
         return Instance(rest[1:], options.capacity_for(count), block.heading)

@@ -10,8 +10,10 @@ from whywins.binpacking.instance import Instance
 from whywins.binpacking.selection.neighbours import two_nearest_vote
 
 Chromosome = tuple[float, ...]
-POPULATION, ITERATIONS = 40, 1000
-CROSSOVER_RATE, MUTATION_RATE = 0.6, 0.02
+POPULATION = 40
+ITERATIONS = 1000
+CROSSOVER_RATE = 0.6
+MUTATION_RATE = 0.02
 EVALUATION_EVERY = 5
 
 
@@ -21,7 +23,8 @@ class Fitness:
     def __init__(self, instances: Sequence[Instance], labels: np.ndarray) -> None:
         held = np.arange(len(instances)) % EVALUATION_EVERY == EVALUATION_EVERY - 1
         order = np.argsort(held, kind="stable")
-        self.known, self.labels = int((~held).sum()), labels[order].astype(np.int64)
+        self.known = int((~held).sum())
+        self.labels = labels[order].astype(np.int64)
         distinct = [np.unique(instances[k].sizes / instances[k].room, return_counts=True) for k in order]
         self.items = np.array([max(len(instances[k]), 1) for k in order], float)
         # Every distinct size of every instance, in ascending order, with running totals at intervals,
@@ -29,12 +32,12 @@ class Fitness:
         sizes = np.concatenate([values for values, _ in distinct])
         owners = np.repeat(np.arange(len(order)), [len(values) for values, _ in distinct])
         by_size = np.argsort(sizes, kind="stable")
-        self.sizes, self.owners = sizes[by_size], owners[by_size].astype(np.uint32)
+        self.sizes = sizes[by_size]
+        self.owners = owners[by_size].astype(np.uint32)
         self.counts = np.concatenate([counts for _, counts in distinct])[by_size].astype(float)
         intervals = np.arange(len(sizes)) // len(order) + 1
-        added = np.bincount(
-            intervals * len(order) + self.owners, self.counts, (intervals.max(initial=0) + 1) * len(order)
-        )
+        cells = (intervals.max(initial=0) + 1) * len(order)
+        added = np.bincount(intervals * len(order) + self.owners, self.counts, cells)
         self.totals = added.reshape(-1, len(order)).cumsum(axis=0)
         self.classes = int(labels.max()) + 1
 
@@ -52,10 +55,14 @@ class Fitness:
 def _shares(
     ends: np.ndarray, totals: np.ndarray, owners: np.ndarray, counts: np.ndarray, items: np.ndarray, known: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    first, rest = np.empty((len(ends), known)), np.empty((len(ends), len(items) - known))
-    below, up_to = np.empty(len(items)), np.zeros(len(items))
+    """Each size range's share of each instance's items: for the known instances, and for the rest."""
+    first = np.empty((len(ends), known))
+    rest = np.empty((len(ends), len(items) - known))
+    below = np.empty(len(items))
+    up_to = np.zeros(len(items))
     for attribute, end in enumerate(ends):
-        below, up_to, stored = up_to, below, totals[end // len(items)]
+        below, up_to = up_to, below
+        stored = totals[end // len(items)]
         for instance in range(len(items)):
             up_to[instance] = stored[instance]
         for entry in range(end - end % len(items), end):
@@ -113,5 +120,6 @@ def evolve(fitness: Fitness, most: int, seed: int, iterations: int = ITERATIONS)
         tried.add(child)
         worst = scores.index(min(scores))
         if (score := fitness(child)) > scores[worst]:
-            population[worst], scores[worst] = child, score
+            population[worst] = child
+            scores[worst] = score
     return population[scores.index(max(scores))]

@@ -57,7 +57,8 @@ class LengthStudy(Findings):
 
     def _tests(self) -> pd.DataFrame:
         """The paper's tests, uncorrected as there: Welch's where both samples pass Shapiro-Wilk, else Mann-Whitney."""
-        groups, rows = dict(list(self.runs.groupby("length"))), []
+        groups = dict(list(self.runs.groupby("length")))
+        rows = []
         lengths = sorted(groups)
         for short, long in dict.fromkeys([*pairwise(lengths), *((lengths[0], length) for length in lengths[1:])]):
             for metric in METRICS:
@@ -85,27 +86,28 @@ def study_lengths(
     labels = table.means("fitness").to_numpy().argmax(axis=1)
     ((train, test),) = make_folds(table.instances, "alternate")
     fitness = Fitness([instances[row] for row in train], labels[train])
-    optimal, extra = (optimal_shares(table).to_numpy(), table.values.sub(table.instances["bound"], axis=0).to_numpy())
+    optimal = optimal_shares(table).to_numpy()
+    extra = table.values.sub(table.instances["bound"], axis=0).to_numpy()
 
     def choices(attributes: np.ndarray, known: np.ndarray, unseen: np.ndarray) -> np.ndarray:
-        parts = [np.ascontiguousarray(attributes[:, rows]) for rows in (known, unseen)]
-        return two_nearest_vote(parts[0], labels[known], parts[1], len(table.algorithms))
+        examples = np.ascontiguousarray(attributes[:, known])
+        queries = np.ascontiguousarray(attributes[:, unseen])
+        return two_nearest_vote(examples, labels[known], queries, len(table.algorithms))
 
     def on_test(cuts: Chromosome) -> dict[str, float]:
         chosen = choices(encoded(instances, cuts), train, test)
-        return dict(
-            zip(
-                METRICS,
-                ((chosen == labels[test]).mean(), optimal[test, chosen].sum(), extra[test, chosen].sum()),
-                strict=True,
-            )
-        )
+        return {
+            "accuracy": (chosen == labels[test]).mean(),
+            "optimal": optimal[test, chosen].sum(),
+            "extra_bins": extra[test, chosen].sum(),
+        }
 
     def ten_fold(cuts: Chromosome) -> float:
         attributes = encoded(instances, cuts)
-        return sum((choices(attributes, *fold) == labels[fold[1]]).sum() for fold in make_folds(table.instances)) / len(
-            table
-        )
+        right = 0
+        for known, unseen in make_folds(table.instances):
+            right += (choices(attributes, known, unseen) == labels[unseen]).sum()
+        return right / len(table)
 
     plan = [(length, provenance["seed"] + repeat) for length in lengths for repeat in range(repeats)]
     evolved = in_parallel(lambda run: evolve(fitness, *run), plan, jobs, "Evolving")
@@ -115,4 +117,11 @@ def study_lengths(
     )
     fittest = max(evolved, key=fitness)
     folds = {"evolved": ten_fold(fittest), "fixed": ten_fold(FIXED_CUTS)}
-    return LengthStudy(runs, on_test(FIXED_CUTS), folds, fittest, caveats(table, provenance), provenance)
+    return LengthStudy(
+        runs=runs,
+        fixed=on_test(FIXED_CUTS),
+        ten_fold=folds,
+        best_cuts=fittest,
+        notes=caveats(table, provenance),
+        provenance=provenance,
+    )

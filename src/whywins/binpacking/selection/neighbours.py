@@ -7,6 +7,7 @@ from whywins.base.kernel import inlined, kernel
 _TIED = 1e-12  # distances that are equal on paper may differ by rounding
 _QUERIES_AT_ONCE = 160  # every inner loop runs over these, which lets it use vector instructions
 _ATTRIBUTES_AT_ONCE = 4
+_VECTOR = 16  # queries are padded to a multiple of this, so that no loop has a slow remainder
 
 
 @kernel
@@ -19,26 +20,31 @@ def two_nearest_vote(known: np.ndarray, labels: np.ndarray, queries: np.ndarray,
     for attribute, values in enumerate(known):
         low = high = values[0]
         for value in values:
-            low, high = (value if value < low else low), (value if value > high else high)
+            low = value if value < low else low
+            high = value if value > high else high
         scales[attribute] = 1 / (high - low) if high > low else 0.0
     points = _scaled(known, scales, 0, known.shape[1], known.shape[1])
     chosen = np.zeros(queries.shape[1], np.int64)
     for start in range(0, queries.shape[1], _QUERIES_AT_ONCE):
         count = min(_QUERIES_AT_ONCE, queries.shape[1] - start)
-        width = (count + 15) // 16 * 16  # whole vectors only
+        width = -(-count // _VECTOR) * _VECTOR
         batch = _scaled(queries, scales, start, count, width)
-        distances, votes = np.empty((len(labels), width)), np.zeros((classes, width))
-        first, second = np.full(width, np.inf), np.full(width, np.inf)
+        distances = np.empty((len(labels), width))
+        votes = np.zeros((classes, width))
+        first = np.full(width, np.inf)
+        second = np.full(width, np.inf)
         for other in range(len(labels)):
             row = distances[other]
             _measure(points, other, batch, row)
             for query in range(width):
-                distance, nearest = row[query], first[query]
+                distance = row[query]
+                nearest = first[query]
                 farther = distance if distance > nearest else nearest
                 first[query] = distance if distance < nearest else nearest
                 second[query] = farther if farther < second[query] else second[query]
         for other in range(len(labels)):
-            row, tally = distances[other], votes[labels[other]]
+            row = distances[other]
+            tally = votes[labels[other]]
             for query in range(width):
                 tally[query] += 1.0 if row[query] <= second[query] + _TIED else 0.0
         for query in range(count):
@@ -52,10 +58,12 @@ def two_nearest_vote(known: np.ndarray, labels: np.ndarray, queries: np.ndarray,
 def _scaled(values: np.ndarray, scales: np.ndarray, start: int, count: int, width: int) -> np.ndarray:
     """Some columns, without the constant attributes, and padded with zeros to whole groups of attributes."""
     groups = max(-(-int(np.count_nonzero(scales)) // _ATTRIBUTES_AT_ONCE), 1)
-    scaled, filled = np.zeros((groups * _ATTRIBUTES_AT_ONCE, width)), 0
+    scaled = np.zeros((groups * _ATTRIBUTES_AT_ONCE, width))
+    filled = 0
     for attribute, scale in enumerate(scales):
         if scale:
-            source, target = values[attribute, start:], scaled[filled]
+            source = values[attribute, start:]
+            target = scaled[filled]
             for column in range(count):
                 target[column] = source[column] * scale
             filled += 1
@@ -64,11 +72,18 @@ def _scaled(values: np.ndarray, scales: np.ndarray, start: int, count: int, widt
 
 @inlined
 def _measure(points: np.ndarray, other: int, batch: np.ndarray, row: np.ndarray) -> None:
+    """Write each query's squared distance from one known instance into `row`."""
     for k in range(0, len(points), _ATTRIBUTES_AT_ONCE):
-        a, b, c, d = points[k, other], points[k + 1, other], points[k + 2, other], points[k + 3, other]
-        of_a, of_b, of_c, of_d = batch[k], batch[k + 1], batch[k + 2], batch[k + 3]
+        a = points[k, other]
+        b = points[k + 1, other]
+        c = points[k + 2, other]
+        d = points[k + 3, other]
+        of_a = batch[k]
+        of_b = batch[k + 1]
+        of_c = batch[k + 2]
+        of_d = batch[k + 3]
         for query in range(len(row)):
-            squares = ((of_a[query] - a) ** 2 + (of_b[query] - b) ** 2) + (
-                (of_c[query] - c) ** 2 + (of_d[query] - d) ** 2
-            )
+            first_two = (of_a[query] - a) ** 2 + (of_b[query] - b) ** 2
+            last_two = (of_c[query] - c) ** 2 + (of_d[query] - d) ** 2
+            squares = first_two + last_two
             row[query] = row[query] + squares if k else squares

@@ -34,7 +34,9 @@ def state_of(pool: Pool, room: int) -> tuple[float, ...]:
 
 
 def pack_by_bins(policy: ForestPolicy, rules: Sequence[BinRule], instance: Instance) -> Construction:
-    pool, bound, choices = new_pool(instance.sizes), lower_bound(instance), 0
+    pool = new_pool(instance.sizes)
+    bound = lower_bound(instance)
+    choices = 0
     while pool.tally[ITEMS]:
         chosen = policy.choose_rows(np.array([state_of(pool, instance.room)]))[0] if pool.tally[WEIGHT] else 0
         fill_bins(pool, instance.room, bound, rules[chosen], 1 + bound // _MOST_CHOICES)
@@ -44,7 +46,8 @@ def pack_by_bins(policy: ForestPolicy, rules: Sequence[BinRule], instance: Insta
 
 def training_states(rules: Sequence[BinRule], instance: Instance) -> Iterator[tuple[tuple[float, ...], list[float]]]:
     """States along the best rule's construction, each with the result of finishing by every rule."""
-    bound, pool = lower_bound(instance), new_pool(instance.sizes)
+    bound = lower_bound(instance)
+    pool = new_pool(instance.sizes)
     for stage in (*_STAGES, 1.0):
         if not pool.tally[WEIGHT]:
             return

@@ -26,7 +26,8 @@ class NeighbourPolicy(Policy):
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any], algorithms: int) -> "NeighbourPolicy":
-        known, labels = unpack_array(saved["known"]).astype(float), np.array(saved["labels"], np.int64)
+        known = unpack_array(saved["known"]).astype(float)
+        labels = np.array(saved["labels"], np.int64)
         if known.shape != (len(saved["cuts"]) + 1, len(labels)) or not 0 <= labels.min() <= labels.max() < algorithms:
             raise ValueError("its neighbours are inconsistent")
         return cls(saved["cuts"], known, labels)

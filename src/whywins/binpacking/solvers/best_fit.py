@@ -15,7 +15,8 @@ def best_fit_decreasing(sizes: np.ndarray, room: int) -> np.ndarray:
     Sizes only fall, so a bin that leaves the heap is tighter than any on the stack: its top is the best fit.
     """
     home = np.empty(len(sizes), np.int32)
-    waiting, stack = np.empty(len(sizes), np.uint64), np.empty(len(sizes), np.uint64)
+    waiting = np.empty(len(sizes), np.uint64)
+    stack = np.empty(len(sizes), np.uint64)
     waits = stacked = bins = 0
     for item in range(len(sizes)):
         needed = np.uint64(sizes[item]) << _BIN_BITS

@@ -46,7 +46,8 @@ def fill_bins(pool: Pool, room: int, bound: int, rule: BinRule, most_bins: int) 
     tally = pool.tally
     steps = min(rule.steps, max(_LEAST_STEPS, _TOTAL_STEPS // max(bound, 1)))
     longest = rule.items if rule.items != ANY_NUMBER else tally[ITEMS]
-    best, path = np.empty(longest + 1, np.int64), np.empty(longest, np.int64)
+    best = np.empty(longest + 1, np.int64)
+    path = np.empty(longest, np.int64)
     grain = _grain(pool)
     for _ in range(most_bins):
         if tally[ITEMS] == 0:
@@ -68,7 +69,9 @@ def fill_bins(pool: Pool, room: int, bound: int, rule: BinRule, most_bins: int) 
         space = take_largest(pool, space, until)
 
         enough = min(space - max(space % grain, allowed_waste), tally[WEIGHT])
-        last_step, weight, best[0] = tally[WORK] + steps, 0, 0
+        last_step = tally[WORK] + steps
+        weight = 0
+        best[0] = 0
         for count in range(1 if rule.items != ANY_NUMBER else longest, longest + 1):
             if (weight and weight >= enough) or tally[ITEMS] == 0:
                 break
@@ -90,7 +93,9 @@ def fill_bins(pool: Pool, room: int, bound: int, rule: BinRule, most_bins: int) 
 @inlined
 def _grain(pool: Pool) -> int:
     """The common divisor of the sizes left. Every load is a multiple of it, so no search need look for more."""
-    grain, group = 0, first_in_use(pool, 0)
+    grain = 0
+    group = first_in_use(pool, 0)
     while grain != 1 and group != no_group(pool):
-        grain, group = math.gcd(grain, pool.size[group]), first_in_use(pool, group + 1)
+        grain = math.gcd(grain, pool.size[group])
+        group = first_in_use(pool, group + 1)
     return max(grain, 1)

@@ -38,7 +38,9 @@ def _by_rule(rule: BinRule, instance: Instance) -> Construction:
 
 def _cascade(instance: Instance) -> Construction:
     """Ever costlier heuristics, until one meets the lower bound."""
-    bound, homes, work = lower_bound(instance), [], 0
+    bound = lower_bound(instance)
+    homes = []
+    work = 0
     for name in ("bfd", "adjd-slack", "adjd", "mbs-slack", "svc"):
         home, steps = CONSTRUCTIONS[name](instance)
         homes.append(home)

@@ -28,7 +28,8 @@ from whywins.problem.trajectory import COUNT, new_summary
 from whywins.problem.versioned import Identity
 
 VERSION = 1  # raise it whenever a seed would give another run
-SINGLE_MOVE, ALL_MOVES = MOVES[0], "+".join(MOVES)
+SINGLE_MOVE = MOVES[0]
+ALL_MOVES = "+".join(MOVES)
 STARTS = ("random", *constructive.CONSTRUCTIONS)
 _TRIED_STARTS = ("random", "ffd", "adjd-slack", "cascade")
 _NO_TRACE = np.empty(0)
@@ -40,8 +41,10 @@ _ITEMS_A_UNIT = 1000  # effort is stated for instances up to this size, and grow
 class LocalSearch(Packer):
     kind: ClassVar[str]
     limits: ClassVar[dict[str, tuple[float, float]]] = {
-        "neighbourhood": (1, 10**6), "budget": (1, _MOST), "switch": (0, math.inf),
-    }  # fmt: skip
+        "neighbourhood": (1, 10**6),
+        "budget": (1, _MOST),
+        "switch": (0, math.inf),
+    }
 
     name: str
     moves: str = ALL_MOVES
@@ -93,7 +96,8 @@ class LocalSearch(Packer):
 
     def attempt(self, instance: Instance, seed: int, trace: bool) -> Attempt:
         if self.start == "random":
-            home, work = random_packings(instance.sizes, instance.room, seed, 1)[0], len(instance)
+            home = random_packings(instance.sizes, instance.room, seed, 1)[0]
+            work = len(instance)
         else:
             home, work = constructive.CONSTRUCTIONS[self.start](instance)
         bins = int(home.max()) + 1
@@ -135,8 +139,11 @@ class LocalSearch(Packer):
 class ThresholdAccepting(LocalSearch):
     kind = "ta"
     limits: ClassVar = LocalSearch.limits | {
-        "temperature": (1e-12, 1e6), "cooling": (0.001, 0.9999), "equilibrium": (1, 10**8), "freezing": (1e-12, 1),
-    }  # fmt: skip
+        "temperature": (1e-12, 1e6),
+        "cooling": (0.001, 0.9999),
+        "equilibrium": (1, 10**8),
+        "freezing": (1e-12, 1),
+    }
 
     temperature: float = 0.5  # over the bins of the start, as a move changes fitness by about 1 / bins
     cooling: float = 0.85

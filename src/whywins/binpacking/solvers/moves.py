@@ -71,16 +71,19 @@ def sum_of_squares(rings: Rings) -> float:
 @inlined
 def first_feasible(rings: Rings, room: int, table: np.ndarray, i: int, j: int) -> tuple[int, int]:
     """The first allowed move between two slots that fits, and the number of moves attempted."""
-    a, b = rings.home[i], rings.home[j]
+    a = rings.home[i]
+    b = rings.home[j]
     free_b = room - rings.load[b]
     one_i = rings.size[i]
     if table[0, 1] == 1 and table[1, 0] == SWAP_10:
         return (SWAP_10 if (one_i <= free_b) & (a != b) else NO_MOVE), 1
     # All six are tested without branching, which costs less than mispredicting one of them.
     free_a = room - rings.load[a]
-    i2, j2 = rings.after[i], rings.after[j]
+    i2 = rings.after[i]
+    j2 = rings.after[j]
     one_j = rings.size[j]
-    two_i, two_j = one_i + rings.size[i2], one_j + rings.size[j2]
+    two_i = one_i + rings.size[i2]
+    two_j = one_j + rings.size[j2]
     span = np.uint64(free_a + free_b)
     feasible = (
         (one_i <= free_b) << SWAP_10
@@ -97,8 +100,10 @@ def first_feasible(rings: Rings, room: int, table: np.ndarray, i: int, j: int) -
 @inlined
 def effect(rings: Rings, move: int, i: int, j: int) -> tuple[int, float, bool]:
     """The weight that a move carries over, its gain in squared loads, and whether it empties a bin."""
-    i2, j2 = rings.after[i], rings.after[j]
-    p, q = LEAVING[np.uint64(move)], RETURNING[np.uint64(move)]
+    i2 = rings.after[i]
+    j2 = rings.after[j]
+    p = LEAVING[np.uint64(move)]
+    q = RETURNING[np.uint64(move)]
     carried = (p > 0) * rings.size[i] + (p > 1) * rings.size[i2] - (q > 0) * rings.size[j] - (q > 1) * rings.size[j2]
     gain = 2.0 * carried * (rings.load[rings.home[j]] - rings.load[rings.home[i]] + carried)
     return carried, gain, ((q == 0) & (i2 == i)) | ((p == 0) & (j2 == j))
@@ -109,8 +114,10 @@ def make(rings: Rings, move: int, i: int, j: int, carried: int) -> None:
     rings.load[rings.home[i]] -= carried
     rings.load[rings.home[j]] += carried
     i, j = np.uint32(i), np.uint32(j)  # type: ignore[assignment]
-    i2, j2 = rings.after[i], rings.after[j]
-    p, q = LEAVING[np.uint64(move)], RETURNING[np.uint64(move)]
+    i2 = rings.after[i]
+    j2 = rings.after[j]
+    p = LEAVING[np.uint64(move)]
+    q = RETURNING[np.uint64(move)]
     if p and q:
         _exchange(rings, i, j)
     if p > q:
@@ -129,9 +136,12 @@ def _exchange(rings: Rings, i: int, j: int) -> None:
 
 @inlined
 def _relink(rings: Rings, slot: int, anchor: int) -> None:
-    after, before = rings.after, rings.before
-    after[before[slot]], before[after[slot]] = after[slot], before[slot]
-    after[slot], before[slot] = after[anchor], anchor
+    after = rings.after
+    before = rings.before
+    after[before[slot]] = after[slot]
+    before[after[slot]] = before[slot]
+    after[slot] = after[anchor]
+    before[slot] = anchor
     before[after[anchor]] = slot
     after[anchor] = slot
     rings.home[slot] = rings.home[anchor]

@@ -23,9 +23,14 @@ def improve_subset(
     It stops at a weight of `enough`, or when the pool's work passes `last_step`. A better set is left
     in `best` as its length followed by its groups. Returns the best weight.
     """
-    size, left, none = pool.size, pool.left, no_group(pool)
+    size = pool.size
+    left = pool.left
+    none = no_group(pool)
     reserve = smallest_size(pool) if exactly else 0  # the least that each later item needs
-    depth, weight, group, unsaved = 0, 0, 0, False
+    depth = 0
+    weight = 0
+    group = 0
+    unsaved = False
     while True:
         wanted = count - depth
         limit = space - weight - (wanted - 1) * reserve
@@ -39,10 +44,12 @@ def improve_subset(
             left[group] -= 1
             weight += size[group]
             if weight > best_weight:
-                best_weight, unsaved = weight, True
+                best_weight = weight
+                unsaved = True
             continue
         if unsaved:  # saved at the foot of a descent, not at every step down
-            best[0], unsaved = depth, False
+            best[0] = depth
+            unsaved = False
             for place in range(depth):
                 best[place + 1] = path[place]
         if depth == 0 or best_weight >= enough or pool.tally[WORK] > last_step:

@@ -27,25 +27,32 @@ def tabu_search(rings: Rings, search: Search, tenure: int, patience: int, iterat
 
     Stop at the bound, after `patience` iterations without a new best, or after `iterations`.
     """
-    room, bins, table, items = search.room, search.bins, search.table, len(rings.size)
+    room = search.room
+    bins = search.bins
+    table = search.table
+    items = len(rings.size)
     margin = search.spent + table[0, 1]  # a neighbour begun this near to a limit could overrun it
     last_start = search.budget - margin
     checkpoint = first_checkpoint(search)
     search.steps[0] = search.spent
     notes = 0
-    squares, unit = sum_of_squares(rings), float(room) * room
+    squares = sum_of_squares(rings)
+    unit = float(room) * room
     state = scramble(np.uint64(search.seed))
     frozen_until = np.zeros(items, np.int64)
     points = np.empty(BUFFER)
     points[0] = squares * (1 / (unit * bins))
     best_squares = squares
-    held, evaluations, feasible, iteration, best_iteration = 1, 0, 0, 0, 0
+    held = 1
+    evaluations = 0
+    feasible = 0
+    iteration = 0
+    best_iteration = 0
     while bins > search.bound and iteration < min(iterations, best_iteration + patience):
         if evaluations > last_start:
             break
-        while (
-            evaluations + search.neighbourhood * table[0, 1] > checkpoint - search.spent
-        ):  # this iteration may pass it
+        latest_end = search.spent + evaluations + search.neighbourhood * table[0, 1]
+        while latest_end > checkpoint:
             observe(search.summary, points, held, search.trace)
             stages = -(-iteration // ITERATIONS_A_STAGE)
             write_note(search.notes[notes], search.summary, checkpoint, stages, feasible, evaluations)
@@ -53,7 +60,10 @@ def tabu_search(rings: Rings, search: Search, tenure: int, patience: int, iterat
             notes += 1
             checkpoint *= CHECKPOINT_FACTOR
         iteration += 1
-        top, chosen, chosen_i, chosen_j = -np.inf, NO_MOVE, np.uint64(0), np.uint64(0)
+        top = -np.inf
+        chosen = NO_MOVE
+        chosen_i = np.uint64(0)
+        chosen_j = np.uint64(0)
         for _ in range(search.neighbourhood):
             if evaluations > last_start:
                 break
@@ -66,8 +76,11 @@ def tabu_search(rings: Rings, search: Search, tenure: int, patience: int, iterat
             feasible += 1
             _, gain, empties = effect(rings, move, i, j)
             reached = (squares + gain) * (bins / (bins - 1)) if empties else squares + gain
-            if reached > top and (reached > best_squares or _latest(rings, frozen_until, move, i, j) < iteration):
-                top, chosen, chosen_i, chosen_j = reached, move, i, j
+            if reached > top and (reached > best_squares or _tabu_until(rings, frozen_until, move, i, j) < iteration):
+                top = reached
+                chosen = move
+                chosen_i = i
+                chosen_j = j
         if chosen == NO_MOVE:
             continue
         _freeze(rings, frozen_until, LEAVING[chosen], chosen_i, iteration + tenure)
@@ -80,7 +93,8 @@ def tabu_search(rings: Rings, search: Search, tenure: int, patience: int, iterat
             bins -= 1
             search.steps[search.bins - bins] = search.spent + evaluations
         if squares > best_squares:
-            best_squares, best_iteration = squares, iteration
+            best_squares = squares
+            best_iteration = iteration
         if search.record:
             if held == BUFFER:
                 observe(search.summary, points, held, search.trace)
@@ -93,13 +107,15 @@ def tabu_search(rings: Rings, search: Search, tenure: int, patience: int, iterat
 
 
 @inlined
-def _latest(rings: Rings, frozen_until: np.ndarray, move: int, i: int, j: int) -> int:
-    p, q = LEAVING[move], RETURNING[move]
+def _tabu_until(rings: Rings, frozen_until: np.ndarray, move: int, i: int, j: int) -> int:
+    """The last iteration in which one of the move's items is frozen."""
+    leaving = LEAVING[move]
+    returning = RETURNING[move]
     return max(
-        (p > 0) * frozen_until[rings.item[i]],
-        (p > 1) * frozen_until[rings.item[rings.after[i]]],
-        (q > 0) * frozen_until[rings.item[j]],
-        (q > 1) * frozen_until[rings.item[rings.after[j]]],
+        (leaving > 0) * frozen_until[rings.item[i]],
+        (leaving > 1) * frozen_until[rings.item[rings.after[i]]],
+        (returning > 0) * frozen_until[rings.item[j]],
+        (returning > 1) * frozen_until[rings.item[rings.after[j]]],
     )
 
 

@@ -23,7 +23,10 @@ class Schedule(NamedTuple):
 @kernel
 def threshold_accepting(rings: Rings, search: Search, schedule: Schedule) -> Effort:
     """Cool until the bound is met, a temperature's worth of neighbours changes nothing, or `freezing` is passed."""
-    room, bins, table, items = search.room, search.bins, search.table, len(rings.size)
+    room = search.room
+    bins = search.bins
+    table = search.table
+    items = len(rings.size)
     margin = search.spent + table[0, 1]  # a neighbour begun this near to a limit could overrun it
     last_start = search.budget - margin
     squares = sum_of_squares(rings)
@@ -37,13 +40,15 @@ def threshold_accepting(rings: Rings, search: Search, schedule: Schedule) -> Eff
     held = 1
     evaluations = feasible = stages = notes = idle = 0
     while bins > search.bound and temperature >= schedule.freezing and evaluations <= last_start:
-        neighbours, stage_end = schedule.neighbours, last_start
+        neighbours = schedule.neighbours
+        stage_end = last_start
         if schedule.fitted_stages:
             neighbours = NEVER
             stage_end = evaluations + (last_start - evaluations) // max(schedule.fitted_stages - stages, 1)
         stages += 1
         changed = False
-        tolerated, to_fitness = -temperature * unit * bins, 1 / (unit * bins)
+        tolerated = -temperature * unit * bins
+        to_fitness = 1 / (unit * bins)
         while neighbours and evaluations <= stage_end and bins > search.bound:
             if evaluations > checkpoint - margin:
                 observe(search.summary, points, held, search.trace)
@@ -71,7 +76,8 @@ def threshold_accepting(rings: Rings, search: Search, schedule: Schedule) -> Eff
                 if empties:
                     bins -= 1
                     search.steps[search.bins - bins] = search.spent + evaluations
-                    tolerated, to_fitness = -temperature * unit * bins, 1 / (unit * bins)
+                    tolerated = -temperature * unit * bins
+                    to_fitness = 1 / (unit * bins)
                 if search.record:
                     if held == BUFFER:
                         observe(search.summary, points, held, search.trace)

@@ -21,7 +21,8 @@ from whywins.binpacking.pool import (
 
 # Settled on generated instances, where nearby values did about as well.
 _PREMIUMS = np.geomspace(0.01, 0.3, 40)
-_LEARNING_RATE, _MOST_MARKUP = 0.3, 1.1
+_LEARNING_RATE = 0.3
+_MOST_MARKUP = 1.1
 _BRANCHING_STEPS = 300
 _TOTAL_STEPS = 100_000_000
 
@@ -29,13 +30,16 @@ _TOTAL_STEPS = 100_000_000
 def value_correction(sizes: np.ndarray, room: int, bound: int) -> tuple[np.ndarray, int]:
     """The best packing of up to 40 constructions, and the work done."""
     pool = new_pool(sizes)
-    shares, copies = pool.size[:-1] / room, pool.left.copy()
+    shares = pool.size[:-1] / room
+    copies = pool.left.copy()
     worth = shares ** _PREMIUMS[0]  # the price of a unit of each size
     scan = max(_BRANCHING_STEPS, _TOTAL_STEPS // max(bound, 1))
-    best, work = None, 0
+    best = None
+    work = 0
     for premium in _PREMIUMS:
         # Rounded, since the last digit of a power differs between processors and would reorder ties.
-        worth, favour = worth.round(9), (shares**premium).round(9)
+        worth = worth.round(9)
+        favour = (shares**premium).round(9)
         _priced_pass(pool, room, np.argsort(-worth, kind="stable"), worth, favour, copies, scan)
         work += int(pool.tally[WORK])
         if best is None or pool.tally[BINS] < best.tally[BINS]:
@@ -52,7 +56,8 @@ def _priced_pass(
     pool: Pool, room: int, ranked: np.ndarray, worth: np.ndarray, favour: np.ndarray, copies: np.ndarray, scan: int
 ) -> None:
     """Pack every item, each bin opening with the largest one, and correct `worth` for the next pass."""
-    best, path = np.empty(len(pool.home) + 2, np.int64), np.empty(len(pool.home), np.int64)
+    best = np.empty(len(pool.home) + 2, np.int64)
+    path = np.empty(len(pool.home), np.int64)
     prices = worth.copy()
     start = 0
     while pool.tally[ITEMS]:
@@ -80,8 +85,15 @@ def _dearest_set(
     pool: Pool, ranked: np.ndarray, worth: np.ndarray, space: int, scan: int, best: np.ndarray, path: np.ndarray
 ) -> None:
     """Branch and bound for the set of the highest price. `best` gets its length and then its groups."""
-    size, left, smallest = pool.size, pool.left, max(smallest_size(pool), 1)
-    depth, rank, price, best_price, spent, best[0] = 0, 0, 0.0, 0.0, 0, 0
+    size = pool.size
+    left = pool.left
+    smallest = max(smallest_size(pool), 1)
+    depth = 0
+    rank = 0
+    price = 0.0
+    best_price = 0.0
+    spent = 0
+    best[0] = 0
     while True:
         while rank < len(ranked) and space >= smallest and spent <= scan:
             group = ranked[rank]
@@ -97,7 +109,8 @@ def _dearest_set(
             space -= size[group]
             price += size[group] * worth[group]
         if price > best_price * (1 + 1e-12):
-            best_price, best[0] = price, depth
+            best_price = price
+            best[0] = depth
             for place in range(depth):
                 best[place + 1] = ranked[path[place]]
         if depth == 0 or spent > _BRANCHING_STEPS:

@@ -1,15 +1,10 @@
-import os
-import subprocess
-import sys
 from decimal import Decimal
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import whywins
 from whywins import InputError, Instance, solve
-from whywins.base.kernel import source_digest
 from whywins.binpacking.check import InvalidPacking, checked_loads
 from whywins.binpacking.generators import generate_instances
 
@@ -19,10 +14,17 @@ SAMPLE = generate_instances(5, 1, ["triplets"])[0]
 @pytest.mark.parametrize(
     ("weights", "capacity", "bins"),
     [
-        ([0.1, 0.2], 0.3, 1), ([Decimal("0.1")] * 10, "1", 1), (np.float32([0.1, 0.2]), 0.3, 1), ([7, 7], 7, 2),
-        ([0, 0], 5, 1), ([], 5, 0), ([8193, 1], 8193, 2), ([10**12 - 1, 1], 10**12, 1), ([1.1] * 3, 3.3, 1),
+        ([0.1, 0.2], 0.3, 1),
+        ([Decimal("0.1")] * 10, "1", 1),
+        (np.float32([0.1, 0.2]), 0.3, 1),
+        ([7, 7], 7, 2),
+        ([0, 0], 5, 1),
+        ([], 5, 0),
+        ([8193, 1], 8193, 2),
+        ([10**12 - 1, 1], 10**12, 1),
+        ([1.1] * 3, 3.3, 1),
     ],
-)  # fmt: skip
+)
 @pytest.mark.parametrize("algorithm", ["ffd", "mbs", "ta-multi", "best"])
 def test_edge_cases(weights, capacity, bins, algorithm):
     solution = solve(Instance(weights, capacity), algorithm)
@@ -32,11 +34,16 @@ def test_edge_cases(weights, capacity, bins, algorithm):
 @pytest.mark.parametrize(
     ("weights", "capacity", "message"),
     [
-        ([3, 11], 10, "item 2, of weight 11, is larger"), ([-1], 10, "item 1"), ([float("nan")], 10, "item 1"),
-        ([1], 0, "above zero"), ([1], 10**12 + 1, "10\\^12"), ([0.1 + 0.2], 1, "Round"), (["x"], 3, "plain numbers"),
+        ([3, 11], 10, "item 2, of weight 11, is larger"),
+        ([-1], 10, "item 1"),
+        ([float("nan")], 10, "item 1"),
+        ([1], 0, "above zero"),
+        ([1], 10**12 + 1, "10\\^12"),
+        ([0.1 + 0.2], 1, "Round"),
+        (["x"], 3, "plain numbers"),
         (np.zeros(10_000_001, np.int8), 1, "10,000,000"),
     ],
-)  # fmt: skip
+)
 def test_bad_instances_are_refused(weights, capacity, message):
     with pytest.raises(InputError, match=message):
         Instance(weights, capacity)
@@ -94,11 +101,16 @@ def test_a_switch_is_one_parent_or_the_other(method):
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("ta-mutli", "Did you mean 'ta-multi'"), ("ta-multi:coling=1", "Did you mean 'cooling'"),
-        ("ta-multi:cooling=1", "between"), ("ta-multi:cooling=nan", "between"), ("ts-multi:tenure=1.5", "whole number"),
-        ("ta-single:swap10=off", "every move is off"), ("ffd:x=1", "no parameters"), ("ta-multi:0.9", "is set as"),
+        ("ta-mutli", "Did you mean 'ta-multi'"),
+        ("ta-multi:coling=1", "Did you mean 'cooling'"),
+        ("ta-multi:cooling=1", "between"),
+        ("ta-multi:cooling=nan", "between"),
+        ("ts-multi:tenure=1.5", "whole number"),
+        ("ta-single:swap10=off", "every move is off"),
+        ("ffd:x=1", "no parameters"),
+        ("ta-multi:0.9", "is set as"),
     ],
-)  # fmt: skip
+)
 def test_bad_algorithm_names(name, message):
     with pytest.raises(InputError, match=message):
         solve(SAMPLE, name)
@@ -115,40 +127,6 @@ def test_search_work_is_bounded_on_awkward_instances(name):
         assert solution.bins <= 1.1 * solution.lower_bound
 
 
-def test_an_edited_helper_changes_its_callers_cache_folder(tmp_path):
-    digests = set()
-    for version in ("a", "b"):
-        (package := tmp_path / version / "whywins").mkdir(parents=True)
-        (package / "caller.py").write_text("from whywins.helper import step\n")
-        (package / "helper.py").write_text(f"step = {version!r}\n")
-        digests.add(source_digest("whywins.caller", package.parent))
-    assert len(digests) == 2
-
-
-def test_kernels_pass_with_bounds_checking():
-    tests = Path(__file__).parent
-    chosen = [tests / "test_kernels.py", f"{tests / 'test_selection.py'}::test_selectors_work_in_scikit_learn"]
-    ended = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", "-n0", "-p", "no:cacheprovider", *chosen],
-        env=os.environ | {"NUMBA_BOUNDSCHECK": "1", "WHYWINS_EXAMPLES": "20"}, capture_output=True, text=True,
-    )  # fmt: skip
-    assert ended.returncode == 0, ended.stdout
-
-
-def test_solve_works_with_no_writable_cache_and_loads_no_heavy_library():
-    Path("file").write_text("2 10 6 5")
-    script = (
-        "import sys; from whywins.cli.main import execute; assert 'numpy' not in sys.modules;"
-        "execute(['solve', 'file', '--algorithm', 'ffd']); assert not {'pandas', 'sklearn'} & set(sys.modules)"
-    )
-    ended = subprocess.run(
-        [sys.executable, "-c", script], env=os.environ | {"WHYWINS_CACHE": "file/cache"}, capture_output=True, text=True
-    )
-    assert ended.returncode == 0, ended.stderr
-    assert "2 bins, proven optimal" in ended.stdout
-    assert [path.name for path in Path().iterdir()] == ["file"]
-
-
 def test_table_2_of_sim_hart_and_paechter(classic):
     def totals(part):
         return whywins.compare("paper-pool", on=part, store=classic).algorithms.values()
@@ -156,12 +134,17 @@ def test_table_2_of_sim_hart_and_paechter(classic):
     sets = {"bin1data": 720, "bin2data": 480, "binpack1+binpack2+binpack3+binpack4": 80}
     optimal = [[row["optimal"] / size for row in totals(f"classic:{name}")] for name, size in sets.items()]
     assert np.round(100 * np.array(optimal), 2).tolist() == [
-        [75.83, 79.03, 83.75, 35.83], [49.17, 21.04, 44.58, 80.00], [7.50, 57.50, 57.50, 53.75],
-    ]  # fmt: skip
+        [75.83, 79.03, 83.75, 35.83],
+        [49.17, 21.04, 44.58, 80.00],
+        [7.50, 57.50, 57.50, 53.75],
+    ]
     shares = [(r["optimal"] / 1370, r["best_fitness"], r["extra_bins_share"]) for r in totals("classic-1370")]
     assert np.round(100 * np.array(shares), 2).tolist() == [
-        [57.52, 27.52, 1.78], [52.26, 47.74, 2.00], [62.99, 54.96, 0.73], [50.00, 53.80, 1.12],
-    ]  # fmt: skip
+        [57.52, 27.52, 1.78],
+        [52.26, 47.74, 2.00],
+        [62.99, 54.96, 0.73],
+        [50.00, 53.80, 1.12],
+    ]
     assert [row["optimal"] for row in totals("classic-1370:test")] == [393, 356, 430, 336]
 
 

@@ -102,11 +102,26 @@ def test_a_users_trajectory_gets_the_same_indicators(points):
 def test_instance_indicators_by_hand():
     values = indicators(Instance([60, 50, 40, 30, 20, 20], 100))
     expected = {
-        "items": 6, "oac": 100 / 220, "size_mean": 22 / 60, "size_spread": np.std([0.6, 0.5, 0.4, 0.3, 0.2, 0.2]),
-        "size_ratio": 1 / 3, "size_min": 0.2, "size_max": 0.6, "huge": 1 / 6, "large": 2 / 6, "medium": 1 / 6,
-        "small": 2 / 6, "distinct": 5 / 6, "slack": 0.8, "slack_per_bin": 0.8 / 3, "slack_in_items": 0.8 / 1.1,
-        "slack_in_smallest": 0.8 / 0.6, "bound_gap": 0, "overflow": -0.8, "ffd_waste": 0,
-    }  # fmt: skip
+        "items": 6,
+        "oac": 100 / 220,
+        "size_mean": 22 / 60,
+        "size_spread": np.std([0.6, 0.5, 0.4, 0.3, 0.2, 0.2]),
+        "size_ratio": 1 / 3,
+        "size_min": 0.2,
+        "size_max": 0.6,
+        "huge": 1 / 6,
+        "large": 2 / 6,
+        "medium": 1 / 6,
+        "small": 2 / 6,
+        "distinct": 5 / 6,
+        "slack": 0.8,
+        "slack_per_bin": 0.8 / 3,
+        "slack_in_items": 0.8 / 1.1,
+        "slack_in_smallest": 0.8 / 0.6,
+        "bound_gap": 0,
+        "overflow": -0.8,
+        "ffd_waste": 0,
+    }
     assert {name: values[name] for name in expected} == pytest.approx(expected)
     assert values["psv"] > 0 == pytest.approx(indicators(Instance([3] * 9, 10))["psv"])
 

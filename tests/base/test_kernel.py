@@ -1,0 +1,45 @@
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numba
+import numpy as np
+import pytest
+
+from whywins.base.kernel import inlined, source_digest, working_seconds
+
+
+def test_an_edited_helper_changes_its_callers_cache_folder(tmp_path):
+    digests = set()
+    for version in ("a", "b"):
+        package = tmp_path / version / "whywins"
+        package.mkdir(parents=True)
+        (package / "caller.py").write_text("from whywins.helper import step\n")
+        (package / "helper.py").write_text(f"step = {version!r}\n")
+        digests.add(source_digest("whywins.caller", package.parent))
+    assert len(digests) == 2
+
+
+def test_numba_still_compiles_helpers_without_its_runtime():
+    assert inlined(lambda values: values[0])(np.ones(1)) == 1
+    with pytest.raises(Exception, match="NRT"):
+        inlined(lambda size: np.ones(size))(1)
+
+
+def test_numba_still_tells_when_it_compiles():
+    uncharged = time.thread_time() - working_seconds()
+    numba.njit(lambda value: value + 1)(1)
+    assert time.thread_time() - working_seconds() > uncharged + 1e-4
+
+
+def test_kernels_pass_with_bounds_checking():
+    chosen = Path(__file__).parents[1] / "binpacking" / "test_kernels.py"
+    ended = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", "-n0", "-p", "no:cacheprovider", chosen],
+        env=os.environ | {"NUMBA_BOUNDSCHECK": "1", "WHYWINS_EXAMPLES": "20"},
+        capture_output=True,
+        text=True,
+    )
+    assert ended.returncode == 0, ended.stdout
