@@ -66,6 +66,10 @@ REFUSED = {
     "a whole number among times": ("instance,k,a,b / p,500,1.5,2.5 / q,90,4.1,3.2 / r,70,9.9,0.4", "k"),
     "a share among costs": ("instance,rho,a,b / p,0.5,110,120 / q,0.9,410,400 / r,0.7,99,98", "rho"),
     "times beside costs": ("instance,a,a_time,b,b_time,c / p,5,1,6,2,7", "a_time"),
+    "spreads beside means": ("instance,a_mean,a_std,b_sd,b / p,5,1,2,7 / q,6,2,1,4", "a_std and b_sd|a_std, b_sd"),
+    "the best beside the mean": ("instance,a avg,a best,b avg,b best / p,5,4,7,6", "a best"),
+    "mixed units": ("instance,solver,time,unit / p,a,500,ms / p,b,2,s", "unit"),
+    "broken constraints": ("instance,solver,violations,cost / p,a,0,5 / p,b,3,1", "violations"),
     "a negative time": ("instance,solver,runtime / p,a,-2 / p,b,3", "runtime"),
     "a lone mark": ("instance,a,b / p,-1,30 / q,20,10", "-1"),
     "an unknown flag": ("instance,solver,runtime,quit / p,a,1,True / p,b,3,False / q,a,2,False / q,b,2,False", "quit"),
@@ -94,6 +98,16 @@ def test_a_refusal_names_the_column_and_each_remedy_works(text, culprit, command
     for remedy in remedies:
         found = command("import-results", "runs.csv", "--collection", "c", "--replace", *shlex.split(remedy))
         assert set(found["columns"]) == set(text.split(" / ")[0].split(","))
+
+
+def test_another_statistic_of_an_algorithm_is_no_feature():
+    table = read("id,size,a_mean,a_std,b,b_best / p,9,5,1,7,2 / q,8,6,2,4,3", algorithms="a_mean,b")
+    assert list(table.features) == ["size"]
+
+
+def test_the_code_of_a_killed_run_is_not_offered_as_a_success():
+    with pytest.raises(InputError, match="`--status exit_code=10,20`"):
+        read("instance,solver,exit_code,time / p,a,10,5 / p,b,137,1 / q,a,20,7")
 
 
 def test_configurations_as_algorithms_or_as_instances():

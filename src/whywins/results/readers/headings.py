@@ -63,6 +63,8 @@ _TRACE_WORDS = {"memory", "mem", "rss", "nodes", "conflicts", "restarts", "decis
 _TRACE_WORDS |= {"optimal", "proven", "rank", "status", "message", "info"}
 _VERDICT_WORDS = {"winner", "wins", "won", "vbs", "oracle", "fastest", "faster", "speedup", "regret", "verdict"}
 _VERDICT_WORDS |= {"elapsed", "solved", "unsolved", "outcome", "timeouts", "satisfiable"}
+_SPREAD_WORDS = {"std", "sd", "stdev", "stddev", "stderr", "sem", "variance", "iqr", "ci"}
+_STATISTIC_WORDS = {*_SPREAD_WORDS, "mean", "avg", "average", "median", "best", "worst", "min", "max"}
 _RESULT_HEADINGS = ("result", "status", "quality", "fitness", "objective", "performance")
 _REFERENCES = ("bestknown", "bks", "optimum", "opt", "virtualbest", "vbs", "oracle")
 _SIZE_WORDS = {"size", "vars", "variables", "clauses", "nodes", "vertices", "edges", "items", "jobs", "machines"}
@@ -122,6 +124,17 @@ def is_size(heading: str) -> bool:
     words = words_of(heading)
     is_count = heading.startswith("#") or words[:1] in (["n"], ["num"], ["number"])
     return is_count or heading_key(heading) in ("lb", "ub", "lowerbound", "upperbound", *_SIZE_WORDS)
+
+
+def is_spread(heading: str) -> bool:
+    return bool(_SPREAD_WORDS.intersection(words_of(heading)))
+
+
+def is_other_statistic(heading: str, result: str) -> bool:
+    """Whether it names another statistic of the same runs, as `ga_std` does beside `ga_mean` or `ga`."""
+    words, own = set(words_of(heading)), set(words_of(result))
+    stem = own - _STATISTIC_WORDS
+    return bool(stem and words - own) and words - _STATISTIC_WORDS == stem
 
 
 def without_name(heading: str, name: str) -> str | None:

@@ -1,5 +1,6 @@
 """Gives each column of a results table its role: from the options, then from its heading and its cells."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,6 +46,9 @@ def find_layout(sheet: Sheet, options: TableOptions, has_features: bool) -> Layo
     check_repeats(cells, roles, keys)
     if roles[Role.ALGORITHM] and not roles[Role.TIME] and not roles[Role.PROGRESS]:
         roles.give(Role.TIME, _time_column(cells, roles, keys))
+    for heading in roles.free if roles[Role.ALGORITHM] else []:
+        _refuse_mixed_units(cells, heading, roles, keys)
+        _refuse_violations(cells, heading, keys)
     for heading in roles.free:
         if role := _role_of_the_rest(cells, heading, roles, keys):
             roles.give(role, [heading])
@@ -148,6 +152,29 @@ def _time_column(cells: Cells, roles: Roles, keys: Keys) -> list[str]:
     times = [name for name in roles.free if headings.is_time(name) and cells.is_numeric(name)]
     usual = [name for name in cells.sheet.headed(headings.RUN_TIME) if name in times]
     return (usual or [name for name in times if not cells.is_constant(name, keys.instance)])[:1]
+
+
+def _refuse_mixed_units(cells: Cells, heading: str, roles: Roles, keys: Keys) -> None:
+    words = headings.words_of(heading)
+    names_the_unit = words[-1:] in (["unit"], ["units"]) or heading_key(heading) in ("metric", "measure")
+    if names_the_unit and not cells.is_numeric(heading) and not cells.is_constant(heading, keys.instance):
+        raise InputError(
+            f"the results on one instance differ in {heading} ({listing(cells.levels(heading), 5)}). Convert them to "
+            f"one. If it says nothing of {roles[Role.MEASURE][0]}, leave it out with {typed('ignore', heading)}."
+        )
+
+
+def _refuse_violations(cells: Cells, heading: str, keys: Keys) -> None:
+    """An answer that breaks the constraints often has the best objective."""
+    is_named = any(word.startswith(("violat", "infeasib")) for word in headings.words_of(heading))
+    if not is_named or not cells.is_numeric(heading) or cells.is_constant(heading, keys.instance):
+        return
+    zeros = [level for level in cells.levels(heading) if re.fullmatch(r"0([.,]0*)?", level)]
+    if zeros:
+        raise InputError(
+            f"runs with {heading} above 0 may have no valid answer. Count them as failed with "
+            f"{typed('status', f'{heading}={zeros[0]}')}, or as they stand with {typed('ignore', heading)}."
+        )
 
 
 def _role_of_the_rest(cells: Cells, heading: str, roles: Roles, keys: Keys) -> Role | None:

@@ -57,6 +57,8 @@ class Results:
         return headings.is_trace(heading) and not headings.is_size(heading) and _matches(column, self._own, 2)
 
     def _is_about_a_run(self, heading: str) -> bool:
+        if any(headings.is_other_statistic(heading, name) for name in self.algorithms):
+            return True
         rests = (headings.without_name(heading, name) for name in self.algorithms if name in heading)
         return any(rest == "" or (rest and headings.is_trace(rest)) for rest in rests)
 

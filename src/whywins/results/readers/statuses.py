@@ -48,6 +48,7 @@ _BAD_FLAGS = {
 _TIMEOUT_FLAGS = ("timeout", "timedout", "censored", "timelimit")
 _STATUS = ("status", "runstatus")
 _EXIT_CODE = ("exitcode", "returncode", "exitstatus", "retcode")
+_ANSWER_CODES = ("10", "20", "30")  # with which SAT and MaxSAT solvers give their verdict
 _STATUS_WORDS = {"status", "state", "termination", "ending", "exit", "outcome", "result", "verdict", "reason"}
 _MOST_WORDS = 40  # a column with more is free text
 
@@ -125,6 +126,8 @@ def endings(cells: Cells, heading: str, successes: Sequence[str] | None = None) 
         odd = meanings.index(None)
         finished = [level for level, meaning in zip(levels, meanings, strict=True) if meaning == Ending.FINISHED]
         unclear = [level for level, meaning in zip(levels, meanings, strict=True) if meaning is None]
+        if heading_key(heading) in _EXIT_CODE:
+            finished += [level for level in unclear if level in _ANSWER_CODES]
         choices = unclear if is_flag(cells, heading) else [",".join(finished or unclear)]
         example = " or ".join(typed("status", f"{heading}={choice}") for choice in choices)
         raise InputError(

@@ -73,11 +73,22 @@ def _is_plainly_other(cells: Cells, heading: str, keys: Keys) -> bool:
 
 
 def _doubtful_headings(numeric: list[str]) -> list[str]:
-    """Sizes, names of quantities, and times that stand beside other results."""
+    """Sizes, names of quantities, further statistics of an algorithm, and times that stand beside other results."""
     times = [name for name in numeric if headings.is_time(name)]
     quantities = (*headings.VALUE, *headings.RUN_TIME, *headings.INSTANCE)
     doubtful = [name for name in numeric if headings.is_size(name) or heading_key(name) in quantities]
+    doubtful += _further_statistics(numeric)
     return doubtful + (times if len(times) < len(set(numeric) - set(doubtful)) else [])
+
+
+def _further_statistics(numeric: list[str]) -> list[str]:
+    """All but the first statistic of each algorithm. A spread is never the first."""
+    ordered = sorted(numeric, key=headings.is_spread)
+    return [
+        name
+        for place, name in enumerate(ordered)
+        if any(headings.is_other_statistic(name, earlier) for earlier in ordered[:place])
+    ]
 
 
 def _is_summary(column: pd.Series, others: pd.DataFrame) -> bool:
