@@ -142,3 +142,14 @@ def test_a_script_with_its_own_problem_reuses_its_runs():
     )
     printed = [subprocess.run([sys.executable, "script.py"], capture_output=True, text=True).stdout for _ in range(2)]
     assert printed == ["4\n", "0\n"]
+
+
+def test_a_merged_collection_finds_its_problem_from_the_other_store():
+    Path("all").mkdir()
+    Path("number.py").write_text(
+        "import whywins\nclass Number(whywins.Problem):\n    def evaluate(self, instance, answer): return answer\n"
+    )
+    whywins.import_instances([{"n": 7}], "c", problem="number.py:Number", store="node.db")
+    for _ in range(2):
+        whywins.merge("node.db", store="all/all.db")
+        assert whywins.instances("c", store="all/all.db")[0]["n"] == 7

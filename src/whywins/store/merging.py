@@ -1,5 +1,6 @@
 """Adding everything in one store to another."""
 
+import os
 import sqlite3
 from pathlib import Path
 
@@ -65,10 +66,25 @@ def merge_into(store: Store, path: Path) -> int:
                     connection.execute(statement)
                 connection.execute("DROP TABLE our_versions")
                 for collection, problem in problems.items():
-                    store.instances.join(members[collection], collection, problem)
+                    named_here = _problem_here(store, collection, problem, path.parent)
+                    store.instances.join(members[collection], collection, named_here)
                 return _run_count(connection) - before
         finally:
             database.query("DETACH other")
+
+
+def _problem_here(store: Store, collection: str, problem: str, their_folder: Path) -> str:
+    """A problem's file is named by its path from its store. A copy at the same path from ours is preferred."""
+    file, _, attribute = problem.rpartition(":")
+    if not file.endswith(".py"):
+        return problem
+    held = store.instances.problems().get(collection, "")
+    if Path(held).name == Path(problem).name:
+        return held
+    our_folder = store.database.path.parent
+    if (our_folder / file).is_file() or not (their_folder / file).is_file():
+        return problem
+    return f"{Path(os.path.relpath(their_folder / file, our_folder)).as_posix()}:{attribute}"
 
 
 def _counterpart(store: Store, theirs: Version) -> int:
