@@ -1,7 +1,10 @@
 """A run is reused only if it would come out the same."""
 
+import importlib
 import json
 import shutil
+import sqlite3
+import subprocess
 import sys
 from pathlib import Path
 
@@ -44,11 +47,20 @@ CASES = {
         ["./w.sh"],
         {"w.sh": f'{SHELL}. "$(dirname "$0")/lib/h.sh"\necho ran >> log\n{IN_SHELL}', "lib/h.sh": "apart=0"},
     ),
+    "after a change of folder": (
+        ["./w.sh"],
+        {"w.sh": f'{SHELL}cd "$(dirname "$0")/lib" && . ./h.sh\n{IN_SHELL}', "lib/h.sh": "apart=0"},
+    ),
+    "in a folder that is an argument": (
+        ["./w.sh", "conf"],
+        {"w.sh": f'{SHELL}apart=$(cat "$1/a.txt")\n{IN_SHELL}', "conf/a.txt": "0"},
+    ),
+    "by a shell's pattern": (["./w.sh"], {"w.sh": f"{SHELL}apart=$(cat c/*.txt)\n{IN_SHELL}", "c/a.txt": "0"}),
     "declared": (
         "s.toml",
         {
             "s.toml": 'command = ["./w.sh"]\nuses = ["*.dat"]',
-            "w.sh": f"{SHELL}apart=$(cat *.dat)\n{IN_SHELL}",
+            "w.sh": f"{SHELL}apart=$(find . -type f | grep 'dat$' | xargs cat)\n{IN_SHELL}",
             "x.dat": "0",
         },
     ),
@@ -109,6 +121,80 @@ def test_a_variable_or_a_file_that_appears_gives_fresh_runs(monkeypatch):
     monkeypatch.delenv("APART")
     write({"flag": ""})
     assert outcome("s:solve") == (1, 3)
+
+
+def test_a_shell_scripts_variable_gives_fresh_runs(monkeypatch):
+    write({"w.sh": f"{SHELL}apart=${{APART:-0}}\n{IN_SHELL}"})
+    assert outcome(["./w.sh"]) == (1, 1)
+    monkeypatch.setenv("APART", "1")
+    assert outcome(["./w.sh"]) == (1, 3)
+
+
+@pytest.mark.parametrize(
+    "search", ["glob.glob('*.dat')", "pathlib.Path().glob('*.dat')", "pathlib.Path().rglob('*.dat')"]
+)
+def test_a_pattern_depends_only_on_what_it_matches(search):
+    write({"s.py": SOLVE.format(f"import glob, pathlib; apart = len(list({search}))")})
+    assert outcome("s:solve") == (1, 1)
+    write({"report.html": ""})
+    assert outcome("s:solve") == (0, 1)
+    write({"x.dat": ""})
+    assert outcome("s:solve") == (1, 3)
+
+
+def test_a_database_opened_by_its_uri_is_part_of_the_version():
+    connect = "import sqlite3; found = sqlite3.connect('file:t.sqlite?mode=ro', uri=True)"
+    write({"s.py": SOLVE.format(f"{connect}; (apart,) = found.execute('PRAGMA user_version').fetchone()")})
+    for apart, bins in ((0, 1), (1, 3)):
+        sqlite3.connect("t.sqlite").execute(f"PRAGMA user_version = {apart}").connection.close()
+        assert outcome("s:solve") == (1, bins)
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
+def test_a_solver_may_build_its_own_library():
+    build = "import ctypes, subprocess\nsubprocess.run('cc -shared -fPIC k.c -o k.so'.split())\n"
+    write({"s.py": build + SOLVE.format("apart = ctypes.CDLL('./k.so').k()")})
+    for apart, expected in ((0, (1, 1)), (0, (0, 1)), (1, (1, 3))):
+        write({"k.c": f"int k() {{ return {apart}; }}"})
+        assert outcome("s:solve") == expected
+
+
+def test_a_constant_changed_in_an_imported_module_is_not_passed_over(monkeypatch):
+    write({"patched.py": "APART = 0\n" + SOLVE.format("apart = APART")})
+    monkeypatch.syspath_prepend(Path.cwd())
+    module = importlib.import_module("patched")
+    assert outcome(module.solve) == (1, 1)
+    module.APART = 1
+    with pytest.raises(InputError, match=r"patched\.APART is 1 here, but 0 in patched\.py"):
+        outcome(module.solve)
+
+
+SCRIPT = """
+import functools, random, numba, whywins
+from random import randrange
+
+@functools.cache
+def zero(depth):
+    return zero(depth - 1) if depth else 0
+
+@numba.njit
+def unused():
+    return 0
+
+def solve(instance, seed, report, mode="aa"):
+    random.seed(seed)
+    report.indicators["surprise"] = randrange(10**6) - random.Random(seed).randrange(10**6)
+    return [zero(2)] * 3 if mode in {"aa", "bb", "cc", "dd"} else unused()
+
+executed = whywins.run(solve, on="c", runs=1).executed
+print(executed, whywins.results_table(solve, on="c", runs=1).behaviour["solve"]["surprise"].item())
+"""
+
+
+def test_a_solver_in_a_script_is_seeded_and_reused_wherever_it_stands():
+    for preamble, expected in (("", "1 0.0"), ("# A remark\n", "0 0.0")):
+        write({"script.py": preamble + SCRIPT})
+        assert subprocess.check_output([PYTHON, "script.py"], text=True).strip() == expected
 
 
 def test_a_solvers_own_log_is_no_part_of_its_version():

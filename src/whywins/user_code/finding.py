@@ -9,6 +9,7 @@ from whywins.base.errors import InputError
 from whywins.user_code import trust
 from whywins.user_code.code import UserCode
 from whywins.user_code.irace import TargetRunner, is_target_runner
+from whywins.user_code.patching import refuse_patched
 from whywins.user_code.program import Program
 from whywins.user_code.sources import Location, locate, locate_object
 
@@ -28,6 +29,8 @@ _given_as_objects: dict[str, object] = {}  # so that a model made in this proces
 def find_code(code: object, role: str, from_file: bool = False, taken: tuple[str, ...] = ()) -> tuple[str, UserCode]:
     """Its name, which is none of those `taken`, and the loaded code."""
     found = locate_code(code, taken)
+    if not isinstance(code, str):
+        refuse_patched(found.location.sources)
     if found.needs_trust and from_file:
         trust.require(found.name, found.location)
     elif found.needs_trust:

@@ -1,5 +1,6 @@
 """Hashes of the things that code can use: files, folders, installed libraries and variables."""
 
+import glob
 import hashlib
 import os
 import sys
@@ -29,9 +30,16 @@ def listing_fingerprint(folder: Path) -> str:
         names = [entry.name for entry in folder.iterdir()]
     except OSError:
         return ABSENT
-    return digest(
-        sorted(name for name in names if not name.startswith((".", "__")) and not name.endswith(_STORE_ENDINGS))
-    )
+    return digest(sorted(filter(_is_content, names)))
+
+
+def matches_fingerprint(pattern: str, folder: Path) -> str:
+    paths = glob.glob(pattern, root_dir=folder, recursive=True)
+    return digest(sorted(path for path in paths if "__pycache__" not in path and not path.endswith(_STORE_ENDINGS)))
+
+
+def _is_content(name: str) -> bool:
+    return not name.startswith((".", "__")) and not name.endswith(_STORE_ENDINGS)
 
 
 def variable_fingerprint(name: str) -> str:

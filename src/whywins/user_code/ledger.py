@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from whywins.base.errors import InputError
 from whywins.user_code import fingerprints, tracer
-from whywins.user_code.scripts import files_behind, is_code
+from whywins.user_code.scripts import files_behind, is_code, patterns_in, variables_in
 
 _FILE = "file"
 _HOME, _HERE, _ANYWHERE = "home", "here", "at"  # a path starts from the code's folder, the current one, or neither
@@ -42,6 +42,7 @@ class Ledger:
         self.declared_outputs: list[str] = []
         self._outputs: set[Path] = set()
         self._entered: set[Entry] = set()
+        self._folders: set[Path] = set()  # that a program was given
         self.starts_programs = False
 
     def matches(self, uses: Mapping[str, str]) -> bool:
@@ -79,6 +80,8 @@ class Ledger:
             self._entered.update(fresh)
             self._outputs.update(Path(entry.subject) for entry in fresh if entry.kind == tracer.WROTE)
             self.starts_programs |= any(entry.kind == tracer.NAMED for entry in fresh)
+            named = (Path(entry.subject) for entry in fresh if entry.kind == tracer.NAMED)
+            self._folders.update(filter(Path.is_dir, named))
             files = [file for entry in fresh for file in self._enter(entry, started_ns)]
         return [file for file in files if file.is_file() and is_code(file)]
 
@@ -90,7 +93,7 @@ class Ledger:
             self._add(f"{tracer.VARIABLE} {_ANYWHERE} {entry.subject}")
         elif self._is_output(path):
             pass
-        elif entry.kind in (tracer.PROBED, tracer.LISTED):
+        elif entry.kind in (tracer.PROBED, tracer.LISTED, tracer.MATCHED):
             if (key := self._key(entry.kind, path, bool(entry.relative))) not in self.uses:
                 self._add(key)
         elif entry.kind == tracer.READ:
@@ -107,13 +110,22 @@ class Ledger:
 
     def _enter_named(self, program: Path, relative: bool, started_ns: int) -> list[Path]:
         files = []
-        for file in files_behind(program, self.here):
+        for file in files_behind(program, self.here, self._folders):
             key = self._key(_FILE, file, relative and file == program)
-            if self._is_output(file) or self._was_made_by_run(file, key, started_ns):
-                continue
-            if file.stat().st_mtime_ns > started_ns and file.stat().st_ctime_ns > started_ns:
+            try:
+                status = file.stat()
+                if self._is_output(file) or self._was_made_by_run(file, key, started_ns):
+                    continue
+            except FileNotFoundError:
+                continue  # the scratch file of another run
+            if key not in self.uses and min(status.st_mtime_ns, status.st_ctime_ns) > started_ns:
                 raise self._changed(str(file))
             self._add(key)
+            for variable in variables_in(file):
+                self._add(f"{tracer.VARIABLE} {_ANYWHERE} {variable}")
+            for pattern in patterns_in(file, self.here):
+                if (matched := self._key(tracer.MATCHED, pattern)) not in self.uses:
+                    self._add(matched)
             files.append(file)
         return files
 
@@ -144,6 +156,8 @@ class Ledger:
         if kind == tracer.VARIABLE:
             return fingerprints.variable_fingerprint(subject)
         folder = self.here if anchor == _HERE else self.home
+        if kind == tracer.MATCHED:
+            return fingerprints.matches_fingerprint(subject, folder)
         return _FINGERPRINTS[kind](Path(os.path.normpath(folder / subject)))
 
     def _changed(self, subject: str) -> InputError:

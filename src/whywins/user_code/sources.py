@@ -5,7 +5,6 @@ import hashlib
 import os
 import pickle
 import pickletools
-import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -15,9 +14,6 @@ from pathlib import Path
 
 from whywins.base.errors import InputError
 from whywins.user_code.tracer import is_installed, library_of
-
-# cloudpickle gives each class a random UUID, which would make a new version in every process.
-_CLASS_MARK = re.compile(rb"\x8c\x20[0-9a-f]{12}4[0-9a-f]{3}[89ab][0-9a-f]{15}")
 
 
 @dataclass(frozen=True)
@@ -73,16 +69,16 @@ def locate(name: str) -> Location:
 
 
 def locate_object(code: object, name: str) -> Location:
-    import cloudpickle
+    from whywins.user_code.pickling import essence, pickled
 
     try:
-        target = cloudpickle.dumps(code)
+        target = pickled(code)
     except (pickle.PicklingError, TypeError) as error:
         raise InputError(f"{name} cannot be sent to a worker ({error}). Name it as module:name.") from None
     imports = _Imports((*map(os.path.abspath, sys.path), str(Path.cwd())), None)
     texts = {text for _, text, _ in pickletools.genops(target) if isinstance(text, str)}
     imports.follow(sorted(texts & set(sys.modules) - {"__main__"}))
-    return imports.location(target, _CLASS_MARK.sub(b"", target), Path.cwd())
+    return imports.location(target, essence(code), Path.cwd())
 
 
 def imported_files(script: Path) -> list[Path]:

@@ -6,7 +6,9 @@ interpreter, this file uses the standard library alone.
 
 from __future__ import annotations
 
+import glob
 import os
+import re
 import sys
 import time
 from importlib.machinery import PathFinder, SourceFileLoader
@@ -16,12 +18,14 @@ READ = "read"
 WROTE = "wrote"
 PROBED = "probed"  # asked whether it exists
 LISTED = "listed"
+MATCHED = "matched"  # a pattern of file names
 NAMED = "named"  # given to a program or to compiled code, which may read it or write it
 LIBRARY = "library"
 VARIABLE = "variable"
 SITE_FOLDERS = ("site-packages", "dist-packages")
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 _LOOK_UPS = ("get", "getenv", "__contains__")
+_GLOBBING = ("_iglob", "glob", "rglob")  # their listings matter only as far as the pattern goes
 _stat = os.stat
 
 
@@ -98,6 +102,15 @@ class Tracer:
             self.note_path(WROTE, arguments[1])
         elif event in ("os.listdir", "os.scandir") and self._asked_by_user():
             self.note_path(LISTED, arguments[0] or ".")
+        elif event == "glob.glob/2" and self._asked_by_user(globbing=True):
+            self.note_path(MATCHED, arguments[0], arguments[2])
+        elif event in ("pathlib.Path.glob", "pathlib.Path.rglob") and self._asked_by_user(globbing=True):
+            depth = "**" if event.endswith("rglob") else ""
+            self.note_path(MATCHED, os.path.join(glob.escape(str(arguments[0])), depth, arguments[1]))
+        elif event == "sqlite3.connect" and str(arguments[0]).startswith("file:"):
+            from urllib.parse import unquote, urlsplit
+
+            self.note_path(NAMED, unquote(urlsplit(str(arguments[0])).path))
         elif event in ("sqlite3.connect", "ctypes.dlopen"):
             self.note_path(NAMED, arguments[0])
         elif event == "subprocess.Popen":
@@ -111,20 +124,22 @@ class Tracer:
         self.started_programs = True
         parts = [os.fsdecode(part) for part in (command if isinstance(command, (list, tuple)) else [command])]
         words = [word for part in parts for word in (part, *part.replace("=", " ").split())]
+        outputs = re.findall(r"(?:^| )-o (\S+)", " ".join(parts))  # what a compiler builds counts once it is used
         self.paused = True
         try:
             for word in words:
-                if signature(os.path.join(os.fsdecode(folder) if folder else "", word)):  # type: ignore[arg-type]
+                path = os.path.join(os.fsdecode(folder) if folder else "", word)  # type: ignore[arg-type]
+                if word not in outputs and signature(path):
                     self.note_path(NAMED, word, folder)
             self.note_path(NAMED, shutil.which(words[0]))
         finally:
             self.paused = False
 
-    def _asked_by_user(self) -> bool:
+    def _asked_by_user(self, globbing: bool = False) -> bool:
         """Whether the nearest caller outside the standard library is the user's code, and not an import."""
         frame = sys._getframe(2)
         while frame.f_back and is_installed(file := frame.f_code.co_filename):
-            if "importlib" in file or library_of(file):
+            if "importlib" in file or library_of(file) or (frame.f_code.co_name in _GLOBBING and not globbing):
                 return False
             frame = frame.f_back
         return self._is_users(frame.f_code.co_filename)
