@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any, cast, get_args
 
 from typer import Option
+from typer.models import OptionInfo
 
 from whywins.base.ownership import overwriting
 
