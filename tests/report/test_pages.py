@@ -15,6 +15,7 @@ import pytest
 import whywins
 from whywins import InputError
 from whywins.base.intervals import joined_intervals
+from whywins.intervention.verdicts import Verification
 from whywins.report.layout import blocks, chapters
 
 MARKUP = "<img src=x onerror=alert(1)>$\\x$"
@@ -55,7 +56,7 @@ def results(pair_model, pair_store):
     pair = ("ts-multi", "ts-single")
     return {
         "explain": pair_model,
-        "verify": whywins.verify(pair_model, pairs=10, store=pair_store),
+        "verify": Verification(pair_model, pair_model.claims, {"pairs": 10}),
         "compare": whywins.compare(*pair, on="small", runs=3, independent=False, store=pair_store),
         "ablate": whywins.ablate(*pair, on="small", runs=3, max_runs=1500, store=pair_store),
         "components": whywins.components(pair_model, trials=1, store=pair_store),
@@ -79,7 +80,11 @@ def test_tables_hold_numbers(results, kind):
 def test_a_rules_row_holds_its_counts_and_interval(pair_model):
     rule = pair_model.rules[0]
     table = pair_model.tables()["Rules before a run"]
-    assert table.loc[0, ["wins", "instances", "95% low", "95% high"]].tolist() == [rule.wins, rule.count, *rule.interval]
+    assert table.loc[0, ["wins", "instances", "95% low", "95% high"]].tolist() == [
+        rule.wins,
+        rule.count,
+        *rule.interval,
+    ]
     assert joined_intervals(table).loc[0, "95% interval"] == rule.interval
 
 
@@ -116,11 +121,20 @@ def test_the_command_on_a_page_gives_the_same_result(command):
     Path("runs.csv").write_text("instance,p,q\n" + "".join(f"i{k},{k + 0.5},{90 - k}\n" for k in range(90)))
     Path("features.csv").write_text("instance,x\n" + "".join(f"i{k},{k}\n" for k in range(90)))
     command("import-results", "runs.csv", "--features", "features.csv", "--collection", "c")
-    options = ["--on", "c", "--tolerance", "0.1", "--subsamples", "2", "--label", "x=the user's size"]
+    options = ["--on", "c", "--tolerance", "0.1", "--subsamples", "2", "--only", "x", "--label", "x=the user's size"]
     first = command("explain", "Mine's=p", "q", *options, "--report", "page.html")
     (line,) = Page("page.html").inside("<pre>(.*?)</pre>")
     assert command(*shlex.split(line)[1:]) == first
     assert "the user's size (x)" in first["conclusions"][0]
+
+
+def test_only_the_named_indicators_take_part(pair_store):
+    options = {"on": "small", "runs": 3, "subsamples": 1, "experiments": False, "store": pair_store}
+    model = whywins.explain("ts-multi", "ts-single", only=["slack_in_items"], **options)
+    assert list(model.ranges) == ["slack_in_items"]
+    assert "only slack_in_items took part" in " ".join(model.details())
+    with pytest.raises(InputError, match="Did you mean 'slack'"):
+        whywins.explain("ts-multi", "ts-single", only=["slak"], **options)
 
 
 def test_labels_are_shown_and_saved_while_codes_stay_the_keys():
@@ -142,7 +156,11 @@ def test_a_wrong_label_is_refused(labels, message):
 def test_users_text_stays_text_on_a_page():
     table = crossing_table(MARKUP, LATEX, f"</svg>{MARKUP}")
     labelled = whywins.explain(on=table, labels={f"</svg>{MARKUP}": f"<script>{MARKUP}"}, subsamples=1)
-    results = {"plain": whywins.explain(on=table, subsamples=1), "labelled": labelled, MARKUP: whywins.compare(on=table)}
+    results = {
+        "plain": whywins.explain(on=table, subsamples=1),
+        "labelled": labelled,
+        MARKUP: whywins.compare(on=table),
+    }
     page = Page(whywins.write_report(results, "page.html", MARKUP, {MARKUP: {MARKUP: MARKUP}}))
     assert not {"img", "script"} & set(page.tags)
     assert not [name for name, _ in page.attributes if name.startswith("on")]

@@ -103,7 +103,7 @@ class Catalogue:
 
     def saved_features(self, origin: Origin) -> Features:
         features = self.features(list(origin.own_indicators), origin.range_cuts, from_file=True)
-        return features if origin.knobs else Features(features.sources)
+        return Features(features.sources, features.knobs if origin.knobs else None, only=origin.only)
 
     def saved_algorithms(self, origin: Origin, depth: int = 0) -> list[Algorithm]:
         """The caller has checked that their code is unchanged."""

@@ -6,13 +6,18 @@ from whywins.api.explaining import explain
 from whywins.api.importing import generate
 from whywins.api.model_files import load_explanation
 from whywins.api.redesigning import redesign
-from whywins.api.reports import write_report
 from whywins.base.documents import plain
 from whywins.base.files import FilePath, check_writable
 from whywins.base.findings import Receipt
 from whywins.base.notices import notice
 from whywins.base.ownership import overwriting
+from whywins.report.experiment_pages import with_redesign
+from whywins.report.explanation_pages import model_chapter
+from whywins.report.output import write_page
 from whywins.store.store import Store
+
+# Each indicator in the rules needs its own experiment, and a demo has the runs for two.
+_INDICATORS = ("slack_in_items", "size_min")
 
 
 def demo(out: FilePath = "whywins-demo", jobs: int | None = None, overwrite: bool = False) -> Receipt:
@@ -43,19 +48,24 @@ def demo(out: FilePath = "whywins-demo", jobs: int | None = None, overwrite: boo
         with Store(folder / "demo.db") as store:
             generate("demo", copies=4, max_items=200, store=store)
             notice("Running and explaining two variants of Tabu Search. The first time, kernels are compiled.")
-            model = load_explanation(
-                explain(
-                    "ts-multi", "ts-single", on="demo", runs=3, subsamples=20, max_runs=4000, jobs=jobs, store=store
-                )
+            explained = explain(
+                "ts-multi",
+                "ts-single",
+                on="demo",
+                only=_INDICATORS,
+                runs=3,
+                subsamples=20,
+                max_runs=2000,
+                jobs=jobs,
+                store=store,
             )
+            model = load_explanation(explained)
             model.save(folder / "model.json")
             notice("Deriving a better algorithm.")
             derived = redesign(model, "ts-demo", replace=True, jobs=jobs, store=store)
-        parts = {"The explanation, tested by experiment": model, "The redesign": derived}
-        report = write_report(
-            parts, folder / "report.html", "Why ts-multi or ts-single wins, and what to build instead"
-        )
-    lines = [*model.conclusions(), "", *derived.conclusions(), "", f"Open {report}."]
+        page = with_redesign(model_chapter(model), derived)
+        report = write_page([page], folder / "report.html", "Why ts-multi or ts-single wins, and what to build instead")
+    lines = [model.account().paragraph, "", *derived.conclusions(), "", f"Open {report} for the figures and the rest."]
     facts = {
         "report": str(report),
         "model": model.to_dict(),

@@ -14,7 +14,7 @@ from whywins.api.predicting import probes_of
 from whywins.api.problems import workload_of
 from whywins.api.provenance import describe
 from whywins.api.trajectories import sample_trajectories
-from whywins.base.errors import InputError
+from whywins.base.errors import InputError, listing
 from whywins.base.notices import notice
 from whywins.binpacking.selection.policy import NeighbourPolicy
 from whywins.causal.learning import SUBSAMPLES, find_method, learn_model
@@ -54,6 +54,7 @@ def explain(
     experiments: bool = True,
     max_runs: int | None = None,
     indicators: Indicators = (),
+    only: Sequence[str] = (),
     labels: Mapping[str, str] | None = None,
     knobs: bool = True,
     ranges: "ModelLike | None" = None,
@@ -80,6 +81,8 @@ def explain(
         Test the model's claims, and share the gap out among the differences in design.
     max_runs
         The most runs for those experiments. By default, as many as are being explained.
+    only
+        Explain by these instance indicators alone, and the knobs. Experiments then watch no others.
     knobs
         Use the generator's knobs as indicators. Turn it off to predict on instances from files.
     ranges
@@ -123,6 +126,8 @@ def explain(
     notes: list[str] = []
     if ranges is not None:
         on, cuts, notes = _with_ranges(cast(Instances, on), ranges, store)
+    if only := list(dict.fromkeys([only] if isinstance(only, str) else only)):
+        notes.append(f"Of the measured indicators, only {listing(only)} took part. Another may lie behind them.")
     request = _Request(
         method=method,
         subsamples=subsamples,
@@ -133,7 +138,7 @@ def explain(
         notes=notes,
     )
     measuring = Measuring(
-        indicators=indicators, range_cuts=cuts, knobs=knobs, opening=method != _PAPER, labels=labels or {}
+        indicators=indicators, range_cuts=cuts, knobs=knobs, opening=method != _PAPER, only=only, labels=labels or {}
     )
     with inputs_for(specs, on, options, measuring) as inputs:
         table = inputs.table

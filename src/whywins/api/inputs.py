@@ -15,6 +15,7 @@ from whywins.base.errors import InputError
 from whywins.base.findings import counted
 from whywins.binpacking.domain import PACKING
 from whywins.experiment.lab import Lab
+from whywins.experiment.measuring import require_indicators
 from whywins.experiment.tables import results_table
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.features import Features
@@ -30,6 +31,7 @@ class Measuring:
     indicators: Indicators = ()
     range_cuts: Sequence[float] = ()
     cheap_only: bool = False
+    only: Sequence[str] = ()
     knobs: bool = True
     opening: bool = False
     labels: Mapping[str, str] = field(default_factory=dict)
@@ -75,7 +77,7 @@ def planned(
         if not isinstance(on, str):
             store.instances.keep(instances)
         features = catalogue.features(measuring.indicators, measuring.range_cuts)
-        features = features.without(domain.costly if measuring.cheap_only else ())
+        features = replace(features.without(domain.costly if measuring.cheap_only else ()), only=measuring.only)
         lab = Lab(
             store,
             domain,
@@ -99,6 +101,7 @@ def inputs_for(
         "versions": versions(),
         **{name: getattr(options, name) for name in ("seed", "budget", "seconds", "win", "tolerance", "exact")},
         "time_limit": options.time_limit,
+        "only": list(measuring.only),
         "labels": dict(measuring.labels),
     }
     if (whole := imported_table(options.store, on)) is not None:
@@ -107,6 +110,9 @@ def inputs_for(
                 "Imported results have no instances to measure. Add your indicators to their table of features."
             )
         table = _chosen(whole, specs)
+        if measuring.only:
+            require_indicators(measuring.only, table.features.columns)
+            table = replace(table, features=table.features[list(measuring.only)])
         table = table_at(replace(table, win_rule=options.win_rule), options.horizon)
         renamed = {named.name: named.spec for named in specs if named.name}
         yield Inputs(table, provenance | {"left_out": len(whole) - len(table), "specs": renamed})

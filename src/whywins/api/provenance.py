@@ -39,6 +39,7 @@ class Origin:
     own_indicators: dict[str, str] = field(default_factory=dict)  # their versions
     range_cuts: list[float] = field(default_factory=list)
     knobs: bool = True
+    only: list[str] = field(default_factory=list)  # the indicators that it was limited to
     code: list[dict[str, Any]] = field(default_factory=list)  # the whereabouts of each piece of a user's code
     uses: Uses = field(default_factory=dict)
     instance_keys: list[str] = field(default_factory=list)

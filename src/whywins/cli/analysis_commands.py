@@ -35,6 +35,7 @@ def explain(
         int | None, Option(help="The most runs for experiments. By default, as many as are explained.")
     ] = None,
     indicators: o.Indicators = None,
+    only: Annotated[str | None, Option(help="Explain by these instance indicators alone: NAME,NAME.")] = None,
     labels: o.Labels = None,
     knobs: o.Knobs = True,
     by_budget: Annotated[bool, Option("--by-budget", help="Take the budget as one more indicator.")] = False,
@@ -65,6 +66,7 @@ def explain(
             experiments=experiments,
             max_runs=max_runs,
             indicators=indicators or (),
+            only=o.listed(only),
             labels=o.labelled(labels),
             knobs=knobs,
             by_budget=by_budget,

@@ -1,11 +1,11 @@
 """Indicators and bounds of instances, computed once and then kept in the store."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
 
-from whywins.base.errors import InputError
+from whywins.base.errors import InputError, unknown
 from whywins.base.parallel import in_parallel
 from whywins.experiment.lab import Lab
 from whywins.experiment.tasks import subject_of
@@ -32,7 +32,15 @@ def feature_frame(lab: Lab, instances: Sequence[ProblemInstance], features: Feat
         raise InputError(f"Two indicators are named {frame.columns[frame.columns.duplicated()][0]!r}. Rename yours.")
     shared = knobs.columns.intersection(frame.columns)
     frame = pd.concat([knobs.fillna(frame[shared]) if len(shared) else knobs, frame.drop(columns=shared)], axis=1)
-    return frame.drop(columns=list(features.left_out), errors="ignore").replace([np.inf, -np.inf], np.nan)
+    kept = [name for name in frame.columns if features.keeps(name, knobs.columns)]
+    require_indicators(features.only, frame.columns)
+    return frame[kept].replace([np.inf, -np.inf], np.nan)
+
+
+def require_indicators(names: Sequence[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise unknown("indicator", name, known)
 
 
 def measured(lab: Lab, instances: Sequence[ProblemInstance], source: IndicatorSource) -> list[dict[str, float]]:

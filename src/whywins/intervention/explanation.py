@@ -1,5 +1,6 @@
 """A causal model together with the experiments that tested it, and the paragraph that sums both up."""
 
+import math
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,7 +15,16 @@ from whywins.base.ownership import overwriting
 from whywins.causal import paragraph
 from whywins.causal.model import CausalModel
 from whywins.intervention.ablation_result import Ablation
-from whywins.intervention.claims import BEHAVIOUR, CONFIRMED, EXPERIMENTS, INCONCLUSIVE, REFUTED, Claim, claim_tables
+from whywins.intervention.claims import (
+    BEHAVIOUR,
+    CONFIRMED,
+    EXPERIMENTS,
+    INCONCLUSIVE,
+    REFUTED,
+    Claim,
+    claim_tables,
+    effect_text,
+)
 from whywins.results.race import Race
 
 if TYPE_CHECKING:
@@ -110,10 +120,15 @@ class Explanation(CausalModel):
     def _causes_by_experiment(self, names: Naming) -> list[str]:
         confirmed = [claim for claim in self.claims if claim.variable in self.confirmed and claim.kind != BEHAVIOUR]
         confirmed.sort(key=lambda claim: -abs(claim.observed or 0))
-        told = [f"{claim.worded(names)}, by {claim.points_text()}" for claim in confirmed[:_MOST_CAUSES_TOLD]]
+        told = [self._effect(claim, names) for claim in confirmed[:_MOST_CAUSES_TOLD]]
         others = [names.of(claim.variable) for claim in confirmed[_MOST_CAUSES_TOLD:]]
         also = f" Also confirmed: {listing(others)}." if others else ""
         return [f"By experiment on fresh instances, {'; '.join(told)}.{also}"] if told else []
+
+    def _effect(self, claim: Claim, names: Naming) -> str:
+        """A claim that named no direction takes the one that its experiment showed."""
+        direction = effect_text(self.a, math.copysign(1, claim.observed or 0))
+        return f"{claim.worded(names).replace(effect_text(self.a, 0), direction)}, by {claim.points_text()}"
 
     def _mechanisms(self) -> list[Claim]:
         tested = [claim for claim in self.claims if claim.kind == BEHAVIOUR and claim.interval]

@@ -24,6 +24,7 @@ class Features:
     sources: Sequence[IndicatorSource] = ()
     knobs: Mapping[str, Space] | None = None
     left_out: Collection[str] = ()
+    only: Sequence[str] = ()  # if any, the measured indicators to keep
 
     @property
     def codes(self) -> list[Code]:
@@ -34,11 +35,17 @@ class Features:
 
     def of(self, instance: ProblemInstance, wanted: Collection[str] | None = None) -> dict[str, float]:
         """Sources are asked in turn, until all that is wanted is known."""
-        values = self.knobs_of(instance)
+        knobs = self.knobs_of(instance)
+        values = knobs
+        if wanted is None and self.only:
+            wanted = self.only
         for source in self.sources:
             if wanted is None or any(name not in values for name in wanted):
                 values = source.measure(instance, wanted) | values
-        return {name: value for name, value in values.items() if name not in self.left_out}
+        return {name: value for name, value in values.items() if self.keeps(name, knobs)}
+
+    def keeps(self, name: str, knobs: Collection[str]) -> bool:
+        return name not in self.left_out and (not self.only or name in self.only or name in knobs)
 
     def work(self, instance: ProblemInstance, wanted: Collection[str]) -> int:
         return sum(source.work(instance, wanted) for source in self.sources)

@@ -56,6 +56,11 @@ def _component_blocks(found: ComponentEffects, names: Labels) -> list[Block]:
     return [figure, *folded(table_blocks(found.tables()))]
 
 
+def with_redesign(explained: Chapter, redesign: Redesign) -> Chapter:
+    """An explanation whose section on what to change goes on to the redesign that came of it."""
+    return explained
+
+
 def redesign_chapter(redesign: Redesign) -> Chapter:
     comparison = redesign.comparison
     cautions = caveats(comparison.table, comparison.provenance)

@@ -22,7 +22,7 @@ _OPTIONS = {
 }
 _SWITCHES = ("knobs", "experiments")  # on unless turned off
 _INTERNAL = ("code", "uses", "instance_forms", "instance_keys", "provable", "cautions", "exact")
-_IN_COMMAND = (*_OPTIONS, *_SWITCHES, "collection", "specs", "labels")
+_IN_COMMAND = (*_OPTIONS, *_SWITCHES, "collection", "specs", "labels", "only")
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,8 @@ def command(
         if provenance.get(option) not in (None, usual):
             words += [f"--{option.replace('_', '-')}", str(provenance[option])]
     words += [f"--no-{switch}" for switch in _SWITCHES if provenance.get(switch) is False]
+    if only := provenance.get("only"):
+        words += ["--only", ",".join(only)]
     for name in provenance.get("own_indicators", ()):
         words += ["--indicators", name]
     for name, label in provenance.get("labels", {}).items():
