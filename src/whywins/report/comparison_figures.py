@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from whywins.base.labels import Labels
 from whywins.report.style import (
@@ -173,6 +173,7 @@ def critical_differences(ranking: "Ranking") -> Figure:
     axes.plot([1, 1 + ranking.critical_difference], [-1, -1], "|-", color=INK)
     axes.set_yticks([-1, *places], ["critical difference", *(fitted(name, 0.4, 1) for name in ranking.mean_ranks)])
     axes.set(xlabel="Mean rank (1 is best)", ylim=(len(ranks) - 0.4, -1.6))
+    axes.xaxis.set_major_locator(MaxNLocator(6, steps=(1, 2, 5), integer=True))
     for column, (first, last) in enumerate(runs):
         beside.vlines(column, first - 0.25, last + 0.25, color=INK, linewidth=2)
     beside.set_xlim(-1, len(runs))

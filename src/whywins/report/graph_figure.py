@@ -151,7 +151,7 @@ def _draw_box(axes: Axes, box: _Box, outline: str, is_filled: bool, grid: _Grid)
 def _draw_tag(axes: Axes, box: _Box, verdict: str, grid: _Grid) -> None:
     axes.text(
         box.right - 0.05,
-        box.y + box.height / 2 + 0.02,
+        box.y + box.height / 2 + 0.3 * _LINE_HEIGHT * grid.type_size,
         verdict,
         ha="right",
         va="center",

@@ -84,8 +84,8 @@ def _box(rule: Rule, names: list[str], limits: Sequence[tuple[float, float]]) ->
     for condition in (condition for condition in rule.conditions if condition.indicator in names):
         low, high = spans[axis := names.index(condition.indicator)]
         spans[axis] = (
-            low if condition.above is None else condition.above,
-            high if condition.up_to is None else condition.up_to,
+            low if condition.above is None else min(max(condition.above, low), high),
+            high if condition.up_to is None else min(max(condition.up_to, low), high),
         )
     return (*spans[0], *spans[1])
 

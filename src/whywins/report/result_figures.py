@@ -93,7 +93,7 @@ def component_effects(found: "ComponentEffects", names: Labels) -> Figure:
     settings = list(dict.fromkeys(effect.setting for effect in found.effects))
     labels = [legend_label(names.in_region(region), lines=5) for region in regions]
     legend_lines = sum(label.count("\n") + 1 for label in labels)
-    figure = new_figure(1.1 + 0.2 * legend_lines + len(settings) * (0.16 + 0.06 * len(regions)))
+    figure = new_figure(1.1 + 0.2 * legend_lines + len(settings) * (0.13 + 0.04 * len(regions)))
     panels = figure.subplots(1, 2, sharey=True)
     for axes, outcome in zip(panels, ("loss", "log_time"), strict=True):
         scale = np.exp if outcome == "log_time" else np.asarray

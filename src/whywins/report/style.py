@@ -1,5 +1,6 @@
 """One look for every figure. The colours stay distinct for colour-blind readers."""
 
+import re
 import textwrap
 import warnings
 from collections.abc import Iterator
@@ -126,4 +127,6 @@ def _tick_text(value: float) -> str:
 def wrapped(text: str, width: int, lines: int = 3) -> str:
     """A label that fits. Control characters, which SVG cannot hold, are dropped."""
     printable = "".join(character for character in text if character.isprintable())
-    return textwrap.fill(printable, width, max_lines=lines, placeholder="…", break_on_hyphens=False)
+    bound = re.sub(r" ([≤>]) ", "\u00a0\\1\u00a0", printable)  # a cut stays on the line of its indicator
+    filled = textwrap.fill(bound, width, max_lines=lines, placeholder="…", break_on_hyphens=False)
+    return filled.replace("\u00a0", " ")
