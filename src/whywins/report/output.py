@@ -24,6 +24,7 @@ from whywins.tabular.spreadsheet import write_csv
 FIGURE_FORMATS: tuple[str, ...] = ("svg", "pdf", "png")
 _MOST_ROWS = 200
 _WIDTHS = (3, 20)  # in inches; in less, the labels leave no room for the data
+_COMMAND = re.compile(r"`((?:whywins |--)[^`]*)`")  # in a sentence
 _UNDATED = {
     "svg": {"Date": None, "Creator": None, "Format": None, "Type": None},
     "pdf": {"CreationDate": None},
@@ -54,6 +55,7 @@ def write_page(parts: Sequence[Chapter], path: FilePath, title: str, record: Rec
             chapters=parts,
             record=record or Record(),
             svg=_svg,
+            split_commands=_COMMAND.split,
             text_table=TextTable.of,
             most_rows=_MOST_ROWS,
         )
