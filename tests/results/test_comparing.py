@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+import whywins
 from whywins.report.layout import blocks
 from whywins.results import statistics
 from whywins.results.caveats import bound_facts, caveats
@@ -145,3 +146,15 @@ def test_one_crash_does_not_hide_a_difference_in_quality():
     table = replace(table, runs=table.runs.assign(failed=values.ravel() == 10_000))
     pair = compare_table(table).pairs[0]
     assert (pair.better_quality, pair.quality_losses) == ("B", 12)
+
+
+@given(st.integers(0, 10**6), st.floats(0, 1.5))
+def test_no_instance_is_won_on_quality_against_its_own_means(seed, edge):
+    rng = np.random.default_rng(seed)
+    levels = pd.MultiIndex.from_product([range(80), ["a", "b"], range(2)], names=["instance", "algorithm", "run"])
+    runs = levels.to_frame(index=False)
+    runs["cost"] = 10 + rng.normal(size=len(runs)) + edge * (runs["algorithm"] == "b")
+    means = runs.pivot_table("cost", "instance", "algorithm")
+    (pair,) = whywins.compare(on=whywins.read_results(runs)).pairs
+    assert pair.wins <= pair.ahead == (means["a"] < means["b"]).sum()
+    assert pair.losses <= pair.behind

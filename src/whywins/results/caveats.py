@@ -61,7 +61,8 @@ def caveats(table: ResultsTable, provenance: Mapping[str, Any], counts_excess: b
     if counts_excess:
         lines += _bound_caveats(table, bool(provenance.get("provable")))
     if failed := int(table.runs["failed"].sum()):
-        lines.append(f"{counted(failed, 'run')} failed or timed out. A failed run ranks below every finished one.")
+        what = "had no answer by then, or failed" if table.horizon.is_limited else "failed or timed out"
+        lines.append(f"{counted(failed, 'run')} {what}. Such a run ranks below every finished one.")
     lines += blank_runs_caveat(table)
     if left_out := provenance.get("left_out"):
         lines.append(f"{counted(left_out, 'instance')} had no run of some algorithm and took no part.")

@@ -55,7 +55,7 @@ class Comparison(Findings):
         lines = [f"Over {scope}, no algorithm has a better mean {table.measure.label} than {best} ({mean})."]
         overall = {(race.a, race.b): race for race in self.races if race.group is None}
         for pair in self.featured_pairs():
-            lines += [pair.sentence(), text.effort_sentence(table, pair)]
+            lines += filter(None, [pair.sentence(), pair.noise_sentence(), text.effort_sentence(table, pair)])
             if race := overall.get((pair.a, pair.b)):
                 lines.append(text.race_sentence(race, self.budget_unit))
         if self.ranking:

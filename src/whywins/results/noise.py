@@ -18,7 +18,6 @@ _EDGE_LEVEL = 0.01
 _AGREEMENT_LEVEL = 0.005
 _OUTLIER_LEVEL = 0.005
 _FEWEST_FOR_SPREAD = 20  # with fewer instances, the spread between runs is better known than that between instances
-_OVERRULING_CHANCE = 0.95  # how sure the others must be to give an instance to the side with the worse mean
 _MIXTURE_ODDS = 0.05  # against a table of equal and unequal instances, so that a small edge is not read as none
 _GROUP_DEPARTURE = 0.1  # the prior chance that a group is wholly equal, and that it is wholly unequal
 
@@ -135,8 +134,8 @@ def _pool(scores: np.ndarray, groups: np.ndarray) -> Verdicts:
     if_unequal = if_a_better + if_b_better
     is_equal = _chance_of_equality(_LIKELIHOOD[_ZERO, cells], if_unequal, prior[_ZERO], groups) > 0.5
     likelier = np.sign(if_a_better - if_b_better)
-    is_sure = np.maximum(if_a_better, if_b_better) > _OVERRULING_CHANCE * if_unequal
-    is_decided = ~is_equal & (is_sure | (likelier == np.sign(scores)))
+    # Wins are counted and published, so none goes to the side whose own runs were worse.
+    is_decided = ~is_equal & (likelier == np.sign(scores))
     return Verdicts(np.where(is_decided, likelier, 0.0), is_equal)
 
 

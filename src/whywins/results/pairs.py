@@ -13,6 +13,7 @@ from whywins.results.noise import differences_repeat
 from whywins.results.statistics import ALPHA, Interval
 
 _SEPARATE_LEVEL = ALPHA / 2  # quality and time are tested beside the wins, so each has half the level
+_NOTABLE_SHARE = 0.1  # of the instances
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +41,8 @@ class Pair:
     time_wins: int
     quality_losses: int
     time_losses: int
+    ahead: int  # instances on which a's mean value is the better, with no allowance for noise
+    behind: int
     p_value: float  # of wins against losses
     effect: float  # the share of wins less the share of losses
     effect_interval: Interval
@@ -113,9 +116,24 @@ class Pair:
             f"{lost:,} ({test}).{yet} {self._apart()}"
         )
 
+    def noise_sentence(self) -> str | None:
+        """The plain counts, where allowing for noise has set many of them aside."""
+        set_aside = self.ahead + self.behind - self.quality_wins - self.quality_losses
+        if set_aside <= _NOTABLE_SHARE * (self.wins + self.ties + self.losses):
+            return None
+        return (
+            f"By plain means, {self.a} is ahead of {self.b} on {self.ahead:,} and behind on {self.behind:,}. "
+            f"{set_aside:,} of those may be seed noise, and are not counted as wins on quality."
+        )
+
     def _apart(self) -> str:
-        quality = f"{self.better_quality} is better on quality" if self.better_quality else None
-        text = f"{quality or 'Mean quality shows no difference'} ({p_text(self.quality_p_value)})"
+        test = p_text(self.quality_p_value)
+        if self.better_quality:
+            text = f"{self.better_quality} is better on quality ({test})"
+        elif self.quality_p_value < ALPHA:
+            text = f"A difference in mean quality is not established ({test}, against a level of {_SEPARATE_LEVEL})"
+        else:
+            text = f"Mean quality shows no difference ({test})"
         return f"{text}, and {self.faster} is faster ({p_text(self.time_p_value)})." if self.faster else f"{text}."
 
     def _side(self, advantage: float) -> str:
@@ -162,6 +180,8 @@ def _tested(case: Case, alpha: float) -> Pair:
         time_wins=int(((signs > 0) & ~on_quality).sum()),
         quality_losses=int(((signs < 0) & on_quality).sum()),
         time_losses=int(((signs < 0) & ~on_quality).sum()),
+        ahead=int((duel.cost.difference[rows] > 0).sum()),
+        behind=int((duel.cost.difference[rows] < 0).sum()),
         p_value=p_value,
         effect=float(signs.mean()),
         effect_interval=(low, high),
