@@ -70,7 +70,8 @@ class Comparison(Findings):
         overall = {(race.a, race.b): race for race in self.races if race.group is None}
         races = [overall[pair.a, pair.b] for pair in pairs if (pair.a, pair.b) in overall]
         leads = text.budget_sentences(table, races, self.budget_unit)
-        trust = text.basis_sentences(table) + caveats(table, self.provenance)
+        noise = list(filter(None, (pair.noise_sentence() for pair in pairs)))
+        trust = noise + text.basis_sentences(table) + caveats(table, self.provenance)
         if len(pairs) == 1:
             return Account({WHO: [self.headline(), *standings], EFFORT: efforts}, {BUDGET: leads, TRUST: trust})
         ranks = [text.ranking_sentence(self.ranking)] if self.ranking else []
