@@ -21,18 +21,17 @@ _CALIBRATION_EDGES = (0.6, 0.7, 0.8, 0.9, 0.97)
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """Instances in folds. Those in `extra` join every training set, and no test."""
+    """Instances in folds."""
 
     evidence: Evidence
     fold: np.ndarray
-    extra: Evidence | None = None
 
     def held_out(self, predict: Callable[[Evidence, Evidence], Chances], jobs: int | None) -> Chances:
         """`predict` learns from its first argument, and gives chances for its second."""
         folds = list(folds_of(self.fold))
 
         def predicted(fold: Sequence[np.ndarray]) -> Chances:
-            return predict(self.evidence.rows(fold[0]).joined(self.extra), self.evidence.rows(fold[1]))
+            return predict(self.evidence.rows(fold[0]), self.evidence.rows(fold[1]))
 
         chances: Chances = defaultdict(lambda: np.zeros((len(self.evidence), SIDES)))
         for (_, test), found in zip(folds, spread(predicted, folds, jobs, "Cross-validating"), strict=True):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -94,8 +93,11 @@ def learn_model(
     fit = fit_with(training, a, b, subsamples, seed, jobs=jobs)
     assessment = Assessment()
     if evaluate and len(table) > 1:
-        in_fold = partial(fit_with, a=a, b=b, subsamples=0, seed=seed)
-        assessor = Assessor(Trial(evidence, _folds(table, evidence, seed), extra), in_fold, as_published, jobs)
+
+        def in_fold(known: Evidence, **options: bool) -> Fit:
+            return fit_with(known.joined(extra), a, b, subsamples=0, seed=seed, **options)
+
+        assessor = Assessor(Trial(evidence, _folds(table, evidence, seed)), in_fold, as_published, jobs)
         assessment = assessor.assess(fit, probed)
         families = np.unique(table.instances["family"].to_numpy(str), return_inverse=True)[1]
         if fit.status == "explained" and families.any():
@@ -139,7 +141,8 @@ def learn_model(
         grouping=None if as_published else Grouping(table.groups.source, len(table.groups), table.groups.sentence()),
         budgets=[] if ladder is None else ladder.tolist(),
         sharpness=assessment.sharpness,
-        forest=learn_forest(training.before_run()) if assessment.forest_predicts else None,
+        # The experiments' instances have fewer runs, and so other winners: they serve causes, not prediction.
+        forest=learn_forest(evidence.before_run()) if assessment.forest_predicts else None,
         experience=None if as_published else _experience(evidence.before_run().rows(shown)),
     )
     return replace(model, symptoms=[name for name in evidence.symptoms if name not in model.causes])
