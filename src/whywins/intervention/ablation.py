@@ -15,7 +15,8 @@ from whywins.intervention.scales import Losses, quality_losses, time_losses
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.instance import ProblemInstance
 from whywins.problem.settings import setting_text
-from whywins.results.statistics import mean_interval, ratio_interval
+from whywins.results.dominance import Duel
+from whywins.results.statistics import ALPHA, mean_interval, mean_test, ratio_interval, without_windfalls
 
 Hybrid = frozenset[int]  # the differences on which it takes the first algorithm's side
 MOST_INSTANCES = 400
@@ -24,6 +25,7 @@ _MOST_ENUMERATED = 6  # differences; more are sampled
 _ENOUGH_INSTANCES = 100  # every hybrid is run only if this many instances can still be afforded
 _MOST_RUNS = 3
 _LEAST_IN_A_REGION = 8
+_RESIDUE = 1e-9  # of the gap; shares closer than this differ by rounding
 _OVERLAP = 0.15  # how far the effects alone must add up beyond the gap, or short of it, for that to be said
 
 
@@ -112,17 +114,25 @@ def ablate_pair(
     measures = {QUALITY: quality_losses(table), TIME: time_losses(table)}
     for losses in measures.values():  # settings that do not go together count as halfway between the two ends
         losses.values[:] = np.where(is_invalid, losses.values[:, :2].mean(axis=1, keepdims=True), losses.values)
-    sharer = _Sharer(pair, names, plan, measures, groups[rows], lab.domain.meanings)
+    ends = Duel.of(table, str(plan.column(frozenset(range(len(names))))), str(plan.column(frozenset())))
+    sharer = _Sharer(pair, names, plan, measures, _tested_gaps(ends), groups[rows], lab.domain.meanings)
     parts = {where: np.flatnonzero(mask[rows]) for where, mask in regions.items() if not mask.all()}
+    parts = {where: inside for where, inside in parts.items() if len(inside) >= _LEAST_IN_A_REGION}
     return Ablation(
         a=a.name,
         b=b.name,
-        overall=sharer.shares("all instances", np.arange(count)),
-        regions=[sharer.shares(where, inside) for where, inside in parts.items() if len(inside) >= _LEAST_IN_A_REGION],
+        overall=sharer.shares("all instances", np.arange(count), ALPHA),
+        regions=[sharer.shares(where, inside, ALPHA / len(parts)) for where, inside in parts.items()],
         sampled=not is_enumerated,
         runs=lab.runs,
         invalid_hybrids=sum(variant is None for variant in variants.values()),
     )
+
+
+def _tested_gaps(ends: Duel) -> dict[str, np.ndarray]:
+    """The gaps that a comparison tests, free of scale and rounding, in the measures that can decide a win."""
+    gaps = {QUALITY: ends.quality.fair_gaps, TIME: ends.time.fair_gaps}
+    return {measure: gap for measure, gap in gaps.items() if ends.table.win_rule.win in (measure, "both")}
 
 
 def _sampled_hybrids(differences: int) -> int:
@@ -151,6 +161,19 @@ def _hybrid(a: Algorithm, b: Algorithm, names: list[str], hybrid: Hybrid) -> Alg
     return b.variant({names[difference]: a.parameters[names[difference]] for difference in sorted(hybrid)})
 
 
+def _is_clear(tested: np.ndarray, shared_out: np.ndarray, groups: np.ndarray, alpha: float) -> bool:
+    """Whether the tested gaps show a lead, and the gap that would be shared out is on the same side."""
+    tested = without_windfalls(tested)
+    return mean_test(tested, groups) < alpha and tested.sum() * shared_out.sum() > 0
+
+
+def _rivals(saved: np.ndarray, groups: np.ndarray) -> list[int]:
+    """The differences, a column each, that are not shown to save less than the one that saves the most."""
+    top, *others = np.argsort(-saved.mean(axis=0), kind="stable").tolist()
+    residue = _RESIDUE * saved.sum(axis=1).mean()
+    return [other for other in others if mean_interval(saved[:, top] - saved[:, other], groups=groups)[0] <= residue]
+
+
 class _Sharer:
     def __init__(
         self,
@@ -158,6 +181,7 @@ class _Sharer:
         names: list[str],
         plan: _Plan,
         measures: dict[str, Losses],
+        tested_gaps: dict[str, np.ndarray],
         groups: np.ndarray,
         meanings: Mapping[str, str],
     ) -> None:
@@ -165,33 +189,30 @@ class _Sharer:
         self.names = names
         self.plan = plan
         self.measures = measures
+        self.tested_gaps = tested_gaps
         self.groups = groups
         self.meanings = meanings
         self.contributions = {measure: plan.contributions(losses.values) for measure, losses in measures.items()}
 
-    def shares(self, where: str, rows: np.ndarray) -> Shares:
+    def shares(self, where: str, rows: np.ndarray, alpha: float) -> Shares:
         """The gap in quality if that is clear, and otherwise the gap in time."""
         groups = np.unique(self.groups[rows], return_inverse=True)[1]
         gaps = {measure: values[rows].sum(axis=1) for measure, values in self.contributions.items()}
-        intervals = {measure: mean_interval(gap, groups=groups) for measure, gap in gaps.items()}
-        clear = [measure for measure, (low, high) in intervals.items() if low * high > 0]
-        measure = (clear or [QUALITY])[0]
+        clear = [
+            measure
+            for measure, tested in self.tested_gaps.items()
+            if _is_clear(tested[rows], gaps[measure], groups, alpha / len(self.tested_gaps))
+        ]
+        measure = (clear or list(self.tested_gaps))[0]
         sign = 1 if gaps[measure].mean() >= 0 else -1
         gap = sign * gaps[measure]
+        saved = sign * self.contributions[measure][rows]
         alone = self._alone(measure, rows, sign)
         differences = [
-            self._difference(
-                place,
-                sign,
-                sign * self.contributions[measure][rows, place],
-                alone[:, place],
-                gap if clear else None,
-                groups,
-            )
+            self._difference(place, sign, saved[:, place], alone[:, place], gap if clear else None, groups)
             for place in range(len(self.names))
         ]
         low, high = ratio_interval(alone.sum(axis=1), gap, groups=groups) if clear else (1.0, 1.0)
-        gap_low, gap_high = sorted(sign * np.array(intervals[measure]))
         return Shares(
             region=where,
             instances=len(rows),
@@ -199,10 +220,11 @@ class _Sharer:
             unit=self.measures[measure].unit,
             better=self.pair[sign < 0].name if clear else None,
             gap=float(gap.mean()),
-            gap_interval=(float(gap_low), float(gap_high)),
+            gap_interval=mean_interval(gap, groups=groups),
             differences=sorted(differences, key=lambda difference: -difference.change),
             stand_in=low > 1 + _OVERLAP,
             need_each_other=high < 1 - _OVERLAP,
+            rivals=[differences[place].setting for place in _rivals(saved, groups)] if clear else [],
         )
 
     def _alone(self, measure: str, rows: np.ndarray, sign: int) -> np.ndarray:

@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 QUALITY, TIME = "quality", "time"
-_CLEAR_LEAD = 0.1  # of the gap; differences closer than this to the largest share are named with it
 
 
 @dataclass(frozen=True)
@@ -46,28 +45,32 @@ class Shares:
     differences: list[Difference]  # the largest share first
     stand_in: bool
     need_each_other: bool
+    rivals: list[str]  # settings whose share is not shown to be below the largest
 
     def sentence(self) -> str:
         top, *rest = self.differences
         if self.better is None or top.share is None or top.interval is None:
-            return "there is no clear gap in quality or time to share out."
+            return "there is no clear mean gap to share out."
         lead = f"{self.better}'s lead in {self.measure} ({cell_text(self.gap)} {self.unit} an instance)"
         if not rest:
             return f"{top.title} is the only difference, and so accounts for {lead}."
         if all(other.change == 0 and not other.alone for other in rest):
             return f"{top.title} accounts for all of {lead}: the other differences change nothing."
         low, high = top.interval
-        level = [
-            other.setting
-            for other in rest
-            if other.interval and other.interval[1] >= low and top.share - (other.share or 0) < _CLEAR_LEAD
-        ]
-        text = (
-            f"{top.title} has the largest part in {lead}: its share is {top.share:.0%} (95% interval {low:.0%} to "
-            f"{high:.0%}), and alone it gains {top.alone:.0%} of the gap."
-        )
-        if level:
-            text += f" {listing(level, 4)} cannot be told from it."
+        share = f"{top.share:.0%} (95% interval {low:.0%} to {high:.0%})"
+        if self.rivals:
+            text = (
+                f"{top.title} has a share of {share} in {lead}, but cannot be told from "
+                f"{listing(self.rivals, 4)}. Alone it gains {top.alone:.0%} of the gap."
+            )
+        else:
+            text = (
+                f"{top.title} has the largest part in {lead}: its share is {share}, "
+                f"and alone it gains {top.alone:.0%} of the gap."
+            )
+        least = rest[-1]
+        if top.share > 1 and least.interval and least.interval[1] < 0:
+            text += f" A share can pass 100% because {least.setting} works against the lead ({least.share:.0%})."
         if self.stand_in:
             total = sum(difference.alone or 0 for difference in self.differences)
             text += f" The differences stand in for each other: alone, their gains add up to {total:.0%}."
