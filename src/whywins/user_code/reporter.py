@@ -33,6 +33,10 @@ class HandedOver:
     evaluations: int
 
 
+class _Uncounted(int):
+    """The zero that a count starts from. A solver that sets its own zero has counted, and did no work."""
+
+
 class _Indicators(UserDict[str, float]):
     """Before a value changes, checkpoints that have passed keep the old one."""
 
@@ -67,7 +71,7 @@ class Reporter:
         objective_of: Callable[[Any], float] | None = None,
     ) -> None:
         """`sign` turns a reported value into a cost. `objective_of` is given where reports are not the objective."""
-        self.evaluations = 0
+        self.evaluations: int = _Uncounted()
         self.next_checkpoint = 0
         self.handed_over: bytes | None = None
         self.overclaimed = False
@@ -83,6 +87,10 @@ class Reporter:
         self._best_handed_over = math.inf
         self._summary: np.ndarray | None = None
         self._started = perf_counter()
+
+    @property
+    def has_counted(self) -> bool:
+        return not isinstance(self.evaluations, _Uncounted)
 
     @property
     def indicators(self) -> _Indicators:
@@ -142,7 +150,7 @@ class Reporter:
         curve = np.array([*self._curve, self.evaluations, 0.0, value]).reshape(-1, 3)
         curve[:, SECONDS] *= seconds_a_tick
         curve[-1, SECONDS] = seconds
-        if not self.evaluations:
+        if not self.has_counted:
             curve[:, EVALUATIONS] = math.nan
         if len(curve) > 1 and (curve[-2, VALUE] - value) * sign < _ROUNDING * abs(value):
             margin = _ROUNDING * max(abs(value), _ROUNDING * abs(curve[0, VALUE]))

@@ -158,7 +158,7 @@ def finished_run(
     run.value = assessment.value
     run.fitness = assessment.fitness
     run.seconds = spent.seconds
-    run.evaluations = int(report.evaluations) if report.evaluations or parts.get("evaluations") is not None else None
+    run.evaluations = int(report.evaluations) if report.has_counted else None
     run.behaviour, run.checkpoints = report.behaviour(seconds_a_tick)
     run.curve = report.curve(assessment.value, -1.0 if problem.maximise else 1.0, spent.seconds, seconds_a_tick)
     run.remark = run.remark or (OVERCLAIMED if report.overclaimed else None)
