@@ -95,7 +95,7 @@ class Pair:
             elif self.faster:
                 opening = f"Neither {self.a} nor {self.b} wins clearly more instances: {record} ({test})."
             else:
-                return f"{self.a} and {self.b} cannot be told apart: no difference shows in {record} ({test})."
+                return f"{self.a} and {self.b} cannot be told apart overall: no difference shows in {record} ({test})."
             return f"{opening} {self._apart()}"
         if self.leader != self.wins_more:
             return f"{self._apart()} By instance, {self.a} has {record} against {self.b} ({test})."
