@@ -9,6 +9,7 @@ from whywins.causal.evidence import Evidence
 from whywins.causal.rule_learning import FALSE_PATTERN_RATE
 from whywins.causal.rules import Driver, Gap
 from whywins.causal.splits import Splitter
+from whywins.results.dominance import TIE
 
 _SIZE_CLASSES = (0.5, 0.8)  # quantiles that part small, middling and large gaps; ranks withstand a few huge ones
 
@@ -18,7 +19,8 @@ def measure_gap(region: Evidence) -> Gap | None:
     if region.lead is None or not len(region) or not np.isfinite(region.lead).all():
         return None
     interval = grouped_mean_interval(region.lead, region.groups)
-    return Gap(float(region.lead.mean()), interval, _driver(region, np.abs(region.lead)))
+    is_all_noise = (region.outcome == TIE).all()
+    return Gap(float(region.lead.mean()), interval, None if is_all_noise else _driver(region, np.abs(region.lead)))
 
 
 def _driver(region: Evidence, sizes: np.ndarray) -> Driver | None:

@@ -28,7 +28,7 @@ def why_unexplained(model: "CausalModel") -> list[str]:
         always = "always" if usual.wins == usual.count else "nearly always"
         who = f"The two {always} tie" if usual.winner == TIE_NAME else f"{usual.winner} {always} wins"
         if usual.winner == TIE_NAME and overall.wins == overall.count:
-            return [f"{who}: there is no difference, and no pattern to explain."]
+            return ["No instance, taken alone, shows a difference between the two, so there is no pattern to explain."]
         return [f"{who}, so there is no pattern to explain."]
     if model.status == "explained":
         return []

@@ -1,0 +1,35 @@
+"""What `explain` says when seed noise hides every instance's winner."""
+
+import numpy as np
+import pandas as pd
+
+import whywins
+
+
+def explained(edge):
+    """The runs vary only where the size is above a half. There, a is better by `edge` on average."""
+    rng = np.random.default_rng(0)
+    features = pd.DataFrame({"instance": [f"p{number}" for number in range(120)], "size": rng.random(120)})
+    is_noisy = features["size"] > 0.5
+    luck = rng.normal(size=(2, 4, 120))
+    luck -= luck[:, :, is_noisy].mean(axis=(1, 2), keepdims=True)
+    runs = pd.concat(
+        features[["instance"]].assign(solver=name, seed=seed, cost=100 + is_noisy * (luck[side, seed] + side * edge))
+        for side, name in enumerate("ab")
+        for seed in range(4)
+    )
+    model = whywins.explain("a", "b", on=whywins.read_results(runs, features))
+    assert model.overall.counts[2] == 120
+    return " ".join(model.conclusions())
+
+
+def test_the_size_of_seed_noise_is_not_the_size_of_a_gap():
+    text = explained(edge=0)
+    assert "no difference" in text
+    assert "size of the gap" not in text
+
+
+def test_an_edge_too_small_to_settle_any_instance_is_not_denied():
+    text = explained(edge=0.21)
+    assert "a is better on quality" in text
+    assert "no difference" not in text
