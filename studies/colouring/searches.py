@@ -10,7 +10,28 @@ from colouring import to_networkx
 
 METHODS = {"tabucol": 2, "partialcol": 3}  # gcol's numbers for them
 MOVE_PRICES = {"tabucol": 1, "partialcol": 0.55}  # in CPU time; the study measures what each then takes
-_IMPROVEMENT = re.compile(r"with (\d+) colors\. Total local search iterations = (\d+)")
+_IMPROVEMENT = re.compile(r"with (?P<colours>\d+) colors\. Total local search iterations = (?P<moves>\d+)")
+_EXHAUSTION = re.compile(r"Iteration limit of (?P<moves>\d+)")
+
+
+class _Listener(io.TextIOBase):
+    """gcol tells its progress only in print. This passes each line on to `report` as it comes."""
+
+    def __init__(self, report, price):
+        self.report = report
+        self.price = price
+        self.line = ""
+
+    def write(self, text):
+        self.line += text
+        if self.line.endswith("\n"):
+            if found := _IMPROVEMENT.search(self.line):
+                self.report.evaluations = round(int(found["moves"]) * self.price)
+                self.report(int(found["colours"]))
+            elif found := _EXHAUSTION.search(self.line):
+                self.report.evaluations = round(int(found["moves"]) * self.price)
+            self.line = ""
+        return len(text)
 
 
 def search(instance, seed, report, method="tabucol", budget=1000, effort="time"):
@@ -22,20 +43,17 @@ def search(instance, seed, report, method="tabucol", budget=1000, effort="time")
     price = MOVE_PRICES[method] if effort == "time" else 1
     graph = to_networkx(instance)
     random.seed(seed)  # gcol draws from the shared generator
-    with redirect_stdout(io.StringIO()) as log:  # gcol tells its progress only in print
+    with redirect_stdout(_Listener(report, price)):
         colours = gcol.node_coloring(graph, opt_alg=METHODS[method], it_limit=round(budget / price), verbose=1)
-    for count, moves in _IMPROVEMENT.findall(log.getvalue()):
-        report.evaluations = round(int(moves) * price)
-        report(int(count))
-    if "Iteration limit" in log.getvalue():
-        report.evaluations = budget
     return [colours[vertex] for vertex in graph]
 
 
 search.parameters = {"method": list(METHODS)}
 
 
-def dsatur(instance, seed):
+def dsatur(instance, seed, report):
+    """The start of both searches, before any move."""
+    report.evaluations = 0
     graph = to_networkx(instance)
     colours = gcol.node_coloring(graph, strategy="dsatur")
     return [colours[vertex] for vertex in graph]
