@@ -4,6 +4,8 @@ import argparse
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 from colouring import Colouring
 from searches import dsatur, search
 
@@ -29,13 +31,30 @@ def study(out, graphs=200, runs=5, budget=1000, jobs=None):
     return results
 
 
+def leads_by_knob(table):
+    """Tabucol's mean lead in colours, on the graphs with the lower and the upper half of each knob."""
+    lead = table.values["PartialCol"] - table.values["Tabucol"]
+    halves = {}
+    for knob in Colouring.knobs:
+        is_upper = table.features[knob] > table.features[knob].median()
+        halves[knob] = lead.groupby(np.where(is_upper, "upper", "lower")).agg(["mean", "sem"])
+    return pd.concat(halves)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path(__file__).parent / "out")
     parser.add_argument("--jobs", type=int)
     options = parser.parse_args()
-    for title, result in study(options.out, jobs=options.jobs).items():
+    results = study(options.out, jobs=options.jobs)
+    for title, result in results.items():
         print(f"\n{title}", *result.conclusions(), sep="\n- ")
+    for title in ("Beside DSatur", "At equal moves"):
+        table = results[title].table
+        means = table.runs.groupby("algorithm", observed=True)[["value", "seconds"]].mean()
+        colours_behind = table.values.sub(table.values["Tabucol"], axis=0).round(9)
+        print(means.assign(behind=(colours_behind > 0).sum(), ahead=(colours_behind < 0).sum()))
+    print(leads_by_knob(results["Beside DSatur"].table))
 
 
 if __name__ == "__main__":

@@ -39,13 +39,15 @@ class Recorder(list):
 
 
 def test_the_study_in_miniature():
-    study = runpy.run_path(str(FOLDER / "run.py"))["study"]
-    results = study(Path("out"), graphs=10, runs=2, budget=60, jobs=1)
+    script = runpy.run_path(str(FOLDER / "run.py"))
+    results = script["study"](Path("out"), graphs=10, runs=2, budget=60, jobs=1)
     table = results["Beside DSatur"].table
     assert not table.runs["failed"].any()
     for name in ("Tabucol", "PartialCol"):
         saved = table.values["DSatur"] - table.values[name]
         assert saved.min() >= 0 and saved.sum() > 0
+    lead = (table.values["PartialCol"] - table.values["Tabucol"]).mean()
+    assert script["leads_by_knob"](table).loc["density", "mean"].mean() == pytest.approx(lead)
     assert results["At equal moves"].budget_unit == "evaluations"
     assert "Tabucol against PartialCol" in Path("out/report.html").read_text(encoding="utf-8")
 
