@@ -6,20 +6,20 @@ import pandas as pd
 import whywins
 
 
-def explained(edge):
+def explained(edge, edge_elsewhere=0):
     """The runs vary only where the size is above a half. There, a is better by `edge` on average."""
     rng = np.random.default_rng(0)
     features = pd.DataFrame({"instance": [f"p{number}" for number in range(120)], "size": rng.random(120)})
     is_noisy = features["size"] > 0.5
     luck = rng.normal(size=(2, 4, 120))
     luck -= luck[:, :, is_noisy].mean(axis=(1, 2), keepdims=True)
+    edges = np.where(is_noisy, edge, edge_elsewhere)
     runs = pd.concat(
-        features[["instance"]].assign(solver=name, seed=seed, cost=100 + is_noisy * (luck[side, seed] + side * edge))
+        features[["instance"]].assign(solver=name, seed=seed, cost=100 + is_noisy * luck[side, seed] + side * edges)
         for side, name in enumerate("ab")
         for seed in range(4)
     )
     model = whywins.explain("a", "b", on=whywins.read_results(runs, features))
-    assert model.overall.counts[2] == 120
     return " ".join(model.conclusions())
 
 
@@ -31,5 +31,10 @@ def test_the_size_of_seed_noise_is_not_the_size_of_a_gap():
 
 def test_an_edge_too_small_to_settle_any_instance_is_not_denied():
     text = explained(edge=0.21)
+    assert "120 ties" in text
     assert "a is better on quality" in text
     assert "no difference" not in text
+
+
+def test_a_constant_gap_does_not_grow_with_the_noise():
+    assert "size of the gap" not in explained(edge=0.1, edge_elsewhere=0.1)

@@ -20,10 +20,11 @@ def measure_gap(region: Evidence) -> Gap | None:
         return None
     interval = grouped_mean_interval(region.lead, region.groups)
     is_all_noise = (region.outcome == TIE).all()
-    return Gap(float(region.lead.mean()), interval, None if is_all_noise else _driver(region, np.abs(region.lead)))
+    return Gap(float(region.lead.mean()), interval, None if is_all_noise else _driver(region, region.lead))
 
 
-def _driver(region: Evidence, sizes: np.ndarray) -> Driver | None:
+def _driver(region: Evidence, lead: np.ndarray) -> Driver | None:
+    sizes = np.abs(lead)
     classes = np.searchsorted(np.quantile(sizes, _SIZE_CLASSES), sizes)
     splitter = Splitter(replace(region, outcome=classes))
     rows = np.arange(len(region))
@@ -33,7 +34,7 @@ def _driver(region: Evidence, sizes: np.ndarray) -> Driver | None:
         if (cut := splitter.roundest_cut(split, rows)) is None:
             continue
         values = region.values[split.column]
-        if (values <= cut).any() and (values > cut).any():
+        if (values <= cut).any() and (values > cut).any() and _shifts(lead, values > cut, region.groups):
             return Driver(
                 indicator=region.names[split.column],
                 cut=cut,
@@ -41,3 +42,9 @@ def _driver(region: Evidence, sizes: np.ndarray) -> Driver | None:
                 size_above=float(sizes[values > cut].mean()),
             )
     return None
+
+
+def _shifts(lead: np.ndarray, is_above: np.ndarray, groups: np.ndarray | None) -> bool:
+    """Whether the signed lead differs across a cut. Wider seed noise also makes gaps larger, but both ways."""
+    interval = grouped_mean_interval((lead - lead.mean()) * (is_above - is_above.mean()), groups)
+    return interval is not None and interval[0] * interval[1] > 0
