@@ -23,6 +23,8 @@ def effort_sentence(table: ResultsTable, pair: Pair) -> str:
     heavier, lighter = (pair.a, pair.b) if pair.effort_ratio >= 1 else (pair.b, pair.a)
     ratio = max(pair.effort_ratio, 1 / pair.effort_ratio)
     spends = f"{heavier} spends {cell_text(round(ratio, 2))} times the {effort_unit(table)} of {lighter}."
+    if pair.faster == heavier:  # that test gives each instance the same weight, and a total does not
+        spends = f"Though faster on a typical instance, in total {spends}"
     if round(ratio, 2) == 1:
         return f"{pair.a} and {pair.b} spend the same {effort_unit(table)}."
     if ratio < _UNEQUAL_EFFORT or effort_column(table) == "value":

@@ -21,6 +21,7 @@ _FEWEST_FOR_SPREAD = 20  # with fewer instances, the spread between runs is bett
 _OVERRULING_CHANCE = 0.95  # how sure the others must be to give an instance to the side with the worse mean
 _MIXTURE_ODDS = 0.05  # against a table of equal and unequal instances, so that a small edge is not read as none
 _GROUP_DEPARTURE = 0.1  # the prior chance that a group is wholly equal, and that it is wholly unequal
+_EQUAL_AMONG_UNLIKE = 1 / 3  # that it is wholly equal, once groups are shown to differ in their edge
 
 _STEP = 0.25
 _SCORES = np.arange(-6, 6 + _STEP, _STEP)  # normal scores of differences, and their true means
@@ -133,16 +134,31 @@ def _pool(scores: np.ndarray, groups: np.ndarray) -> Verdicts:
     if_a_better = ((unequal * (_SCORES > 0)) @ _LIKELIHOOD)[cells]
     if_b_better = ((unequal * (_SCORES < 0)) @ _LIKELIHOOD)[cells]
     if_unequal = if_a_better + if_b_better
-    is_equal = _chance_of_equality(_LIKELIHOOD[_ZERO, cells], if_unequal, prior[_ZERO], groups) > 0.5
+    all_equal = _EQUAL_AMONG_UNLIKE if _groups_differ(scores, groups) else min(prior[_ZERO], _GROUP_DEPARTURE)
+    is_equal = _chance_of_equality(_LIKELIHOOD[_ZERO, cells], if_unequal, prior[_ZERO], groups, all_equal) > 0.5
     likelier = np.sign(if_a_better - if_b_better)
     is_sure = np.maximum(if_a_better, if_b_better) > _OVERRULING_CHANCE * if_unequal
     is_decided = ~is_equal & (is_sure | (likelier == np.sign(scores)))
     return Verdicts(np.where(is_decided, likelier, 0.0), is_equal)
 
 
-def _chance_of_equality(if_equal: np.ndarray, if_unequal: np.ndarray, share: float, groups: np.ndarray) -> np.ndarray:
+def _groups_differ(scores: np.ndarray, groups: np.ndarray) -> bool:
+    """By analysis of variance. If they do, an edge in some groups says little of the others."""
+    codes = np.unique(groups, return_inverse=True)[1]
+    sizes = np.bincount(codes)
+    if not 1 < len(sizes) < len(scores):
+        return False
+    means = np.bincount(codes, scores) / sizes
+    between = sizes @ (means - scores.mean()) ** 2 / (len(sizes) - 1)
+    within = max(((scores - means[codes]) ** 2).sum() / (len(scores) - len(sizes)), np.finfo(float).eps)
+    return bool(special.fdtrc(len(sizes) - 1, len(scores) - len(sizes), between / within) < _EDGE_LEVEL)
+
+
+def _chance_of_equality(
+    if_equal: np.ndarray, if_unequal: np.ndarray, share: float, groups: np.ndarray, all_equal: float
+) -> np.ndarray:
     """From the likelihoods of each score. A group has the table's share of equal instances, or all, or none."""
-    all_equal = np.clip(share, np.finfo(float).tiny, _GROUP_DEPARTURE)
+    all_equal = max(all_equal, float(np.finfo(float).tiny))
     odds = np.array([[all_equal], [_GROUP_DEPARTURE], [1 - all_equal - _GROUP_DEPARTURE]])
     shares = np.array([[1.0], [0.0], [share]])
     likelihoods = shares * if_equal + (1 - shares) * if_unequal
