@@ -201,7 +201,7 @@ class _Sharer:
             gap=float(gap.mean()),
             gap_interval=(float(gap_low), float(gap_high)),
             differences=sorted(differences, key=lambda difference: -difference.change),
-            stand_in=low > 1 + _OVERLAP,
+            stand_in=low > 1 + _OVERLAP and sum((difference.alone or 0) > _OVERLAP for difference in differences) > 1,
             need_each_other=high < 1 - _OVERLAP,
         )
 

@@ -66,6 +66,9 @@ class Shares:
             f"{top.title} has the largest part in {lead}: its share is {top.share:.0%} (95% interval {low:.0%} to "
             f"{high:.0%}), and alone it gains {top.alone:.0%} of the gap."
         )
+        against = [other.setting for other in rest if other.interval and other.interval[1] < 0]
+        if low > 1 and against:
+            text += f" That is more than the whole, since the lead would be larger without {listing(against, 4)}."
         if level:
             text += f" {listing(level, 4)} cannot be told from it."
         if self.stand_in:
