@@ -10,20 +10,23 @@ from whywins.experiment.meter import Meter, OverAllowance
 from whywins.experiment.tables import results_table
 from whywins.intervention.ablation import ablate_pair, differences_between
 from whywins.intervention.ablation_result import Ablation
-from whywins.intervention.claims import BEHAVIOUR, CONFIRMED, FEATURE, INCONCLUSIVE, REFUTED, Claim
+from whywins.intervention.claims import BEHAVIOUR, CONFIRMED, FEATURE, INCONCLUSIVE, LEAST_CHANGE, REFUTED, Claim
 from whywins.intervention.explanation import Cost, Explanation
 from whywins.intervention.subject import Subject
 from whywins.intervention.verification import NO_RUNS_LEFT, Trials
+from whywins.results.dominance import Duel
 from whywins.results.statistics import ALPHA
 
 # Shares of the runs that are left when each part's turn comes.
 _ABLATION_SHARE = 0.35
 _FIRST_LOOK_SHARE = 0.4
 _MECHANISM_SHARE = 0.6
+_UNCLAIMED_SHARE = 0.7
 _SECOND_LOOK_SHARE = 0.6  # the rest is for what the refitted model claims
 _PAIRS = 100  # for each claim, if the allowance stretches to that
 _MOST_PAIRS = 300  # for one that is still undecided
 _LEAST_PAIRS = 12
+_LEAST_PAIRS_TO_CLEAR = 30  # with fewer, even pairs that never change leave too wide an interval
 _LEAST_LEVER_INSTANCES = 15
 _MOST_RUNS = 5  # on each instance; further instances tell more than further runs
 _LOOKS = 2  # at each claim, which its interval allows for
@@ -47,6 +50,13 @@ def run_campaign(subject: Subject, allowance: int, refit: Callable[[ExperimentFi
     return campaign.run(refit)
 
 
+def _least_runs(subject: Subject) -> int:
+    """One run cannot tell noise from quality, so where that decides wins it would test another outcome."""
+    duel = Duel.of(subject.table, subject.model.a, subject.model.b)
+    is_relabelled = duel.dominance.outcome != duel.observed.outcome
+    return 2 if is_relabelled.mean() >= LEAST_CHANGE else 1
+
+
 class _Campaign:
     def __init__(self, subject: Subject, meter: Meter) -> None:
         self.meter = meter
@@ -55,19 +65,22 @@ class _Campaign:
         self.names = Trials(subject).claims() if subject.model.status == "explained" else []
         wanted = _PAIRS * 4 * len(self.names) or 1  # two algorithms on two instances
         runs = min(int(_FIRST_LOOK_SHARE * meter.allowance / wanted), _MOST_RUNS)
+        runs = max(runs, _least_runs(subject))
         self.trials = Trials(replace(subject, lab=subject.lab.with_runs(runs)))
 
     def run(self, refit: Callable[[ExperimentFindings], CausalModel]) -> Outcome:
         ablation = self._ablate()
         names = self.names
         model: CausalModel = self.subject.model
-        for _ in range(_MOST_REFITS):
-            self._test([name for name in names if name not in self.claims])
+        for refits in range(_MOST_REFITS):
+            self._test(names)
+            if names and not refits:
+                self._test_unclaimed_knobs()
             if not self.trials.played and not self._with_verdict(REFUTED):
                 break
             model = refit(self._findings())
             self.trials = self.trials.for_model(Explanation.of(model))
-            if not (names := [name for name in self.trials.claims() if name not in self.claims]):
+            if not (names := [name for name in self.trials.claims() if self._is_open(name)]):
                 break
         else:
             self._test(names)
@@ -107,6 +120,22 @@ class _Campaign:
         for name in undecided:
             if (again := self.trials.test(name, more, alpha)).interval:
                 self.claims[name] = again
+
+    def _test_unclaimed_knobs(self) -> None:
+        """With runs to spare, these are cleared, or found to be causes that observation missed."""
+        names = self.trials.distinct(self.trials.unclaimed_knobs())
+        pairs = min(self._affordable(names, _UNCLAIMED_SHARE), _PAIRS)
+        if not names or pairs < _LEAST_PAIRS_TO_CLEAR:
+            return
+        alpha = ALPHA / (_LOOKS * (len(self.claims) + len(names)))
+        for name in names:
+            if (claim := self.trials.test(name, pairs, alpha)).interval:
+                self.claims[name] = claim
+
+    def _is_open(self, name: str) -> bool:
+        """Whether it is untested, or was left undecided before the model came to claim it."""
+        claim = self.claims.get(name)
+        return claim is None or (not claim.claimed and claim.verdict == INCONCLUSIVE)
 
     def _affordable(self, names: Sequence[str], share: float) -> int:
         """Pairs for each of these. Knobs share one instance of each pair."""

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 _MOST_SHIFTS_SHOWN = 4
 CONFIRMED, REFUTED, INCONCLUSIVE, NOT_TESTABLE = VERDICTS = ("confirmed", "refuted", "inconclusive", "not testable")
+CLEARED = "cleared"  # how a refuted knob is shown if nothing was claimed of it
 KNOB, FEATURE, BEHAVIOUR = "knob", "feature", "behaviour"
 LEAST_CHANGE = 0.1  # in the share of wins; a smaller change is too slight to claim or to test
 _MOST_NEGLIGIBLE = 0.15  # however much was predicted, a change above this is never called absent
@@ -29,9 +30,7 @@ class Change:
 
     @classmethod
     def of(cls, changes: np.ndarray, alpha: float, groups: np.ndarray | None = None) -> "Change":
-        """One pair that rose and one that fell are added, after Bonett and Price, so that unanimity keeps a width."""
-        padded = np.append(changes, [1.0, -1.0])
-        low, high = mean_interval(padded, alpha)
+        low, high = mean_interval(padded(changes), alpha)
         if groups is not None:
             grouped_low, grouped_high = mean_interval(changes, alpha, groups=groups)
             low, high = min(low, grouped_low), max(high, grouped_high)
@@ -41,6 +40,10 @@ class Change:
     @property
     def is_clear(self) -> bool:
         return self.interval[0] * self.interval[1] > 0
+
+    def text(self) -> str:
+        low, high = (100 * end for end in self.interval)
+        return f"{100 * self.observed:+.0f} ({low:+.0f} to {high:+.0f})"
 
     def rules_out(self, predicted: float) -> bool:
         """Whether the effect is shown to be absent or reversed. With no prediction, it must be absent both ways."""
@@ -65,6 +68,8 @@ class Claim:
     observed: float | None = None
     interval: Interval | None = None
     also_moved: dict[str, float] = field(default_factory=dict)  # mean shifts, as shares of the training instances
+    claimed: bool = True  # by the model; other knobs are tested only to clear them
+    dependence: str = ""  # a sentence, where a knob's effect depends on another knob
 
     def judged(self, predicted: float, change: Change) -> "Claim":
         measured = replace(
@@ -74,8 +79,7 @@ class Claim:
         if change.is_clear and not is_reversed:
             return replace(measured, verdict=CONFIRMED, size=_size(predicted, change))
         if change.rules_out(predicted):
-            note = "It went the other way." if change.is_clear else "The effect is absent, or too small to matter."
-            return replace(measured, verdict=REFUTED, note=note)
+            return replace(measured, verdict=REFUTED, note=_refutation(change))
         return replace(
             measured, verdict=INCONCLUSIVE, note="The interval is too wide to tell; more pairs would narrow it."
         )
@@ -89,14 +93,26 @@ class Claim:
         """Whether it is undecided although the change was clear, which more pairs would not mend."""
         return self.verdict == INCONCLUSIVE and self.interval is not None and self.interval[0] * self.interval[1] > 0
 
+    @property
+    def is_cleared(self) -> bool:
+        """Whether it has no effect, and the model never said that it had."""
+        return self.verdict == REFUTED and not self.claimed
+
+    @property
+    def verdict_text(self) -> str:
+        return CLEARED if self.is_cleared else self.verdict
+
     def sentence(self) -> str:
+        if self.is_cleared:
+            return f"Cleared: {self.variable} does not change who wins. Observed {self.change_text()} points."
         if self.interval is None:
             return f"{self.verdict.capitalize()}: {self.claim}. {self.note}"
         size = f" The effect is {self.size} than predicted." if self.size in ("smaller", "larger") else ""
-        return (
-            f"{self.verdict.capitalize()}: {self.claim}. Predicted {100 * (self.predicted or 0):+.0f} points, "
-            f"observed {self.change_text()}.{size} {self.note}"
-        ).strip()
+        numbers = f"Predicted {100 * (self.predicted or 0):+.0f} points, observed {self.change_text()}.{size}"
+        if not self.claimed:
+            numbers = f"The model does not claim this. Observed {self.change_text()} points."
+        parts = [f"{self.verdict.capitalize()}: {self.claim}.", numbers, self.note, self.dependence]
+        return " ".join(filter(None, parts))
 
     def points_text(self) -> str:
         """The size of the change, without its sign."""
@@ -105,8 +121,20 @@ class Claim:
         return f"{sign * (self.observed or 0):.0f} points (interval {low:.0f} to {high:.0f})"
 
     def change_text(self) -> str:
-        low, high = (100 * end for end in self.interval or (0, 0))
-        return f"{100 * (self.observed or 0):+.0f} ({low:+.0f} to {high:+.0f})"
+        return Change(self.observed or 0, self.interval or (0, 0), self.pairs).text()
+
+
+def padded(changes: np.ndarray) -> np.ndarray:
+    """With one pair that rose and one that fell, after Bonett and Price, so that unanimity keeps a width."""
+    return np.append(changes, [1.0, -1.0])
+
+
+def _refutation(change: Change) -> str:
+    if change.is_clear:
+        return "It went the other way."
+    if change.rules_out(0.0):
+        return "The effect is absent, or too small to matter."
+    return "There is no such effect, though one the other way is not ruled out."
 
 
 def effect_text(algorithm: str, change: float) -> str:
@@ -131,7 +159,7 @@ def claim_frame(claims: Sequence[Claim]) -> "pd.DataFrame":
         rows.append(
             {
                 "variable": claim.variable,
-                "verdict": claim.verdict,
+                "verdict": claim.verdict_text,
                 "experiment": claim.experiment or None,
                 "pairs": claim.pairs,
                 "predicted": claim.predicted,

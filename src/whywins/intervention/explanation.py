@@ -118,7 +118,8 @@ class Explanation(CausalModel):
         told = [f"{claim.claim}, by {claim.points_text()}" for claim in confirmed[:_MOST_CAUSES_TOLD]]
         others = [claim.variable for claim in confirmed[_MOST_CAUSES_TOLD:]]
         also = f" Also confirmed: {listing(others)}." if others else ""
-        return [f"By experiment on fresh instances, {'; '.join(told)}.{also}"] if told else []
+        dependences = [claim.dependence for claim in confirmed[:_MOST_CAUSES_TOLD] if claim.dependence]
+        return [f"By experiment on fresh instances, {'; '.join(told)}.{also}", *dependences] if told else []
 
     def _mechanism(self) -> list[str]:
         tested = [claim for claim in self.claims if claim.kind == BEHAVIOUR and claim.interval]
@@ -130,8 +131,10 @@ class Explanation(CausalModel):
 
     def _not_causes(self) -> list[str]:
         lines = []
-        if refuted := [claim.variable for claim in self.claims if claim.verdict == REFUTED]:
+        if refuted := [claim.variable for claim in self.claims if claim.verdict_text == REFUTED]:
             lines.append(f"Refuted by experiment, and left out of the causes and the rules: {listing(refuted)}.")
+        if cleared := [f"{claim.variable}, {claim.change_text()} points" for claim in self.claims if claim.is_cleared]:
+            lines.append(f"Cleared by experiment, since who wins does not change: {'; '.join(cleared)}.")
         undecided = [claim for claim in self.claims if claim.verdict == INCONCLUSIVE]
         lines += [
             f"Undecided: {claim.variable}. {claim.note}"

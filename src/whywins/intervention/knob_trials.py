@@ -1,12 +1,14 @@
 """Testing a knob exactly: the same seed and the same other knobs, with this one moved across its cut."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from whywins.base.parallel import in_parallel
-from whywins.causal.variables import number_text, round_between
-from whywins.intervention.claims import KNOB, Change, Claim, effect_text
+from whywins.causal.variables import number_text
+from whywins.intervention.claims import CONFIRMED, KNOB, Change, Claim, effect_text
+from whywins.intervention.dependence import find_dependence, middle_cut
 from whywins.intervention.subject import Subject
 from whywins.problem.features import level_name
 from whywins.problem.generation import knobs_like, new_seed
@@ -25,7 +27,7 @@ class KnobTrials:
         self._made: dict[tuple[int, str], ProblemInstance] = {}
         self.played: dict[str, ProblemInstance] = {}
 
-    def test(self, name: str, pairs: int, alpha: float) -> Claim:
+    def test(self, name: str, pairs: int, alpha: float, is_claimed: bool) -> Claim:
         """`name` is a knob's indicator: the knob itself, or one of its words, as in `layout=ring`."""
         subject = self.subject
         knob = self.knob_of(name)
@@ -48,23 +50,45 @@ class KnobTrials:
 
         lows, highs = zip(*in_parallel(make_pair, range(pairs), subject.lab.jobs, "Making instances"), strict=True)
         scores = subject.play([*lows, *highs])
-        self.played |= {instance.key: instance for instance in (*lows, *highs)}
-        change = Change.of(scores[pairs:] - scores[:pairs], alpha)
-        predicted = float(subject.scores[known > cut].mean() - subject.scores[known <= cut].mean())
-        action = f"raising {name} past {number_text(cut)}" if name == knob else f"setting {name}"
-        # The experiment is exact, so a clear change in either direction shows a cause.
-        direction = np.sign(change.observed) if change.is_clear else predicted
-        claim = Claim(
-            name,
-            KNOB,
-            f"{action} {effect_text(subject.model.a, direction)}",
-            experiment="the same seed, with only this knob changed",
-        )
+        changes = scores[pairs:] - scores[:pairs]
+        before, after = self._knob_columns(lows), self._knob_columns(highs)
+        held = {other: values for other, values in before.items() if self.knob_of(other) != knob}
+        action = _raising(name, cut, before[name], after[name]) if name == knob else f"setting {name}"
+        change = Change.of(changes, alpha)
+        among = np.ones(len(known), bool)
+        dependence = find_dependence(changes, held, alpha)
+        if dependence and not change.is_clear:  # the average hides it, so the claim is about one half
+            condition = dependence.stronger.condition
+            action = f"where {condition}, {action}"
+            change = dependence.stronger.change
+            among = condition.holds(subject.training[condition.indicator])
+        claim = self._judged(name, action, self._association(known > cut, among), change, is_claimed)
+        if is_claimed or claim.verdict == CONFIRMED:  # an idle knob's instances would only repeat the others
+            self.played |= {instance.key: instance for instance in (*lows, *highs)}
+        return replace(claim, dependence=dependence.sentence(name)) if dependence else claim
+
+    def _judged(self, name: str, action: str, predicted: float, change: Change, is_claimed: bool) -> Claim:
+        """The experiment is exact, so a clear change in either direction shows a cause."""
+        expected = predicted if is_claimed else 0.0  # a knob is cleared only if its effect is absent both ways
+        effect = effect_text(self.subject.model.a, np.sign(change.observed) if change.is_clear else expected)
+        experiment = "the same seed, with only this knob changed"
+        claim = Claim(name, KNOB, f"{action} {effect}", experiment=experiment, claimed=is_claimed)
+        if not is_claimed:
+            return replace(claim.judged(0.0, change), size=None)
         if change.is_clear and predicted * change.observed < 0:
             return replace(
                 claim.judged(0.0, change), predicted=predicted, size=None, note="The opposite was predicted."
             )
         return claim.judged(predicted, change)
+
+    def _association(self, is_high: np.ndarray, among: np.ndarray) -> float:
+        """The difference in score between the two sides of the cut, on the training instances `among`."""
+        high, low = self.subject.scores[among & is_high], self.subject.scores[among & ~is_high]
+        return float(high.mean() - low.mean()) if len(high) and len(low) else 0.0
+
+    def _knob_columns(self, instances: Sequence[ProblemInstance]) -> dict[str, np.ndarray]:
+        rows = [self.subject.features.knobs_of(instance) for instance in instances]
+        return {name: np.array([row[name] for row in rows]) for name in self.subject.table.knobs}
 
     def knob_of(self, name: str) -> str:
         knobs = self.subject.lab.domain.knobs
@@ -76,17 +100,10 @@ class KnobTrials:
 
     def _cut(self, name: str) -> float | None:
         """The model's, or for a knob that it passes over, the middle."""
-        known = self.subject.training[name]
-        distinct = np.unique(known[~np.isnan(known)])
-        if len(distinct) < 2:
-            return None
-        if (
-            name in (*self.subject.in_rules, *self.subject.model.causes)
-            and (cut := self.subject.cut_of(name)) is not None
-        ):
+        subject = self.subject
+        if name in (*subject.in_rules, *subject.model.causes) and (cut := subject.cut_of(name)) is not None:
             return cut
-        below = min(int(np.searchsorted(distinct, np.nanmedian(known), side="right")), len(distinct) - 1)
-        return round_between(float(distinct[below - 1]), float(distinct[below]))
+        return middle_cut(subject.training[name])
 
     def _instance(self, place: int, changes: dict[str, Value]) -> ProblemInstance:
         if (place, str(changes)) not in self._made:
@@ -98,3 +115,9 @@ class KnobTrials:
             instance.group = instance.seed_key = f"knob experiment {self.subject.fresh_lab.seed} {place}"
             self._made[place, str(changes)] = instance
         return self._made[place, str(changes)]
+
+
+def _raising(name: str, cut: float, before: np.ndarray, after: np.ndarray) -> str:
+    """The effect is that of the whole move, and not of a small step across the cut."""
+    start, end = (number_text(float(f"{np.median(values):.3g}")) for values in (before, after))
+    return f"raising {name} past {number_text(cut)} (typically from {start} to {end})"

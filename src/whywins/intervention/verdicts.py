@@ -1,5 +1,6 @@
 """A model's claims, each set beside what an experiment found."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,7 @@ import pandas as pd
 from whywins.base.documents import plain
 from whywins.base.findings import Findings
 from whywins.causal.model import CausalModel
-from whywins.intervention.claims import VERDICTS, Claim, claim_frame
+from whywins.intervention.claims import CLEARED, VERDICTS, Claim, claim_frame
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -20,9 +21,9 @@ class Verification(Findings):
     def conclusions(self) -> list[str]:
         if not self.claims:
             return [f"The model makes no claim to test. {self.model.conclusions()[0]}"]
-        verdicts = [claim.verdict for claim in self.claims]
-        tally = ", ".join(f"{verdicts.count(verdict)} {verdict}" for verdict in VERDICTS if verdict in verdicts)
-        ordered = sorted(self.claims, key=lambda claim: VERDICTS.index(claim.verdict))
+        ordered = sorted(self.claims, key=lambda claim: (*VERDICTS, CLEARED).index(claim.verdict_text))
+        counts = Counter(claim.verdict_text for claim in ordered)
+        tally = ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
         return [f"Experiments: {tally}.", *(claim.sentence() for claim in ordered)]
 
     def tables(self) -> dict[str, pd.DataFrame]:

@@ -83,6 +83,13 @@ class Trials:
                 names += [behaviour_name(name, algorithm.name) for name in declared]
         return self.distinct([name for name in names if name in known and name not in subject.model.symptoms])
 
+    def unclaimed_knobs(self) -> list[str]:
+        """Those of which neither the model nor, before its experiments, its draft claims anything."""
+        knobs = self.subject.table.knobs
+        tested = [claim.variable for claim in self.subject.model.claims if claim.claimed]
+        claimed = {alike for name in (*self.claims(), *tested) if name in knobs for alike in self.alike(name)}
+        return [name for name in knobs if name not in claimed]
+
     def distinct(self, names: Sequence[str]) -> list[str]:
         """Knobs come first, since features are matched on them. A choice between two words needs one experiment."""
         kept: dict[str, str] = {}
@@ -106,7 +113,7 @@ class Trials:
         try:
             if self.kind(name) == FEATURE:
                 return self.features.test(name, pairs, alpha, self.idle_knobs)
-            claim = self.knobs.test(name, pairs, alpha)
+            claim = self.knobs.test(name, pairs, alpha, is_claimed=name not in self.unclaimed_knobs())
         except OverAllowance:
             return replace(untested, note=NO_RUNS_LEFT)
         if claim.verdict == REFUTED:

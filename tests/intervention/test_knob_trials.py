@@ -1,0 +1,77 @@
+import random
+from functools import partial
+
+import numpy as np
+import pytest
+
+import whywins
+from whywins.intervention.claims import KNOB, Change, Claim
+from whywins.intervention.dependence import find_dependence
+
+
+class Dials(whywins.Problem):
+    knobs = {"tilt": (0.0, 1.0), "flip": (0.0, 1.0), "idle": (0.0, 1.0)}
+
+    def generate(self, rng, tilt, flip, idle):
+        return {"tilt": tilt, "flip": flip, "idle": idle}
+
+    def evaluate(self, instance, answer):
+        return answer
+
+
+def plain(instance, seed):
+    return 10.0
+
+
+def tilted(instance, seed, flips=False):
+    is_better = (instance["tilt"] > 0.5) != (flips and instance["flip"] > 0.5)
+    return 9.0 if is_better else 11.0
+
+
+def noisy(instance, seed, report, likes_tilt=False):
+    """Quality is noise alone, and the knob decides who is faster."""
+    report.evaluations = 10 if (instance["tilt"] > 0.5) == likes_tilt else 20
+    return random.Random(f"{seed} {likes_tilt} {instance['idle']} {instance['tilt']}").gauss(10, 1)
+
+
+def explained(first, second, **options):
+    whywins.generate("dials", problem=Dials(), count=120, jobs=1)
+    return whywins.explain({"a": first, "b": second}, on="dials", subsamples=3, jobs=1, **options)
+
+
+def test_explain_clears_an_idle_knob_and_does_not_call_that_a_refutation():
+    model = explained(tilted, plain, runs=1, max_runs=800)
+    verdicts = {claim.variable: claim.verdict_text for claim in model.claims}
+    assert verdicts == {"tilt": "confirmed", "flip": "cleared", "idle": "cleared"}
+    assert "Refuted" not in " ".join(model.conclusions())
+    assert "(typically from 0.2" in model.claims[0].claim
+    assert whywins.verify(model, pairs=30, jobs=1).conclusions()[0] == "Experiments: 1 confirmed, 2 cleared."
+
+
+def test_a_knob_whose_effects_cancel_is_still_a_cause():
+    model = explained(partial(tilted, flips=True), plain, runs=1, experiments=False)
+    claims = {claim.variable: claim for claim in whywins.verify(model, pairs=80, jobs=1).claims}
+    assert claims["tilt"].verdict == "confirmed"
+    assert claims["tilt"].claim.startswith("where flip")
+    assert "depends on flip" in claims["tilt"].sentence()
+    assert claims["idle"].verdict == "refuted"
+
+
+def test_experiments_allow_for_noise_as_the_explanation_did():
+    model = explained(partial(noisy, likes_tilt=True), noisy, runs=3)
+    assert model.evidence["tilt"] == "experiment"
+    assert model.claims[0].observed > 0.9
+
+
+def test_a_dependence_is_seldom_found_where_there_is_none():
+    rng = np.random.default_rng(0)
+    held = {name: rng.random(60) for name in "abc"}
+    found = [find_dependence(rng.choice([0.0, 1.0], 60), held, alpha=0.05) is not None for _ in range(200)]
+    assert np.mean(found) <= 0.05
+
+
+@pytest.mark.parametrize(("interval", "words"), [((-0.4, 0.05), "not ruled out"), ((-0.05, 0.05), "absent")])
+def test_an_effect_is_called_absent_only_if_it_is_absent_both_ways(interval, words):
+    claim = Claim("tilt", KNOB, "tilt helps").judged(0.5, Change(np.mean(interval), interval, pairs=50))
+    assert claim.verdict == "refuted"
+    assert words in claim.note
