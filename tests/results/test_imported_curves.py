@@ -73,6 +73,9 @@ def test_iohprofiler_folders(kind):
     table = whywins.read_results("logs")
     assert table.values.stack().to_dict() == pytest.approx(best)
     assert (table.measure.maximise, set(table.runs["time"]), len(table.groups)) == (kind == "PBO", {30}, 2)
+    for functions in ([1, 2], ["f1", "f2"]):
+        described = whywins.read_results("logs", pd.DataFrame({"function": functions, "peaks": [5, 9]}))
+        assert described.features["peaks"].tolist() == [5, 5, 9, 9]
 
 
 def test_coco_folders():

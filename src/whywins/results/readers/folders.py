@@ -43,7 +43,12 @@ def _read_logs(files: list[Path], features: Source | None, options: TableOptions
     if options.algorithms:
         table = table.only(split_names(options.algorithms, table.algorithms))
         table = replace(table, runs=table.runs.reset_index(drop=True))
-    return table if features is None else add_features(table, features, options)
+    if features is None:
+        return table
+    functions = table.instances["group"]
+    codes = functions.str.split("_").str[0]
+    parts = functions.to_frame("function").assign(code=codes, function_id=codes.str.removeprefix("f"))
+    return add_features(table, parts, features, options)
 
 
 def _no_results(folder: Path) -> InputError:

@@ -77,14 +77,14 @@ def read_table(source: Source, features: Source | None, options: TableOptions) -
     )
 
 
-def add_features(table: ResultsTable, features: Source, options: TableOptions) -> ResultsTable:
-    """Results that were read from elsewhere, with the features in a file."""
+def add_features(table: ResultsTable, parts: pd.DataFrame, features: Source, options: TableOptions) -> ResultsTable:
+    """Results that were read from elsewhere, with the features in a file, which may name `parts` of identifiers."""
     sheet = _open_features(features, options)
     index = table.instances.index
     results = Results(table.runs.assign(written=table.runs["value"]), table.algorithms)
     with within(features):
         _check_names([sheet], options)
-        description = _read_beside(sheet, index.to_frame(), results, options)
+        description = _read_beside(sheet, index.to_frame().join(parts), results, options)
     joined = _side_by_side([table.features, description.features], index)
     return replace(table, features=joined, feature_roles=description.roles.by_heading())
 
