@@ -44,7 +44,7 @@ def test_explain_clears_an_idle_knob_and_does_not_call_that_a_refutation():
     verdicts = {claim.variable: claim.verdict_text for claim in model.claims}
     assert verdicts == {"tilt": "confirmed", "flip": "cleared", "idle": "cleared"}
     assert "Refuted" not in " ".join(model.conclusions())
-    assert "(typically from 0.2" in model.claims[0].claim
+    assert "changed: median 0." in model.claims[0].experiment
     assert whywins.verify(model, pairs=30, jobs=1).conclusions()[0] == "Experiments: 1 confirmed, 2 cleared."
 
 

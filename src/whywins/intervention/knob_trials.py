@@ -53,7 +53,7 @@ class KnobTrials:
         changes = scores[pairs:] - scores[:pairs]
         before, after = self._knob_columns(lows), self._knob_columns(highs)
         held = {other: values for other, values in before.items() if self.knob_of(other) != knob}
-        action = _raising(name, cut, before[name], after[name]) if name == knob else f"setting {name}"
+        action = f"raising {name} past {number_text(cut)}" if name == knob else f"setting {name}"
         change = Change.of(changes, alpha)
         among = np.ones(len(known), bool)
         dependence = find_dependence(changes, held, alpha)
@@ -65,14 +65,17 @@ class KnobTrials:
         claim = self._judged(name, action, self._association(known > cut, among), change, is_claimed)
         if is_claimed or claim.verdict == CONFIRMED:  # an idle knob's instances would only repeat the others
             self.played |= {instance.key: instance for instance in (*lows, *highs)}
-        return replace(claim, dependence=dependence.sentence(name)) if dependence else claim
+        return replace(
+            claim,
+            experiment=_experiment(before[name], after[name]),
+            dependence=dependence.sentence(name) if dependence else "",
+        )
 
     def _judged(self, name: str, action: str, predicted: float, change: Change, is_claimed: bool) -> Claim:
         """The experiment is exact, so a clear change in either direction shows a cause."""
         expected = predicted if is_claimed else 0.0  # a knob is cleared only if its effect is absent both ways
         effect = effect_text(self.subject.model.a, np.sign(change.observed) if change.is_clear else expected)
-        experiment = "the same seed, with only this knob changed"
-        claim = Claim(name, KNOB, f"{action} {effect}", experiment=experiment, claimed=is_claimed)
+        claim = Claim(name, KNOB, f"{action} {effect}", claimed=is_claimed)
         if not is_claimed:
             return replace(claim.judged(0.0, change), size=None)
         if change.is_clear and predicted * change.observed < 0:
@@ -117,7 +120,7 @@ class KnobTrials:
         return self._made[place, str(changes)]
 
 
-def _raising(name: str, cut: float, before: np.ndarray, after: np.ndarray) -> str:
+def _experiment(before: np.ndarray, after: np.ndarray) -> str:
     """The effect is that of the whole move, and not of a small step across the cut."""
     start, end = (number_text(float(f"{np.median(values):.3g}")) for values in (before, after))
-    return f"raising {name} past {number_text(cut)} (typically from {start} to {end})"
+    return f"the same seed, with only this knob changed: median {start} against {end}"
