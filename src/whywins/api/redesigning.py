@@ -1,6 +1,11 @@
 """Deriving a new algorithm from a model."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace as replaced
+
+import numpy as np
+import pandas as pd
 
 from whywins.api.access import StoreLike
 from whywins.api.comparing import comparison_of
@@ -11,15 +16,31 @@ from whywins.api.problems import instances_of
 from whywins.api.provenance import describe, versions
 from whywins.api.reopening import reopened
 from whywins.base.errors import InputError, unknown
+from whywins.base.notices import notice
+from whywins.binpacking.domain import PACKING
 from whywins.binpacking.solvers.catalogue import BUILT_IN, POOLS
+from whywins.experiment.lab import Lab
+from whywins.experiment.tasks import MOST_RUNS
+from whywins.intervention.baselines import CONTAINED, OTHER, PARENT, SINGLE, Baseline
 from whywins.intervention.components import TRIALS
-from whywins.intervention.derivation import derive
+from whywins.intervention.derivation import Brief, derive_switch, derive_variant
+from whywins.intervention.derived import Derived
+from whywins.intervention.explanation import Explanation
+from whywins.intervention.gains import share_gains
 from whywins.intervention.redesign import Redesign
+from whywins.intervention.tuning.space import free_parameters
+from whywins.problem.algorithm import Algorithm
+from whywins.problem.features import Features
 from whywins.problem.instance import ProblemInstance
-from whywins.results.folds import is_held_out
+from whywins.results.comparison import Comparison
+from whywins.results.folds import deal_folds, is_held_out
+from whywins.results.groups import find_groups
 
 MODES = ("components", "switch")
 _LEAST_ON_A_SIDE = 10
+_LEAST_RUNS = 30
+_DEFAULT_RUNS = (2000, 12_000)  # between these, twice the runs that the model explains
+_ABLATION_SHARE = 0.15  # of the runs
 
 
 def redesign(
@@ -33,36 +54,137 @@ def redesign(
     scheduler: SchedulerLike = None,
     store: StoreLike = None,
     problem: ProblemLike = None,
+    *,
+    parent: str | None = None,
+    keep: str | Sequence[str] = (),
+    free: str | Sequence[str] = (),
+    max_runs: int | None = None,
+    effort: float = 1.0,
+    guided: bool = True,
+    seed: int = 0,
 ) -> Redesign:
-    """Derive an algorithm from a model, save it in the store as `name`, and score it on other instances.
+    """Derive a variant of one of a model's algorithms, save it in the store, and score it beside its baselines.
 
-    Those are `score_on`, or `C:test` for a model of `C:train`, or else every second instance of the model's own.
+    Parameters
+    ----------
+    model, name
+        A causal model or its file, and the new algorithm's name in the store.
+    mode
+        `components` changes the parent's parameters. `switch` only chooses between the model's two algorithms.
+    score_on
+        The instances to score on. By default `C:test` for a model of `C:train`, or else half of the model's groups.
+    trials
+        The most runs of each setting on each instance.
+    replace
+        Replace a derived algorithm of the same name.
+    jobs, scheduler, store, problem
+        As for `compare`.
+    parent
+        The algorithm to redesign. By default, the model's first.
+    keep, free
+        Parameters that must not change, and those that may although the parent keeps them, such as `start`.
+    max_runs
+        The most runs for the search and the ablation. By default twice those explained, from 2,000 to 12,000.
+    effort
+        The most effort that the result may spend, as a multiple of the parent's.
+    guided
+        Use what the model found. Turn it off to measure what that is worth.
+    seed
+        The seed of the search. The solvers' seeds are the model's.
+
+    Returns
+    -------
+    A result with `algorithm`, `baselines`, `changes`, `comparison` and `runs`.
+
+    Examples
+    --------
+    >>> print(whywins.redesign("model.json", "tuned", keep=["cooling"]).verdict())  # doctest: +SKIP
     """
     model = load_explanation(model)
     if mode not in MODES:
         raise unknown("mode", mode, MODES)
+    _check_name(name, model)
+    _check_limits(trials, max_runs, effort, seed)
+    is_switch = mode == "switch"
+    if is_switch and (keep or free or effort != 1):
+        raise InputError("A switch changes no parameters, so --keep, --free and --effort do not apply. Leave them out.")
+    with reopened(model, RunOptions(store=store, problem=problem, jobs=jobs, scheduler=scheduler)) as plan:
+        lab = plan.lab
+        first, other = _parent_first(plan.algorithms, parent)
+        training, held_out = _halves(plan, model.provenance["collection"] or "", score_on)
+        features = _readable(plan, model, held_out)
+        if is_switch:
+            max_runs = 0
+            found = derive_switch(lab, model, plan.algorithms, training, features)
+        else:
+            max_runs = max_runs or _default_runs(plan)
+            brief = Brief(
+                parent=first,
+                free=free_parameters(first, _names(keep), _names(free)),
+                max_runs=max_runs - int(_ABLATION_SHARE * max_runs),
+                trials=min(trials, max_runs),
+                effort=effort,
+                guided=guided,
+                seed=seed,
+            )
+            notice(f"Searching the settings of {first.name}, in at most {max_runs:,} runs.")
+            found = derive_variant(lab, model, plan.algorithms, training, features, brief)
+        derived = Derived(name, found.branches, features, [instance.key for instance in training])
+        _define(lab, derived, replace)
+
+        rivals = _rivals(lab, derived, [first, other], found.single)
+        scoring = Plan(lab, [derived, *rivals], held_out, features)
+        inputs = completed(scoring, {"collection": None, "seed": lab.seed, "versions": versions()})
+        comparison = comparison_of(inputs, independent=True)
+        left = max_runs - found.runs
+        changes, runs = ([], 0) if is_switch else share_gains(lab, derived, first, held_out, inputs.table, left)
+        return Redesign(
+            algorithm=derived,
+            parent=first.name,
+            is_switch=is_switch,
+            causes=found.causes,
+            effort=effort,
+            baselines=_baselines(comparison, rivals, found.single),
+            changes=changes,
+            effects=found.effects,
+            comparison=comparison,
+            progress=found.progress,
+            runs=found.runs + runs,
+            max_runs=max_runs,
+        )
+
+
+def _check_name(name: str, model: Explanation) -> None:
     is_taken = (
         name.lower() in (*BUILT_IN, *POOLS) or name in (model.a, model.b) or name.lower().endswith((".json", ".toml"))
     )
     if is_taken or not re.fullmatch(r"\w[\w.+-]*", name):
         raise InputError(f"{name!r} cannot name a new algorithm. Choose an unused name of letters, digits and hyphens.")
-    with reopened(model, RunOptions(store=store, problem=problem, jobs=jobs, scheduler=scheduler)) as plan:
-        lab = plan.lab
-        training, held_out = _halves(plan, model.provenance["collection"] or "", score_on)
-        features = plan.features.without([*lab.domain.costly, *model.refuted])
-        derived, effects = derive(lab, name, plan.algorithms, training, features, mode == "components", trials)
-        about = describe(lab.domain, [], features)
-        definition = derived.to_dict() | {
-            "problem": about["problem"],
-            "indicators": list(about["own_indicators"]),
-            "range_cuts": about["range_cuts"],
-        }
-        if not replace and lab.store.definitions().get(name, definition) != definition:
-            raise InputError(f"The store has another algorithm named {name}. Choose another name, or add --replace.")
-        lab.store.define(name, definition)
-        scoring = Plan(lab, [derived, *plan.algorithms], held_out, features)
-        inputs = completed(scoring, {"collection": None, "seed": lab.seed, "versions": versions()})
-        return Redesign(derived, effects, comparison_of(inputs, independent=True))
+
+
+def _check_limits(trials: int, max_runs: int | None, effort: float, seed: int) -> None:
+    if not 1 <= trials <= MOST_RUNS or seed < 0:
+        raise InputError(f"Give --trials from 1 to {MOST_RUNS:,}, and a --seed of 0 or more.")
+    if max_runs is not None and max_runs < _LEAST_RUNS:
+        raise InputError(f"A search needs some runs. Give a --max-runs of {_LEAST_RUNS} or more.")
+    if not effort > 0:
+        raise InputError("Give an --effort above zero: 0.5 for half the parent's, 2 for twice, or inf for any.")
+
+
+def _names(given: str | Sequence[str]) -> list[str]:
+    return [name.strip() for name in (given.split(",") if isinstance(given, str) else given) if name.strip()]
+
+
+def _parent_first(pair: Sequence[Algorithm], parent: str | None) -> Sequence[Algorithm]:
+    names = [algorithm.name for algorithm in pair]
+    if parent is not None and parent not in names:
+        raise unknown("algorithm in this model named", parent, names)
+    return pair[::-1] if parent == names[1] else pair
+
+
+def _default_runs(plan: Plan) -> int:
+    explained = len(plan.instances) * sum(1 if member.deterministic else plan.lab.runs for member in plan.algorithms)
+    return int(np.clip(2 * explained, *_DEFAULT_RUNS))
 
 
 def _halves(
@@ -72,7 +194,7 @@ def _halves(
     if score_on is None and collection.endswith(":train") and "," not in collection:
         score_on = collection.removesuffix(":train") + ":test"
     if score_on is None:
-        held = is_held_out([instance.name for instance in instances], [instance.family for instance in instances])
+        held = _held_out_groups(instances, plan.lab.seed)
         training, held_out = ([i for i, h in zip(instances, held, strict=True) if h == side] for side in (False, True))
     else:
         seen = {instance.key for instance in instances}
@@ -80,7 +202,61 @@ def _halves(
         held_out = [i for i in instances_of(plan.lab.store, score_on, plan.lab.domain) if i.key not in seen]
     if min(len(training), len(held_out)) < _LEAST_ON_A_SIDE:
         raise InputError(
-            f"A redesign needs {_LEAST_ON_A_SIDE} instances to derive from and as many others to be scored on; "
-            f"there are {len(training)} and {len(held_out)}. Use a larger collection, or --score-on another."
+            f"A redesign needs {_LEAST_ON_A_SIDE} instances to derive from and as many of other groups to be scored "
+            f"on; there are {len(training)} and {len(held_out)}. Use a larger collection, or --score-on another."
         )
     return training, held_out
+
+
+def _held_out_groups(instances: Sequence[ProblemInstance], seed: int) -> np.ndarray:
+    """Every second group. Instances that stand alone are parted as `C:train` and `C:test` are."""
+    frame = pd.DataFrame({"name": [i.title for i in instances], "family": [i.family for i in instances]})
+    if all(instance.group for instance in instances):
+        frame["group"] = [instance.group for instance in instances]
+    if (groups := find_groups(frame)).are_shared:
+        return deal_folds(groups.codes, seed) % 2 == 1
+    return is_held_out([instance.name for instance in instances], list(frame["family"]))
+
+
+def _readable(plan: Plan, model: Explanation, held_out: Sequence[ProblemInstance]) -> Features:
+    """The indicators that a branch may read. Knobs count only if the instances to be scored on have them."""
+    features = plan.features.without([*plan.lab.domain.costly, *model.refuted])
+    return features if all(instance.knobs for instance in held_out) else replaced(features, knobs=None)
+
+
+def _define(lab: Lab, derived: Derived, replace: bool) -> None:
+    about = describe(lab.domain, [], derived.features)
+    definition = derived.to_dict() | {
+        "problem": about["problem"],
+        "indicators": list(about["own_indicators"]),
+        "range_cuts": about["range_cuts"],
+    }
+    if not replace and lab.store.definitions().get(derived.name, definition) != definition:
+        raise InputError(
+            f"The store has another algorithm named {derived.name}. Choose another name, or add --replace. "
+            "The runs are kept, so none is made again."
+        )
+    lab.store.define(derived.name, definition)
+
+
+def _rivals(lab: Lab, derived: Derived, pair: Sequence[Algorithm], single: Algorithm) -> dict[Algorithm, str]:
+    """Each algorithm to be run beside the redesign, with its role."""
+    roles = {pair[0].name: (pair[0], PARENT), pair[1].name: (pair[1], OTHER)}
+    if len(derived.branches) > 1:
+        roles.setdefault(single.name, (single, SINGLE))
+    starts = [member.parameters.get("start") for member in derived.members] if lab.domain is PACKING else []
+    for start in starts:
+        if isinstance(start, str) and start in BUILT_IN:
+            roles.setdefault(start, (BUILT_IN[start], CONTAINED))
+    return dict(roles.values())
+
+
+def _baselines(comparison: Comparison, rivals: dict[Algorithm, str], single: Algorithm) -> list[Baseline]:
+    name = comparison.table.algorithms[0]
+    pairs = {pair.b: pair for pair in comparison.pairs if pair.a == name}
+    baselines = [Baseline.of(pairs[rival.name], role) for rival, role in rivals.items()]
+    if SINGLE in rivals.values():
+        return baselines
+    if single.name in pairs:
+        return [*baselines, Baseline.of(pairs[single.name], SINGLE)]
+    return [*baselines, Baseline.itself(single.name, len(comparison.table))]

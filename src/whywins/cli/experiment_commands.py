@@ -62,14 +62,39 @@ def redesign(
     model: o.Model,
     name: Annotated[str, Option(help="The new algorithm's name in the store.")],
     mode: Annotated[str, Option(help="components, or switch to choose only between the two parents.")] = "components",
-    score_on: Annotated[str | None, Option(help="The collection to score on. By default, a held-out half.")] = None,
+    parent: Annotated[str | None, Option(help="The algorithm to redesign. By default, the model's first.")] = None,
+    keep: Annotated[str | None, Option(help="Parameters that must not change: NAME,NAME.")] = None,
+    free: Annotated[str | None, Option(help="Parameters that may change though the parent keeps them.")] = None,
+    effort: Annotated[float, Option(help="The most effort allowed, as a multiple of the parent's.")] = 1.0,
+    max_runs: Annotated[int | None, Option(help="By default twice the runs explained, from 2,000 to 12,000.")] = None,
+    guided: Annotated[bool, Option("--guided/--unguided", help="Use what the model found.")] = True,
+    score_on: Annotated[str | None, Option(help="The collection to score on. By default, held-out groups.")] = None,
+    seed: o.Seed = 0,
     trials: Trials = 3,
     replace: Annotated[bool, Option("--replace", help="Replace a derived algorithm of the same name.")] = False,
     place: Place,
     output: Output,
 ) -> None:
-    """Derive a new algorithm from a model, and score it on other instances."""
-    deliver(lambda: whywins.redesign(model, name, mode, score_on, trials, replace, **vars(place)), output)
+    """Derive a variant of an algorithm from a model, and score it beside its baselines."""
+    deliver(
+        lambda: whywins.redesign(
+            model,
+            name,
+            mode=mode,
+            score_on=score_on,
+            trials=trials,
+            replace=replace,
+            parent=parent,
+            keep=o.listed(keep),
+            free=o.listed(free),
+            max_runs=max_runs,
+            effort=effort,
+            guided=guided,
+            seed=seed,
+            **vars(place),
+        ),
+        output,
+    )
 
 
 def study(

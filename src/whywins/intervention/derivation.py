@@ -1,83 +1,196 @@
-"""Deriving an algorithm from a pair: its regions, and the best variant for each."""
+"""Deriving an algorithm from a model: a variant of one parent, or a switch between the two."""
 
-from collections import Counter
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from whywins.causal.evidence import gather
 from whywins.causal.rule_learning import learn_regions
+from whywins.causal.rules import indicators_of
 from whywins.experiment.lab import Lab
+from whywins.experiment.meter import Meter
 from whywins.experiment.tables import results_table
 from whywins.intervention.components import ComponentEffects, measure_components
-from whywins.intervention.derived import Branch, Derived
+from whywins.intervention.derived import Branch
+from whywins.intervention.explanation import Explanation
 from whywins.intervention.levers import levers_of
-from whywins.intervention.scales import win_scores
+from whywins.intervention.tuning.branching import Brancher
+from whywins.intervention.tuning.panel import Panel
+from whywins.intervention.tuning.pilot import Pilot
+from whywins.intervention.tuning.search import Search, Step
+from whywins.intervention.tuning.space import Candidate, Restricted, SearchSpace, Settings
+from whywins.intervention.tuning.tree import Causes, Tree
+from whywins.intervention.tuning.trials import Trials
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.features import Features
 from whywins.problem.instance import ProblemInstance
-from whywins.problem.spaces import Value
+from whywins.results.comparison import compare_table
+from whywins.results.table import ResultsTable
 
-_RACE_INSTANCES = 150
-_RACE_RUNS = 3
-_RACE_ROUNDS = 2
-_WORTH_A_CHANGE = 0.01  # in the share of wins
+_MOST_INSTANCES = 4000
+_PANELS = 20  # the search can afford this many settings on its whole panel
+_LEAST_PANEL = 8
+_COMPONENT_SHARE = 0.08  # of the runs
+_LEAST_COMPONENT_INSTANCES = 5
+_SINGLE_SHARE = 0.4  # of the runs, spent on one setting for all before any region is looked at
+_RANDOM_STARTS = 10
+_MOST_HYBRIDS = 3
+_MOST_CAUSES = 3
+_TESTING_EVERY = 3  # one group in so many tests the branches
+_LEAST_TESTING = 12  # slots; fewer could not show a difference on both sides of a cut
+_CLEAR_GAIN = 2  # standard errors, since the best of many looks better than it is
 
 
-def derive(
+@dataclass(frozen=True, kw_only=True)
+class Brief:
+    """What may change, and at what cost."""
+
+    parent: Algorithm
+    free: Sequence[str]
+    max_runs: int
+    trials: int
+    effort: float
+    guided: bool
+    seed: int
+
+
+@dataclass(frozen=True)
+class Derivation:
+    branches: list[Branch]
+    single: Algorithm  # the best for all instances alike
+    causes: list[str]  # those that a branch might have read
+    runs: int = 0
+    effects: list[ComponentEffects] = field(default_factory=list)
+    progress: list[Step] = field(default_factory=list)
+
+
+def derive_switch(
+    lab: Lab, model: Explanation, pair: Sequence[Algorithm], instances: Sequence[ProblemInstance], features: Features
+) -> Derivation:
+    """The pair's regions, learned again on these instances from the model's causes, or else from what its rules read."""
+    table = results_table(lab, pair, instances, features)
+    names = _among(model.causes, table) or _among(indicators_of(model.rules), table)
+    a, b = table.algorithms
+    rules = learn_regions(gather(replace(table, features=table.features[names]), a, b).before_run(), a, b)
+    (overall,) = compare_table(table).pairs
+    single = pair[overall.leader == b if overall.leader else overall.losses > overall.wins]
+    choices = [single if rule.counts[0] == rule.counts[1] else pair[rule.counts[1] > rule.counts[0]] for rule in rules]
+    branches = [
+        Branch(rule.conditions, choice)
+        for rule, choice in zip(rules, choices, strict=True)
+        if choice is not single and rule.conditions
+    ]
+    return Derivation([*branches, Branch((), single)], single, names)
+
+
+def derive_variant(
     lab: Lab,
-    name: str,
-    parents: Sequence[Algorithm],
+    model: Explanation,
+    pair: Sequence[Algorithm],
     instances: Sequence[ProblemInstance],
     features: Features,
-    components: bool,
-    trials: int,
-) -> tuple[Derived, list[ComponentEffects]]:
-    """The regions are the pair's pre-run rules, refitted on these instances."""
-    a, b = (parent.name for parent in parents)
-    evidence = gather(results_table(lab, parents, instances, features), a, b).before_run()
-    rules = learn_regions(evidence, a, b)
-    regions = {rule.where: rule.covers(evidence, len(evidence)) for rule in rules}
-    tunable = [parent for parent in parents if components and parent.design][:1]
-    effects = [measure_components(lab, parent, instances, regions, trials) for parent in tunable]
-    choices = []
-    for rule, inside in zip(rules, regions.values(), strict=True):
-        chosen = parents[rule.counts[1] > rule.counts[0]]
-        for parent in tunable:
-            rows = np.random.default_rng(lab.seed).permutation(np.flatnonzero(inside))[:_RACE_INSTANCES]
-            race = _Race(lab.with_runs(_RACE_RUNS), [instances[row] for row in rows.tolist()], parents)
-            chosen = max([chosen, race.best_variant(parent)], key=race.merit)
-        choices.append(chosen)
-    usual = Counter(choice.name for choice in choices).most_common(1)[0][0]
-    branches = [
-        Branch(rule.conditions, choice) for rule, choice in zip(rules, choices, strict=True) if choice.name != usual
+    brief: Brief,
+) -> Derivation:
+    """Every step follows from the seed and from the runs, so a second call replays the first from the store."""
+    rng = np.random.default_rng([lab.seed, brief.seed])
+    instances = [instances[row] for row in np.sort(rng.permutation(len(instances))[:_MOST_INSTANCES]).tolist()]
+    table = results_table(lab, pair, instances, features)
+    pilot = Pilot.of(table, brief.parent.name)
+    explained = lab.spans([lab.task(algorithm, instance) for algorithm in pair for instance in instances])
+    meter = Meter(brief.max_runs, free=explained)
+    space = SearchSpace(brief.parent, brief.free)
+    repeats = 1 if brief.parent.deterministic else brief.trials
+    trials = Trials(replace(lab, runs=repeats), meter, instances, pilot, space.parent, brief.effort)
+    interest = pilot.interest if brief.guided else np.ones(len(instances))
+    panel = Panel.drawn(interest, repeats, max(brief.max_runs // _PANELS, _LEAST_PANEL), rng)
+    trials.run({space.parent: panel})
+
+    effects = _components(trials, space, model, table, rng) if brief.guided else []
+    suggested = [*_hybrids(model, pair), *map(_helpful_settings, effects)] if brief.guided else []
+    drawn = [space.drawn(rng) for _ in range(_RANDOM_STARTS)]
+    starts = [candidate for settings in suggested + drawn if (candidate := space.candidate(settings))]
+
+    names = _among(model.causes, table)[:_MOST_CAUSES] if brief.guided else []
+    causes = {name: table.features[name].fillna(-math.inf).to_numpy(float) for name in names}
+    tree, progress = _searched(trials, space, panel, starts, causes, rng)
+    return Derivation(tree.branches(), tree.choice.algorithm, names, meter.spent, effects, progress)
+
+
+def _searched(
+    trials: Trials, space: SearchSpace, panel: Panel, starts: list[Candidate], causes: Causes, rng: np.random.Generator
+) -> tuple[Tree, list[Step]]:
+    """If no branch holds, the runs that are left go to the single setting."""
+    allowance = trials.meter.allowance
+    groups = trials.pilot.groups
+    is_testing = rng.permutation(groups.max() + 1)[groups] % _TESTING_EVERY == 0
+    choosing = panel.within(~is_testing)
+    testing = panel.within(is_testing)
+    progress = []
+    if causes and min(len(choosing), len(testing)) >= _LEAST_TESTING:
+        search = Search(trials, space, choosing, rng)
+        single = search.improve(_SINGLE_SHARE * allowance, starts)
+        progress = search.steps
+        tree = Brancher(trials, space, causes, [choosing, testing], rng).tree(single, panel)
+        if tree.cut:
+            return replace(tree, choice=search.best()), progress
+        starts = []
+        if trials.meter.left >= len(testing):
+            trials.run({single: panel})
+    search = Search(trials, space, panel, rng)
+    best = search.simplified(search.improve(allowance - len(panel), starts), allowance)
+    gain = trials.standing(best, panel).gain
+    is_doubtful = gain.value <= _CLEAR_GAIN * gain.error and trials.standing(space.parent, panel).is_affordable
+    return Tree(space.parent if is_doubtful else best), progress + search.steps
+
+
+def _among(names: Sequence[str], table: ResultsTable) -> list[str]:
+    """Those that an algorithm can read before it runs."""
+    return [name for name in names if name in table.features]
+
+
+def _hybrids(model: Explanation, pair: Sequence[Algorithm]) -> list[Settings]:
+    """Both algorithms, and the worse one with the differences that the ablation found to matter most."""
+    if pair[0].method != pair[1].method:
+        return []
+    hybrids: list[Settings] = [algorithm.parameters for algorithm in pair]
+    for shares in [model.ablation.overall, *model.ablation.regions] if model.ablation else []:
+        if shares.better is None:
+            continue
+        better, worse = pair if shares.better == pair[0].name else pair[::-1]
+        settings = worse.parameters
+        for difference in shares.differences[:_MOST_HYBRIDS]:
+            settings = settings | {difference.parameter: better.parameters[difference.parameter]}
+            hybrids.append(settings)
+    return hybrids
+
+
+def _components(
+    trials: Trials, space: SearchSpace, model: Explanation, table: ResultsTable, rng: np.random.Generator
+) -> list[ComponentEffects]:
+    """Each parameter changed alone, on as many instances as a small share of the runs allows."""
+    parent = Restricted(space.parent.algorithm, list(space.spaces))
+    levers = levers_of(parent)
+    count = int(_COMPONENT_SHARE * trials.meter.allowance / max(len(levers), 1))
+    if not levers or count < _LEAST_COMPONENT_INSTANCES:
+        return []
+    rows = rng.permutation(len(table))[: min(count, int(trials.meter.allowance / _PANELS / 2))]
+    rules = [
+        rule for rule in model.rules if {condition.indicator for condition in rule.conditions} <= {*table.features}
     ]
-    branches.append(Branch((), next(choice for choice in choices if choice.name == usual)))
-    return Derived(name, branches, features, [instance.key for instance in instances]), effects
+    regions: Mapping[str, np.ndarray] = {
+        rule.where: rule.covers(table.features.iloc[rows], len(rows)) for rule in [model.overall, *rules]
+    }
+    found = measure_components(trials.lab, parent, [trials.instances[row] for row in rows.tolist()], regions, trials=1)
+    seen = Panel(rows * trials.lab.runs, rows, np.ones(len(rows)))
+    candidates = [space.candidate({lever.parameter: lever.level}) for lever in levers]
+    trials.run({candidate: seen for candidate in candidates if candidate})
+    return [found]
 
 
-class _Race:
-    def __init__(self, lab: Lab, instances: Sequence[ProblemInstance], parents: Sequence[Algorithm]) -> None:
-        self.lab = lab
-        self.instances = instances
-        self.parents = {parent.name: parent for parent in parents}
-        self.known: dict[str, float] = {}
-
-    def merit(self, algorithm: Algorithm) -> float:
-        """Its share of wins against both parents, which is free of the objective's scale."""
-        if algorithm.name not in self.known:
-            table = results_table(self.lab, list((self.parents | {algorithm.name: algorithm}).values()), self.instances)
-            self.known[algorithm.name] = float(
-                np.mean([win_scores(table, algorithm.name, name) for name in self.parents])
-            )
-        return self.known[algorithm.name]
-
-    def best_variant(self, parent: Algorithm) -> Algorithm:
-        best = parent
-        settings: dict[str, Value] = {}
-        for lever in levers_of(parent) * _RACE_ROUNDS:
-            tried = dict(sorted((settings | {lever.parameter: lever.level}).items()))
-            if (variant := parent.variant(tried)) and self.merit(variant) > self.merit(best) + _WORTH_A_CHANGE:
-                best = variant
-                settings = tried
-        return best
+def _helpful_settings(found: ComponentEffects) -> Settings:
+    """Each parameter's most helpful level, all at once."""
+    overall = [effect for effect in found.effects if effect.region == found.effects[0].region]
+    helpful = [effect for effect in overall if effect.loss.change < 0]
+    return {effect.component: effect.level for effect in sorted(helpful, key=lambda effect: -effect.loss.change)}

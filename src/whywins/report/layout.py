@@ -1,7 +1,7 @@
 """What a page shows of each kind of result, and in what order."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, singledispatch
 from typing import Any
 
@@ -17,7 +17,7 @@ from whywins.intervention.ablation_result import Ablation
 from whywins.intervention.claims import Claim
 from whywins.intervention.components import ComponentEffects
 from whywins.intervention.explanation import Explanation
-from whywins.intervention.redesign import Redesign
+from whywins.intervention.redesign import BASELINES, CHANGES, Redesign
 from whywins.intervention.verdicts import Verification
 from whywins.problem.instance import ProblemInstance
 from whywins.report import comparison_figures, model_figures, result_figures
@@ -184,6 +184,16 @@ def _components(found: ComponentEffects) -> Iterator[Block]:
 
 @blocks.register
 def _redesign(redesign: Redesign) -> Iterator[Block]:
+    tables = redesign.brief_tables()
+    caption = "Verdicts, counts and ratios are the redesign's, on common seeds. Intervals allow for groups."
+    yield Block(BASELINES, caption, table=tables[BASELINES])
+    for shares in (found.overall for found in redesign.changes):
+        if shares.better and len(shares.differences) > 1:
+            caption = "From runs of the hybrids between the parent and the variant, with 95% intervals."
+            named = replace(shares, better=redesign.parent if shares.better == redesign.parent else "the variant")
+            yield Block(f"Which change matters: {shares.region}", caption, partial(result_figures.shares_of_gap, named))
+    if CHANGES in tables:
+        yield Block(CHANGES, "Shapley values, and what each change gains alone.", table=tables[CHANGES])
     for part in (redesign.comparison, *redesign.effects):
         yield from blocks(part)
 
@@ -210,7 +220,7 @@ def chapters(result: Findings, title: str = "") -> list[tuple[str, list[str], An
 def summary(result: Any, lines: list[str]) -> str:
     """A chapter's main point, for the head of a page that has several."""
     if isinstance(result, Redesign):
-        lines = lines[len(result.algorithm.rule) + 1 :]
+        return result.verdict()
     if isinstance(result, Verification):
         return " ".join([*result.model.conclusions()[1:3], result.conclusions()[0]])
     return " ".join(lines[:3])

@@ -1,0 +1,56 @@
+"""What each change to the parent contributes, measured by ablation on held-out instances."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from whywins.experiment.lab import Lab
+from whywins.experiment.meter import Meter
+from whywins.intervention.ablation import LEAST_INSTANCES, ablate_pair, differences_between
+from whywins.intervention.ablation_result import Ablation
+from whywins.intervention.derived import Derived
+from whywins.problem.algorithm import Algorithm
+from whywins.problem.instance import ProblemInstance
+from whywins.results.table import ResultsTable
+
+_FRESH_SEEDS = 2**34
+_ENDS = 2  # the parent and the variant
+
+
+def share_gains(
+    lab: Lab, derived: Derived, parent: Algorithm, instances: Sequence[ProblemInstance], table: ResultsTable, runs: int
+) -> tuple[list[Ablation], int]:
+    """An ablation for each branch that changes something, and the runs that they took of those allowed.
+
+    Runs go to the instances on which the scoring showed a difference. Fresh seeds keep that choice from biasing them.
+    """
+    known = table.features[list(derived.needs)].to_dict("index").values()
+    places = np.array([derived.choose(instance, values) for instance, values in zip(instances, known, strict=True)])
+    differs = (table.values[derived.name] != table.values[parent.name]).to_numpy()
+    meter = Meter()
+    lab = replace(lab, seed=lab.seed + _FRESH_SEEDS, meter=meter)
+    ablations = []
+    for place, branch in enumerate(derived.branches):
+        inside = places == place
+        region = f"branch {place + 1}" if len(derived.branches) > 1 else "all instances"
+        share = runs * inside.mean()
+        if LEAST_INSTANCES <= (inside & differs).sum() < inside.sum():
+            inside &= differs
+            region += ", where quality changed"
+        changes = len(differences_between(branch.algorithm, parent))
+        if not changes or min(inside.sum(), share / _ENDS) < LEAST_INSTANCES:
+            continue
+        rows = np.random.default_rng(lab.seed).permutation(np.flatnonzero(inside))[: int(share / _ENDS)]
+        least_hybrids = min(2**changes - _ENDS, 2 * changes)
+        found = ablate_pair(
+            lab.with_runs(int(share / _ENDS / len(rows))),
+            [branch.algorithm, parent],
+            [instances[row] for row in rows.tolist()],
+            table.groups.codes[rows],
+            regions={},
+            allowance=share * least_hybrids / (least_hybrids + _ENDS),
+        )
+        if found:
+            ablations.append(replace(found, overall=replace(found.overall, region=region)))
+    return ablations, meter.spent

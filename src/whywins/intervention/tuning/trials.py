@@ -1,0 +1,167 @@
+"""The runs of every candidate so far, and how each stands against the parent."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from whywins.experiment.lab import Lab, Redo
+from whywins.experiment.meter import Meter
+from whywins.experiment.reading import read_runs
+from whywins.experiment.tasks import Task
+from whywins.intervention.tuning.panel import Panel
+from whywins.intervention.tuning.pilot import CLOCK_TICK, Pilot
+from whywins.intervention.tuning.space import Candidate
+from whywins.problem.instance import ProblemInstance
+from whywins.results.horizons import FAILURE_MARGIN
+
+EFFORT_MARGIN = 1.5  # standard errors kept in hand, so that the limit holds on other instances too
+_CLEARLY = 2  # standard errors
+_FORFEIT = 0.15  # passing the limit by this share forfeits the whole gain
+_CLOCK_SLACK = 1.1  # CPU seconds drift with the load on a machine
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class Mean:
+    value: float
+    error: float
+
+    @classmethod
+    def of(cls, values: np.ndarray, weights: np.ndarray) -> "Mean":
+        if len(values) < 2:
+            return cls(float(values.sum()), math.inf)
+        mean = float(np.average(values, weights=weights))
+        terms = weights * (values - mean) / weights.mean()
+        return cls(mean, float(terms.std(ddof=1)) / math.sqrt(len(values)))
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A gain in quality over the parent, and an effort as a share of what is allowed."""
+
+    gain: Mean
+    effort: Mean
+
+    @property
+    def is_affordable(self) -> bool:
+        return self.effort.value - _CLEARLY * self.effort.error <= 1 + _ROUNDING
+
+    @property
+    def merit(self) -> float:
+        return float(merit(self.gain.value, self.effort.value + EFFORT_MARGIN * self.effort.error))
+
+    @property
+    def rank(self) -> tuple[bool, float]:
+        """Higher is better. Among those that spend too much, the cheapest comes first."""
+        return self.is_affordable, self.merit if self.is_affordable else -self.effort.value
+
+
+def merit(gain: np.ndarray | float, effort: np.ndarray | float) -> np.ndarray:
+    """The gain, less a steep charge for effort beyond the limit."""
+    return gain - np.abs(gain) * np.clip((effort - 1) / _FORFEIT, 0, 1 / _ROUNDING)
+
+
+class Trials:
+    def __init__(
+        self,
+        lab: Lab,
+        meter: Meter,
+        instances: Sequence[ProblemInstance],
+        pilot: Pilot,
+        parent: Candidate,
+        limit: float,
+    ) -> None:
+        """`limit` is the effort allowed, as a multiple of the parent's. The lab's runs are an instance's slots."""
+        self.lab = replace(lab, meter=meter)
+        self.meter = meter
+        self.instances = instances
+        self.pilot = pilot
+        self.parent = parent
+        self.limit = limit if pilot.counts_evaluations else limit * _CLOCK_SLACK
+        self._costs: dict[Candidate, np.ndarray] = {}  # NaN where it has not run, and infinite where it failed
+        self._efforts: dict[Candidate, np.ndarray] = {}
+        self._worst = pilot.worst.copy()
+
+    @property
+    def candidates(self) -> list[Candidate]:
+        return list(self._costs)
+
+    def has_run(self, candidate: Candidate, panel: Panel) -> np.ndarray:
+        return ~np.isnan(self._costs[candidate][panel.slots]) if candidate in self._costs else panel.slots < 0
+
+    def finished(self, panel: Panel) -> list[Candidate]:
+        return [candidate for candidate in self._costs if self.has_run(candidate, panel).all()]
+
+    def run(self, wanted: Mapping[Candidate, Panel]) -> None:
+        needed = [
+            (candidate, slot)
+            for candidate, panel in wanted.items()
+            for slot in panel.slots[~self.has_run(candidate, panel)].tolist()
+        ]
+        if not needed:
+            return
+        costs, efforts = self._results([self._task(candidate, slot) for candidate, slot in needed])
+        for (candidate, slot), cost, effort in zip(needed, costs, efforts, strict=True):
+            if candidate not in self._costs:
+                self._costs[candidate] = np.full(len(self.instances) * self.lab.runs, np.nan)
+                self._efforts[candidate] = self._costs[candidate].copy()
+            row = slot // self.lab.runs
+            self._costs[candidate][slot] = cost
+            self._efforts[candidate][slot] = self.pilot.effort[row] if math.isnan(effort) else effort
+            if math.isfinite(cost):
+                self._worst[row] = np.fmax(self._worst[row], cost)
+
+    def losses(self, candidate: Candidate, panel: Panel) -> np.ndarray:
+        """Only differences between candidates mean anything. A failure is worse than any answer seen."""
+        costs = self._costs[candidate][panel.slots]
+        units = self.pilot.units[panel.rows]
+        worst = np.nan_to_num(self._worst[panel.rows])
+        has_failed = np.isinf(costs)
+        costs = np.where(has_failed, worst + np.maximum(FAILURE_MARGIN * np.abs(worst), units), costs)
+        return costs / units + self.pilot.effort_price * np.where(has_failed, 0, self.efforts(candidate, panel))
+
+    def efforts(self, candidate: Candidate, panel: Panel) -> np.ndarray:
+        return self._efforts[candidate][panel.slots]
+
+    def gain(self, candidate: Candidate, rival: Candidate, panel: Panel) -> Mean:
+        return Mean.of(self.losses(rival, panel) - self.losses(candidate, panel), panel.weights)
+
+    def standing(self, candidate: Candidate, panel: Panel) -> Standing:
+        return self.standing_of(self.losses(candidate, panel), self.efforts(candidate, panel), panel)
+
+    def standing_of(self, losses: np.ndarray, efforts: np.ndarray, panel: Panel) -> Standing:
+        gain = Mean.of(self.losses(self.parent, panel) - losses, panel.weights)
+        ratio = effort_ratio(efforts, self.efforts(self.parent, panel), panel.weights)
+        return Standing(gain, Mean(ratio.value / self.limit, ratio.error / self.limit))
+
+    def _task(self, candidate: Candidate, slot: int) -> Task:
+        row, repeat = divmod(slot, self.lab.runs)
+        task = self.lab.task(candidate.algorithm, self.instances[row])
+        return task._replace(seeds=task.seeds[repeat : repeat + 1])
+
+    def _results(self, tasks: Sequence[Task]) -> tuple[list[float], list[float]]:
+        """The cost and the effort of each run, by the model's budget if it has one."""
+        lab = self.lab
+        spans = lab.spans(tasks)
+        lab.complete(tasks, spans, Redo.WITHOUT_CURVE)
+        stored = read_runs(lab.store, spans, lab.horizon, len(spans))
+        values = stored.facts["value"].to_numpy()
+        if self.pilot.counts_evaluations:
+            efforts = stored.facts["evaluations"].clip(upper=lab.horizon.evaluations)
+        else:
+            efforts = stored.facts["seconds"].clip(upper=lab.horizon.seconds).clip(lower=CLOCK_TICK)
+        if lab.horizon.is_limited:
+            early = stored.curves.until(lab.horizon)
+            was_cut = np.diff(early.starts) < np.diff(stored.curves.starts)
+            values = np.where(was_cut, early.last(early.values), values)
+        costs = np.where(np.isnan(values), np.inf, -values if lab.domain.maximise else values)
+        return costs.tolist(), efforts.tolist()
+
+
+def effort_ratio(own: np.ndarray, other: np.ndarray, weights: np.ndarray) -> Mean:
+    """The ratio of the two totals, either of which may be zero."""
+    usual = float(np.average(other, weights=weights)) + _ROUNDING
+    ratio = (float(np.average(own, weights=weights)) + _ROUNDING) / usual
+    return Mean(ratio, Mean.of(own - ratio * other, weights).error / usual)
