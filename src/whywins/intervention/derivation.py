@@ -22,7 +22,7 @@ from whywins.intervention.tuning.pilot import Pilot
 from whywins.intervention.tuning.search import Search, Step
 from whywins.intervention.tuning.space import Candidate, Restricted, SearchSpace, Settings
 from whywins.intervention.tuning.tree import Causes, Tree
-from whywins.intervention.tuning.trials import Trials
+from whywins.intervention.tuning.trials import CLEARLY, Trials
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.features import Features
 from whywins.problem.instance import ProblemInstance
@@ -30,17 +30,17 @@ from whywins.results.comparison import compare_table
 from whywins.results.table import ResultsTable
 
 _MOST_INSTANCES = 4000
-_PANELS = 20  # the search can afford this many settings on its whole panel
+# A panel takes a twentieth of the runs until it is ample, and a thirtieth beyond.
 _LEAST_PANEL = 8
+_AMPLE_PANEL = 120
 _COMPONENT_SHARE = 0.08  # of the runs
 _LEAST_COMPONENT_INSTANCES = 5
-_SINGLE_SHARE = 0.4  # of the runs, spent on one setting for all before any region is looked at
+_SINGLE_SHARE = 0.33  # of the runs, spent on one setting for all before any region is looked at
 _RANDOM_STARTS = 10
 _MOST_HYBRIDS = 3
 _MOST_CAUSES = 3
 _TESTING_EVERY = 3  # one group in so many tests the branches
 _LEAST_TESTING = 12  # slots; fewer could not show a difference on both sides of a cut
-_CLEAR_GAIN = 2  # standard errors, since the best of many looks better than it is
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,7 +104,7 @@ def derive_variant(
     repeats = 1 if brief.parent.deterministic else brief.trials
     trials = Trials(replace(lab, runs=repeats), meter, instances, pilot, space.parent, brief.effort)
     interest = pilot.interest if brief.guided else np.ones(len(instances))
-    panel = Panel.drawn(interest, repeats, max(brief.max_runs // _PANELS, _LEAST_PANEL), rng)
+    panel = Panel.drawn(interest, repeats, _panel_size(brief.max_runs), rng)
     trials.run({space.parent: panel})
 
     effects = _components(trials, space, model, table, rng) if brief.guided else []
@@ -141,8 +141,12 @@ def _searched(
     search = Search(trials, space, panel, rng)
     best = search.simplified(search.improve(allowance - len(panel), starts), allowance)
     gain = trials.standing(best, panel).gain
-    is_doubtful = gain.value <= _CLEAR_GAIN * gain.error and trials.standing(space.parent, panel).is_affordable
+    is_doubtful = gain.value <= CLEARLY * gain.error and trials.standing(space.parent, panel).is_affordable
     return Tree(space.parent if is_doubtful else best), progress + search.steps
+
+
+def _panel_size(runs: int) -> int:
+    return max(runs // 30, min(runs // 20, _AMPLE_PANEL), _LEAST_PANEL)
 
 
 def _among(names: Sequence[str], table: ResultsTable) -> list[str]:
@@ -175,7 +179,7 @@ def _components(
     count = int(_COMPONENT_SHARE * trials.meter.allowance / max(len(levers), 1))
     if not levers or count < _LEAST_COMPONENT_INSTANCES:
         return []
-    rows = rng.permutation(len(table))[: min(count, int(trials.meter.allowance / _PANELS / 2))]
+    rows = rng.permutation(len(table))[: min(count, _AMPLE_PANEL)]
     rules = [
         rule for rule in model.rules if {condition.indicator for condition in rule.conditions} <= {*table.features}
     ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,12 +11,10 @@ from whywins.intervention.tuning.panel import Panel
 from whywins.intervention.tuning.search import Search
 from whywins.intervention.tuning.space import Candidate, SearchSpace
 from whywins.intervention.tuning.tree import LEAST_IN_A_LEAF, Causes, Planter, Tree
-from whywins.intervention.tuning.trials import Trials
+from whywins.intervention.tuning.trials import CLEARLY, Trials
 
-_PROBE_SHARE = 0.25  # of the runs left, for a first look at both ends of each cause
-_ROUND_SHARES = (0.3, 0.3)  # of the runs left, for each round of searching within the leaves
-_CLEAR_GAIN = 2  # standard errors, for a region's champion to be run everywhere
-_GRADUAL = 3  # leaves; so many suggest that the best setting drifts, and that finer leaves would pay
+_PROBE_SHARE = 0.2  # of the runs left, for a first look at both ends of each cause
+_FINER_SHARE = 0.25  # of the runs then left, for a look at each half of each leaf
 
 
 class Brancher:
@@ -35,29 +34,44 @@ class Brancher:
         """The last tree that passed its test before the runs ran out."""
         tree = Tree(single)
         with suppress(OverAllowance):
-            ends = [end for name in self.causes for end in self._ends(name)]
-            self._search(ends, single, _PROBE_SHARE)
+            self._search([(single, end) for name in self.causes for end in self._ends(name)], _PROBE_SHARE)
             tree = self._tested_tree(single, whole)
-            for number, share in enumerate(_ROUND_SHARES if tree.cut else ()):
-                leaves = [inside for _, inside in tree.leaves(self.causes, self.planter.everywhere)]
-                if number == 0 and tree.cut and len(leaves) >= _GRADUAL:
-                    leaves = [half for inside in leaves for half in self._halves(tree.cut.indicator, inside)]
-                self._search(leaves, single, share)
-                if (finer := self._tested_tree(single, whole)).cut:
-                    tree = finer
-            tree = self.planter.polished(tree, whole)
-        return tree
+            if tree.cut:
+                leaves = tree.leaves(self.causes, self.planter.everywhere)
+                name = tree.cut.indicator
+                self._search([(own, half) for own, inside in leaves for half in self._halves(name, inside)], _FINER_SHARE)
+                finer = self._tested_tree(single, whole)
+                tree = finer if finer.cut else tree
+                tree = self.planter.polished(tree, whole)
+        return self._refined(tree, whole, self.trials.meter.allowance) if tree.cut else tree
 
-    def _search(self, regions: Sequence[np.ndarray], single: Candidate, share: float) -> None:
-        """Each region's champion runs the whole panel, if it clearly beats the single setting at home."""
+    def _search(self, regions: Sequence[tuple[Candidate, np.ndarray]], share: float) -> None:
+        """A region's champion runs the whole panel, if at home it clearly beats the setting that holds the region."""
         meter = self.trials.meter
-        panels = [panel for inside in regions if len(panel := self.choosing.within(inside)) >= LEAST_IN_A_LEAF]
-        allowance = share * meter.left / max(len(panels), 1)
-        for panel in panels:
+        allowance = share * meter.left / max(len(regions), 1)
+        for holder, inside in regions:
+            panel = self.choosing.within(inside)
+            if len(panel) < LEAST_IN_A_LEAF:
+                continue
             champion = Search(self.trials, self.space, panel, self.rng).improve(meter.spent + allowance)
-            gain = self.trials.gain(champion, single, panel)
-            if gain.value > _CLEAR_GAIN * gain.error:
+            gain = self.trials.gain(champion, holder, panel)
+            if gain.value > CLEARLY * gain.error:
                 self.trials.run({champion: self.choosing})
+
+    def _refined(self, tree: Tree, panel: Panel, until: float) -> Tree:
+        """The cuts are settled, and the runs that are left are shared among the leaves."""
+        if (cut := tree.cut) is None:
+            if len(panel) < LEAST_IN_A_LEAF:
+                return tree
+            search = Search(self.trials, self.space, panel, self.rng)
+            return Tree(search.simplified(search.improve(until - len(panel)), until))
+        low, high = self.planter.sides(cut, panel)
+        spent = self.trials.meter.spent
+        low_tree = self._refined(cut.low, low, spent + (until - spent) * len(low) / max(len(panel), 1))
+        high_tree = self._refined(cut.high, high, until)
+        if low_tree == high_tree:
+            return low_tree
+        return replace(tree, cut=replace(cut, low=low_tree, high=high_tree))
 
     def _tested_tree(self, single: Candidate, whole: Panel) -> Tree:
         tree = self.planter.grown(single, self.choosing)

@@ -9,7 +9,7 @@ import numpy as np
 from whywins.intervention.tuning.panel import Panel
 from whywins.intervention.tuning.space import Candidate, SearchSpace, Settings
 from whywins.intervention.tuning.surrogate import Surrogate
-from whywins.intervention.tuning.trials import EFFORT_MARGIN, Mean, Standing, Trials, effort_ratio, merit
+from whywins.intervention.tuning.trials import CLEARLY, EFFORT_MARGIN, Mean, Standing, Trials, effort_ratio, merit
 
 _BATCH = 6  # settings screened between two fits of the surrogate
 _BLOCKS = 12  # a screening takes one such part of the panel
@@ -18,7 +18,7 @@ _LEAST_SEEN = 3  # slots, for a candidate's result to count
 _REFERENCES = 3  # the best finished candidates, whose mean on a slot is what the others are measured from
 _MOST_FITTED = 250
 _POOL = 400
-_SHORTLIST = 100
+_SHORTLIST = 60
 _ELITES = 6
 _RANDOM_SHARE = 0.15
 _LEAST_CHANCE = 0.15  # that a proposal moves a parameter that seems idle
@@ -46,6 +46,8 @@ class Search:
         self.surrogate = Surrogate(space.points([space.parent.settings]).shape[1])
         self.steps: list[Step] = []
         self._estimates: dict[Candidate, Standing] = {}
+        self._ranking: list[Candidate] = []
+        self._ranked_after = -1
 
     def improve(self, until: float, starts: Sequence[Candidate] = ()) -> Candidate:
         """Go on until the meter reads `until`, or nothing is left to try. The parent has run the whole panel."""
@@ -94,12 +96,16 @@ class Search:
         if simpler is None or not self._extend(simpler, len(self.panel), until):
             return candidate
         own = self.trials.standing(simpler, self.panel)
-        is_level = standing.merit - own.merit <= self.trials.gain(simpler, candidate, self.panel).error
+        is_level = standing.merit - own.merit <= CLEARLY * self.trials.gain(simpler, candidate, self.panel).error
         return simpler if own.is_affordable and is_level else candidate
 
     def _ranked(self) -> list[Candidate]:
-        finished = self.trials.finished(self.panel)
-        return sorted(finished, key=lambda candidate: self.trials.standing(candidate, self.panel).rank, reverse=True)
+        """The finished candidates, the best first."""
+        if self._ranked_after != self.trials.count:
+            finished = self.trials.finished(self.panel)
+            self._ranking = sorted(finished, key=lambda one: self.trials.standing(one, self.panel).rank, reverse=True)
+            self._ranked_after = self.trials.count
+        return self._ranking
 
     def _estimate(self, candidates: Sequence[Candidate]) -> dict[Candidate, Standing]:
         """How each would stand on the whole panel, from how it differs from the leaders on the slots that it ran."""
@@ -241,4 +247,4 @@ class Search:
 def _could_beat(estimate: Standing, holder: Standing) -> bool:
     if not holder.is_affordable:
         return estimate.effort.value < holder.effort.value
-    return estimate.is_affordable and estimate.gain.value + 2 * estimate.gain.error > holder.merit
+    return estimate.is_affordable and estimate.gain.value + CLEARLY * estimate.gain.error > holder.merit

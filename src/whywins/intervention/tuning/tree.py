@@ -80,7 +80,7 @@ class Planter:
         """A cut stays if, on these other groups, it beats each of its settings used alone on both sides."""
         if (cut := tree.cut) is None:
             return tree
-        low, high = self._sides(cut, panel)
+        low, high = self.sides(cut, panel)
         cut = replace(
             cut, low=self.tested(cut.low, low, _NESTED_ALPHA), high=self.tested(cut.high, high, _NESTED_ALPHA)
         )
@@ -116,7 +116,7 @@ class Planter:
         high = self._polished(cut.high, slots, inside & ~is_low)
         return replace(tree, cut=replace(cut, low=low, high=high))
 
-    def _sides(self, cut: Cut, panel: Panel) -> tuple[Panel, Panel]:
+    def sides(self, cut: Cut, panel: Panel) -> tuple[Panel, Panel]:
         is_low = self.causes[cut.indicator] <= cut.up_to
         return panel.within(is_low), panel.within(~is_low)
 

@@ -17,7 +17,7 @@ from whywins.problem.instance import ProblemInstance
 from whywins.results.horizons import FAILURE_MARGIN
 
 EFFORT_MARGIN = 1.5  # standard errors kept in hand, so that the limit holds on other instances too
-_CLEARLY = 2  # standard errors
+CLEARLY = 2  # standard errors
 _FORFEIT = 0.15  # passing the limit by this share forfeits the whole gain
 _CLOCK_SLACK = 1.1  # CPU seconds drift with the load on a machine
 _ROUNDING = 1e-9
@@ -46,7 +46,7 @@ class Standing:
 
     @property
     def is_affordable(self) -> bool:
-        return self.effort.value - _CLEARLY * self.effort.error <= 1 + _ROUNDING
+        return self.effort.value - CLEARLY * self.effort.error <= 1 + _ROUNDING
 
     @property
     def merit(self) -> float:
@@ -83,6 +83,7 @@ class Trials:
         self._costs: dict[Candidate, np.ndarray] = {}  # NaN where it has not run, and infinite where it failed
         self._efforts: dict[Candidate, np.ndarray] = {}
         self._worst = pilot.worst.copy()
+        self.count = 0  # of the results held
 
     @property
     def candidates(self) -> list[Candidate]:
@@ -103,6 +104,7 @@ class Trials:
         if not needed:
             return
         costs, efforts = self._results([self._task(candidate, slot) for candidate, slot in needed])
+        self.count += len(needed)
         for (candidate, slot), cost, effort in zip(needed, costs, efforts, strict=True):
             if candidate not in self._costs:
                 self._costs[candidate] = np.full(len(self.instances) * self.lab.runs, np.nan)
