@@ -40,7 +40,6 @@ _RANDOM_STARTS = 10
 _MOST_HYBRIDS = 3
 _MOST_CAUSES = 3
 _TESTING_EVERY = 3  # one group in so many tests the branches
-_LEAST_TESTING = 12  # slots; fewer could not show a difference on both sides of a cut
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -125,21 +124,18 @@ def _searched(
     allowance = trials.meter.allowance
     groups = trials.pilot.groups
     is_testing = rng.permutation(groups.max() + 1)[groups] % _TESTING_EVERY == 0
-    choosing = panel.within(~is_testing)
-    testing = panel.within(is_testing)
+    brancher = Brancher(trials, space, causes, panel, is_testing, np.ones(len(groups), bool), rng)
     progress = []
-    if causes and min(len(choosing), len(testing)) >= _LEAST_TESTING:
-        search = Search(trials, space, choosing, rng)
+    if brancher.can_branch:
+        search = Search(trials, space, brancher.choosing, rng)
         single = search.improve(_SINGLE_SHARE * allowance, starts)
+        trials.run({single: panel})
         progress = search.steps
-        tree = Brancher(trials, space, causes, [choosing, testing], rng).tree(single, panel)
-        if tree.cut:
-            return replace(tree, choice=search.best()), progress
         starts = []
-        if trials.meter.left >= len(testing):
-            trials.run({single: panel})
+        if (tree := brancher.tree(single)).cut:
+            return replace(tree, choice=search.best()), progress
     search = Search(trials, space, panel, rng)
-    best = search.simplified(search.improve(allowance - len(panel), starts), allowance)
+    best = search.finish(allowance, starts)
     gain = trials.standing(best, panel).gain
     is_doubtful = gain.value <= CLEARLY * gain.error and trials.standing(space.parent, panel).is_affordable
     return Tree(space.parent if is_doubtful else best), progress + search.steps

@@ -1,8 +1,7 @@
 """Looking for regions whose best setting differs, and keeping only those that other groups bear out."""
 
-from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,89 +9,97 @@ from whywins.experiment.meter import OverAllowance
 from whywins.intervention.tuning.panel import Panel
 from whywins.intervention.tuning.search import Search
 from whywins.intervention.tuning.space import Candidate, SearchSpace
-from whywins.intervention.tuning.tree import LEAST_IN_A_LEAF, Causes, Planter, Tree
+from whywins.intervention.tuning.tree import LEAST_IN_A_LEAF, NESTED_ALPHA, Causes, Planter, Tree
 from whywins.intervention.tuning.trials import CLEARLY, Trials
+from whywins.results.statistics import ALPHA
 
-_PROBE_SHARE = 0.2  # of the runs left, for a first look at both ends of each cause
-_FINER_SHARE = 0.25  # of the runs then left, for a look at each half of each leaf
+_PROBE_SHARE = 0.2  # of the runs left, for a look at both ends of each cause
+_NESTED_PROBE_SHARE = 0.4
+_LEAST_TESTING = 10  # slots; fewer could not show a difference on both sides of a cut
 
 
+@dataclass(frozen=True)
 class Brancher:
-    """Settings and cuts are chosen on one panel. They are tested on another, which has other groups."""
+    """Settings and cuts are chosen on some groups, and tested on the others."""
 
-    def __init__(
-        self, trials: Trials, space: SearchSpace, causes: Causes, panels: Sequence[Panel], rng: np.random.Generator
-    ) -> None:
-        self.trials = trials
-        self.space = space
-        self.causes = causes
-        self.choosing, self.testing = panels
-        self.rng = rng
-        self.planter = Planter(trials, causes)
+    trials: Trials
+    space: SearchSpace
+    causes: Causes
+    panel: Panel
+    is_testing: np.ndarray  # for each instance
+    inside: np.ndarray  # the instances of the region at hand
+    rng: np.random.Generator
 
-    def tree(self, single: Candidate, whole: Panel) -> Tree:
+    @property
+    def whole(self) -> Panel:
+        return self.panel.within(self.inside)
+
+    @property
+    def choosing(self) -> Panel:
+        return self.whole.within(~self.is_testing)
+
+    @property
+    def testing(self) -> Panel:
+        return self.whole.within(self.is_testing)
+
+    @property
+    def can_branch(self) -> bool:
+        return bool(self.causes) and min(len(self.choosing), len(self.testing)) >= _LEAST_TESTING
+
+    def tree(self, single: Candidate) -> Tree:
+        """If no cut holds, the runs that are left stay unspent."""
+        until = self.trials.meter.allowance
+        tree = self._split(single, _PROBE_SHARE * self.trials.meter.left, ALPHA)
+        return self._refined(tree, until, may_split=True) if tree.cut else tree
+
+    def _split(self, holder: Candidate, allowance: float, alpha: float) -> Tree:
         """The last tree that passed its test before the runs ran out."""
-        tree = Tree(single)
+        planter = Planter(self.trials, self.causes, self.inside)
+        tree = Tree(holder)
         with suppress(OverAllowance):
-            self._search([(single, end) for name in self.causes for end in self._ends(name)], _PROBE_SHARE)
-            tree = self._tested_tree(single, whole)
-            if tree.cut:
-                leaves = tree.leaves(self.causes, self.planter.everywhere)
-                name = tree.cut.indicator
-                self._search([(own, half) for own, inside in leaves for half in self._halves(name, inside)], _FINER_SHARE)
-                finer = self._tested_tree(single, whole)
-                tree = finer if finer.cut else tree
-                tree = self.planter.polished(tree, whole)
-        return self._refined(tree, whole, self.trials.meter.allowance) if tree.cut else tree
+            self._probe(holder, allowance)
+            grown = planter.grown(holder, self.choosing)
+            if grown.cut is None:
+                return tree
+            self.trials.run(dict.fromkeys(grown.choices(), self.testing))
+            tested = planter.tested(grown, self.testing, alpha)
+            if tested.cut and planter.standing(tested, self.whole).rank > planter.standing(tree, self.whole).rank:
+                tree = tested
+                tree = planter.polished(tree, self.whole)
+        return tree
 
-    def _search(self, regions: Sequence[tuple[Candidate, np.ndarray]], share: float) -> None:
-        """A region's champion runs the whole panel, if at home it clearly beats the setting that holds the region."""
-        meter = self.trials.meter
-        allowance = share * meter.left / max(len(regions), 1)
-        for holder, inside in regions:
-            panel = self.choosing.within(inside)
-            if len(panel) < LEAST_IN_A_LEAF:
-                continue
-            champion = Search(self.trials, self.space, panel, self.rng).improve(meter.spent + allowance)
-            gain = self.trials.gain(champion, holder, panel)
+    def _probe(self, holder: Candidate, allowance: float) -> None:
+        """The champion of each end runs the whole region, if at home it clearly beats the holder."""
+        ends = [self.choosing.within(end) for name in self.causes for end in self._ends(name)]
+        ends = [end for end in ends if LEAST_IN_A_LEAF <= len(end) < len(self.choosing)]
+        for end in ends:
+            until = min(self.trials.meter.spent + allowance / len(ends), self.trials.meter.allowance)
+            champion = Search(self.trials, self.space, end, self.rng).improve(until)
+            gain = self.trials.gain(champion, holder, end)
             if gain.value > CLEARLY * gain.error:
                 self.trials.run({champion: self.choosing})
 
-    def _refined(self, tree: Tree, panel: Panel, until: float) -> Tree:
-        """The cuts are settled, and the runs that are left are shared among the leaves."""
-        if (cut := tree.cut) is None:
-            if len(panel) < LEAST_IN_A_LEAF:
-                return tree
-            search = Search(self.trials, self.space, panel, self.rng)
-            return Tree(search.simplified(search.improve(until - len(panel)), until))
-        low, high = self.planter.sides(cut, panel)
+    def _refined(self, tree: Tree, until: float, may_split: bool) -> Tree:
+        """The runs that are left are shared among the leaves. Each may be cut once more, and is then tuned."""
         spent = self.trials.meter.spent
-        low_tree = self._refined(cut.low, low, spent + (until - spent) * len(low) / max(len(panel), 1))
-        high_tree = self._refined(cut.high, high, until)
+        if tree.cut is None and may_split and self.can_branch and until > spent:
+            tree = self._split(tree.choice, _NESTED_PROBE_SHARE * (until - spent), NESTED_ALPHA)
+            return self._refined(tree, until, may_split=False)
+        if (cut := tree.cut) is None:
+            if len(self.whole) < LEAST_IN_A_LEAF:
+                return tree
+            return Tree(Search(self.trials, self.space, self.whole, self.rng).finish(until))
+        is_low = self.causes[cut.indicator] <= cut.up_to
+        low = replace(self, inside=self.inside & is_low)
+        high = replace(self, inside=self.inside & ~is_low)
+        low_tree = low._refined(cut.low, spent + (until - spent) * len(low.whole) / max(len(self.whole), 1), may_split)
+        high_tree = high._refined(cut.high, until, may_split)
         if low_tree == high_tree:
             return low_tree
         return replace(tree, cut=replace(cut, low=low_tree, high=high_tree))
 
-    def _tested_tree(self, single: Candidate, whole: Panel) -> Tree:
-        tree = self.planter.grown(single, self.choosing)
-        if tree.cut is None:
-            return tree
-        self.trials.run(dict.fromkeys(_settings_of(tree), self.testing))
-        tree = self.planter.tested(tree, self.testing)
-        own = self.trials.standing_of(self.planter.losses(tree, whole), self.planter.efforts(tree, whole), whole)
-        return tree if own.rank > self.trials.standing(single, whole).rank else Tree(single)
-
     def _ends(self, name: str) -> list[np.ndarray]:
-        """The lowest and the highest third of the instances."""
+        """The lowest and the highest third of the region."""
         values = self.causes[name]
         low, high = np.quantile(values[self.choosing.rows], [1 / 3, 2 / 3], method="nearest")
-        ends = [values <= low, values >= high] if low < high else [values < low, values == low, values > low]
-        return [end for end in ends if not end.all()]
-
-    def _halves(self, name: str, inside: np.ndarray) -> list[np.ndarray]:
-        is_low = self.causes[name] <= np.quantile(self.causes[name][inside], 0.5, method="lower")
-        return [inside & is_low, inside & ~is_low]
-
-
-def _settings_of(tree: Tree) -> list[Candidate]:
-    return [tree.choice, *(_settings_of(tree.cut.low) + _settings_of(tree.cut.high) if tree.cut else [])]
+        return [values <= low, values >= high] if low < high else [values < low, values == low, values > low]

@@ -61,6 +61,10 @@ class Search:
         self._fit()
         return self.best()
 
+    def finish(self, until: float, starts: Sequence[Candidate] = ()) -> Candidate:
+        """The best setting, with runs kept back to try it without its idle changes."""
+        return self._simplified(self.improve(until - len(self.panel), starts), until)
+
     def best(self) -> Candidate:
         """Among the finished. Where their own runs cannot part them, the trials of their neighbours do."""
         ranked = self._ranked()
@@ -83,7 +87,7 @@ class Search:
         ]
         return level[int(np.argmax(merits))]
 
-    def simplified(self, candidate: Candidate, until: float) -> Candidate:
+    def _simplified(self, candidate: Candidate, until: float) -> Candidate:
         """Without the changes that do nothing, if a trial bears that out."""
         standing = self.trials.standing(candidate, self.panel)
         settings = candidate.settings

@@ -10,15 +10,15 @@ from whywins.causal.variables import round_between
 from whywins.intervention.derived import Branch
 from whywins.intervention.tuning.panel import Panel
 from whywins.intervention.tuning.space import Candidate
-from whywins.intervention.tuning.trials import Trials
-from whywins.results.statistics import ALPHA, mean_test
+from whywins.intervention.tuning.trials import Standing, Trials
+from whywins.results.statistics import mean_test
 
 Causes = Mapping[str, np.ndarray]  # each instance's value; a missing one is minus infinity
 LEAST_IN_A_LEAF = 6  # slots
 _DEPTH = 3
 _LEAF_PRICE = 0.01  # of what choosing for each slot would gain
 _EFFORT_SLACK = 1.05  # in one leaf; the whole tree is held to the limit itself
-_NESTED_ALPHA = 0.2  # two-sided, and needed on both sides of a cut, once the first cut has passed
+NESTED_ALPHA = 0.2  # two-sided, and needed on both sides of a cut, once the first cut has passed
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,10 @@ class Tree:
         yield from cut.low.leaves(causes, inside & is_low)
         yield from cut.high.leaves(causes, inside & ~is_low)
 
+    def choices(self) -> list[Candidate]:
+        """Those of every node, since any may become a leaf."""
+        return [self.choice, *(self.cut.low.choices() + self.cut.high.choices() if self.cut else [])]
+
     def branches(self, limits: Mapping[str, float] | None = None) -> list[Branch]:
         """Low sides come first, so only upper limits need stating."""
         limits = limits or {}
@@ -55,42 +59,41 @@ class Tree:
 class Planter:
     """Grows, tests and trims trees on the runs made so far."""
 
-    def __init__(self, trials: Trials, causes: Causes) -> None:
+    def __init__(self, trials: Trials, causes: Causes, inside: np.ndarray) -> None:
         self.trials = trials
         self.causes = causes
-        self.everywhere = np.ones(len(trials.instances), bool)
+        self.inside = inside
 
     def parts(self, tree: Tree, panel: Panel) -> list[tuple[Candidate, np.ndarray]]:
         """Each leaf's choice, with its slots as a mask over the panel."""
-        return [(choice, inside[panel.rows]) for choice, inside in tree.leaves(self.causes, self.everywhere)]
+        return [(choice, inside[panel.rows]) for choice, inside in tree.leaves(self.causes, self.inside)]
 
     def losses(self, tree: Tree, panel: Panel) -> np.ndarray:
         parts = self.parts(tree, panel)
         return np.select([mask for _, mask in parts], [self.trials.losses(choice, panel) for choice, _ in parts])
 
-    def efforts(self, tree: Tree, panel: Panel) -> np.ndarray:
+    def standing(self, tree: Tree, panel: Panel) -> Standing:
         parts = self.parts(tree, panel)
-        return np.select([mask for _, mask in parts], [self.trials.efforts(choice, panel) for choice, _ in parts])
+        efforts = np.select([mask for _, mask in parts], [self.trials.efforts(choice, panel) for choice, _ in parts])
+        return self.trials.standing_of(self.losses(tree, panel), efforts, panel)
 
     def grown(self, single: Candidate, panel: Panel) -> Tree:
         grower = _Grower(self.trials, self.causes, single, panel)
         return replace(grower.grow(np.arange(len(panel)), _DEPTH)[0], choice=single)
 
-    def tested(self, tree: Tree, panel: Panel, alpha: float = ALPHA) -> Tree:
+    def tested(self, tree: Tree, panel: Panel, alpha: float) -> Tree:
         """A cut stays if, on these other groups, it beats each of its settings used alone on both sides."""
         if (cut := tree.cut) is None:
             return tree
-        low, high = self.sides(cut, panel)
-        cut = replace(
-            cut, low=self.tested(cut.low, low, _NESTED_ALPHA), high=self.tested(cut.high, high, _NESTED_ALPHA)
-        )
+        low, high = self._sides(cut, panel)
+        cut = replace(cut, low=self.tested(cut.low, low, NESTED_ALPHA), high=self.tested(cut.high, high, NESTED_ALPHA))
         tree = replace(tree, cut=cut)
         rivals = dict.fromkeys([tree.choice, *(choice for choice, _ in self.parts(tree, panel))])
         return tree if all(self._beats(tree, rival, panel, alpha) for rival in rivals) else Tree(tree.choice)
 
     def polished(self, tree: Tree, panel: Panel) -> Tree:
         """The same settings, with each cut placed by all of these slots and by the instances nearest to it."""
-        return self._polished(tree, panel.slots, self.everywhere)
+        return self._polished(tree, panel.slots, self.inside)
 
     def _polished(self, tree: Tree, slots: np.ndarray, inside: np.ndarray) -> Tree:
         if (cut := tree.cut) is None:
@@ -116,7 +119,7 @@ class Planter:
         high = self._polished(cut.high, slots, inside & ~is_low)
         return replace(tree, cut=replace(cut, low=low, high=high))
 
-    def sides(self, cut: Cut, panel: Panel) -> tuple[Panel, Panel]:
+    def _sides(self, cut: Cut, panel: Panel) -> tuple[Panel, Panel]:
         is_low = self.causes[cut.indicator] <= cut.up_to
         return panel.within(is_low), panel.within(~is_low)
 
