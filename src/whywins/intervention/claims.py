@@ -104,7 +104,9 @@ class Claim:
 
     def sentence(self) -> str:
         if self.is_cleared:
-            return f"Cleared: {self.variable} does not change who wins. Observed {self.change_text()} points."
+            return (
+                f"Cleared: {self.variable} has little or no effect on who wins. Observed {self.change_text()} points."
+            )
         if self.interval is None:
             return f"{self.verdict.capitalize()}: {self.claim}. {self.note}"
         size = f" The effect is {self.size} than predicted." if self.size in ("smaller", "larger") else ""

@@ -134,7 +134,7 @@ class Explanation(CausalModel):
         if refuted := [claim.variable for claim in self.claims if claim.verdict_text == REFUTED]:
             lines.append(f"Refuted by experiment, and left out of the causes and the rules: {listing(refuted)}.")
         if cleared := [f"{claim.variable}, {claim.change_text()} points" for claim in self.claims if claim.is_cleared]:
-            lines.append(f"Cleared by experiment, since who wins does not change: {'; '.join(cleared)}.")
+            lines.append(f"Cleared by experiment, with little or no effect on who wins: {'; '.join(cleared)}.")
         undecided = [claim for claim in self.claims if claim.verdict == INCONCLUSIVE]
         lines += [
             f"Undecided: {claim.variable}. {claim.note}"
