@@ -183,7 +183,7 @@ def _components(
         rule.where: rule.covers(table.features.iloc[rows], len(rows)) for rule in [model.overall, *rules]
     }
     found = measure_components(trials.lab, parent, [trials.instances[row] for row in rows.tolist()], regions, trials=1)
-    seen = Panel(rows * trials.lab.runs, rows, np.ones(len(rows)))
+    seen = Panel.even(rows * trials.lab.runs, trials.lab.runs)
     candidates = [space.candidate({lever.parameter: lever.level}) for lever in levers]
     trials.run({candidate: seen for candidate in candidates if candidate})
     return [found]

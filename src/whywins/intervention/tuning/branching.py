@@ -15,6 +15,8 @@ from whywins.results.statistics import ALPHA
 
 _PROBE_SHARE = 0.2  # of the runs left, for a look at both ends of each cause
 _NESTED_PROBE_SHARE = 0.4
+_AMPLE_TESTING = 100  # slots
+_TESTING_SHARE = 0.3  # the most, of the runs left
 _LEAST_TESTING = 10  # slots; fewer could not show a difference on both sides of a cut
 
 
@@ -61,12 +63,24 @@ class Brancher:
             grown = planter.grown(holder, self.choosing)
             if grown.cut is None:
                 return tree
-            self.trials.run(dict.fromkeys(grown.choices(), self.testing))
-            tested = planter.tested(grown, self.testing, alpha)
+            testing = self._ample_testing(len(set(grown.choices())))
+            self.trials.run(dict.fromkeys(grown.choices(), testing))
+            tested = planter.tested(grown, testing, alpha)
             if tested.cut and planter.standing(tested, self.whole).rank > planter.standing(tree, self.whole).rank:
                 tree = tested
                 tree = planter.polished(tree, self.whole)
         return tree
+
+    def _ample_testing(self, settings: int) -> Panel:
+        """A small panel is filled up with the other instances of its groups, and then with further seeds."""
+        size = int(min(_AMPLE_TESTING, _TESTING_SHARE * self.trials.meter.left / settings))
+        if len(self.testing) >= size:
+            return self.testing
+        repeats = self.trials.lab.runs
+        rows = self.rng.permutation(np.flatnonzero(self.inside & self.is_testing))
+        others = (rows * repeats + np.arange(repeats)[:, None]).ravel()
+        slots = np.concatenate([self.testing.slots, others[~np.isin(others, self.testing.slots)]])
+        return Panel.even(slots[:size], repeats)
 
     def _probe(self, holder: Candidate, allowance: float) -> None:
         """The champion of each end runs the whole region, if at home it clearly beats the holder."""

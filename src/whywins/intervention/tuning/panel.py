@@ -23,6 +23,10 @@ class Panel:
         rows = slots // repeats
         return cls(slots, rows, 1 / np.minimum(threshold * interest[rows], repeats))
 
+    @classmethod
+    def even(cls, slots: np.ndarray, repeats: int) -> "Panel":
+        return cls(slots, slots // repeats, np.ones(len(slots)))
+
     def __len__(self) -> int:
         return len(self.slots)
 

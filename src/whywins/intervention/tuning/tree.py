@@ -103,8 +103,7 @@ class Planter:
         place = int((values[rows] <= cut.up_to).sum())
         nearest = rows[max(place - 2 * LEAST_IN_A_LEAF, 0) : place + 2 * LEAST_IN_A_LEAF]
         repeats = self.trials.lab.runs
-        used = np.union1d(slots, nearest * repeats)
-        panel = Panel(used, used // repeats, np.ones(len(used))).within(inside)
+        panel = Panel.even(np.union1d(slots, nearest * repeats), repeats).within(inside)
         for side in (cut.low, cut.high):
             for choice, mask in self.parts(side, panel):
                 self.trials.run({choice: panel.part(mask)})
