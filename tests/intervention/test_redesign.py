@@ -61,7 +61,7 @@ def test_no_branches_where_the_best_setting_is_the_same_and_effort_is_held(flat)
 def test_effort_may_be_set_and_parameters_kept(flat):
     model, store = flat
     options = {"keep": "turn", "max_runs": 400, "store": store, "replace": True}
-    generous = settings(whywins.redesign(model, "two", effort=4, **options))
+    generous = settings(whywins.redesign(model, "two", effort=np.inf, **options))
     assert (generous["turn"], generous["work"]) == (0.3, 40)
     assert settings(whywins.redesign(model, "two", effort=0.5, **options))["work"] == 5
     assert "the search adds nothing" in whywins.redesign(model, "two", **options).conclusions()[0]

@@ -21,7 +21,7 @@ from whywins.intervention.tuning.panel import Panel
 from whywins.intervention.tuning.pilot import Pilot
 from whywins.intervention.tuning.search import Search, Step
 from whywins.intervention.tuning.space import Candidate, Restricted, SearchSpace, Settings
-from whywins.intervention.tuning.tree import Causes, Tree
+from whywins.intervention.tuning.tree import Tree
 from whywins.intervention.tuning.trials import CLEARLY, Trials
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.features import Features
@@ -59,7 +59,7 @@ class Brief:
 class Derivation:
     branches: list[Branch]
     single: Algorithm  # the best for all instances alike
-    causes: list[str]  # those that a branch might have read
+    causes: list[str]  # those on which branches were tried
     runs: int = 0
     effects: list[ComponentEffects] = field(default_factory=list)
     progress: list[Step] = field(default_factory=list)
@@ -68,7 +68,7 @@ class Derivation:
 def derive_switch(
     lab: Lab, model: Explanation, pair: Sequence[Algorithm], instances: Sequence[ProblemInstance], features: Features
 ) -> Derivation:
-    """The pair's regions, learned again on these instances from the model's causes, or else from what its rules read."""
+    """The pair's regions, learned again on these instances from the model's causes, or else its rules' indicators."""
     table = results_table(lab, pair, instances, features)
     names = _among(model.causes, table) or _among(indicators_of(model.rules), table)
     a, b = table.algorithms
@@ -113,32 +113,31 @@ def derive_variant(
 
     names = _among(model.causes, table)[:_MOST_CAUSES] if brief.guided else []
     causes = {name: table.features[name].fillna(-math.inf).to_numpy(float) for name in names}
-    tree, progress = _searched(trials, space, panel, starts, causes, rng)
-    return Derivation(tree.branches(), tree.choice.algorithm, names, meter.spent, effects, progress)
+    is_testing = rng.permutation(len(table.groups))[pilot.groups] % _TESTING_EVERY == 0
+    brancher = Brancher(trials, space, causes, panel, is_testing, np.ones(len(instances), bool), rng)
+    tree, progress = _searched(brancher, starts)
+    tried = names if brancher.can_branch else []
+    return Derivation(tree.branches(), tree.choice.algorithm, tried, meter.spent, effects, progress)
 
 
-def _searched(
-    trials: Trials, space: SearchSpace, panel: Panel, starts: list[Candidate], causes: Causes, rng: np.random.Generator
-) -> tuple[Tree, list[Step]]:
+def _searched(brancher: Brancher, starts: list[Candidate]) -> tuple[Tree, list[Step]]:
     """If no branch holds, the runs that are left go to the single setting."""
-    allowance = trials.meter.allowance
-    groups = trials.pilot.groups
-    is_testing = rng.permutation(groups.max() + 1)[groups] % _TESTING_EVERY == 0
-    brancher = Brancher(trials, space, causes, panel, is_testing, np.ones(len(groups), bool), rng)
+    trials = brancher.trials
+    panel = brancher.panel
     progress = []
     if brancher.can_branch:
-        search = Search(trials, space, brancher.choosing, rng)
-        single = search.improve(_SINGLE_SHARE * allowance, starts)
+        search = Search(trials, brancher.space, brancher.choosing, brancher.rng)
+        single = search.improve(_SINGLE_SHARE * trials.meter.allowance, starts)
         trials.run({single: panel})
         progress = search.steps
         starts = []
         if (tree := brancher.tree(single)).cut:
             return replace(tree, choice=search.best()), progress
-    search = Search(trials, space, panel, rng)
-    best = search.finish(allowance, starts)
+    search = Search(trials, brancher.space, panel, brancher.rng)
+    best = search.finish(trials.meter.allowance, starts)
     gain = trials.standing(best, panel).gain
-    is_doubtful = gain.value <= CLEARLY * gain.error and trials.standing(space.parent, panel).is_affordable
-    return Tree(space.parent if is_doubtful else best), progress + search.steps
+    is_doubtful = gain.value <= CLEARLY * gain.error and trials.standing(trials.parent, panel).is_affordable
+    return Tree(trials.parent if is_doubtful else best), progress + search.steps
 
 
 def _panel_size(runs: int) -> int:

@@ -26,7 +26,7 @@ class Redesign(Findings):
     algorithm: Derived
     parent: str
     is_switch: bool
-    causes: list[str]  # those that a branch might have read
+    causes: list[str]  # those on which branches were tried
     effort: float  # the most allowed, as a multiple of the parent's
     baselines: list[Baseline]
     changes: list[Ablation]
@@ -122,7 +122,10 @@ class Redesign(Findings):
             return [f"The best single setting is {self._baseline(SINGLE).name}."]
         if self.causes:
             return [f"It might have branched on {listing(self.causes)}, but no other choice held up in any region."]
-        return ["It had no cause to branch on that can be read cheaply before a run."]
+        return [
+            "No branch was tried. That takes a cause from the model that can be read cheaply before a run, and "
+            "enough runs and groups to test it."
+        ]
 
     def _shares(self) -> list[str]:
         if self.is_switch or self._is_parent:

@@ -20,6 +20,7 @@ EFFORT_MARGIN = 1.5  # standard errors kept in hand, so that the limit holds on 
 CLEARLY = 2  # standard errors
 _FORFEIT = 0.15  # passing the limit by this share forfeits the whole gain
 _CLOCK_SLACK = 1.1  # CPU seconds drift with the load on a machine
+_NO_LIMIT = 1e9  # finite, so that a share of it has a logarithm
 _ROUNDING = 1e-9
 
 
@@ -60,7 +61,7 @@ class Standing:
 
 def merit(gain: np.ndarray | float, effort: np.ndarray | float) -> np.ndarray:
     """The gain, less a steep charge for effort beyond the limit."""
-    return gain - np.abs(gain) * np.clip((effort - 1) / _FORFEIT, 0, 1 / _ROUNDING)
+    return gain - np.abs(gain) * np.clip((effort - 1) / _FORFEIT, 0, None)
 
 
 class Trials:
@@ -79,7 +80,7 @@ class Trials:
         self.instances = instances
         self.pilot = pilot
         self.parent = parent
-        self.limit = limit if pilot.counts_evaluations else limit * _CLOCK_SLACK
+        self.limit = min(limit, _NO_LIMIT) * (1 if pilot.counts_evaluations else _CLOCK_SLACK)
         self._costs: dict[Candidate, np.ndarray] = {}  # NaN where it has not run, and infinite where it failed
         self._efforts: dict[Candidate, np.ndarray] = {}
         self._worst = pilot.worst.copy()
