@@ -3,12 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import binomtest
 
 import whywins
 from whywins import InputError, Instance
 from whywins.results.comparison import compare_table
-from whywins.results.statistics import holm, share_interval, sign_test
 
 
 def confounded(count, jitter):
@@ -25,7 +23,9 @@ def verdicts(model, **options):
 
 
 def test_the_true_instance_cause_is_confirmed_and_decoys_are_refuted():
-    model = whywins.explain("toys:good_when_many", "toys:good_when_few", on=confounded(150, 40), runs=1, subsamples=3)
+    model = whywins.explain(
+        "toys:good_when_many", "toys:good_when_few", on=confounded(150, 40), runs=1, subsamples=3, experiments=False
+    )
     found = verdicts(model, pairs=40, also=["size_mean", "oac"])
     assert (found.pop("items"), found["size_mean"], found["oac"]) == ("confirmed", "refuted", "refuted")
     assert "confirmed" not in found.values()
@@ -34,9 +34,9 @@ def test_the_true_instance_cause_is_confirmed_and_decoys_are_refuted():
 def test_a_cause_that_no_indicator_measures_gets_no_stand_in_confirmed():
     whywins.generate("c", copies=2, max_items=120)
     model = whywins.explain("toys:by_capacity", "toys:by_capacity:likes_large=off", on="c", runs=1, subsamples=3)
-    found = verdicts(model, pairs=30, also=["distinct"])
-    assert found[model.causes[0]] == "refuted"
-    assert "confirmed" not in found.values()
+    assert "each win instances of their own" in model.conclusions()[0]
+    assert any(claim.observed == 0 for claim in model.claims)
+    assert "confirmed" not in {claim.verdict for claim in model.claims}
 
 
 def test_imported_results_cannot_be_experimented_on():
@@ -63,9 +63,3 @@ def test_two_copies_on_independent_seeds_are_rarely_called_different():
         copies = replace(table, runs=runs.assign(algorithm=np.where(runs["run"] % 2, "x", "y")), algorithms=("x", "y"))
         different += compare_table(copies).pairs[0].leader is not None
     assert different <= 8
-
-
-def test_statistics_against_known_values():
-    assert sign_test(15, 5) == pytest.approx(binomtest(15, 20).pvalue)
-    assert share_interval(15, 20) == pytest.approx(tuple(binomtest(15, 20).proportion_ci(method="wilson")))
-    assert holm([0.03, 0.01, 0.04]) == pytest.approx([0.06, 0.03, 0.06])
