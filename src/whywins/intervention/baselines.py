@@ -63,7 +63,7 @@ class Baseline:
         title = titles.get(self.role, self.name)
         effort = "" if self.effort_ratio is None else f" at {_effort_text(self.effort_ratio)}"
         if self.quality == LEVEL:
-            wins = ", though it wins more instances" if self.beaten else ""
+            wins = f", but beats it by {self.wins:,} wins to {self.losses:,}" if self.beaten else ""
             return f"is no better than {title} on quality{effort}{wins}"
         return f"{'beats' if self.quality == BETTER else 'loses to'} {title} on quality{effort}"
 
