@@ -123,7 +123,8 @@ class _Campaign:
 
     def _test_unclaimed_knobs(self) -> None:
         """With runs to spare, these are cleared, or found to be causes that observation missed."""
-        names = self.trials.distinct(self.trials.unclaimed_knobs())
+        features = self.subject.table.features
+        names = self.trials.distinct([name for name in self.trials.unclaimed_knobs() if features[name].nunique() > 1])
         pairs = min(self._affordable(names, _UNCLAIMED_SHARE), _PAIRS)
         if not names or pairs < _LEAST_PAIRS_TO_CLEAR:
             return
