@@ -19,7 +19,7 @@ def test_rotation_is_established_and_the_shift_is_cleared():
     hard_and_small = {"conditioning": [1e5], "dimension": [4]}
     whywins.generate("c", problem=Ellipsoids(), count=60, knobs=hard_and_small, jobs=1)
     solvers = {"diagonal": partial(cma, matrix="diagonal"), "full": cma}
-    model = whywins.explain(solvers, on="c", runs=1, max_runs=400, subsamples=3, jobs=1)
+    model = whywins.explain(solvers, on="c", runs=1, max_runs=900, subsamples=3, jobs=1)
     claims = {claim.variable: claim for claim in model.claims}
     assert model.evidence == {"rotation": "experiment"}
     assert claims["rotation"].observed < 0

@@ -62,9 +62,10 @@ class Baseline:
         titles = {PARENT: f"its parent {self.name}", SINGLE: f"the {SINGLE}", CONTAINED: f"{self.name} alone"}
         title = titles.get(self.role, self.name)
         effort = "" if self.effort_ratio is None else f" at {_effort_text(self.effort_ratio)}"
+        if self.quality == LEVEL and self.beaten:
+            return f"beats {title} by {self.wins:,} wins to {self.losses:,} (not on mean quality){effort}"
         if self.quality == LEVEL:
-            wins = f", but beats it by {self.wins:,} wins to {self.losses:,}" if self.beaten else ""
-            return f"is no better than {title} on quality{effort}{wins}"
+            return f"is no better than {title} on quality{effort}"
         return f"{'beats' if self.quality == BETTER else 'loses to'} {title} on quality{effort}"
 
 
