@@ -222,7 +222,7 @@ class _Sharer:
             gap=float(gap.mean()),
             gap_interval=mean_interval(gap, groups=groups),
             differences=sorted(differences, key=lambda difference: -difference.change),
-            stand_in=low > 1 + _OVERLAP,
+            stand_in=low > 1 + _OVERLAP and sum((difference.alone or 0) > _OVERLAP for difference in differences) > 1,
             need_each_other=high < 1 - _OVERLAP,
             rivals=[differences[place].setting for place in _rivals(saved, groups)] if clear else [],
         )
