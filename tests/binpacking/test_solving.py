@@ -150,7 +150,7 @@ def test_table_2_of_sim_hart_and_paechter(classic):
 
 def test_proofs_agree_with_the_published_optima(classic):
     chosen = whywins.instances("classic:bin1data", classic)[:120]
-    whywins.import_instances(chosen, "unknown")
+    whywins.import_instances([Instance(each.weights, each.capacity, each.name) for each in chosen], "unknown")
     before = whywins.compare("ffd", "djt", on="unknown").to_dict()
     assert before["against"] == "bound"
     assert "against a lower bound" in before["conclusions"][-1]

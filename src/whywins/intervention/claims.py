@@ -27,19 +27,27 @@ class Change:
     observed: float
     interval: Interval
     pairs: int
+    sensitivity: float = 1.0  # the share of a change in the model's own wins that this experiment's runs would show
 
     @classmethod
-    def of(cls, changes: np.ndarray, alpha: float, groups: np.ndarray | None = None) -> "Change":
+    def of(
+        cls, changes: np.ndarray, alpha: float, groups: np.ndarray | None = None, sensitivity: float = 1.0
+    ) -> "Change":
         low, high = mean_interval(padded(changes), alpha)
         if groups is not None:
             grouped_low, grouped_high = mean_interval(changes, alpha, groups=groups)
             low, high = min(low, grouped_low), max(high, grouped_high)
         observed = float(changes.mean())
-        return cls(observed, (max(min(low, observed), -1.0), min(max(high, observed), 1.0)), len(changes))
+        return cls(observed, (max(min(low, observed), -1.0), min(max(high, observed), 1.0)), len(changes), sensitivity)
 
     @property
     def is_clear(self) -> bool:
         return self.interval[0] * self.interval[1] > 0
+
+    @property
+    def with_all_runs(self) -> np.ndarray:
+        """The interval on the model's scale, where noise hides fewer wins."""
+        return np.array(self.interval) / self.sensitivity
 
     def text(self) -> str:
         low, high = (100 * end for end in self.interval)
@@ -48,9 +56,9 @@ class Change:
     def rules_out(self, predicted: float) -> bool:
         """Whether the effect is shown to be absent or reversed. With no prediction, it must be absent both ways."""
         if abs(predicted) < LEAST_CHANGE:
-            return max(map(abs, self.interval)) < _MOST_NEGLIGIBLE and not self.is_clear
+            return bool(np.abs(self.with_all_runs).max() < _MOST_NEGLIGIBLE) and not self.is_clear
         negligible = min(max(LEAST_CHANGE, _NEGLIGIBLE_SHARE * abs(predicted)), _MOST_NEGLIGIBLE)
-        least, most = sorted(np.sign(predicted) * np.array(self.interval))
+        least, most = sorted(np.sign(predicted) * self.with_all_runs)
         return bool(most < negligible and least <= 0)
 
 
@@ -146,10 +154,10 @@ def effect_text(algorithm: str, change: float) -> str:
 
 
 def _size(predicted: float, change: Change) -> str:
-    low, high = change.interval
+    low, high = change.with_all_runs
     if low <= predicted <= high:
         return "as predicted"
-    return "smaller" if abs(change.observed) < abs(predicted) else "larger"
+    return "smaller" if abs(change.observed) < abs(predicted) * change.sensitivity else "larger"
 
 
 def claim_frame(claims: Sequence[Claim]) -> "pd.DataFrame":

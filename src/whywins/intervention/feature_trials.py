@@ -9,7 +9,7 @@ from whywins.base.errors import listing
 from whywins.base.parallel import in_parallel
 from whywins.causal.variables import number_text
 from whywins.intervention.broods import Broods
-from whywins.intervention.claims import CONFIRMED, FEATURE, LEAST_CHANGE, Change, Claim, effect_text
+from whywins.intervention.claims import CONFIRMED, FEATURE, LEAST_CHANGE, Claim, effect_text
 from whywins.intervention.matching import Design, MatchedPair, closest_pair
 from whywins.intervention.scales import notable, percentiles
 from whywins.intervention.subject import Subject
@@ -56,7 +56,7 @@ class FeatureTrials:
             matched = self._pairs(design, pairs)
             changes = self._changes(matched)
             predicted = float(np.mean([pair.predicted for pair in matched]))
-            judged = self._described(claim, design, matched).judged(predicted, Change.of(changes, alpha))
+            judged = self._described(claim, design, matched).judged(predicted, subject.change_of(changes, alpha))
             if design.loose or judged.verdict != CONFIRMED:
                 return judged.doubted(_moved_too(design.loose))
             if not (confounder := self._find_confounder(name, matched, changes)):

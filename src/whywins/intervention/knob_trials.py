@@ -54,7 +54,7 @@ class KnobTrials:
         before, after = self._knob_columns(lows), self._knob_columns(highs)
         held = {other: values for other, values in before.items() if self.knob_of(other) != knob}
         action = f"raising {name} past {number_text(cut)}" if name == knob else f"setting {name}"
-        change = Change.of(changes, alpha)
+        change = subject.change_of(changes, alpha)
         among = np.ones(len(known), bool)
         dependence = find_dependence(changes, held, alpha)
         if dependence and not change.is_clear:  # the average hides it, so the claim is about one half

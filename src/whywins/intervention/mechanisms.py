@@ -91,13 +91,13 @@ class MechanismTrials:
             opening=subject.table.opening_window or False,
         )
         before = win_scores(table, subject.model.a, subject.model.b)
+        groups = subject.table.groups.rows(rows).codes
+        sensitivity = subject.sensitivity(runs)
         changes = {}
         for lever in levers:
             pair = [subject.model.a, subject.model.b]
             pair[side] = lever.algorithm.name
-            changes[lever] = Change.of(
-                win_scores(table, *pair) - before, alpha / len(levers), subject.table.groups.rows(rows).codes
-            )
+            changes[lever] = Change.of(win_scores(table, *pair) - before, alpha / len(levers), groups, sensitivity)
         room = (-float(before.mean()), 1 - float(before.mean()))
         indicators = subject.table.behaviour[owner.name].columns
         responses = {
@@ -144,7 +144,9 @@ def _judged(claim: Claim, responses: list[Response], first: str) -> Claim:
     slope = float(np.median([response.slope for response in effective])) if effective else 0.0
     for response in sorted(responses, key=lambda response: -abs(response.dose)):
         expected = response.expected_at(slope) if effective else float(np.clip(response.predicted, *response.room))
-        if abs(expected) >= _LEAST_MISSED and response.change.rules_out(expected):
+        # An expectation from the other levers is already on the experiment's scale.
+        change = replace(response.change, sensitivity=1.0) if effective else response.change
+        if abs(expected) >= _LEAST_MISSED and change.rules_out(expected):
             others = f" What {effective[0].lever.setting} does, it does in another way." if effective else ""
             note = f"{response.lever.setting} moves it, and the outcome does not follow.{others}"
             return replace(_measured(claim, response, expected), verdict=REFUTED, note=note)

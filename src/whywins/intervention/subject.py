@@ -11,6 +11,7 @@ from whywins.causal.rules import indicators_of, matching
 from whywins.causal.splits import Splitter
 from whywins.experiment.lab import Lab
 from whywins.experiment.tables import results_table
+from whywins.intervention.claims import Change
 from whywins.intervention.explanation import Explanation
 from whywins.intervention.scales import scores_of, win_scores
 from whywins.problem.algorithm import Algorithm
@@ -22,6 +23,7 @@ from whywins.results.table import ResultsTable
 _LEAST_EXPERIENCE = 10  # the paper's table claims nothing for combinations that it hardly saw
 _ASSOCIATION_BINS = 5
 _FRESH_SEEDS = 2**33
+_LEAST_SENSITIVITY = 0.01  # so low that nothing is refuted
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,19 @@ class Subject:
     @cached_property
     def scores(self) -> np.ndarray:
         return scores_of(self.training.outcome)
+
+    def sensitivity(self, runs: int) -> float:
+        """How much of a difference in the model's wins still shows with so few runs, on the training instances."""
+        is_kept = self.table.runs["run"] < runs
+        if is_kept.all() or not self.scores.std():
+            return 1.0
+        fewer = win_scores(replace(self.table, runs=self.table.runs[is_kept]), self.model.a, self.model.b)
+        slope = np.polyfit(self.scores, fewer, 1)[0]
+        return float(np.clip(slope, _LEAST_SENSITIVITY, 1.0))
+
+    def change_of(self, changes: np.ndarray, alpha: float) -> Change:
+        """From the changes in score between instances that were played."""
+        return Change.of(changes, alpha, sensitivity=self.sensitivity(self.lab.runs))
 
     @cached_property
     def in_rules(self) -> list[str]:
