@@ -1,5 +1,6 @@
 """The whole product on a small generated collection."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from whywins.api.explaining import explain
@@ -62,8 +63,9 @@ def demo(out: FilePath = "whywins-demo", jobs: int | None = None, overwrite: boo
             model = load_explanation(explained)
             model.save(folder / "model.json")
             notice("Deriving a better algorithm.")
-            derived = redesign(model, "ts-demo", replace=True, jobs=jobs, store=store)
+            derived = redesign(model, "ts-demo", max_runs=2500, replace=True, jobs=jobs, store=store)
         page = with_redesign(model_chapter(model), derived)
+        page = replace(page, record=replace(page.record, commands=["whywins demo"]))
         report = write_page([page], folder / "report.html", "Why ts-multi or ts-single wins, and what to build instead")
     lines = [model.account().paragraph, "", *derived.conclusions(), "", f"Open {report} for the figures and the rest."]
     facts = {

@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 QUALITY, TIME = "quality", "time"
-_CLEAR_LEAD = 0.1  # of the gap; differences closer than this to the largest share are named with it
 
 
 @dataclass(frozen=True)
@@ -49,6 +48,7 @@ class Shares:
     differences: list[Difference]  # the largest share first
     stand_in: bool
     need_each_other: bool
+    rivals: list[str]  # settings whose share is not shown to be below the largest
 
     def sentence(self) -> str:
         return " ".join([self.finding(), *self.asides()])
@@ -56,19 +56,21 @@ class Shares:
     def finding(self) -> str:
         top, *rest = self.differences
         if self.better is None or top.share is None or top.interval is None:
-            return "there is no clear gap in quality or time to share out."
+            return "there is no clear mean gap to share out."
         lead = f"{self.better}'s lead in {self.measure}"
         if not rest:
             return f"{top.title} is the only difference, and so accounts for {lead}."
+        if self._is_one_alone:
+            return f"{top.title} accounts for all of {lead}: the other differences change nothing."
         low, high = top.interval
-        level = [
-            other.setting
-            for other in rest
-            if other.interval and other.interval[1] >= low and top.share - (other.share or 0) < _CLEAR_LEAD
-        ]
-        rivals = f", though {listing(level, 4)} cannot be told from it" if level else ""
         share = f"{top.share:.0%}, 95% interval {low:.0%} to {high:.0%}"
-        return f"{top.title} has the largest share of {lead} ({share}){rivals}."
+        if self.rivals:
+            return f"{top.title} has a share of {lead} ({share}), but cannot be told from {listing(self.rivals, 4)}."
+        return f"{top.title} has the largest part in {lead} ({share})."
+
+    @property
+    def _is_one_alone(self) -> bool:
+        return all(other.change == 0 and not other.alone for other in self.differences[1:])
 
     def asides(self) -> list[str]:
         """The size of the lead, and what the differences gain alone."""
@@ -76,11 +78,16 @@ class Shares:
         if self.better is None or top.alone is None:
             return []
         lead = f"{self.better}'s lead is {cell_text(self.gap)} {self.unit} an instance"
-        lines = [f"{lead}, and {top.setting} alone gains {top.alone:.0%} of it." if rest else f"{lead}."]
-        if rest and self.stand_in:
+        if self._is_one_alone:
+            return [f"{lead}."]
+        lines = [f"{lead}, and {top.setting} alone gains {top.alone:.0%} of it."]
+        least = rest[-1]
+        if (top.share or 0) > 1 and least.interval and least.interval[1] < 0:
+            lines.append(f"A share can pass 100% because {least.setting} works against the lead ({least.share:.0%}).")
+        if self.stand_in:
             total = sum(difference.alone or 0 for difference in self.differences)
             lines.append(f"The differences stand in for each other: alone, their gains add up to {total:.0%}.")
-        if rest and self.need_each_other:
+        if self.need_each_other:
             lines.append("The differences need each other: alone, they gain less than the gap.")
         return lines
 

@@ -123,7 +123,8 @@ class Explanation(CausalModel):
         told = [self._effect(claim, names) for claim in confirmed[:_MOST_CAUSES_TOLD]]
         others = [names.of(claim.variable) for claim in confirmed[_MOST_CAUSES_TOLD:]]
         also = f" Also confirmed: {listing(others)}." if others else ""
-        return [f"By experiment on fresh instances, {'; '.join(told)}.{also}"] if told else []
+        dependences = [claim.dependence for claim in confirmed[:_MOST_CAUSES_TOLD] if claim.dependence]
+        return [f"By experiment on fresh instances, {'; '.join(told)}.{also}", *dependences] if told else []
 
     def _effect(self, claim: Claim, names: Naming) -> str:
         """A claim that named no direction takes the one that its experiment showed."""
@@ -142,8 +143,11 @@ class Explanation(CausalModel):
     def _verdicts(self, names: Naming) -> list[str]:
         """What the experiments found besides the causes in the answer."""
         lines = [f"On {names.of(claim.variable)}: {claim.note}" for claim in self._mechanisms()]
-        if refuted := [names.of(claim.variable) for claim in self.claims if claim.verdict == REFUTED]:
+        if refuted := [names.of(claim.variable) for claim in self.claims if claim.verdict_text == REFUTED]:
             lines.append(f"Refuted by experiment, and left out of the causes and the rules: {listing(refuted)}.")
+        if cleared := [claim for claim in self.claims if claim.is_cleared]:
+            changes = "; ".join(f"{names.of(claim.variable)}, {claim.change_text()} points" for claim in cleared)
+            lines.append(f"Cleared by experiment, with little or no effect on who wins: {changes}.")
         undecided: dict[str, list[str]] = {}
         for claim in self.claims:
             if claim.verdict == INCONCLUSIVE and (claim.variable in self.causes or claim.kind == BEHAVIOUR):

@@ -10,7 +10,7 @@ from whywins.base.documents import plain
 from whywins.base.findings import Findings
 from whywins.base.labels import Labels, Naming
 from whywins.causal.model import CausalModel
-from whywins.intervention.claims import CONFIRMED, EXPERIMENTS, VERDICTS, Claim, claim_tables
+from whywins.intervention.claims import CLEARED, CONFIRMED, EXPERIMENTS, VERDICTS, Claim, claim_tables
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,7 +28,10 @@ class Verification(Findings):
         if not self.claims:
             return Account({WHY: [f"The model makes no claim to test. {self.model.account().paragraph}"]})
         names = Naming(self.names)
-        by_verdict = {verdict: [claim for claim in self.claims if claim.verdict == verdict] for verdict in VERDICTS}
+        by_verdict = {
+            verdict: [claim for claim in self.claims if claim.verdict_text == verdict]
+            for verdict in (*VERDICTS, CLEARED)
+        }
         tally = ", ".join(f"{len(claims)} {verdict}" for verdict, claims in by_verdict.items() if claims)
         confirmed = [claim.sentence(names) for claim in by_verdict.pop(CONFIRMED)]
         others = [claim.sentence(names) for claims in by_verdict.values() for claim in claims]

@@ -122,7 +122,7 @@ def _trust_blocks(model: CausalModel, tables: Tables) -> list[Block]:
 
 
 def _graph_blocks(model: CausalModel, claims: Sequence[Claim]) -> list[Block]:
-    verdicts = {claim.variable: claim.verdict for claim in claims}
+    verdicts = {claim.variable: claim.verdict_text for claim in claims}
     networks = {f"Causal graph with {name}": network for name, network in model.other_networks.items()}
     return [
         Block(title, _GRAPH_CAPTION, partial(tiered_graph, network.graph(), verdicts, model.names))

@@ -60,7 +60,7 @@ def gap_closed(selection: "Selection") -> Figure:
 def claims_tested(claims: Sequence["Claim"], first: str, names: Labels) -> Figure:
     figure = new_figure(1.3 + (0.5 if is_narrow() else 0.34) * len(claims))
     axes = figure.subplots()
-    colours = [VERDICT_COLOURS[claim.verdict] for claim in claims]
+    colours = [VERDICT_COLOURS[claim.verdict_text] for claim in claims]
     _intervals(
         axes,
         [names.of(c.variable) for c in claims],
@@ -80,7 +80,7 @@ def claims_tested(claims: Sequence["Claim"], first: str, names: Labels) -> Figur
     axes.plot([], [], "o-", color=NEUTRAL, label="Observed, with its interval")
     for row, (claim, colour) in enumerate(zip(claims, colours, strict=True)):
         axes.text(
-            1.01, row, claim.verdict, transform=axes.get_yaxis_transform(), color=colour, va="center", size="small"
+            1.01, row, claim.verdict_text, transform=axes.get_yaxis_transform(), color=colour, va="center", size="small"
         )
     axes.set_xlabel(fitted(f"Change in {first}'s share of wins", 0.5))
     axes.xaxis.set_major_formatter(PercentFormatter(1))

@@ -16,7 +16,13 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 FIRST, SECOND, NEUTRAL = SIDE_COLOURS = ("#0072b2", "#e69f00", "#8a8f98")
 INK, FAINT = "#1d2530", "#c3c9d1"
 PALETTE = (FIRST, SECOND, "#009e73", "#cc79a7", "#d55e00", "#56b4e9", INK, NEUTRAL)
-VERDICT_COLOURS = {"confirmed": "#007a5a", "refuted": "#c43c00", "inconclusive": "#6b7280", "not testable": "#6b7280"}
+VERDICT_COLOURS = {
+    "cleared": "#3f5873",
+    "confirmed": "#007a5a",
+    "refuted": "#c43c00",
+    "inconclusive": "#6b7280",
+    "not testable": "#6b7280",
+}
 PAGE_WIDTH = 8.6  # in inches
 _NARROW = 5.0  # below this, panels stand one above the other
 _PAGE_TYPE, _COLUMN_TYPE = 9.5, 7.5  # in points

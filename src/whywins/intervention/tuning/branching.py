@@ -1,0 +1,119 @@
+"""Looking for regions whose best setting differs, and keeping only those that other groups bear out."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from whywins.experiment.meter import OverAllowance
+from whywins.intervention.tuning.panel import Panel
+from whywins.intervention.tuning.search import Search
+from whywins.intervention.tuning.space import Candidate, SearchSpace
+from whywins.intervention.tuning.tree import LEAST_IN_A_LEAF, NESTED_ALPHA, Causes, Planter, Tree
+from whywins.intervention.tuning.trials import CLEARLY, Trials
+from whywins.results.statistics import ALPHA
+
+_PROBE_SHARE = 0.2  # of the runs left, for a look at both ends of each cause
+_NESTED_PROBE_SHARE = 0.4
+_AMPLE_TESTING = 100  # slots
+_TESTING_SHARE = 0.3  # the most, of the runs left
+_LEAST_TESTING = 10  # slots; fewer could not show a difference on both sides of a cut
+
+
+@dataclass(frozen=True)
+class Brancher:
+    """Settings and cuts are chosen on some groups, and tested on the others."""
+
+    trials: Trials
+    space: SearchSpace
+    causes: Causes
+    panel: Panel
+    is_testing: np.ndarray  # for each instance
+    inside: np.ndarray  # the instances of the region at hand
+    rng: np.random.Generator
+
+    @property
+    def whole(self) -> Panel:
+        return self.panel.within(self.inside)
+
+    @property
+    def choosing(self) -> Panel:
+        return self.whole.within(~self.is_testing)
+
+    @property
+    def testing(self) -> Panel:
+        return self.whole.within(self.is_testing)
+
+    @property
+    def can_branch(self) -> bool:
+        return bool(self.causes) and min(len(self.choosing), len(self.testing)) >= _LEAST_TESTING
+
+    def tree(self, single: Candidate) -> Tree:
+        """If no cut holds, the runs that are left stay unspent."""
+        until = self.trials.meter.allowance
+        tree = self._split(single, _PROBE_SHARE * self.trials.meter.left, ALPHA)
+        return self._refined(tree, until, may_split=True) if tree.cut else tree
+
+    def _split(self, holder: Candidate, allowance: float, alpha: float) -> Tree:
+        """The last tree that passed its test before the runs ran out."""
+        planter = Planter(self.trials, self.causes, self.inside)
+        tree = Tree(holder)
+        with suppress(OverAllowance):
+            self._probe(holder, allowance)
+            grown = planter.grown(holder, self.choosing)
+            if grown.cut is None:
+                return tree
+            testing = self._ample_testing(len(set(grown.choices())))
+            self.trials.run(dict.fromkeys(grown.choices(), testing))
+            tested = planter.tested(grown, testing, alpha)
+            if tested.cut and planter.standing(tested, self.whole).rank > planter.standing(tree, self.whole).rank:
+                tree = tested
+                tree = planter.polished(tree, self.whole)
+        return tree
+
+    def _ample_testing(self, settings: int) -> Panel:
+        """A small panel is filled up with the other instances of its groups, and then with further seeds."""
+        size = int(min(_AMPLE_TESTING, _TESTING_SHARE * self.trials.meter.left / settings))
+        if len(self.testing) >= size:
+            return self.testing
+        repeats = self.trials.lab.runs
+        rows = self.rng.permutation(np.flatnonzero(self.inside & self.is_testing))
+        others = (rows * repeats + np.arange(repeats)[:, None]).ravel()
+        slots = np.concatenate([self.testing.slots, others[~np.isin(others, self.testing.slots)]])
+        return Panel.even(slots[:size], repeats)
+
+    def _probe(self, holder: Candidate, allowance: float) -> None:
+        """The champion of each end runs the whole region, if at home it clearly beats the holder."""
+        ends = [self.choosing.within(end) for name in self.causes for end in self._ends(name)]
+        ends = [end for end in ends if LEAST_IN_A_LEAF <= len(end) < len(self.choosing)]
+        for end in ends:
+            until = min(self.trials.meter.spent + allowance / len(ends), self.trials.meter.allowance)
+            champion = Search(self.trials, self.space, end, self.rng).improve(until)
+            gain = self.trials.gain(champion, holder, end)
+            if gain.value > CLEARLY * gain.error:
+                self.trials.run({champion: self.choosing})
+
+    def _refined(self, tree: Tree, until: float, may_split: bool) -> Tree:
+        """The runs that are left are shared among the leaves. Each may be cut once more, and is then tuned."""
+        spent = self.trials.meter.spent
+        if tree.cut is None and may_split and self.can_branch and until > spent:
+            tree = self._split(tree.choice, _NESTED_PROBE_SHARE * (until - spent), NESTED_ALPHA)
+            return self._refined(tree, until, may_split=False)
+        if (cut := tree.cut) is None:
+            if len(self.whole) < LEAST_IN_A_LEAF:
+                return tree
+            return Tree(Search(self.trials, self.space, self.whole, self.rng).finish(until))
+        is_low = self.causes[cut.indicator] <= cut.up_to
+        low = replace(self, inside=self.inside & is_low)
+        high = replace(self, inside=self.inside & ~is_low)
+        low_tree = low._refined(cut.low, spent + (until - spent) * len(low.whole) / max(len(self.whole), 1), may_split)
+        high_tree = high._refined(cut.high, until, may_split)
+        if low_tree == high_tree:
+            return low_tree
+        return replace(tree, cut=replace(cut, low=low_tree, high=high_tree))
+
+    def _ends(self, name: str) -> list[np.ndarray]:
+        """The lowest and the highest third of the region."""
+        values = self.causes[name]
+        low, high = np.quantile(values[self.choosing.rows], [1 / 3, 2 / 3], method="nearest")
+        return [values <= low, values >= high] if low < high else [values < low, values == low, values > low]
