@@ -55,7 +55,7 @@ def demo(out: FilePath = "whywins-demo", jobs: int | None = None, overwrite: boo
                 on="demo",
                 only=_INDICATORS,
                 runs=3,
-                subsamples=20,
+                subsamples=10,
                 max_runs=2000,
                 jobs=jobs,
                 store=store,
@@ -63,7 +63,7 @@ def demo(out: FilePath = "whywins-demo", jobs: int | None = None, overwrite: boo
             model = load_explanation(explained)
             model.save(folder / "model.json")
             notice("Deriving a better algorithm.")
-            derived = redesign(model, "ts-demo", max_runs=2500, replace=True, jobs=jobs, store=store)
+            derived = redesign(model, "ts-demo", free=["start"], max_runs=1200, replace=True, jobs=jobs, store=store)
         page = with_redesign(model_chapter(model), derived)
         page = replace(page, record=replace(page.record, commands=["whywins demo"]))
         report = write_page([page], folder / "report.html", "Why ts-multi or ts-single wins, and what to build instead")

@@ -13,6 +13,7 @@ from whywins.causal.variables import SIDES, round_between
 
 _MISSING = 255  # the code of a missing value; the codes below it are quantile bins
 _NEGLIGIBLE_GAIN = 2.0  # cuts whose G statistics differ by less fit the data equally well
+_PLAUSIBLE_GAIN = 7.35  # bounds the 95% confidence set of a threshold, by likelihood ratio: -2 ln(1 - sqrt(0.95))
 
 
 class Split(NamedTuple):
@@ -80,9 +81,13 @@ class Splitter:
                 return -math.inf
             return 2 * (self._x_log_x[counts].sum() - self._x_log_x[sizes].sum())
 
-        good_enough = fit(exact) - _NEGLIGIBLE_GAIN
-        rounded = (float(f"{exact:.{digits}g}") for digits in (1, 2, 3))
-        return next((cut for cut in rounded if fit(cut) > good_enough), exact)
+        best = fit(exact)
+        # A fourth digit is kept only if the data reject the shorter cuts.
+        for allowance, lengths in ((_NEGLIGIBLE_GAIN, (1, 2, 3)), (_PLAUSIBLE_GAIN, (2, 3))):
+            for cut in (float(f"{exact:.{digits}g}") for digits in lengths):
+                if fit(cut) > best - allowance:
+                    return cut
+        return exact
 
 
 @kernel

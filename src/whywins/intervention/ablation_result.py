@@ -63,10 +63,10 @@ class Shares:
         if self._is_one_alone:
             return f"{top.title} accounts for all of {lead}: the other differences change nothing."
         low, high = top.interval
-        share = f"{top.share:.0%}, 95% interval {low:.0%} to {high:.0%}"
+        share = f"{top.share:.0%} (95% interval {low:.0%} to {high:.0%})"
         if self.rivals:
-            return f"{top.title} has a share of {lead} ({share}), but cannot be told from {listing(self.rivals, 4)}."
-        return f"{top.title} has the largest part in {lead} ({share})."
+            return f"{top.title} accounts for {share} of {lead}, but cannot be told from {listing(self.rivals, 4)}."
+        return f"{top.title} has the largest part in {lead}: {share}."
 
     @property
     def _is_one_alone(self) -> bool:

@@ -80,7 +80,7 @@ def verification_chapter(verification: Verification) -> Chapter:
 def _where_blocks(model: CausalModel, tables: Tables) -> list[Block]:
     blocks = []
     if model.points:
-        caption = "Each point is an instance. Shading shows the rules' winner, unless a further indicator decides."
+        caption = "Each point is an instance. Shading marks where the rules have a clear winner."
         blocks.append(Block("Dominance regions", caption, partial(model_figures.region_map, model)))
     counts = "By observation. Counts and intervals are from the instances that the rules were learned on."
     gaps = f"In {model.measure}. The lead is negative where {model.b} is better."

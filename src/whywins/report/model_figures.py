@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from whywins.causal.model import CausalModel
-from whywins.causal.rules import Rule, probabilities
+from whywins.causal.rules import Rule, matching
 from whywins.report.style import (
     NEUTRAL,
     SIDE_COLOURS,
@@ -27,6 +27,7 @@ from whywins.report.style import (
 )
 
 _AGREEMENT = 0.8  # of the predictions in a cell of the map, for it to be shaded
+_UNCLEAR = len(SIDE_COLOURS)
 _LEAST_LOG_SPAN = 8  # the greatest value over the least
 
 
@@ -55,7 +56,8 @@ def region_map(model: CausalModel) -> Figure:
         axis.set_label_text(fitted(title, 0.8) if axis is axes.xaxis else wrapped(title, 44))
     limits = axes.get_xlim(), axes.get_ylim()
     points = {name: np.array(values, float) for name, values in model.points.items()}
-    predicted = probabilities(model.rules, points, len(outcomes)).argmax(axis=1)
+    sides = np.array([rule.side if rule.clear else _UNCLEAR for rule in model.rules])
+    predicted = sides[matching(model.rules, points, len(outcomes))]
     boxes = [_box(rule, names, limits) for rule in model.rules]
     for left, right, bottom, top in sorted(set(boxes)):
         axes.add_patch(
@@ -65,12 +67,12 @@ def region_map(model: CausalModel) -> Figure:
     for (left, right), (bottom, top) in product(pairwise(across), pairwise(up)):
         inside = (columns[0] > left) & (columns[0] <= right) & (columns[1] > bottom) & (columns[1] <= top)
         covering = [
-            rule.side
-            for rule, box in zip(model.rules, boxes, strict=True)
+            side
+            for side, box in zip(sides, boxes, strict=True)
             if box[0] <= left and right <= box[1] and box[2] <= bottom and top <= box[3]
         ]
         votes = np.bincount(predicted[inside] if inside.any() else np.array(covering, int), minlength=1)
-        if votes.max() > _AGREEMENT * votes.sum():
+        if votes.max() > _AGREEMENT * votes.sum() and votes.argmax() != _UNCLEAR:
             fill = SIDE_COLOURS[votes.argmax()], 0.13
             axes.add_patch(Rectangle((left, bottom), right - left, top - bottom, facecolor=fill, edgecolor="none"))
     axes.set(xlim=limits[0], ylim=limits[1])
