@@ -39,6 +39,21 @@ class Measure:
         return f"{self.name} (PAR10)" if self.is_runtime and self.cutoff else self.name
 
 
+@dataclass(frozen=True)
+class FeatureStep:
+    """Features that are computed, and paid for, together."""
+
+    name: str
+    provides: list[str]
+    requires: list[str]  # other steps
+    presolves: bool = False  # whether it solves some instance outright
+
+    @property
+    def cost_column(self) -> str:
+        """The column of `instances` that holds this step's part of `feature_cost`."""
+        return f"feature_cost:{self.name}"
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class ResultsTable:
     """Features, behaviour and outcomes are separate parts, so that none can stand in for another.
@@ -65,6 +80,7 @@ class ResultsTable:
     blank_runs: pd.DataFrame | None = None  # the `instance` and `algorithm` of each row that gave no result
     roles: Mapping[str, str] = field(default_factory=dict)  # the role of each column of the file that was read
     feature_roles: Mapping[str, str] = field(default_factory=dict)  # and of the file of features
+    feature_steps: tuple[FeatureStep, ...] = ()  # where they are paid for separately; each after those it requires
 
     def __len__(self) -> int:
         return len(self.instances)

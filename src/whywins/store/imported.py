@@ -31,6 +31,8 @@ class ImportedTables:
             "algorithms": table.algorithms,
             "behaviour": list(table.behaviour),
         }
+        if table.feature_steps:
+            description["feature_steps"] = [asdict(step) for step in table.feature_steps]
         frames = {"instances": table.instances, "features": table.features, "runs": table.runs}
         frames |= {f"behaviour {name}": frame for name, frame in table.behaviour.items()}
         if table.blank_runs is not None:
@@ -57,7 +59,7 @@ class ImportedTables:
     def load(self, collection: str) -> "ResultsTable":
         import pandas as pd
 
-        from whywins.results.table import Measure, ResultsTable
+        from whywins.results.table import FeatureStep, Measure, ResultsTable
 
         parts = self._parts(collection)
         description = json.loads(parts.pop("description"))
@@ -71,6 +73,7 @@ class ImportedTables:
             behaviour={name: frames[f"behaviour {name}"] for name in description["behaviour"]},
             curves=_curves(frames) if "curve points" in frames else None,
             blank_runs=frames.get("blank runs"),
+            feature_steps=tuple(FeatureStep(**step) for step in description.get("feature_steps", [])),
         )
 
 

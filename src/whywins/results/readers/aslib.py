@@ -1,6 +1,7 @@
 """ASlib scenarios (Bischl et al. 2016), read and written."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from whywins.base.files import check_writable, write_text
 from whywins.results.readers.aslib_description import Scenario, read_description
 from whywins.results.readers.aslib_texts import RUN_STATUSES, scenario_texts
 from whywins.results.readers.feature_tables import indicator_columns
-from whywins.results.table import Measure, ResultsTable, penalised
+from whywins.results.table import FeatureStep, Measure, ResultsTable, penalised
 from whywins.tabular.arff import Relation, arff_numbers, read_arff
 
 _KEYS = ["instance_id", "repetition"]
@@ -25,7 +26,8 @@ def read_scenario(folder: Path, measure_name: str | None = None) -> ResultsTable
     if runs.empty:
         raise InputError(f"{folder}: no run has a value of {scenario.measure.name}.")
     index = pd.Index(runs["instance"].unique(), name="instance")
-    instances = pd.DataFrame({"name": index, "family": ""}, index).join(_feature_costs(folder, scenario, index))
+    feature_costs, feature_steps = _feature_costs(folder, scenario, index)
+    instances = pd.DataFrame({"name": index, "family": ""}, index).join(feature_costs)
     if (path := folder / "cv.arff").exists():
         folds = _numbers(path, ["repetition", "fold"]).sort_values("repetition", kind="stable")["fold"]
         instances["fold"] = folds.groupby(level=0).first().reindex(index).fillna(1)
@@ -36,6 +38,7 @@ def read_scenario(folder: Path, measure_name: str | None = None) -> ResultsTable
         measure=scenario.measure,
         algorithms=tuple(runs["algorithm"].unique()),
         blank_runs=rows.loc[is_blank, ["instance", "algorithm"]] if is_blank.any() else None,
+        feature_steps=feature_steps,
     )
 
 
@@ -103,8 +106,9 @@ def _features(path: Path, scenario: Scenario) -> pd.DataFrame:
     return frame.replace([np.inf, -np.inf], np.nan).groupby(level=0).mean()
 
 
-def _feature_costs(folder: Path, scenario: Scenario, index: pd.Index) -> pd.DataFrame:
-    steps = scenario.steps
+def _feature_costs(folder: Path, scenario: Scenario, index: pd.Index) -> tuple[pd.DataFrame, tuple[FeatureStep, ...]]:
+    """What each instance pays, and the steps if there are several to choose among."""
+    steps = [step.name for step in scenario.steps]
     solved = np.zeros((len(index), len(steps)), bool)
     cut_off = np.zeros_like(solved)
     if (path := folder / "feature_runstatus.arff").exists():
@@ -116,7 +120,13 @@ def _feature_costs(folder: Path, scenario: Scenario, index: pd.Index) -> pd.Data
         stated = _numbers(path, steps).groupby(level=0).mean().reindex(index)
         costs = _with_cut_off_steps(stated, cut_off, scenario.feature_cutoff)
     already_solved = np.cumsum(solved, axis=1) - solved > 0
-    return pd.DataFrame({"feature_cost": (costs * ~already_solved).sum(axis=1), "presolved": solved.any(axis=1)}, index)
+    paid = costs * ~already_solved
+    totals = pd.DataFrame({"feature_cost": paid.sum(axis=1), "presolved": solved.any(axis=1)}, index)
+    if len(steps) < 2 or not paid.any():
+        return totals, ()
+    presolves = (solved & ~already_solved).any(axis=0).tolist()
+    priced = tuple(replace(step, presolves=flag) for step, flag in zip(scenario.steps, presolves, strict=True))
+    return totals.join(pd.DataFrame(paid, index, [step.cost_column for step in priced])), priced
 
 
 def _with_cut_off_steps(stated: pd.DataFrame, cut_off: np.ndarray, limit: float | None) -> np.ndarray:

@@ -7,13 +7,13 @@ import yaml
 
 from whywins.base.errors import InputError, located
 from whywins.base.files import decode, read_bytes
-from whywins.results.table import Measure
+from whywins.results.table import FeatureStep, Measure
 
 
 @dataclass(frozen=True)
 class Scenario:
     measure: Measure
-    steps: list[str]  # the default feature steps and those that they require, each after its requirements
+    steps: list[FeatureStep]  # the default feature steps and those that they require, each after its requirements
     unpaid: set[str]  # features that need some other step
     feature_cutoff: float | None
 
@@ -27,7 +27,10 @@ def read_description(path: Path, measure_name: str | None) -> Scenario:
             steps = _default_steps(description, known)
             return Scenario(
                 measure=_measure(description, measure_name),
-                steps=steps,
+                steps=[
+                    FeatureStep(step, _as_list(known[step].get("provides")), _as_list(known[step].get("requires")))
+                    for step in steps
+                ],
                 unpaid={name for step in known if step not in steps for name in _as_list(known[step].get("provides"))},
                 feature_cutoff=_limit(description.get("features_cutoff_time")),
             )
