@@ -1,67 +1,106 @@
 """What a choice really costs when the measure is a run time, and presolvers that lower that cost."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from whywins.results.statistics import clearly_positive
 from whywins.results.table import PENALTY_FACTOR, ResultsTable
+from whywins.selection.schedules import Planner, Tries, Try, limits_of
 
-Schedule = Sequence[tuple[int, float]]  # algorithms to try first, each with its time limit
-_SHARES_OF_CUTOFF = (0.001, 0.003, 0.01, 0.03, 0.1)
+_SHARES_OF_CUTOFF = (0.001, 0.003, 0.01, 0.03, 0.1)  # the limits that a presolver may have
 _MOST_PRESOLVERS = 3
 
 
-def charged_costs(table: ResultsTable, schedule: Schedule = ()) -> np.ndarray:
-    """The cost of choosing each algorithm on each instance, after the presolvers and the features."""
+@dataclass(frozen=True)
+class _Attempt:
+    """A short run on each of several instances."""
+
+    times: np.ndarray  # that it would need
+    limit: np.ndarray | float
+
+    def then(self, rest: np.ndarray) -> np.ndarray:
+        """The time spent if `rest` follows wherever this attempt fails."""
+        return np.where((self.times <= self.limit) & (self.limit > 0), self.times, self.limit + rest)
+
+
+def charged_costs(table: ResultsTable, presolvers: Sequence[Try] = (), tries: Tries | None = None) -> np.ndarray:
+    """The cost of choosing each algorithm on each instance, after the presolvers, the features and the tries.
+
+    Each run meets the other algorithms' runs of the same number.
+    """
     if not table.measure.is_runtime:
         return table.costs.to_numpy()
-    rows, runs, times = table.run_rows, table.runs["run"].to_numpy(), _finishing_times(table)
-    attempts = []
-    for algorithm, limit in schedule:  # each run meets the presolver's run of the same number
-        own = np.flatnonzero(table.runs["algorithm"] == table.algorithms[algorithm])
-        own = own[np.lexsort((runs[own], rows[own]))]
-        counts = np.bincount(rows[own], minlength=len(table))
-        attempts.append((times[own[(np.cumsum(counts) - counts)[rows] + runs % counts[rows]]], limit))
-    return table.means(_score(table, rows, table.runs["value"].to_numpy(), attempts)).to_numpy()
+    rows = table.run_rows
+    spent = table.runs["value"].to_numpy()
+    if tries is not None:
+        for algorithms, limits in zip(tries.algorithms.T[::-1], tries.limits.T[::-1], strict=True):
+            spent = _Attempt(_matching_times(table, algorithms[rows]), limits[rows]).then(spent)
+    spent = _with_features(table, rows, spent)
+    for algorithm, limit in reversed(presolvers):
+        spent = _Attempt(_matching_times(table, np.full(len(rows), algorithm)), limit).then(spent)
+    return table.means(penalised_times(table, spent)).to_numpy()
 
 
-def learn_schedule(table: ResultsTable, rows: np.ndarray, choices: np.ndarray) -> Schedule:
-    """Add presolvers while one clearly helps these out-of-bag choices on the training `rows`."""
-    if not table.measure.cutoff:
-        return []
-    times = table.values.to_numpy()[rows]
-
-    def score(schedule: Schedule) -> np.ndarray:
-        attempts = [(times[:, algorithm], limit) for algorithm, limit in schedule]
-        return _score(table, rows, times[np.arange(len(rows)), choices], attempts)
-
-    limits = [float(f"{share * table.measure.cutoff:.3g}") for share in _SHARES_OF_CUTOFF]
-    schedule: Schedule = []
-    for _ in range(min(_MOST_PRESOLVERS, times.shape[1])):
-        unused = [algorithm for algorithm in range(times.shape[1]) if algorithm not in dict(schedule)]
-        longer = (sorted([*schedule, (a, limit)], key=lambda step: step[1]) for a in unused for limit in limits)
-        now = score(schedule)
-        helpful = [(gains.sum(), plan) for plan in longer if clearly_positive(gains := now - score(plan))]
-        if not helpful:
-            break
-        schedule = max(helpful)[1]
-    return schedule
-
-
-def _finishing_times(table: ResultsTable) -> np.ndarray:
-    return np.where(table.runs["failed"], np.inf, table.runs["value"])
-
-
-def _score(
-    table: ResultsTable, rows: np.ndarray, chosen: np.ndarray, attempts: Sequence[tuple[np.ndarray, float]]
-) -> np.ndarray:
-    """ASlib's rule: features are paid for before the cutoff applies, and a presolved instance pays only for them."""
-    spent = chosen
-    if "feature_cost" in table.instances:
-        fee, presolved = (table.instances[part].to_numpy()[rows] for part in ("feature_cost", "presolved"))
-        spent = fee + np.where(presolved, 0.0, chosen)
-    for times, limit in reversed(attempts):
-        spent = np.where(times <= limit, times, limit + spent)
+def penalised_times(table: ResultsTable, spent: np.ndarray) -> np.ndarray:
     cutoff = table.measure.cutoff or np.inf
     return np.where(spent > cutoff, PENALTY_FACTOR * cutoff, spent)
+
+
+def learn_presolvers(table: ResultsTable, choices: np.ndarray) -> list[Try]:
+    """Add presolvers while one clearly helps these choices, which were made without seeing their instances."""
+    times = table.values.to_numpy()
+    rows = np.arange(len(table))
+    after_presolvers = _with_features(table, rows, times[rows, choices])
+
+    def costs(presolvers: list[Try]) -> np.ndarray:
+        spent = after_presolvers
+        for algorithm, limit in reversed(presolvers):
+            spent = _Attempt(times[:, algorithm], limit).then(spent)
+        return penalised_times(table, spent)
+
+    limits = limits_of(_SHARES_OF_CUTOFF, table.measure.cutoff or 0)
+    presolvers: list[Try] = []
+    while len(presolvers) < _MOST_PRESOLVERS:
+        used = {presolver.algorithm for presolver in presolvers}
+        additions = [Try(algorithm, limit) for algorithm in range(times.shape[1]) for limit in limits]
+        longer = [sorted([*presolvers, new], key=lambda step: step.limit) for new in additions if new.algorithm not in used]
+        present = costs(presolvers)
+        helpful = [(gains.sum(), plan) for plan in longer if clearly_positive(gains := present - costs(plan))]
+        if not helpful:
+            break
+        presolvers = max(helpful)[1]
+    return presolvers
+
+
+def planner_for(table: ResultsTable, rows: np.ndarray, presolvers: Sequence[Try]) -> Planner:
+    """It plans from these instances, as they stand once the presolvers have run and the features are known."""
+    cutoff = table.measure.cutoff or 0.0
+    times = table.values.to_numpy()[rows]
+    time_left = cutoff - sum(presolver.limit for presolver in presolvers) - _with_features(table, rows, np.zeros(len(rows)))
+    if "presolved" in table.instances:
+        time_left[table.instances["presolved"].to_numpy(bool)[rows]] = 0
+    for algorithm, limit in presolvers:
+        time_left[times[:, algorithm] <= limit] = 0
+    return Planner(np.ascontiguousarray(times.T), np.maximum(time_left, 0), cutoff, PENALTY_FACTOR * cutoff)
+
+
+def _with_features(table: ResultsTable, rows: np.ndarray, spent: np.ndarray) -> np.ndarray:
+    """ASlib's rule: features are paid for before the cutoff applies, and a presolved instance pays only for them."""
+    if "feature_cost" not in table.instances:
+        return spent
+    is_presolved = table.instances["presolved"].to_numpy()[rows]
+    return table.instances["feature_cost"].to_numpy()[rows] + np.where(is_presolved, 0.0, spent)
+
+
+def _matching_times(table: ResultsTable, algorithms: np.ndarray) -> np.ndarray:
+    """For each run, when the given algorithm finished on that instance in its run of the same number."""
+    count = len(table.algorithms)
+    numbers = table.runs["run"].to_numpy()
+    own_algorithms = table.runs["algorithm"].map({name: place for place, name in enumerate(table.algorithms)})
+    cells = table.run_rows * count + own_algorithms.to_numpy(int)
+    times = np.where(table.runs["failed"], np.inf, table.runs["value"])[np.lexsort((numbers, cells))]
+    sizes = np.bincount(cells, minlength=len(table) * count)
+    wanted = table.run_rows * count + algorithms
+    return times[(np.cumsum(sizes) - sizes)[wanted] + numbers % sizes[wanted]]

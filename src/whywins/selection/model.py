@@ -1,9 +1,9 @@
 """A trained selector: it predicts, saves as JSON, and runs as an algorithm."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,8 +17,16 @@ from whywins.problem.features import Features
 from whywins.problem.instance import ProblemInstance
 from whywins.problem.versioned import Identity
 from whywins.selection.policies import POLICIES, Policy
+from whywins.selection.schedules import Try
 
 KIND = "selector"
+
+
+class Tally(NamedTuple):
+    """How often an algorithm was among the best, of the held-out instances for which it was chosen."""
+
+    best: int
+    chosen: int
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,15 +34,24 @@ class SelectorModel:
     selector: str
     algorithms: list[str]
     policy: Policy
-    presolvers: Sequence[tuple[int, float]]  # algorithms to try first, each with its time limit
-    record: list[tuple[int, int]]  # for each algorithm: held-out choices of it that were best, and all of them
+    presolvers: Sequence[Try]  # to try before the features are computed
+    record: list[Tally]  # for each algorithm
     ranges: dict[str, tuple[float, float]]
     provenance: dict[str, Any]
+    feature_steps: list[str] | None = None  # those that it pays for, if not all of a scenario's
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any], policies: Mapping[str, Any] = POLICIES) -> "SelectorModel":
-        policy = policies[saved["policy"]["kind"]].from_dict(saved["policy"], len(saved["algorithms"]))
-        return cls(**{part.name: saved[part.name] for part in fields(cls)} | {"policy": policy})
+        return cls(
+            selector=saved["selector"],
+            algorithms=saved["algorithms"],
+            policy=policies[saved["policy"]["kind"]].from_dict(saved["policy"], len(saved["algorithms"])),
+            presolvers=[Try(*presolver) for presolver in saved["presolvers"]],
+            record=[Tally(*tally) for tally in saved["record"]],
+            ranges=saved["ranges"],
+            provenance=saved["provenance"],
+            feature_steps=saved.get("feature_steps"),
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"policy": {"kind": self.policy.kind, **self.policy.to_dict()}}
@@ -58,20 +75,32 @@ class SelectorModel:
         chosen = self.policy.choose(columns, instances, len(names))
         by_choice: dict[str, list[Any]] = {
             "winner": self.algorithms,
-            "probability": [(best + 1) / (count + 2) for best, count in self.record],
+            "probability": [(tally.best + 1) / (tally.chosen + 2) for tally in self.record],
             "rule": [
-                f"On held-out instances, this choice was among the best {best:,} times out of {count:,}."
-                for best, count in self.record
+                f"On held-out instances, this choice was among the best {tally.best:,} times out of {tally.chosen:,}."
+                for tally in self.record
             ],
         }
+        flags = outside_range(columns, len(names), self.ranges, ())
+        found = Predictions.by_choice(names, by_choice, chosen, flags).columns
+        tries = self.policy.tries(columns, chosen)
+        schedules = [tries.of(row) if tries else [] for row in range(len(names))]
         if self.presolvers:
-            steps = [{"algorithm": self.algorithms[place], "seconds": limit} for place, limit in self.presolvers]
-            first = ", then ".join(f"{step['algorithm']} for {step['seconds']:g}" for step in steps)
-            by_choice["rule"] = [
-                f"{rule} Before it, try {first} (in the unit of the run times)." for rule in by_choice["rule"]
-            ]
-            by_choice["presolvers"] = [steps] * len(self.algorithms)
-        return Predictions.by_choice(names, by_choice, chosen, outside_range(columns, len(names), self.ranges, ()))
+            found["presolvers"] = [self._steps(self.presolvers)] * len(names)
+        if tries:
+            found["schedule"] = [self._steps(schedule) for schedule in schedules]
+        found["rule"] = [
+            rule + self._advice([*self.presolvers, *schedule])
+            for rule, schedule in zip(found["rule"], schedules, strict=True)
+        ]
+        return Predictions(found)
+
+    def _steps(self, tries: Sequence[Try]) -> list[dict[str, Any]]:
+        return [{"algorithm": self.algorithms[step.algorithm], "seconds": step.limit} for step in tries]
+
+    def _advice(self, tries: Sequence[Try]) -> str:
+        steps = ", then ".join(f"{self.algorithms[step.algorithm]} for {step.limit:g}" for step in tries)
+        return f" Before it, try {steps} (in the unit of the run times)." if tries else ""
 
 
 class SelectorAlgorithm(Chooser):

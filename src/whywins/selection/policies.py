@@ -2,14 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from whywins.base.documents import pack_array, unpack_array
-from whywins.base.kernel import kernel
 from whywins.causal.rules import Columns, Rule, indicators_of, probabilities
 from whywins.problem.instance import ProblemInstance
+from whywins.selection.neighbours import Decay, Neighbours, blocks, say_of
+from whywins.selection.schedules import Planner, Tries
+from whywins.selection.trees import Forecast, Trees
+
+_NEIGHBOURS_SHARE = 1 / 3  # of the expected gain; the trees have the rest
+_DECAY = Decay(offset=3, power=2)
 
 
 class Policy:
@@ -20,6 +25,10 @@ class Policy:
         """The position of the chosen algorithm for each instance."""
         raise NotImplementedError
 
+    def tries(self, columns: Columns, choices: np.ndarray) -> Tries | None:
+        """What to try briefly on each instance before its choice, if this policy makes schedules."""
+        return None
+
     def to_dict(self) -> dict[str, Any]:
         raise NotImplementedError
 
@@ -27,65 +36,138 @@ class Policy:
         """What a reader may want to know of it, by name."""
         return {}
 
-
-@dataclass(frozen=True, eq=False)
-class ForestPolicy(Policy):
-    """Trees laid end to end. A node with feature -1 is a leaf, and `low` is then its row in `losses`."""
-
-    kind: ClassVar[str] = "forest"
-    needs: Sequence[str]
-    roots: np.ndarray
-    feature: np.ndarray
-    cut: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
-    losses: np.ndarray
-    _ARRAYS: ClassVar = ("roots", "feature", "cut", "low", "high", "losses")
-
-    @classmethod
-    def from_dict(cls, saved: Mapping[str, Any], algorithms: int) -> "ForestPolicy":
-        roots, feature, cut, low, high, losses = (unpack_array(saved[name]) for name in cls._ARRAYS)
-        node, inner = np.arange(len(feature)), feature >= 0
-        # The kernel checks no index, so a damaged file must be caught here.
-        whole = all(array.dtype == np.int32 for array in (roots, feature, low, high)) and losses.shape[1] == algorithms
-        onward = all(((child > node) & (child < len(node)))[inner].all() for child in (low, high))
-        leaves = ((low >= 0) & (low < len(losses)))[~inner].all() and np.isin(roots, node).all()
-        if not (whole and onward and leaves and cut.shape == node.shape and feature.max() < len(saved["needs"])):
-            raise ValueError("its trees are inconsistent")
-        return cls(saved["needs"], roots, feature, cut, low, high, losses)
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"needs": list(self.needs), **{name: pack_array(getattr(self, name)) for name in self._ARRAYS}}
-
-    def choose(self, columns: Columns, instances: Sequence[ProblemInstance] | None, count: int) -> np.ndarray:
+    def _rows(self, columns: Columns, count: int) -> np.ndarray:
         rows = np.empty((count, len(self.needs)))
         for place, name in enumerate(self.needs):
             rows[:, place] = columns[name]
-        return self.choose_rows(rows)
+        return rows
+
+
+@dataclass(frozen=True, eq=False)
+class ForestPolicy(Policy):
+    """It chooses the least loss that its trees expect."""
+
+    kind: ClassVar[str] = "forest"
+    needs: Sequence[str]
+    trees: Trees
+
+    @classmethod
+    def from_dict(cls, saved: Mapping[str, Any], algorithms: int) -> "ForestPolicy":
+        return cls(saved["needs"], Trees.from_dict(saved, len(saved["needs"]), algorithms))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"needs": list(self.needs), **self.trees.to_dict()}
+
+    def choose(self, columns: Columns, instances: Sequence[ProblemInstance] | None, count: int) -> np.ndarray:
+        return self.choose_rows(self._rows(columns, count))
 
     def choose_rows(self, rows: np.ndarray) -> np.ndarray:
-        return _summed_losses(rows, self.roots, self.feature, self.cut, self.low, self.high, self.losses).argmin(axis=1)
+        return self.trees.least_loss(rows)
 
 
-@kernel
-def _summed_losses(
-    rows: np.ndarray,
-    roots: np.ndarray,
-    feature: np.ndarray,
-    cut: np.ndarray,
-    low: np.ndarray,
-    high: np.ndarray,
-    losses: np.ndarray,
-) -> np.ndarray:
-    sums = np.zeros((len(rows), losses.shape[1]))
-    for root in roots:
-        for row in range(len(rows)):
-            node = root
-            while feature[node] >= 0:
-                node = high[node] if rows[row, feature[node]] > cut[node] else low[node]  # missing goes low
-            for algorithm in range(losses.shape[1]):
-                sums[row, algorithm] += losses[low[node], algorithm]
-    return sums
+def cautious_choices(forecast: Forecast, caution: float | np.ndarray, single_best: int) -> np.ndarray:
+    """The algorithm whose gain over the single best most exceeds `caution` times its doubt, if any does."""
+    assured = forecast.gain - caution * forecast.doubt
+    return np.where(assured.max(axis=1) > 0, assured.argmax(axis=1), single_best)
+
+
+@dataclass(frozen=True)
+class Tier:
+    """Instances that have a training instance within `reach` are chosen for with this caution."""
+
+    reach: float
+    caution: float
+
+
+@dataclass(frozen=True, eq=False)
+class RegretPolicy(Policy):
+    """It leaves the single best where it expects to gain, and asks for more the farther it is from what it saw."""
+
+    kind: ClassVar[str] = "regret"
+    needs: Sequence[str]
+    single_best: int
+    by_instance: Trees  # grown on resampled instances
+    by_group: Trees | None  # grown on resampled groups; it has a say on instances that are not familiar
+    neighbours: Neighbours
+    neighbour_losses: np.ndarray  # on the trees' scale
+    familiar: Tier  # as near as training instances are to each other
+    strange: Tier  # as near as they are to other groups
+    caution_beyond: float
+    planner: Planner | None = None
+
+    @classmethod
+    def from_dict(cls, saved: Mapping[str, Any], algorithms: int) -> "RegretPolicy":
+        features = len(saved["needs"])
+        neighbours = Neighbours.from_dict(saved["neighbours"], features)
+        neighbour_losses = unpack_array(saved["neighbour_losses"])
+        if neighbour_losses.shape != (len(neighbours), algorithms) or saved["single_best"] not in range(algorithms):
+            raise ValueError("its algorithms are inconsistent")
+        return cls(
+            needs=saved["needs"],
+            single_best=int(saved["single_best"]),
+            by_instance=Trees.from_dict(saved["by_instance"], features, algorithms),
+            by_group=Trees.from_dict(saved["by_group"], features, algorithms) if saved["by_group"] else None,
+            neighbours=neighbours,
+            neighbour_losses=neighbour_losses,
+            familiar=Tier(**{key: float(value) for key, value in saved["familiar"].items()}),
+            strange=Tier(**{key: float(value) for key, value in saved["strange"].items()}),
+            caution_beyond=float(saved["caution_beyond"]),
+            planner=Planner.from_dict(saved["planner"], algorithms, len(neighbours)) if saved["planner"] else None,
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {
+            "by_instance": self.by_instance.to_dict(),
+            "by_group": self.by_group.to_dict() if self.by_group else None,
+            "neighbours": self.neighbours.to_dict(),
+            "neighbour_losses": pack_array(self.neighbour_losses),
+            "planner": self.planner.to_dict() if self.planner else None,
+        }
+
+    def choose(self, columns: Columns, instances: Sequence[ProblemInstance] | None, count: int) -> np.ndarray:
+        rows = self._rows(columns, count)
+        choices = np.empty(count, int)
+        for block in blocks(count):
+            choices[block] = self._choose_rows(rows[block])
+        return choices
+
+    def _choose_rows(self, rows: np.ndarray) -> np.ndarray:
+        distances = self.neighbours.distances(rows)
+        nearest = distances.min(axis=1, keepdims=True)
+        is_familiar = nearest <= self.familiar.reach
+        caution = np.select(
+            [is_familiar, nearest <= self.strange.reach],
+            [self.familiar.caution, self.strange.caution],
+            self.caution_beyond,
+        )
+        forecast = self.by_instance.forecast(rows, self.single_best)
+        if self.by_group is not None:
+            across_groups = self.by_group.forecast(rows, self.single_best)
+            forecast = Forecast(
+                gain=np.where(is_familiar, forecast.gain, (forecast.gain + across_groups.gain) / 2),
+                doubt=np.where(is_familiar, forecast.doubt, across_groups.doubt),
+            )
+        losses = say_of(distances, _DECAY) @ self.neighbour_losses
+        neighbours_gain = losses[:, [self.single_best]] - losses
+        gain = (1 - _NEIGHBOURS_SHARE) * forecast.gain + _NEIGHBOURS_SHARE * neighbours_gain
+        return cautious_choices(Forecast(gain, forecast.doubt), caution, self.single_best)
+
+    def tries(self, columns: Columns, choices: np.ndarray) -> Tries | None:
+        if self.planner is None:
+            return None
+        rows = self._rows(columns, len(choices))
+        tries = Tries.none(len(choices))
+        for block in blocks(len(choices)):
+            planned = self.planner.plan(self.neighbours.distances(rows[block]), choices[block])
+            tries.algorithms[block] = planned.algorithms
+            tries.limits[block] = planned.limits
+        return tries
+
+
+class Duel(NamedTuple):
+    first: int
+    second: int
+    rules: tuple[Rule, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,26 +175,28 @@ class PairwisePolicy(Policy):
     """The pre-run rules of each pair. It chooses the algorithm whose worst duel is the most favourable."""
 
     kind: ClassVar[str] = "pairwise"
-    duels: list[tuple[int, int, tuple[Rule, ...]]]
+    duels: list[Duel]
     preference: list[int]  # the algorithms from best to worst overall, which settles ties
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any], algorithms: int) -> "PairwisePolicy":
-        return cls([(a, b, tuple(map(Rule.from_dict, rules))) for a, b, rules in saved["duels"]], saved["preference"])
+        duels = [Duel(first, second, tuple(map(Rule.from_dict, rules))) for first, second, rules in saved["duels"]]
+        return cls(duels, saved["preference"])
 
     def to_dict(self) -> dict[str, Any]:
         return {"duels": self.duels, "preference": self.preference}
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "needs", indicators_of([rule for _, _, rules in self.duels for rule in rules]))
+        object.__setattr__(self, "needs", indicators_of([rule for duel in self.duels for rule in duel.rules]))
 
     def choose(self, columns: Columns, instances: Sequence[ProblemInstance] | None, count: int) -> np.ndarray:
         worst = np.ones((count, len(self.preference)))
-        for a, b, rules in self.duels:
-            chances = probabilities(rules, columns, count)
+        for duel in self.duels:
+            chances = probabilities(duel.rules, columns, count)
             lead = chances[:, 0] - chances[:, 1]
-            worst[:, a], worst[:, b] = np.minimum(worst[:, a], lead), np.minimum(worst[:, b], -lead)
+            worst[:, duel.first] = np.minimum(worst[:, duel.first], lead)
+            worst[:, duel.second] = np.minimum(worst[:, duel.second], -lead)
         return np.array(self.preference)[worst[:, self.preference].argmax(axis=1)]
 
 
-POLICIES: dict[str, Any] = {policy.kind: policy for policy in (ForestPolicy, PairwisePolicy)}
+POLICIES: dict[str, Any] = {policy.kind: policy for policy in (ForestPolicy, RegretPolicy, PairwisePolicy)}

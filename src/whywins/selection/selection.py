@@ -13,11 +13,14 @@ from whywins.base.files import FilePath
 from whywins.base.findings import Findings, cell_text, counted
 from whywins.problem.instance import ProblemInstance
 from whywins.results.caveats import bound_facts, caveats
+from whywins.results.groups import Groups
 from whywins.results.table import ResultsTable
 from whywins.selection.model import SelectorModel
 from whywins.selection.policies import Policy
 
 BASELINES = ("single_best", "virtual_best")
+ALONE = ", without presolvers"  # after a selector's name, for the scores of its choices with nothing tried first
+_ONE_GROUP = "The held-out instances are of one group, so the intervals cover further instances of that group only."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,6 +29,9 @@ class Selection(Findings):
     scores: dict[str, dict[str, Any]]  # each selector's, then the baselines'
     choices: pd.DataFrame  # each selector's choice on each held-out instance
     costs: pd.DataFrame  # and what that cost, for paired tests
+    groups: Groups  # of the held-out instances
+    with_siblings: int  # how many of them had others of their group in training
+    thrifty: set[str]  # the selectors that left some feature steps unpaid
     provenance: dict[str, Any]
     _train: Callable[[], SelectorModel]
     policies: dict[str, Policy]  # after a single split
@@ -44,31 +50,52 @@ class Selection(Findings):
         return {"single_best": single, "virtual_best": "oracle"}.get(name, name)
 
     def conclusions(self) -> list[str]:
-        def result(name: str) -> str:
-            row = self.scores[name]
-            if "optimal" in row:
-                excess = self.table.measure.excess
-                return f"{cell_text(row['optimal'])} optimal with {cell_text(row[excess])} {excess.replace('_', ' ')}"
-            return cell_text(row["score"])
-
         measure = "" if "bound" in self.table.instances else f"a mean {self.table.measure.label} of "
-        lines = [
+        baselines = (
             f"On {counted(len(self.table), 'held-out instance')}, the {self.title_of('single_best')} gets "
-            f"{measure}{result('single_best')}, and the oracle {result('virtual_best')}."
+            f"{measure}{self._result('single_best')}, and the oracle {self._result('virtual_best')}."
+        )
+        selectors = [
+            f"The {name} selector gets {self._result(name)}. {self._verdict(name)}{self._means(name)}"
+            for name in self.choices
         ]
-        for name in self.choices:
-            row, verdict = self.scores[name], "One algorithm is best everywhere, so no selector can gain."
-            if row["gap_closed"] is not None:
-                low, high = row["gap_closed_interval"]
-                verdict = f"That closes {row['gap_closed']:.0%} of the gap (95% interval {low:.0%} to {high:.0%})"
-                standing = "worse" if high < 0 else "not shown to be better"
-                verdict += "." if low > 0 else f", so it is {standing} than the single best."
-            if alone := self.scores.get(f"{name}, without presolvers"):
-                verdict += (
-                    f" It first tries a few algorithms briefly; its choice alone gets {cell_text(alone['score'])}."
-                )
-            lines.append(f"The {name} selector gets {result(name)}. {verdict}")
-        return lines + caveats(self.table, self.provenance)
+        return [baselines, *selectors, self._scope(), *caveats(self.table, self.provenance)]
+
+    def _result(self, name: str) -> str:
+        row = self.scores[name]
+        if "optimal" not in row:
+            return cell_text(row["score"])
+        excess = self.table.measure.excess
+        return f"{cell_text(row['optimal'])} optimal with {cell_text(row[excess])} {excess.replace('_', ' ')}"
+
+    def _verdict(self, name: str) -> str:
+        row = self.scores[name]
+        if row["gap_closed"] is None:
+            return "One algorithm is best everywhere, so no selector can gain."
+        low, high = row["gap_closed_interval"]
+        closed = f"That closes {row['gap_closed']:.0%} of the gap (95% interval {low:.0%} to {high:.0%})"
+        if low > 0:
+            return f"{closed}."
+        return f"{closed}, so it is {'worse' if high < 0 else 'not shown to be better'} than the single best."
+
+    def _means(self, name: str) -> str:
+        """What the selector does besides choosing."""
+        text = ""
+        if alone := self.scores.get(name + ALONE):
+            text += f" It first tries a few algorithms briefly; its choice alone gets {cell_text(alone['score'])}."
+        if name in self.thrifty:
+            text += " It pays only for the feature steps that were worth their time in training."
+        return text
+
+    def _scope(self) -> str:
+        """Which groups were used, and so which new instances the scores speak for."""
+        groups = self.groups.sentence() if len(self.groups) > 1 else _ONE_GROUP
+        if self.with_siblings:
+            return (
+                f"{groups} This split leaves siblings of {counted(self.with_siblings, 'held-out instance')} in "
+                "training, so the scores hold for more instances of these groups, and may flatter on new ones."
+            )
+        return f"{groups} Whole groups were held out." if self.groups.are_shared else groups
 
     def tables(self) -> dict[str, pd.DataFrame]:
         rows = [{"selector": self.title_of(name), **row} for name, row in self.scores.items()]
@@ -89,6 +116,7 @@ class Selection(Findings):
                 "measure": self.table.measure.label,
                 **self.scores[first],
                 **{name: self.scores[name]["score"] for name in BASELINES},
+                "groups": {"count": len(self.groups), "source": self.groups.source, "with_siblings": self.with_siblings},
                 **bound_facts(self.table),
                 "selectors": {name: row for name, row in self.scores.items() if name not in BASELINES},
                 "baselines": {name: self.scores[name] for name in BASELINES},

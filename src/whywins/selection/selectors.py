@@ -5,11 +5,13 @@ list of instances. `y` has a loss for each instance and algorithm. `predict` giv
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
 from whywins.base.errors import InputError, unknown
@@ -20,11 +22,23 @@ from whywins.problem.algorithm import Algorithm
 from whywins.problem.instance import ProblemInstance
 from whywins.problem.settings import converted, split_settings
 from whywins.results.dominance import outcomes
-from whywins.selection.forest import TREES, fit_forest
+from whywins.selection.forest import TREES, Targets
 from whywins.selection.model import SelectorModel
-from whywins.selection.policies import PairwisePolicy, Policy
+from whywins.selection.policies import Duel, PairwisePolicy, Policy
+from whywins.selection.regret import fit_regret
 
 INSTANCES = "instance"
+
+
+@dataclass(frozen=True)
+class Examples:
+    """What a selector learns from."""
+
+    features: pd.DataFrame
+    instances: Sequence[ProblemInstance]  # empty where only their features were given
+    losses: pd.DataFrame
+    groups: np.ndarray | None  # numbered from 0 without gaps; None where every instance stands alone
+    are_times: bool
 
 
 class Selector(BaseEstimator):
@@ -32,17 +46,34 @@ class Selector(BaseEstimator):
     reads_instances: ClassVar[bool] = False
     learns_from_fitness: ClassVar[bool] = False  # rather than from the objective
 
-    def _train(self, features: pd.DataFrame, instances: Any, losses: pd.DataFrame) -> Policy:
+    def _train(self, examples: Examples) -> Policy:
         raise NotImplementedError
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, groups: ArrayLike | None = None, run_times: bool = False) -> Self:
+        """Learn from instances whose losses are known.
+
+        Parameters
+        ----------
+        X
+            Features, or instances.
+        y
+            A loss for each instance and algorithm. Negate a measure that is maximised.
+        groups
+            A label for each instance, the same for those that share a recipe.
+        run_times
+            Whether the losses are run times, whose ratios matter as well as their differences.
+        """
         features, instances = self._parts(X)
         if self.reads_instances and instances is None:
             raise InputError(
                 f"{self.name} reads the instances themselves, and these are only features. Use default or causal."
             )
         losses = pd.DataFrame(y)
-        self.policy_, self.algorithms_ = self._train(features, instances, losses), losses.columns.to_numpy()
+        if len(losses) != len(features) or losses.empty or not np.isfinite(losses.to_numpy(float)).all():
+            raise InputError("Give a finite loss for each instance and algorithm, with a penalty for a failed run.")
+        examples = Examples(features, instances or [], losses, _group_codes(groups, len(losses)), run_times)
+        self.policy_ = self._train(examples)
+        self.algorithms_ = losses.columns.to_numpy()
         return self
 
     def as_algorithm(self, model: SelectorModel) -> Algorithm | None:
@@ -70,34 +101,88 @@ class Selector(BaseEstimator):
         return frame, None
 
 
+def _group_codes(groups: ArrayLike | None, count: int) -> np.ndarray | None:
+    if groups is None:
+        return None
+    codes, labels = pd.factorize(np.asarray(groups), use_na_sentinel=False)
+    if len(codes) != count:
+        raise InputError(f"There are {len(codes):,} groups for {count:,} instances. Give one for each.")
+    return codes if 1 < len(labels) < count else None
+
+
 class RegretSelector(Selector):
     """The default. It chooses the least expected loss, so a near miss costs it less than a disaster.
 
-    With `presolve`, run times that have a cutoff also get a short schedule of algorithms to try first.
+    The less an instance is like those it was trained on, the more evidence it needs to leave the single best.
+
+    Parameters
+    ----------
+    trees
+        How many trees learn from resampled instances. Half as many more learn from resampled groups.
+    presolve
+        Whether `select` gives run times that have a cutoff a schedule of algorithms to try first.
+    seed
+        The seed of the resampling and of the cuts.
+
+    Attributes
+    ----------
+    algorithms_
+        After `fit`, the columns of the losses. `predict` returns one of them for each instance.
+
+    Examples
+    --------
+    >>> table = whywins.results_table("ffd", "djt", on="small")  # doctest: +SKIP
+    >>> selector = whywins.RegretSelector().fit(table.features, table.costs, table.groups.codes)  # doctest: +SKIP
+    >>> selector.predict(table.features.head())  # doctest: +SKIP
     """
 
     name = "default"
 
     def __init__(self, trees: int = TREES, presolve: bool = True, seed: int = 0) -> None:
-        self.trees, self.presolve, self.seed = trees, presolve, seed
+        self.trees = trees
+        self.presolve = presolve
+        self.seed = seed
 
-    def _train(self, features: pd.DataFrame, instances: Any, losses: pd.DataFrame) -> Policy:
-        policy, self.unseen_choices_ = fit_forest(features, losses.to_numpy(float), self.seed, self.trees)
-        return policy
+    def _train(self, examples: Examples) -> Policy:
+        self.fit_ = fit_regret(
+            names=list(examples.features.columns),
+            rows=np.ascontiguousarray(examples.features.to_numpy(float, copy=True)),
+            targets=Targets.of(examples.losses.to_numpy(float), examples.are_times),
+            groups=examples.groups,
+            trees=self.trees,
+            seed=self.seed,
+        )
+        return self.fit_.policy
 
 
 class CausalSelector(Selector):
-    """Built from the pre-run rules of each pair's causal model."""
+    """It learns the pre-run rules of each pair, and chooses the algorithm whose worst duel is the most favourable.
+
+    It has no parameters.
+
+    Attributes
+    ----------
+    algorithms_
+        After `fit`, the columns of the losses. `predict` returns one of them for each instance.
+
+    Examples
+    --------
+    >>> table = whywins.results_table("ffd", "djt", on="small")  # doctest: +SKIP
+    >>> whywins.CausalSelector().fit(table.features, table.costs).predict(table.features.head())  # doctest: +SKIP
+    """
 
     name = "causal"
 
-    def _train(self, features: pd.DataFrame, instances: Any, losses: pd.DataFrame) -> Policy:
-        values, costs = np.ascontiguousarray(features.to_numpy(float).T), losses.to_numpy(float)
+    def _train(self, examples: Examples) -> Policy:
+        indicators = tuple(examples.features)
+        values = np.ascontiguousarray(examples.features.to_numpy(float).T)
+        costs = examples.losses.to_numpy(float)
+        algorithms = [str(name) for name in examples.losses.columns]
         duels = []
-        for a, b in combinations(range(costs.shape[1]), 2):
-            lead = costs[:, a] - costs[:, b]
-            evidence = Evidence(tuple(features), (INSTANCE,) * len(values), values, outcomes(lead), lead != 0)
-            duels.append((a, b, learn_rules(evidence, str(losses.columns[a]), str(losses.columns[b]))))
+        for first, second in combinations(range(len(algorithms)), 2):
+            lead = costs[:, first] - costs[:, second]
+            evidence = Evidence(indicators, (INSTANCE,) * len(values), values, outcomes(lead), lead != 0)
+            duels.append(Duel(first, second, learn_rules(evidence, algorithms[first], algorithms[second])))
         return PairwisePolicy(duels, np.argsort(costs.mean(axis=0), kind="stable").tolist())
 
 

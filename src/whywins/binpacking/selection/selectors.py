@@ -1,10 +1,9 @@
 """The selectors that read an instance's items, as scikit-learn estimators."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import cast
 
 import numpy as np
-import pandas as pd
 
 from whywins.binpacking.indicators import CHEAP
 from whywins.binpacking.instance import Instance
@@ -13,33 +12,73 @@ from whywins.binpacking.selection.per_bin import PER_BIN, PerBinPacker, bin_rule
 from whywins.binpacking.selection.policy import NeighbourPolicy, encoded
 from whywins.binpacking.size_ranges import FIXED_CUTS
 from whywins.problem.algorithm import Algorithm
-from whywins.selection.forest import fit_forest
+from whywins.selection.forest import Targets, grow_forest
 from whywins.selection.model import SelectorModel
-from whywins.selection.policies import Policy
-from whywins.selection.selectors import Selector
+from whywins.selection.policies import ForestPolicy, Policy
+from whywins.selection.selectors import Examples, Selector
 
 
 class FixedNeighbours(Selector):
-    """The paper's baseline: two nearest neighbours on the ranges cut at 0.25, 0.33 and 0.5."""
+    """The paper's baseline: two nearest neighbours on the shares of items in ranges cut at 0.25, 0.33 and 0.5.
 
-    name, reads_instances, learns_from_fitness = "fixed-knn", True, True
+    It has no parameters, and reads bin packing instances rather than features.
+
+    Attributes
+    ----------
+    algorithms_
+        After `fit`, the columns of the losses. `predict` returns one of them for each instance.
+
+    Examples
+    --------
+    >>> instances = [whywins.Instance([6, 5, 4], 10), whywins.Instance([2, 2, 1], 10)]
+    >>> whywins.FixedNeighbours().fit(instances, [[0, 1], [0, 1]]).predict(instances).tolist()
+    [0, 0]
+    """
+
+    name = "fixed-knn"
+    reads_instances = True
+    learns_from_fitness = True
 
     def _cuts(self, instances: Sequence[Instance], labels: np.ndarray) -> Sequence[float]:
         return FIXED_CUTS
 
-    def _train(self, features: pd.DataFrame, instances: Any, losses: pd.DataFrame) -> Policy:
-        labels = losses.to_numpy().argmin(axis=1)
+    def _train(self, examples: Examples) -> Policy:
+        instances = cast(Sequence[Instance], examples.instances)
+        labels = examples.losses.to_numpy().argmin(axis=1)
         cuts = self._cuts(instances, labels)
         return NeighbourPolicy(cuts, encoded(instances, cuts), labels)
 
 
 class EvolvedNeighbours(FixedNeighbours):
-    """The paper's system. `length` is the most cuts that a chromosome may have."""
+    """The paper's system: two nearest neighbours on the shares of items in ranges whose cuts are evolved.
+
+    Parameters
+    ----------
+    length
+        The most cuts that a chromosome may have.
+    iterations
+        How many children the evolution makes.
+    seed
+        The seed of the evolution.
+
+    Attributes
+    ----------
+    algorithms_
+        After `fit`, the columns of the losses. `predict` returns one of them for each instance.
+    policy_
+        After `fit`, it has the evolved `cuts`.
+
+    Examples
+    --------
+    >>> whywins.select(on="small", selector=whywins.EvolvedNeighbours(length=10)).scores  # doctest: +SKIP
+    """
 
     name = "evolved-knn"
 
     def __init__(self, length: int = 50, iterations: int = ITERATIONS, seed: int = 0) -> None:
-        self.length, self.iterations, self.seed = length, iterations, seed
+        self.length = length
+        self.iterations = iterations
+        self.seed = seed
 
     def _cuts(self, instances: Sequence[Instance], labels: np.ndarray) -> Sequence[float]:
         return evolve(Fitness(instances, labels), self.length, self.seed, self.iterations)
@@ -48,18 +87,21 @@ class EvolvedNeighbours(FixedNeighbours):
 class PerBinSelector(Selector):
     """It learns from partly packed instances, and chooses anew after each bin. `y` only names the heuristics."""
 
-    name, reads_instances = PER_BIN, True
+    name = PER_BIN
+    reads_instances = True
 
     def __init__(self, trees: int = 50, seed: int = 0) -> None:
-        self.trees, self.seed = trees, seed
+        self.trees = trees
+        self.seed = seed
 
-    def _train(self, features: pd.DataFrame, instances: Any, losses: pd.DataFrame) -> Policy:
-        rules = bin_rules(list(losses.columns))
-        states, results = zip(
-            *(pair for instance in instances for pair in training_states(rules, instance)), strict=True
-        )
-        states_frame = pd.DataFrame(states, columns=CHEAP[: len(states[0])])
-        return fit_forest(states_frame, np.array(results), self.seed, self.trees)[0]
+    def _train(self, examples: Examples) -> Policy:
+        rules = bin_rules(list(examples.losses.columns))
+        instances = cast(Sequence[Instance], examples.instances)
+        pairs = [pair for instance in instances for pair in training_states(rules, instance)]
+        states = np.array([state for state, _ in pairs])
+        results = np.array([result for _, result in pairs])
+        forest = grow_forest(states, Targets.of(results), self.trees, self.seed)
+        return ForestPolicy(CHEAP[: states.shape[1]], forest.trees)
 
     def as_algorithm(self, model: SelectorModel) -> Algorithm:
         return PerBinPacker(PER_BIN, model)

@@ -1,0 +1,114 @@
+"""Schedules: algorithms to try briefly before the chosen one, planned from the nearest training instances."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from whywins.base.documents import pack_array, unpack_array
+from whywins.base.kernel import kernel
+from whywins.selection.neighbours import Decay, say_of
+
+# Settled on simulated run times and on the development scenarios of studies/selectors.
+MOST_TRIES = 4
+_SHARES_OF_CUTOFF = (0.003, 0.01, 0.03, 0.1, 0.2, 0.33)  # the limits that a try may have
+_MOST_OF_CUTOFF = 0.45  # for all tries together, so that the chosen algorithm keeps the larger part
+_ERRORS = 0.7  # a try's expected gain must exceed this many standard errors
+_DECAY = Decay(offset=2, power=1.5)
+
+
+class Try(NamedTuple):
+    algorithm: int
+    limit: float
+
+
+@dataclass(frozen=True)
+class Tries:
+    """A row for each instance and a column for each try, in order. A limit of 0 marks an unused place."""
+
+    algorithms: np.ndarray
+    limits: np.ndarray
+
+    @classmethod
+    def none(cls, count: int) -> "Tries":
+        return cls(np.zeros((count, MOST_TRIES), np.int64), np.zeros((count, MOST_TRIES)))
+
+    def of(self, row: int) -> list[Try]:
+        places = zip(self.algorithms[row].tolist(), self.limits[row].tolist(), strict=True)
+        return [Try(algorithm, limit) for algorithm, limit in places if limit]
+
+
+def limits_of(shares: tuple[float, ...], cutoff: float) -> list[float]:
+    """Round numbers, since a user reads them."""
+    return [float(f"{share * cutoff:.3g}") for share in shares]
+
+
+@dataclass(frozen=True, eq=False)
+class Planner:
+    times: np.ndarray  # algorithms by training instances
+    time_left: np.ndarray  # after the presolvers and the features; 0 where an instance is settled by then
+    cutoff: float
+    penalty: float  # the cost of not finishing
+
+    @classmethod
+    def from_dict(cls, saved: Mapping[str, Any], algorithms: int, instances: int) -> "Planner":
+        planner = cls(
+            times=unpack_array(saved["times"]),
+            time_left=unpack_array(saved["time_left"]),
+            cutoff=float(saved["cutoff"]),
+            penalty=float(saved["penalty"]),
+        )
+        if planner.times.shape != (algorithms, instances) or planner.time_left.shape != (instances,):
+            raise ValueError("its run times are inconsistent")
+        return planner
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"times": pack_array(self.times), "time_left": pack_array(self.time_left)}
+
+    def plan(self, distances: np.ndarray, choices: np.ndarray) -> Tries:
+        """For each instance, add the try that most lowers its neighbours' cost, while one clearly does."""
+        is_open = self.time_left > 0
+        tries = Tries.none(len(choices))
+        if not is_open.any():
+            return tries
+        times = np.ascontiguousarray(self.times[:, is_open])
+        time_left = self.time_left[is_open]
+        limits = np.array(limits_of(_SHARES_OF_CUTOFF, self.cutoff))
+        for row, say in enumerate(say_of(np.ascontiguousarray(distances[:, is_open]), _DECAY)):
+            planned: list[Try] = []
+            while len(planned) < MOST_TRIES:
+                costs = times[choices[row]]
+                for algorithm, limit in reversed(planned):
+                    costs = np.where(times[algorithm] <= limit, times[algorithm], limit + costs)
+                allowed = limits[limits + sum(step.limit for step in planned) <= _MOST_OF_CUTOFF * self.cutoff]
+                merits = _merits(times, costs, time_left, self.penalty, say, allowed)
+                merits[[choices[row], *(step.algorithm for step in planned)]] = 0
+                if not merits.max(initial=0) > 0:
+                    break
+                algorithm, place = divmod(int(merits.argmax()), len(allowed))
+                planned = sorted([*planned, Try(algorithm, allowed[place])], key=lambda step: step.limit)
+            for place, step in enumerate(planned):
+                tries.algorithms[row, place] = step.algorithm
+                tries.limits[row, place] = step.limit
+        return tries
+
+
+@kernel
+def _merits(
+    times: np.ndarray, costs: np.ndarray, time_left: np.ndarray, penalty: float, say: np.ndarray, limits: np.ndarray
+) -> np.ndarray:
+    """For each algorithm and limit, what trying it first saves on the weighted neighbours, less the doubt."""
+    merits = np.empty((len(times), len(limits)))
+    present = np.where(costs <= time_left, costs, penalty)
+    for algorithm, own_times in enumerate(times):
+        for place, limit in enumerate(limits):
+            total = 0.0
+            squares = 0.0
+            for neighbour, time in enumerate(own_times):
+                cost = time if time <= limit else limit + costs[neighbour]
+                gain = say[neighbour] * (present[neighbour] - (cost if cost <= time_left[neighbour] else penalty))
+                total += gain
+                squares += gain * gain
+            merits[algorithm, place] = total - _ERRORS * np.sqrt(squares)
+    return merits

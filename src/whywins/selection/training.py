@@ -1,0 +1,65 @@
+"""Training one selector on the training part of a table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from whywins.base.errors import InputError
+from whywins.problem.instance import ProblemInstance
+from whywins.results.table import ResultsTable
+from whywins.selection.charging import learn_presolvers, planner_for
+from whywins.selection.feature_steps import choose_steps, paying_for
+from whywins.selection.forest import Targets, grow_forest
+from whywins.selection.model import SelectorModel
+from whywins.selection.schedules import Try
+from whywins.selection.selectors import INSTANCES, RegretSelector, Selector
+
+
+def train(
+    selector: Selector,
+    table: ResultsTable,
+    groups: np.ndarray,
+    instances: Sequence[ProblemInstance] | None,
+    provenance: Mapping[str, Any],
+) -> SelectorModel:
+    """`table`, `groups` and `instances` hold the training instances and no others."""
+    if selector.learns_from_fitness and "fitness" not in table.runs:
+        raise InputError(f"{selector.name} learns from the fitness of whole runs. Leave out --budget and --seconds.")
+    steps = _steps_worth_paying_for(selector, table)
+    table = paying_for(table, steps)
+    inputs = table.features
+    if instances is not None:
+        inputs = inputs.assign(**{INSTANCES: np.fromiter(instances, object, len(instances))})
+    losses = -table.means("fitness") if selector.learns_from_fitness else table.costs
+    fitted = clone(selector).fit(inputs, losses, groups=groups, run_times=table.measure.is_runtime)
+
+    policy = fitted.policy_
+    presolvers: list[Try] = []
+    if isinstance(fitted, RegretSelector) and fitted.presolve and table.measure.is_runtime and table.measure.cutoff:
+        presolvers = learn_presolvers(table, fitted.fit_.unseen_choices)
+        policy = replace(fitted.fit_.policy, planner=planner_for(table, fitted.fit_.neighbour_rows, presolvers))
+    return SelectorModel(
+        selector=selector.name,
+        algorithms=list(table.algorithms),
+        policy=policy,
+        presolvers=presolvers,
+        record=[],
+        ranges=table.ranges(),
+        provenance={**provenance, "instance_keys": list(table.instances.index)},
+        feature_steps=steps,
+    )
+
+
+def _steps_worth_paying_for(selector: Selector, table: ResultsTable) -> list[str] | None:
+    if not (isinstance(selector, RegretSelector) and table.measure.is_runtime):
+        return None
+
+    def unseen_choices(narrowed: ResultsTable) -> np.ndarray:
+        targets = Targets.of(narrowed.costs.to_numpy(), are_times=True)
+        trees = (selector.trees + 1) // 2
+        return grow_forest(narrowed.features.to_numpy(float), targets, trees, selector.seed).unseen_choices
+
+    return choose_steps(table, unseen_choices)
