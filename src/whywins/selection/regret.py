@@ -10,10 +10,10 @@ from whywins.selection.neighbours import Neighbours
 from whywins.selection.policies import RegretPolicy, Tier, cautious_choices
 
 # Settled on generated instances, simulated run times and held-out groups; see studies/selectors.
-_CAUTIONS = (0.0, 0.25, 0.5, 0.75, 1.0, 2.0, 100.0)  # the last all but never leaves the single best
+_CAUTIONS = (0.0, 0.25, 0.5, 1.0, 2.0, 4.0, 100.0)  # the last leaves the single best only if no tree objects
 _PREMIUM = 0.15  # of the gain on held-out groups, given up because new generators differ more than those do
 # Held-out groups flatter the single best, which was picked on them, so their showing no gain is not final.
-_CAUTION_WITHOUT_GAIN = 0.5
+_CAUTION_WITHOUT_GAIN = 0.25
 _LEAST_CAUTION_BEYOND_REACH = 1.0
 _REACH_QUANTILE = 0.95
 _MOST_NEIGHBOURS = 2000
@@ -70,12 +70,11 @@ def _reach(distances: np.ndarray) -> float:
 
 
 def _unseen_losses(forest: Forest, rows: np.ndarray, single_best: int) -> dict[float, np.ndarray]:
-    """For each caution, the loss on each training instance when only the trees that never saw it choose."""
+    """For each caution, the loss beyond the single best's on each instance, when the trees that never saw it choose."""
     forecast = forest.trees.forecast(rows, single_best, forest.unseen)
     everyone = np.arange(len(rows))
-    return {
-        caution: forest.targets[everyone, cautious_choices(forecast, caution, single_best)] for caution in _CAUTIONS
-    }
+    extra = forest.targets - forest.targets[:, [single_best]]
+    return {caution: extra[everyone, cautious_choices(forecast, caution, single_best)] for caution in _CAUTIONS}
 
 
 def _least_caution_needed(losses: dict[float, np.ndarray], groups: np.ndarray | None) -> float:
@@ -87,7 +86,7 @@ def _least_caution_needed(losses: dict[float, np.ndarray], groups: np.ndarray | 
 def _most_caution_affordable(losses: dict[float, np.ndarray], least: float) -> float:
     """The most caution that keeps nearly all of what `least` gains over the single best."""
     totals = {caution: found.sum() for caution, found in losses.items()}
-    gain = totals[max(_CAUTIONS)] - totals[least]
+    gain = -totals[least]
     if gain <= 0:
         return max(least, _CAUTION_WITHOUT_GAIN)
     return max(caution for caution, total in totals.items() if total - totals[least] <= _PREMIUM * gain)

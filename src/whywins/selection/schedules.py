@@ -14,7 +14,8 @@ from whywins.selection.neighbours import Decay, say_of
 MOST_TRIES = 4
 _SHARES_OF_CUTOFF = (0.003, 0.01, 0.03, 0.1, 0.2, 0.33)  # the limits that a try may have
 _MOST_OF_CUTOFF = 0.45  # for all tries together, so that the chosen algorithm keeps the larger part
-_ERRORS = 0.7  # a try's expected gain must exceed this many standard errors
+_ERRORS = 0.8  # a try's expected gain must exceed this many standard errors
+_TAIL = 0.5  # the smaller, the more a quick neighbour warns that this instance may be slow
 _DECAY = Decay(offset=2, power=1.5)
 
 
@@ -98,17 +99,26 @@ class Planner:
 def _merits(
     times: np.ndarray, costs: np.ndarray, time_left: np.ndarray, penalty: float, say: np.ndarray, limits: np.ndarray
 ) -> np.ndarray:
-    """For each algorithm and limit, what trying it first saves on the weighted neighbours, less the doubt."""
+    """For each algorithm and limit, what trying it first saves on the weighted neighbours, less the doubt.
+
+    A delay seldom pushes any one neighbour past the cutoff, which would make it look free. So each that still
+    finishes bears a risk, which grows with the share of its time that it needed and the share that the try takes.
+    """
     merits = np.empty((len(times), len(limits)))
     present = np.where(costs <= time_left, costs, penalty)
+    price_of_delay = 1 + penalty / time_left * _TAIL * (costs / time_left) ** _TAIL
     for algorithm, own_times in enumerate(times):
         for place, limit in enumerate(limits):
             total = 0.0
             squares = 0.0
             for neighbour, time in enumerate(own_times):
-                cost = time if time <= limit else limit + costs[neighbour]
-                gain = say[neighbour] * (present[neighbour] - (cost if cost <= time_left[neighbour] else penalty))
-                total += gain
-                squares += gain * gain
+                if time <= min(limit, time_left[neighbour]):
+                    gain = say[neighbour] * (present[neighbour] - time)
+                    total += gain
+                    squares += gain * gain
+                elif limit + costs[neighbour] > time_left[neighbour]:
+                    total -= say[neighbour] * (penalty - present[neighbour])
+                else:
+                    total -= say[neighbour] * price_of_delay[neighbour] * limit
             merits[algorithm, place] = total - _ERRORS * np.sqrt(squares)
     return merits

@@ -17,7 +17,7 @@ class Forecast:
     """What trees expect, with a row for each instance and a column for each algorithm."""
 
     gain: np.ndarray  # the mean of the trees' gains over a baseline algorithm
-    doubt: np.ndarray  # their standard deviation
+    doubt: np.ndarray  # the root mean square of their losses to it, since a windfall is no risk
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,8 +64,7 @@ class Trees:
             rows, voters, baseline, self.roots, self.feature, self.cut, self.low, self.high, self.losses
         )
         counts = np.maximum(voters.sum(axis=0), 1)[:, None]
-        gain = sums / counts
-        return Forecast(gain, np.sqrt(np.maximum(squares / counts - gain**2, 0)))
+        return Forecast(gain=sums / counts, doubt=np.sqrt(squares / counts))
 
     def least_loss(self, rows: np.ndarray) -> np.ndarray:
         """For each row, the first algorithm of least expected loss."""
@@ -123,5 +122,5 @@ def _summed_gains(
                 for algorithm in range(losses.shape[1]):
                     gain = np.float64(losses[leaf, baseline]) - losses[leaf, algorithm]
                     sums[row, algorithm] += gain
-                    squares[row, algorithm] += gain * gain
+                    squares[row, algorithm] += min(gain, 0.0) ** 2
     return sums, squares
