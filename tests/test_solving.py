@@ -127,7 +127,10 @@ def test_an_edited_helper_changes_its_callers_cache_folder(tmp_path):
 
 def test_kernels_pass_with_bounds_checking():
     tests = Path(__file__).parent
-    chosen = [tests / "test_kernels.py", f"{tests / 'test_selection.py'}::test_selectors_work_in_scikit_learn"]
+    chosen = [
+        tests / "test_kernels.py",
+        f"{tests / 'selection' / 'test_selectors.py'}::test_selectors_work_in_scikit_learn",
+    ]
     ended = subprocess.run(
         [sys.executable, "-m", "pytest", "-q", "-n0", "-p", "no:cacheprovider", *chosen],
         env=os.environ | {"NUMBA_BOUNDSCHECK": "1", "WHYWINS_EXAMPLES": "20"}, capture_output=True, text=True,

@@ -65,7 +65,9 @@ def learn_presolvers(table: ResultsTable, choices: np.ndarray) -> list[Try]:
     while len(presolvers) < _MOST_PRESOLVERS:
         used = {presolver.algorithm for presolver in presolvers}
         additions = [Try(algorithm, limit) for algorithm in range(times.shape[1]) for limit in limits]
-        longer = [sorted([*presolvers, new], key=lambda step: step.limit) for new in additions if new.algorithm not in used]
+        longer = [
+            sorted([*presolvers, new], key=lambda step: step.limit) for new in additions if new.algorithm not in used
+        ]
         present = costs(presolvers)
         helpful = [(gains.sum(), plan) for plan in longer if clearly_positive(gains := present - costs(plan))]
         if not helpful:
@@ -78,7 +80,9 @@ def planner_for(table: ResultsTable, rows: np.ndarray, presolvers: Sequence[Try]
     """It plans from these instances, as they stand once the presolvers have run and the features are known."""
     cutoff = table.measure.cutoff or 0.0
     times = table.values.to_numpy()[rows]
-    time_left = cutoff - sum(presolver.limit for presolver in presolvers) - _with_features(table, rows, np.zeros(len(rows)))
+    time_left = (
+        cutoff - sum(presolver.limit for presolver in presolvers) - _with_features(table, rows, np.zeros(len(rows)))
+    )
     if "presolved" in table.instances:
         time_left[table.instances["presolved"].to_numpy(bool)[rows]] = 0
     for algorithm, limit in presolvers:

@@ -79,9 +79,7 @@ class _Judge:
         chosen = (np.arange(len(rows)), choices)
         tries = model.policy.tries(table.features, choices)
         return replace(
-            found,
-            costs=charged_costs(table, model.presolvers, tries)[chosen],
-            costs_alone=charged_costs(table)[chosen],
+            found, costs=charged_costs(table, model.presolvers, tries)[chosen], costs_alone=charged_costs(table)[chosen]
         )
 
 

@@ -69,7 +69,9 @@ def _growing_sets(table: ResultsTable) -> list[list[str]]:
     steps = table.feature_steps
     wanted = {step.name for step in steps if step.presolves}
     sets = []
-    for joining in sorted(steps, key=lambda step: table.instances[step.cost_column].mean() / max(len(step.provides), 1)):
+    for joining in sorted(
+        steps, key=lambda step: table.instances[step.cost_column].mean() / max(len(step.provides), 1)
+    ):
         wanted.add(joining.name)
         for step in reversed(steps):
             if step.name in wanted:

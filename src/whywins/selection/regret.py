@@ -15,7 +15,8 @@ _PREMIUM = 0.15  # of the gain on held-out groups, given up because new generato
 # Held-out groups flatter the single best, which was picked on them, so their showing no gain is not final.
 _CAUTION_WITHOUT_GAIN = 0.25
 _LEAST_CAUTION_BEYOND_REACH = 1.0
-_REACH_QUANTILE = 0.95
+_SIBLINGS_COVERED = 0.99  # caution is a waste on more of the same, so nearly all of that counts as familiar
+_GROUPS_COVERED = 0.95
 _MOST_NEIGHBOURS = 2000
 _MOST_PROBES = 400  # instances whose distances from the rest measure the reach
 
@@ -41,7 +42,7 @@ def fit_regret(
     probes = np.arange(min(len(kept), _MOST_PROBES))
     distances = neighbours.distances(rows[kept[probes]])
     distances[probes, probes] = np.inf
-    sibling_reach = _reach(distances)
+    sibling_reach = _reach(distances, _SIBLINGS_COVERED)
     if groups is not None:
         distances[groups[kept[probes], None] == groups[kept]] = np.inf
 
@@ -56,17 +57,17 @@ def fit_regret(
         neighbours=neighbours,
         neighbour_losses=by_instance.targets[kept].astype(np.float32),
         familiar=Tier(sibling_reach, familiar),
-        strange=Tier(_reach(distances), max(strange, familiar)),
+        strange=Tier(_reach(distances, _GROUPS_COVERED), max(strange, familiar)),
         caution_beyond=max(strange, familiar, _LEAST_CAUTION_BEYOND_REACH),
     )
     return RegretFit(policy, by_instance.unseen_choices, kept)
 
 
-def _reach(distances: np.ndarray) -> float:
-    """A distance within which nearly every training instance has another."""
+def _reach(distances: np.ndarray, share: float) -> float:
+    """A distance within which this share of the training instances have another."""
     nearest = distances.min(axis=1)
     nearest = nearest[np.isfinite(nearest)]
-    return float(np.quantile(nearest, _REACH_QUANTILE)) if len(nearest) else 0.0
+    return float(np.quantile(nearest, share)) if len(nearest) else 0.0
 
 
 def _unseen_losses(forest: Forest, rows: np.ndarray, single_best: int) -> dict[float, np.ndarray]:

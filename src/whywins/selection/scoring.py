@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from whywins.results.comparison import optimal_shares, whole
-from whywins.results.statistics import Interval, mean_interval, ratio_interval
+from whywins.results.statistics import mean_interval, ratio_interval
 from whywins.results.table import ResultsTable
 
 

@@ -116,7 +116,11 @@ class Selection(Findings):
                 "measure": self.table.measure.label,
                 **self.scores[first],
                 **{name: self.scores[name]["score"] for name in BASELINES},
-                "groups": {"count": len(self.groups), "source": self.groups.source, "with_siblings": self.with_siblings},
+                "groups": {
+                    "count": len(self.groups),
+                    "source": self.groups.source,
+                    "with_siblings": self.with_siblings,
+                },
                 **bound_facts(self.table),
                 "selectors": {name: row for name, row in self.scores.items() if name not in BASELINES},
                 "baselines": {name: self.scores[name] for name in BASELINES},

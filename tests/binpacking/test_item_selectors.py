@@ -1,21 +1,14 @@
-import json
 import random
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.model_selection import cross_val_score
 
 import whywins
-from whywins import InputError
-from whywins.base.documents import pack_array, unpack_array
 from whywins.binpacking.generators import generate_instances
 from whywins.binpacking.selection.evolution import Fitness, crossover, evolve, mutate, trim
 from whywins.binpacking.selection.policy import encoded
-from whywins.results.folds import is_held_out, make_folds
 
 INSTANCES = generate_instances(3, 2, max_items=100)
 CHROMOSOMES = st.lists(st.floats(0.01, 0.99), min_size=1, max_size=12, unique=True).map(
@@ -54,43 +47,6 @@ def test_evolution_finds_the_cut_that_decides_the_label():
     assert evolve(fitness, 3, 0) == best
 
 
-def test_splits():
-    names, families = ["b10", "b9", "b2", "a2", "a1"], ["B", "B", "B", "A", "A"]
-    assert is_held_out(names, families).tolist() == [False, True, False, True, False]
-    frame = pd.DataFrame({"name": [f"i{k}" for k in range(40)], "family": list("xy") * 20})
-    assert sorted(row for _, test in make_folds(frame) for row in test) == list(range(40))
-    assert [len(test) for _, test in make_folds(frame, "every-fifth")] == [8]
-    assert [set(frame["family"][test]) for _, test in make_folds(frame, "families")] == [{"x"}, {"y"}]
-
-
-@pytest.mark.parametrize(
-    "selector", [whywins.RegretSelector(20), whywins.CausalSelector(), whywins.EvolvedNeighbours(5, 50)]
-)
-def test_selectors_work_in_scikit_learn(selector):
-    small_items = np.array([instance.weights.mean() < instance.capacity / 4 for instance in INSTANCES])
-    losses = pd.DataFrame({"coarse": small_items * 1.0, "fine": 1.0 - small_items})
-    order = np.random.default_rng(0).permutation(len(INSTANCES))
-    assert cross_val_score(selector, [INSTANCES[k] for k in order], losses.iloc[order], cv=3).mean() > -0.1
-    assert selector.fit(INSTANCES, losses).predict(INSTANCES[:1]).tolist() == ["coarse"]
-
-
-def test_the_default_minimises_loss_not_label_error():
-    rng = np.random.default_rng(0)
-    losses = pd.DataFrame({"usually best": np.where(rng.random(600) < 0.7, 0, 100), "safe": 1.0})
-    features = pd.DataFrame({"x": rng.random(600) < 0.5})
-    assert set(whywins.RegretSelector(20).fit(features, losses).predict(features)) == {"safe"}
-
-
-def test_no_gain_is_claimed_on_noise():
-    rng = np.random.default_rng(0)
-    frame = pd.DataFrame(rng.random((150, 8))).rename(index=str, columns="c{}".format)
-    found = whywins.select(
-        on=whywins.read_results(frame.iloc[:, :3], frame.iloc[:, 3:], maximise=True), selector="default:trees=20"
-    )
-    assert "not shown to be better" in found.conclusions()[1]
-    assert found.to_dict()["virtual_best"] == pytest.approx(frame.iloc[:, :3].max(axis=1).mean())
-
-
 @pytest.mark.parametrize("selector", ["default", "causal", "fixed-knn", "evolved-knn:iterations=50", "per-bin"])
 def test_a_saved_selector_predicts_and_packs_as_it_was_judged(selector, command):
     whywins.import_instances(INSTANCES, "c")
@@ -103,16 +59,6 @@ def test_a_saved_selector_predicts_and_packs_as_it_was_judged(selector, command)
     assert {row["winner"] for row in command("predict", "s.json", "--on", "c:test")} <= set(judged["algorithms"])
     assert "flatters" not in str(compared["conclusions"])
     assert "flatters" in str(command("compare", "s.json", "ffd", "--on", "c")["conclusions"])
-
-
-def test_a_forest_that_points_outside_itself_is_refused():
-    saved = json.loads(
-        whywins.select(on=INSTANCES, selector="default:trees=3", split="alternate").save("s.json").read_text()
-    )
-    saved["policy"]["high"] = pack_array(unpack_array(saved["policy"]["high"]) + np.int32(10**6))
-    Path("s.json").write_text(json.dumps(saved))
-    with pytest.raises(InputError, match="damaged"):
-        whywins.load_model("s.json")
 
 
 def test_evolved_ranges_explain_only_instances_that_they_never_saw():
@@ -134,3 +80,8 @@ def test_the_targets_on_the_papers_test_half(classic):
     assert four["default"][0] >= 532 and four["default"][1] <= 205
     optimal, extra = scores("wide-pool")["default"]
     assert optimal >= 603 and extra <= 111
+
+
+def test_the_default_travels_to_other_generators(classic):
+    default = whywins.select(on="classic-1370", test_on="classic-245", store=classic).scores["default"]
+    assert default["optimal"] >= 187 and default["extra_bins"] <= 85

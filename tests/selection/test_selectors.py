@@ -1,0 +1,129 @@
+import json
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.model_selection import cross_val_score
+
+import whywins
+from whywins import InputError
+from whywins.base.documents import pack_array, unpack_array
+from whywins.binpacking.generators import generate_instances
+from whywins.results.folds import is_held_out, make_folds
+
+TESTS = Path(__file__).parents[1]
+STUDY = runpy.run_path(str(TESTS.parent / "studies" / "validity" / "selector_gains.py"))
+INSTANCES = generate_instances(3, 2, max_items=100)
+
+
+def test_splits():
+    names, families = ["b10", "b9", "b2", "a2", "a1"], ["B", "B", "B", "A", "A"]
+    assert is_held_out(names, families).tolist() == [False, True, False, True, False]
+    frame = pd.DataFrame({"name": [f"i{k}" for k in range(40)], "family": list("xy") * 20})
+    assert sorted(row for _, test in make_folds(frame) for row in test) == list(range(40))
+    assert [len(test) for _, test in make_folds(frame, "every-fifth")] == [8]
+    assert [set(frame["family"][test]) for _, test in make_folds(frame, "families")] == [{"x"}, {"y"}]
+
+
+@pytest.mark.parametrize(
+    "selector", [whywins.RegretSelector(20), whywins.CausalSelector(), whywins.EvolvedNeighbours(5, 50)]
+)
+def test_selectors_work_in_scikit_learn(selector):
+    small_items = np.array([instance.weights.mean() < instance.capacity / 4 for instance in INSTANCES])
+    losses = pd.DataFrame({"coarse": small_items * 1.0, "fine": 1.0 - small_items})
+    order = np.random.default_rng(0).permutation(len(INSTANCES))
+    assert cross_val_score(selector, [INSTANCES[k] for k in order], losses.iloc[order], cv=3).mean() > -0.1
+    assert selector.fit(INSTANCES, losses).predict(INSTANCES[:1]).tolist() == ["coarse"]
+
+
+def test_the_default_minimises_loss_not_label_error():
+    rng = np.random.default_rng(0)
+    losses = pd.DataFrame({"usually best": np.where(rng.random(600) < 0.7, 0, 100), "safe": 1.0})
+    features = pd.DataFrame({"x": rng.random(600) < 0.5})
+    assert set(whywins.RegretSelector(20).fit(features, losses).predict(features)) == {"safe"}
+
+
+def test_no_gain_is_claimed_on_noise():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.random((150, 8))).rename(index=str, columns="c{}".format)
+    found = whywins.select(
+        on=whywins.read_results(frame.iloc[:, :3], frame.iloc[:, 3:], maximise=True), selector="default:trees=20"
+    )
+    assert "not shown to be better" in found.conclusions()[1]
+    assert found.to_dict()["virtual_best"] == pytest.approx(frame.iloc[:, :3].max(axis=1).mean())
+
+
+def test_a_forest_that_points_outside_itself_is_refused():
+    saved = json.loads(
+        whywins.select(on=INSTANCES, selector="default:trees=3", split="alternate").save("s.json").read_text()
+    )
+    trees = saved["policy"]["by_instance"]
+    trees["high"] = pack_array(unpack_array(trees["high"]) + np.int32(10**6))
+    Path("s.json").write_text(json.dumps(saved))
+    with pytest.raises(InputError, match="damaged"):
+        whywins.load_model("s.json")
+
+
+def regions(count, seed):
+    """Features, and losses in which `left` is best where x is below 0.6."""
+    rng = np.random.default_rng(seed)
+    features = pd.DataFrame(rng.random((count, 2)), columns=["x", "y"])
+    return features, pd.DataFrame({"left": features["x"] > 0.6, "right": features["x"] <= 0.6}) * 1.0
+
+
+@pytest.mark.parametrize("scale", [1e-9, -1, 1e12, "varied"])
+def test_any_scale_or_sign_of_measure_is_learned(scale):
+    features, losses = regions(200, 0)
+    if scale == "varied":
+        scale = 10 ** np.random.default_rng(1).uniform(-2, 6, (200, 1))
+    values = ((losses - 0.5) * scale + 3 * scale).rename(index=str)
+    table = whywins.read_results(values, features.rename(index=str), maximise=bool(np.all(scale < 0)))
+    assert whywins.select(on=table, selector="default:trees=20", split="alternate").scores["default"]["accuracy"] > 0.85
+
+
+def test_far_from_training_the_single_best_is_left_only_if_the_trees_agree():
+    features, losses = regions(300, 0)
+    risky = (features["x"] > 0.6) & (np.arange(300) % 3 == 0)
+    losses.loc[risky] = [0.0, 1.2]  # `right` is still the better bet there
+    selector = whywins.RegretSelector(50).fit(features, losses)
+    near = pd.DataFrame({"x": np.linspace(0.65, 1, 50), "y": np.linspace(0, 1, 50)})
+    shares = [np.mean(selector.predict(near.assign(y=near["y"] + shift)) == "right") for shift in (0, 5)]
+    assert shares[0] > 0.6 and shares[1] < shares[0] - 0.15
+
+
+@pytest.mark.parametrize("features", [pd.DataFrame(index=range(30)), pd.DataFrame({"x": [np.nan] * 30, "y": 1.0})])
+def test_without_usable_features_it_is_the_single_best(features):
+    losses = np.random.default_rng(0).random((30, 3)) + [1, 0, 1]
+    assert set(whywins.RegretSelector(10).fit(features, losses, np.arange(30) // 5).predict(features)) == {1}
+
+
+def test_bad_losses_and_groups_are_refused():
+    features, losses = regions(20, 0)
+    with pytest.raises(InputError, match="finite loss"):
+        whywins.RegretSelector().fit(features, losses.replace(1.0, np.nan))
+    with pytest.raises(InputError, match="3 groups for 20"):
+        whywins.RegretSelector().fit(features, losses, groups=[1, 1, 2])
+
+
+def test_a_family_effect_is_no_gain_unless_the_families_are_hidden():
+    design = STUDY["Design"](0.5, families=6, size=20)
+    declared, _ = STUDY["intervals"](design, 6)
+    hidden, _ = STUDY["intervals"](design, 6, declared=False)
+    assert (declared > 0).sum() == 0 and (hidden > 0).sum() >= 2
+
+
+def test_the_result_says_which_groups_were_used():
+    table = STUDY["family_table"](STUDY["TRUE_CAUSE"], np.random.default_rng(0))
+    whole = whywins.select(on=table, selector="default:trees=10").to_dict()
+    assert whole["groups"] == {"count": 12, "source": "declared", "with_siblings": 0}
+    assert whole["gap_closed_interval"][0] > 0
+    assert "12 groups, as declared" in whole["conclusions"][2]
+    halves = whywins.select(on=table, selector="default:trees=10", split="alternate")
+    assert "leaves siblings of 240" in halves.conclusions()[2]
+
+
+def test_a_released_selector_chooses_as_it_did():
+    chosen = [row["winner"] for row in whywins.predict(TESTS / "released" / "selector-1.json", INSTANCES[::3])]
+    assert "".join(name[0] for name in chosen) == "fffddfffffdddddddfffdddfffffd"
