@@ -54,7 +54,7 @@ def intervals(design, tables, declared=True):
     selections = (
         whywins.select(on=family_table(design, rng, declared), selector=SELECTOR, jobs=1) for _ in range(tables)
     )
-    return np.array([found.scores["default"]["gap_closed_interval"] for found in selections]).T
+    return np.array([found.scores[SELECTOR]["gap_closed_interval"] for found in selections]).T
 
 
 def main(tables):

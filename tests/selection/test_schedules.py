@@ -57,7 +57,7 @@ def test_schedules_differ_by_instance_and_survive_saving():
     times = np.full((180, 6), FAILED)
     times[np.arange(180), 2 * kind + rng.integers(2, size=180)] = 18  # one of the kind's two, and too slow to presolve
     table = run_times(times, {"kind": kind})
-    found = whywins.select(on=table, selector="default:trees=10", split="alternate")
+    found = whywins.select(on=table, split="alternate")
     assert found.scores["default"]["gap_closed"] > 0.9 > found.scores["default, without presolvers"]["gap_closed"]
     new = pd.DataFrame({"kind": [0, 2]})
     rows = whywins.predict(found.save("s.json"), new).to_dict()
@@ -82,7 +82,7 @@ def stepped(**dear_step):
 
 
 def test_a_dear_and_useless_feature_step_is_neither_read_nor_paid_for():
-    found = whywins.select(on=stepped(), selector="default:trees=10", split="alternate")
+    found = whywins.select(on=stepped(), split="alternate")
     assert (found.model.feature_steps, found.model.policy.needs) == (["cheap"], ["x"])
     assert found.costs["default"].min() == 51
 

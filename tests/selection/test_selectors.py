@@ -80,7 +80,7 @@ def test_any_scale_or_sign_of_measure_is_learned(scale):
         scale = 10 ** np.random.default_rng(1).uniform(-2, 6, (200, 1))
     values = ((losses - 0.5) * scale + 3 * scale).rename(index=str)
     table = whywins.read_results(values, features.rename(index=str), maximise=bool(np.all(scale < 0)))
-    assert whywins.select(on=table, selector="default:trees=20", split="alternate").scores["default"]["accuracy"] > 0.85
+    assert whywins.select(on=table, selector="default:trees=20", split="alternate").to_dict()["accuracy"] > 0.85
 
 
 def test_far_from_training_the_single_best_is_left_only_if_the_trees_agree():
@@ -95,7 +95,7 @@ def test_far_from_training_the_single_best_is_left_only_if_the_trees_agree():
 
 @pytest.mark.parametrize("features", [pd.DataFrame(index=range(30)), pd.DataFrame({"x": [np.nan] * 30, "y": 1.0})])
 def test_without_usable_features_it_is_the_single_best(features):
-    losses = np.random.default_rng(0).random((30, 3)) + [1, 0, 1]
+    losses = np.random.default_rng(0).random((30, 3)) + np.array([1, 0, 1])
     assert set(whywins.RegretSelector(10).fit(features, losses, np.arange(30) // 5).predict(features)) == {1}
 
 
