@@ -167,3 +167,27 @@ def test_a_format_1_model_opens_whole_and_predicts_by_its_rules():
 def test_graph_labels_never_break_inside_a_number():
     assert label_lines("asn[ta-multi:cooling=0.925]") == ["asn[ta-multi:", "cooling=0.925]"]
     assert label_lines("share_0.123456789_to_0.2") == ["share_", "0.123456789_to_0.2"]
+
+
+def test_a_trajectory_that_was_only_measured_afterwards_is_no_cause():
+    rng = np.random.default_rng(0)
+    x, luck, noise = rng.normal(size=(3, 600))
+    behaviour = {"a": {"asn": luck + noise}}
+    imported = table_of({"x": x}, [x + luck, np.zeros(600)], behaviour=behaviour)
+    assert set(quick(imported).causes) == {"x", "asn[a]"}
+    ends = np.ones(1200)
+    curves = Curves(np.arange(1201), ends, ends, imported.runs["value"].to_numpy())
+    assert quick(replace(imported, curves=curves)).causes == ["x"]
+
+
+def test_the_opening_says_when_groups_are_few_or_instances_are_left_out():
+    rng = np.random.default_rng(0)
+    results = pd.DataFrame({"b": 100 + rng.normal(size=120)}).rename(index="i{}".format)
+    features = pd.DataFrame({"x": rng.random(120), "family": np.repeat(["u", "v"], [90, 30])}, results.index)
+    results["a"] = results["b"] + np.repeat([-3, 3], [90, 30])
+    opening = whywins.explain("a", "b", on=whywins.read_results(results, features), subsamples=2).conclusions()[0]
+    assert "only 2 groups" in opening
+    assert "90 wins" in opening
+    results["a"] = (results["b"] - 5).where(np.arange(120) < 80)
+    opening = whywins.explain("a", "b", on=whywins.read_results(results, features), subsamples=2).conclusions()[0]
+    assert "40 instances had none" in opening

@@ -25,6 +25,7 @@ class Evidence:
     lead: np.ndarray | None = None  # how much better the first algorithm's value is
     opening: Mapping[str, np.ndarray] = field(default_factory=dict)  # NaN where the runs were already decided
     symptoms: tuple[str, ...] = ()
+    late: tuple[str, ...] = ()  # trajectories that could be measured only after the outcome was settled
     refuted: tuple[str, ...] = ()
     confirmed: tuple[str, ...] = ()
     differences_repeat: bool = False  # whether each instance keeps its better side on other seeds
@@ -87,7 +88,9 @@ class Evidence:
         def is_possible(name: str) -> bool:
             if name in self.confirmed:
                 return True
-            return self.known(name).sum() >= _LEAST_UNDECIDED if name in self.opening else name not in self.symptoms
+            if name in self.opening:
+                return self.known(name).sum() >= _LEAST_UNDECIDED
+            return name not in self.symptoms and name not in self.late
 
         return self.only([name for name in self.unrefuted().names if is_possible(name)]).at_opening()
 

@@ -22,7 +22,8 @@ from whywins.causal.paper import fit_paper, published_evidence
 from whywins.causal.rule_learning import counted_rule, learn_rules
 from whywins.causal.rules import Rule, indicators_of
 from whywins.causal.symptoms import find_symptoms
-from whywins.causal.variables import BEHAVIOUR, BUDGET_NAME, TIE_NAME
+from whywins.causal.variables import BEHAVIOUR, BUDGET_NAME, TIE_NAME, behaviour_name
+from whywins.problem import trajectory
 from whywins.results.caveats import caveats
 from whywins.results.folds import deal_folds, identifier_ranks
 from whywins.results.table import ResultsTable
@@ -168,7 +169,10 @@ def _marked(evidence: Evidence, table: ResultsTable, findings: ExperimentFinding
     refuted = tuple(name for name in findings.refuted if name in evidence.names and name not in confirmed)
     symptoms = tuple(name for name in find_symptoms(table, evidence) if name in evidence.names)
     opening = {name: values for name, values in evidence.opening.items() if name not in symptoms}
-    return replace(evidence, opening=opening, symptoms=symptoms, refuted=refuted, confirmed=confirmed)
+    recorded_here = trajectory.NAMES if table.curves is not None else ()
+    trajectories = [behaviour_name(name, algorithm) for name in recorded_here for algorithm in table.algorithms]
+    late = tuple(name for name in trajectories if name not in opening)
+    return replace(evidence, opening=opening, symptoms=symptoms, late=late, refuted=refuted, confirmed=confirmed)
 
 
 def _folds(table: ResultsTable, evidence: Evidence, seed: int) -> np.ndarray:

@@ -6,6 +6,7 @@ from whywins.base.errors import listing
 from whywins.base.findings import cell_text, counted
 from whywins.causal.rules import Gap, indicators_of
 from whywins.causal.variables import OUTCOME_NAME, TIE_NAME, behaviour_parts, number_text
+from whywins.results.statistics import FEW_GROUPS
 
 if TYPE_CHECKING:
     from whywins.causal.model import CausalModel
@@ -29,11 +30,18 @@ def why_unexplained(model: "CausalModel") -> list[str]:
         who = f"The two {always} tie" if usual.winner == TIE_NAME else f"{usual.winner} {always} wins"
         if usual.winner == TIE_NAME and overall.wins == overall.count:
             return ["No instance, taken alone, shows a difference between the two, so there is no pattern to explain."]
+        if left_out := model.provenance.get("left_out"):
+            who += f" where both have a result ({counted(left_out, 'instance')} had none for one of them)"
         return [f"{who}, so there is no pattern to explain."]
     if model.status == "explained":
         return []
     sentences = []
-    if not model.differ:
+    if not model.differ and model.grouping and 1 < model.grouping.count < min(FEW_GROUPS, overall.count):
+        sentences.append(
+            f"With only {model.grouping.count} groups of instances, no difference between {model.a} and {model.b} "
+            "can be told from chance."
+        )
+    elif not model.differ:
         sentences.append(
             f"These results show no difference between {model.a} and {model.b}: neither wins more often, "
             "or by more, than chance would have it."

@@ -9,9 +9,9 @@ from whywins.base.findings import cell_text, counted
 from whywins.results.budgets import Race
 from whywins.results.caveats import CUT_OFF
 from whywins.results.effort import effort_column, effort_unit
-from whywins.results.groups import FEW_GROUPS
 from whywins.results.pairs import Pair, p_text
 from whywins.results.ranks import Ranking
+from whywins.results.statistics import FEW_GROUPS
 from whywins.results.table import ResultsTable
 
 _UNEQUAL_EFFORT = 1.1  # a smaller ratio is within what stopping rules vary by

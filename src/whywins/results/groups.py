@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from whywins.base.findings import counted
+from whywins.results.statistics import FEW_GROUPS
 
 if TYPE_CHECKING:
     import pandas as pd
 
-FEW_GROUPS = 20  # with fewer, even a strong difference between groups seldom stands out from chance
 _EXTENSIONS = r"(?:\.[A-Za-z][A-Za-z0-9]+)+$"
 _COPY_MARK = r"(?:-s[0-9]+-[0-9]+|[_\-. ][A-Za-z]|[_\-. ]?[0-9]+)$"
 _MOST = 0.75  # the share of a set of names that must follow a pattern for it to count

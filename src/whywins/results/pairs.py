@@ -95,6 +95,9 @@ class Pair:
                 opening = (
                     f"{self.a} and {self.b} each win instances of their own, but neither leads: {record} ({test})."
                 )
+            elif self._is_lead_of_few_groups:
+                limit = f"no difference is shown to hold beyond these {self.units} groups"
+                opening = f"{self.a} has {record} against {self.b}, but {limit} ({test})."
             elif self.faster:
                 opening = f"Neither {self.a} nor {self.b} wins clearly more instances: {record} ({test})."
             else:
@@ -115,6 +118,12 @@ class Pair:
             f"({on_quality:,} on quality, {won - on_quality:,} on time), ties on {self.ties:,} and loses on "
             f"{lost:,} ({test}).{yet} {self._apart()}"
         )
+
+    @property
+    def _is_lead_of_few_groups(self) -> bool:
+        """Whether the counts would be a lead, if the instances were independent."""
+        is_grouped = self.units < self.wins + self.ties + self.losses
+        return is_grouped and statistics.sign_test(self.wins, self.losses) < ALPHA
 
     def noise_sentence(self) -> str | None:
         """The plain counts, where allowing for noise has set many of them aside."""

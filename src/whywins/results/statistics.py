@@ -11,6 +11,7 @@ from statistics import NormalDist
 import numpy as np
 
 ALPHA = 0.05
+FEW_GROUPS = 20  # with fewer, even a strong difference between groups seldom stands out from chance
 Interval = tuple[float, float]
 _RESAMPLES = 1000
 _WINDFALL = 3  # times the median size, beyond which a value adds more to the error than to the mean
