@@ -14,11 +14,11 @@ from whywins.results.dominance import FIRST, TIE
 
 
 def algorithms_differ(evidence: Evidence, a: str, b: str) -> bool:
-    """Whether one wins more often or by more, overall or in some region, or the two behave differently."""
+    """Whether one wins more often or by more, overall or on some instances, or the two behave differently."""
     decided = evidence.outcome != TIE
     signs = np.where(evidence.outcome == FIRST, 1.0, -1.0) * decided
     leads = [signs, signs * evidence.on_quality, *([] if evidence.lead is None else [evidence.lead])]
-    if evidence.confirmed or _any_leans(leads, evidence.groups):
+    if evidence.confirmed or evidence.differences_repeat or _any_leans(leads, evidence.groups):
         return True
     return _behave_differently(evidence, a, b) or len(learn_rules(evidence.before_run().rows(decided), a, b)) > 1
 
@@ -27,7 +27,8 @@ def _behave_differently(evidence: Evidence, a: str, b: str) -> bool:
     behaviour = [name for name in evidence.names if evidence.tier(name) == BEHAVIOUR]
     signs = []
     for indicator in sorted({behaviour_parts(name, (a, b))[0] for name in behaviour}):
-        of_a, of_b = behaviour_name(indicator, a), behaviour_name(indicator, b)
+        of_a = behaviour_name(indicator, a)
+        of_b = behaviour_name(indicator, b)
         if of_a not in behaviour or of_b not in behaviour:
             return True
         signs.append(np.nan_to_num(np.sign(evidence[of_a] - evidence[of_b])))

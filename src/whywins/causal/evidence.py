@@ -7,7 +7,8 @@ import numpy as np
 
 from whywins.base.errors import InputError
 from whywins.causal.variables import BEHAVIOUR, INSTANCE, KNOB, OUTCOME_NAME, behaviour_name
-from whywins.results.dominance import dominance
+from whywins.results.dominance import Duel
+from whywins.results.noise import differences_repeat
 from whywins.results.table import ResultsTable
 
 _LEAST_UNDECIDED = 30  # instances, for opening behaviour to be tested at all
@@ -24,8 +25,10 @@ class Evidence:
     lead: np.ndarray | None = None  # how much better the first algorithm's value is
     opening: Mapping[str, np.ndarray] = field(default_factory=dict)  # NaN where the runs were already decided
     symptoms: tuple[str, ...] = ()
+    late: tuple[str, ...] = ()  # trajectories that could be measured only after the outcome was settled
     refuted: tuple[str, ...] = ()
     confirmed: tuple[str, ...] = ()
+    differences_repeat: bool = False  # whether each instance keeps its better side on other seeds
 
     def __len__(self) -> int:
         return len(self.outcome)
@@ -85,7 +88,9 @@ class Evidence:
         def is_possible(name: str) -> bool:
             if name in self.confirmed:
                 return True
-            return self.known(name).sum() >= _LEAST_UNDECIDED if name in self.opening else name not in self.symptoms
+            if name in self.opening:
+                return self.known(name).sum() >= _LEAST_UNDECIDED
+            return name not in self.symptoms and name not in self.late
 
         return self.only([name for name in self.unrefuted().names if is_possible(name)]).at_opening()
 
@@ -131,7 +136,8 @@ def gather(table: ResultsTable, a: str, b: str) -> Evidence:
     matrix = np.empty((len(columns), len(table)))
     for row, (_, values) in zip(matrix, columns.values(), strict=True):
         row[:] = values
-    wins = dominance(table, a, b)
+    duel = Duel.of(table, a, b)
+    wins = duel.dominance
     return Evidence(
         names=tuple(columns),
         tiers=tuple(tier for tier, _ in columns.values()),
@@ -141,4 +147,5 @@ def gather(table: ResultsTable, a: str, b: str) -> Evidence:
         groups=table.groups.codes if table.groups.are_shared else None,
         lead=lead_of(table, a, b),
         opening=opening,
+        differences_repeat=differences_repeat(duel.cost),
     )

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,7 +22,8 @@ from whywins.causal.paper import fit_paper, published_evidence
 from whywins.causal.rule_learning import counted_rule, learn_rules
 from whywins.causal.rules import Rule, indicators_of
 from whywins.causal.symptoms import find_symptoms
-from whywins.causal.variables import BEHAVIOUR, BUDGET_NAME, TIE_NAME
+from whywins.causal.variables import BEHAVIOUR, BUDGET_NAME, TIE_NAME, behaviour_name
+from whywins.problem import trajectory
 from whywins.results.caveats import caveats
 from whywins.results.folds import deal_folds, identifier_ranks
 from whywins.results.table import ResultsTable
@@ -94,8 +94,11 @@ def learn_model(
     fit = fit_with(training, a, b, subsamples, seed, jobs=jobs)
     assessment = Assessment()
     if evaluate and len(table) > 1:
-        in_fold = partial(fit_with, a=a, b=b, subsamples=0, seed=seed)
-        assessor = Assessor(Trial(evidence, _folds(table, evidence, seed), extra), in_fold, as_published, jobs)
+
+        def in_fold(known: Evidence, **options: bool) -> Fit:
+            return fit_with(known.joined(extra), a, b, subsamples=0, seed=seed, **options)
+
+        assessor = Assessor(Trial(evidence, _folds(table, evidence, seed)), in_fold, as_published, jobs)
         assessment = assessor.assess(fit, probed)
         families = np.unique(table.instances["family"].to_numpy(str), return_inverse=True)[1]
         if fit.status == "explained" and families.any():
@@ -139,7 +142,8 @@ def learn_model(
         grouping=None if as_published else Grouping(table.groups.source, len(table.groups), table.groups.sentence()),
         budgets=[] if ladder is None else ladder.tolist(),
         sharpness=assessment.sharpness,
-        forest=learn_forest(training.before_run()) if assessment.forest_predicts else None,
+        # The experiments' instances have fewer runs, and so other winners: they serve causes, not prediction.
+        forest=learn_forest(evidence.before_run()) if assessment.forest_predicts else None,
         experience=None if as_published else _experience(evidence.before_run().rows(shown)),
     )
     return replace(model, symptoms=[name for name in evidence.symptoms if name not in model.causes])
@@ -164,7 +168,11 @@ def _marked(evidence: Evidence, table: ResultsTable, findings: ExperimentFinding
     confirmed = tuple(name for name in findings.confirmed if name in evidence.names)
     refuted = tuple(name for name in findings.refuted if name in evidence.names and name not in confirmed)
     symptoms = tuple(name for name in find_symptoms(table, evidence) if name in evidence.names)
-    return replace(evidence, symptoms=symptoms, refuted=refuted, confirmed=confirmed)
+    opening = {name: values for name, values in evidence.opening.items() if name not in symptoms}
+    recorded_here = trajectory.NAMES if table.curves is not None else ()
+    trajectories = [behaviour_name(name, algorithm) for name in recorded_here for algorithm in table.algorithms]
+    late = tuple(name for name in trajectories if name not in opening)
+    return replace(evidence, opening=opening, symptoms=symptoms, late=late, refuted=refuted, confirmed=confirmed)
 
 
 def _folds(table: ResultsTable, evidence: Evidence, seed: int) -> np.ndarray:
