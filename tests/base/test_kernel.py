@@ -35,9 +35,13 @@ def test_numba_still_tells_when_it_compiles():
 
 
 def test_kernels_pass_with_bounds_checking():
-    chosen = Path(__file__).parents[1] / "binpacking" / "test_kernels.py"
+    tests = Path(__file__).parents[1]
+    chosen = [
+        tests / "binpacking/test_kernels.py",
+        tests / "selection/test_selectors.py::test_selectors_work_in_scikit_learn",
+    ]
     ended = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", "-n0", "-p", "no:cacheprovider", chosen],
+        [sys.executable, "-m", "pytest", "-q", "-n0", "-p", "no:cacheprovider", *chosen],
         env=os.environ | {"NUMBA_BOUNDSCHECK": "1", "WHYWINS_EXAMPLES": "20"},
         capture_output=True,
         text=True,
