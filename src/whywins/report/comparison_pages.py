@@ -12,8 +12,8 @@ from whywins.problem.instance import ProblemInstance
 from whywins.report import comparison_figures, result_figures
 from whywins.report.page import Block, Chapter, Section, folded, table_blocks, taken
 from whywins.report.record import Record, command
-from whywins.results.caveats import caveats
 from whywins.results.comparison import Comparison
+from whywins.results.folds import SPLITS
 from whywins.results.race import Race
 from whywins.selection.policies import Policy
 from whywins.selection.selection import Selection
@@ -99,14 +99,22 @@ def selection_chapter(selection: Selection) -> Chapter:
         blocks.append(Block("Gap closed", caption, partial(result_figures.gap_closed, selection)))
     for name, policy in selection.policies.items():
         blocks += policy_blocks(policy, name, selection.example)
-    cautions = caveats(selection.table, selection.provenance)
     return Chapter.of(
         title="Algorithm selection",
-        answer={WHO: [line for line in selection.conclusions() if line not in cautions]},
-        sections=[Section("The selectors", (), blocks), Section(TRUST, cautions)],
+        answer={WHO: selection.findings()},
+        sections=[Section("The selectors", (), blocks), Section(TRUST, selection.cautions())],
         names=selection.names,
-        record=Record.of(selection.provenance),
+        record=Record.of(selection.provenance, _select_command(selection)),
     )
+
+
+def _select_command(selection: Selection) -> list[str]:
+    """None for a test on another collection, whose name is not kept apart from that of the training set."""
+    split = selection.provenance.get("split")
+    if split not in SPLITS:
+        return []
+    selectors = [word for name in selection.choices for word in ("--selector", name)]
+    return command("select", selection.table.algorithms, selection.provenance, ["--split", split, *selectors])
 
 
 @singledispatch

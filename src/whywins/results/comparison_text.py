@@ -8,10 +8,10 @@ import pandas as pd
 from whywins.base.findings import cell_text, counted
 from whywins.results.caveats import CUT_OFF
 from whywins.results.effort import effort_column, effort_unit
-from whywins.results.groups import FEW_GROUPS
 from whywins.results.pairs import Pair, p_text
 from whywins.results.race import Race
 from whywins.results.ranks import Ranking
+from whywins.results.statistics import FEW_GROUPS
 from whywins.results.table import ResultsTable
 
 _UNEQUAL_EFFORT = 1.1  # a smaller ratio is within what stopping rules vary by
