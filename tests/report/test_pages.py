@@ -128,6 +128,16 @@ def test_the_command_on_a_page_gives_the_same_result(command):
     assert "the user's size (x)" in first["conclusions"][0]
 
 
+def test_a_selection_has_a_page_with_its_command(command):
+    rows = "".join(f"i{k},{k + 0.5},{60 - k}\n" for k in range(60))
+    Path("runs.csv").write_text(f"instance,p,q\n{rows}")
+    Path("features.csv").write_text("instance,x\n" + "".join(f"i{k},{k}\n" for k in range(60)))
+    command("import-results", "runs.csv", "--features", "features.csv", "--collection", "c")
+    first = command("select", "--on", "c", "--split", "alternate", "--report", "page.html", "--tables", "tables")
+    (line,) = Page("page.html").inside("<pre>(.*?)</pre>")
+    assert command(*shlex.split(line)[1:])["conclusions"] == first["conclusions"]
+
+
 def test_only_the_named_indicators_take_part(pair_store):
     options = {"on": "small", "runs": 3, "subsamples": 1, "experiments": False, "store": pair_store}
     model = whywins.explain("ts-multi", "ts-single", only=["slack_in_items"], **options)

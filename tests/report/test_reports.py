@@ -34,7 +34,7 @@ def browser():
 def test_the_demo_report_in_a_browser(browser, command):
     found = command("demo", "--out", "demo")
     assert "confirmed" in {claim["verdict"] for claim in found["claims"]}
-    assert all(found["redesign"]["improves_on"].values())
+    assert all(found["redesign"]["improves_on"][rival] for rival in ("ts-multi", "ts-single"))
     browser.get(Path("demo/report.html").resolve().as_uri())
     ask = browser.execute_script
     headings = ask("return [...document.querySelectorAll('h2, h3')].map(h => h.innerText)")

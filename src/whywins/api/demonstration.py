@@ -67,7 +67,14 @@ def demo(out: FilePath = "whywins-demo", jobs: int | None = None, overwrite: boo
         page = with_redesign(model_chapter(model), derived)
         page = replace(page, record=replace(page.record, commands=["whywins demo"]))
         report = write_page([page], folder / "report.html", "Why ts-multi or ts-single wins, and what to build instead")
-    lines = [model.account().paragraph, "", *derived.conclusions(), "", f"Open {report} for the figures and the rest."]
+    lines = [
+        model.account().paragraph,
+        *model.notes,
+        "",
+        *derived.conclusions(),
+        "",
+        f"Open {report} for the figures and the rest.",
+    ]
     facts = {
         "report": str(report),
         "model": model.to_dict(),

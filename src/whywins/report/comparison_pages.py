@@ -13,7 +13,6 @@ from whywins.report import comparison_figures, result_figures
 from whywins.report.page import Block, Chapter, Section, folded, table_blocks, taken
 from whywins.report.record import Record, command
 from whywins.results.comparison import Comparison
-from whywins.results.folds import SPLITS
 from whywins.results.race import Race
 from whywins.selection.policies import Policy
 from whywins.selection.selection import Selection
@@ -109,12 +108,10 @@ def selection_chapter(selection: Selection) -> Chapter:
 
 
 def _select_command(selection: Selection) -> list[str]:
-    """None for a test on another collection, whose name is not kept apart from that of the training set."""
-    split = selection.provenance.get("split")
-    if split not in SPLITS:
-        return []
+    asked = selection.provenance
+    split = ["--test-on", asked["tested_on"]] if "tested_on" in asked else ["--split", asked.get("split", "folds")]
     selectors = [word for name in selection.choices for word in ("--selector", name)]
-    return command("select", selection.table.algorithms, selection.provenance, ["--split", split, *selectors])
+    return command("select", selection.table.algorithms, asked, [*split, *selectors])
 
 
 @singledispatch

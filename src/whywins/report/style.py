@@ -38,6 +38,7 @@ _SETTINGS = {
     "axes.titlesize": "medium",
     "figure.labelsize": "medium",
     "legend.frameon": False,
+    "legend.handletextpad": 0.2,
     "svg.fonttype": "none",
     "svg.hashsalt": "whywins",
     "pdf.fonttype": 42,
