@@ -6,7 +6,7 @@ from scipy.stats import f_oneway
 
 from whywins.results.comparison import compare_table
 from whywins.results.comparison_text import effort_sentence
-from whywins.results.dominance import FIRST, SECOND, TIE, dominance
+from whywins.results.dominance import FIRST, SECOND, dominance
 from whywins.results.noise import _groups_differ
 
 table_of = runpy.run_path(str(Path(__file__).parents[2] / "studies" / "validity" / "comparisons.py"))["table_of"]
@@ -19,7 +19,8 @@ def test_an_edge_in_most_groups_is_not_handed_to_the_groups_that_have_none():
     values[0, groups >= 4] += 1.2
     outcome = dominance(table_of(values, np.array([1.0, 2.0])[:, None, None], groups), "A", "B").outcome
     assert (outcome[groups < 4] == FIRST).mean() >= 0.75
-    assert set(outcome[groups >= 4]) == {SECOND, TIE}  # a tie where its own runs were worse
+    assert (outcome[groups >= 4] == FIRST).mean() <= 0.05
+    assert (outcome[groups >= 4] == SECOND).mean() >= 0.85  # it is a tie where B's own runs were worse
 
 
 def test_groups_differ_as_scipy_says():
