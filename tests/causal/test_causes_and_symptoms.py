@@ -191,3 +191,13 @@ def test_the_opening_says_when_groups_are_few_or_instances_are_left_out():
     results["a"] = (results["b"] - 5).where(np.arange(120) < 80)
     opening = whywins.explain("a", "b", on=whywins.read_results(results, features), subsamples=2).conclusions()[0]
     assert "40 instances had none" in opening
+
+
+def test_a_rule_names_the_usual_winner_of_the_instances_that_it_counts():
+    x = np.linspace(0, 1, 100)
+    explained = table_of({"x": x}, [np.where(x > 0.5, 1.0, 3.0), np.full(100, 2.0)])
+    x = np.linspace(0, 1, 400)
+    played = table_of({"x": x}, [np.where(x > 0.5, 2.0, 3.0), np.full(400, 2.0)])
+    model = quick(explained, findings=ExperimentFindings(extra=played))
+    assert [rule.wins for rule in model.rules] == [max(rule.counts) for rule in model.rules]
+    assert {rule.winner for rule in model.rules} == {"a", "b"}

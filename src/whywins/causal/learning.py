@@ -22,7 +22,7 @@ from whywins.causal.paper import fit_paper, published_evidence
 from whywins.causal.rule_learning import counted_rule, learn_rules
 from whywins.causal.rules import Rule, indicators_of
 from whywins.causal.symptoms import find_symptoms
-from whywins.causal.variables import BEHAVIOUR, BUDGET_NAME, TIE_NAME, behaviour_name
+from whywins.causal.variables import BEHAVIOUR, BUDGET_NAME, SIDES, TIE_NAME, behaviour_name
 from whywins.problem import trajectory
 from whywins.results.caveats import caveats
 from whywins.results.folds import deal_folds, identifier_ranks
@@ -191,10 +191,19 @@ def _reported(rules: Sequence[Rule], evidence: Evidence, recount: bool = False) 
     for rule in rules:
         rows = np.flatnonzero(rule.covers(evidence, len(evidence)))
         if recount:
-            a, b, _ = rule.sides
-            rule = counted_rule(evidence, a, b, rows, rule.conditions, np.array(rule.probabilities))
+            rule = _recounted(rule, evidence, rows)
         reported.append(replace(rule, gap=measure_gap(drivers.rows(rows))))
     return tuple(reported)
+
+
+def _recounted(rule: Rule, evidence: Evidence, rows: np.ndarray) -> Rule:
+    """Where the experiments' instances had another usual winner, the explained instances decide."""
+    a, b, _ = rule.sides
+    chances = np.array(rule.probabilities)
+    counts = np.bincount(evidence.outcome[rows], minlength=SIDES)
+    if counts[rule.side] < counts.max():
+        chances = (counts + chances) / (counts.sum() + 1)
+    return counted_rule(evidence, a, b, rows, rule.conditions, chances)
 
 
 def _experience(sample: Evidence) -> Experience | None:
