@@ -135,7 +135,7 @@ class Search:
     def _fit(self) -> None:
         self._estimates = self._estimate(self.trials.candidates)
         seen = {candidate: int(self.trials.has_run(candidate, self.panel).sum()) for candidate in self._estimates}
-        fitted = sorted(list(seen)[::-1], key=lambda candidate: -seen[candidate])[:_MOST_FITTED]
+        fitted = sorted(seen, key=lambda candidate: seen[candidate])[::-1][:_MOST_FITTED]
         counts = np.array([seen[candidate] for candidate in fitted])
         standings = [self._estimates[candidate] for candidate in fitted]
         # A few runs may agree by luck, so no candidate counts as steadier than is usual.
