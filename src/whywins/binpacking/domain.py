@@ -11,6 +11,8 @@ from whywins.binpacking import indicators
 from whywins.binpacking.instance import Instance
 from whywins.binpacking.problem import BinPacking
 from whywins.binpacking.size_ranges import range_indicators
+from whywins.binpacking.solvers.cns.algorithm import PART_MEANINGS
+from whywins.binpacking.solvers.cns.logbook import COUNT_MEANINGS
 from whywins.binpacking.solvers.moves import MOVES
 from whywins.binpacking.solvers.search import SEARCH_MEANINGS
 from whywins.binpacking.variation import relatives
@@ -78,7 +80,14 @@ class PackingDomain(Domain):
     objective = _PROBLEM.objective
     maximise = _PROBLEM.maximise
     knobs = read_spaces(_PROBLEM.knobs, "knobs")
-    meanings = {**_PROBLEM.meanings, **indicators.MEANINGS, **SEARCH_MEANINGS, **_MOVE_NAMES}
+    meanings = {
+        **_PROBLEM.meanings,
+        **indicators.MEANINGS,
+        **SEARCH_MEANINGS,
+        **_MOVE_NAMES,
+        **COUNT_MEANINGS,
+        **PART_MEANINGS,
+    }
     can_generate = True
     costly = tuple(name for name in indicators.MEANINGS if name not in indicators.CHEAP)
     indicators = BuiltInIndicators()
