@@ -21,7 +21,8 @@ from whywins.problem.trajectory import COUNT
 from whywins.problem.versioned import Identity
 
 VERSION = 1  # raise it whenever a seed would give another run
-BUDGET = 1_000_000_000  # about two seconds
+EVALUATIONS_A_SECOND = 500_000_000  # roughly, on one core
+BUDGET = 2 * EVALUATIONS_A_SECOND
 MOST_BUDGET = 10**15
 FIRST_FIT = "first-fit"
 STARTS = (FIRST_FIT, *constructive.CONSTRUCTIONS)
