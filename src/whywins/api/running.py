@@ -120,7 +120,7 @@ def prove(
     on, jobs, store
         As for `compare`.
     time_limit
-        Seconds for the bound of each instance.
+        Seconds for the search and the bound of each instance.
 
     Returns
     -------

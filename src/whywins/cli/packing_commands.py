@@ -77,7 +77,7 @@ def run(
 def prove(
     *,
     on: o.On,
-    time_limit: Annotated[float, Option(help="Seconds for the bound of each instance.")] = 10.0,
+    time_limit: Annotated[float, Option(help="Seconds for the search and the bound of each instance.")] = 10.0,
     jobs: o.Jobs = None,
     store: o.Store = None,
     json: o.Json = False,
