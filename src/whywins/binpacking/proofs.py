@@ -11,7 +11,7 @@ from whywins.binpacking.check import checked_loads
 from whywins.binpacking.instance import Instance
 from whywins.binpacking.lp_bound import lp_bound
 from whywins.binpacking.solvers.catalogue import BUILT_IN
-from whywins.binpacking.solvers.cns.algorithm import EVALUATIONS_A_SECOND, ConsistentSearch
+from whywins.binpacking.solvers.cns.algorithm import EVALUATIONS_A_SECOND, ConsistentSearch, load_kernels
 from whywins.binpacking.solvers.constructive import Constructive
 from whywins.experiment.lab import Lab
 from whywins.store.bounds import Bounds
@@ -44,6 +44,8 @@ def _close_gaps(lab: Lab, instances: Sequence[Instance], seconds: float) -> None
     def close_gap(instance: Instance) -> None:
         found.append((instance.key, _narrowed(instance, known[instance.key], seconds)))
 
+    if instances:
+        load_kernels()  # or the first instances would spend their time limit on compiling
     saved = 0
     with progress("Proving", len(instances)) as show, working(close_gap, instances, lab.jobs) as busy:
         is_busy = True

@@ -138,3 +138,8 @@ class ConsistentSearch(Packer, Parts):
             work = max(min(saver.spent, self.budget), work)
         home[sizes == 0] = home[0]
         return Attempt(in_file_order(instance, renumbered(home)), work, steps=np.array(steps, np.int64))
+
+
+def load_kernels() -> None:
+    """Compile the search, by a short run that cannot meet its bound and so goes through every phase."""
+    ConsistentSearch(budget=500_000).attempt(Instance([34] * 21, 100), seed=0, trace=False)
