@@ -22,6 +22,7 @@ _OPENING = local_search.ThresholdAccepting(
 _PROOF_EFFORT = 150_000_000  # cells of the pricing table, in all: a fraction of a second
 _EVALUATIONS_A_CELL = 2  # of a budget beyond the default, which adds about a tenth to its time
 _MOST_ITEMS_TO_PROVE = 5000
+_MOST_ITEMS_TO_SEARCH = 100_000  # beyond this `cns` is slow, as each of its steps looks at every bin
 
 
 @dataclass(frozen=True, repr=False)
@@ -55,7 +56,8 @@ class Best(Packer):
         if attempt.assignment.max() >= bound and len(instance) <= _MOST_ITEMS_TO_PROVE:
             effort = _PROOF_EFFORT + max(self.budget - cns.BUDGET, 0) // _EVALUATIONS_A_CELL
             bound = max(bound, lp_bound(instance, attempt.assignment, effort))
-        if attempt.assignment.max() >= bound and attempt.evaluations < self.budget:
+        can_search = attempt.evaluations < self.budget and len(instance) <= _MOST_ITEMS_TO_SEARCH
+        if can_search and attempt.assignment.max() >= bound:
             persistence = cns.ConsistentSearch.persistence * math.ceil(self.budget / cns.BUDGET)
             search = cns.ConsistentSearch(budget=self.budget, persistence=persistence)
             attempt = search.continued(instance, attempt, bound, seed)

@@ -82,7 +82,7 @@ def shake(partial: Partial, count: int) -> None:
 @inlined
 def draw(partial: Partial, limit: int) -> int:
     partial.random[0] += STEP
-    return np.int64(two_below(partial.random[0], limit)[0])
+    return int(np.int64(two_below(partial.random[0], limit)[0]))  # signed, as numba would make floats of a mix
 
 
 @inlined

@@ -30,7 +30,7 @@ _CELLS_A_PAIR = 4  # so that few pairs of a bin and a weight share a count
 
 class Workspace(NamedTuple):
     total: int  # the weight of all items
-    index: Index
+    buckets: Index
     split: Split
     frozen_until: np.ndarray  # for each item
     arrivals: np.ndarray  # a hash table: the era, plus the times that a weight has been put in a bin during it
@@ -43,7 +43,7 @@ def new_workspace(size: np.ndarray, room: int, bins: int) -> Workspace:
     cells = min(2 ** (_CELLS_A_PAIR * bins * len(size)).bit_length(), _MOST_CELLS)
     return Workspace(
         total=int(size.sum()),
-        index=new_index(len(size), room),
+        buckets=new_index(len(size), room),
         split=new_split(len(size)),
         frozen_until=np.zeros(len(size), np.int64),
         arrivals=np.zeros(cells, np.int64),
@@ -75,11 +75,11 @@ def tabu_search(partial: Partial, work: Workspace, log: Logbook, rules: Rules, p
         idle += 1
         clock = work.era[0] + idle
         loose = partial.offers[LOOSE, : partial.bins[LOOSE, OFFERS]]
-        fill_index(partial, work.index, loose)
+        fill_index(partial, work.buckets, loose)
         best = NO_EXCHANGE
         for number in range(LOOSE + 1, len(partial.bins)):
             offers = partial.offers[number, : partial.bins[number, OFFERS]]
-            best = best_exchange(partial, rules, work.index, loose, number, offers, work.frozen_until, clock, best)
+            best = best_exchange(partial, rules, work.buckets, loose, number, offers, work.frozen_until, clock, best)
         if best.ties:
             _freeze(partial, work, best, clock, tenure)
             make(partial, best)
@@ -100,9 +100,9 @@ def descend(partial: Partial, work: Workspace, log: Logbook, rules: Rules) -> in
         for number in order:
             loose = work.subsets[0, : list_shown(partial, LOOSE, MOST_SHOWN, work.subsets[0])]
             offers = work.subsets[1, : list_shown(partial, number, MOST_SHOWN, work.subsets[1])]
-            fill_index(partial, work.index, loose)
+            fill_index(partial, work.buckets, loose)
             best = best_exchange(
-                partial, rules, work.index, loose, number, offers, work.frozen_until, clock, NO_EXCHANGE
+                partial, rules, work.buckets, loose, number, offers, work.frozen_until, clock, NO_EXCHANGE
             )
             make(partial, best)
             ending = _review(partial, work, log, rules.spare)
