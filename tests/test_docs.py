@@ -57,7 +57,7 @@ def test_the_manual_names_everything_and_its_links_lead_somewhere():
             assert (page.parent / target).exists(), (page, target)
 
 
-@pytest.mark.parametrize("name", ["perez", "sim", "head-to-head", "aslib"])
+@pytest.mark.parametrize("name", ["perez", "sim", "head-to-head", "aslib", "cns"])
 def test_a_miniature_of_each_study(name, reference, command):
     found = command("study", ROOT / "studies" / name / "study.toml", "--miniature", "--data", reference, "--out", "out")
     assert all(found["steps"].values())
