@@ -18,7 +18,7 @@ from whywins.store.bounds import Bounds
 
 _SEARCH_RUNS = 5
 _STINT_SECONDS = 0.5  # a search cannot read the clock, so it is given this much work at a time
-_FIRST_STINT_SHARE = 0.05  # of the limit at most, as the LP bound needs the rest
+_FIRST_STINT_SHARE = 0.002  # of the limit: it is wasted wherever the packing is optimal and only the bound is weak
 
 
 def prove_optima(lab: Lab, instances: Sequence[Instance], seconds: float) -> dict[str, Bounds]:
@@ -58,7 +58,7 @@ def _close_gaps(lab: Lab, instances: Sequence[Instance], seconds: float) -> None
 
 
 def _narrowed(instance: Instance, known: Bounds, seconds: float) -> Bounds:
-    """A stint of search, which closes most gaps; then the LP bound; then more stints, while time is left."""
+    """A short stint of search; then the LP bound; then more stints, while time is left."""
     lower = int(known.lower or 0)
     best = int(known.best or len(instance))
     attempt = Constructive("cascade").attempt(instance, seed=0, trace=False)
