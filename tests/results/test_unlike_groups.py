@@ -19,7 +19,8 @@ def test_an_edge_in_most_groups_is_not_handed_to_the_groups_that_have_none():
     values[0, groups >= 4] += 1.2
     outcome = dominance(table_of(values, np.array([1.0, 2.0])[:, None, None], groups), "A", "B").outcome
     assert (outcome[groups < 4] == FIRST).mean() >= 0.75
-    assert (outcome[groups >= 4] == SECOND).mean() >= 0.9
+    assert (outcome[groups >= 4] == FIRST).mean() <= 0.05
+    assert (outcome[groups >= 4] == SECOND).mean() >= 0.85  # it is a tie where B's own runs were worse
 
 
 def test_groups_differ_as_scipy_says():

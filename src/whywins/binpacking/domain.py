@@ -12,6 +12,8 @@ from whywins.binpacking.instance import Instance
 from whywins.binpacking.labels import LABELS
 from whywins.binpacking.problem import BinPacking
 from whywins.binpacking.size_ranges import range_indicators
+from whywins.binpacking.solvers.cns.algorithm import PART_MEANINGS
+from whywins.binpacking.solvers.cns.logbook import COUNT_MEANINGS
 from whywins.binpacking.solvers.moves import MOVES
 from whywins.binpacking.solvers.search import SEARCH_MEANINGS
 from whywins.binpacking.variation import relatives
@@ -80,7 +82,14 @@ class PackingDomain(Domain):
     maximise = _PROBLEM.maximise
     knobs = read_spaces(_PROBLEM.knobs, "knobs")
     labels = LABELS
-    meanings = {**_PROBLEM.meanings, **indicators.MEANINGS, **SEARCH_MEANINGS, **_MOVE_NAMES}
+    meanings = {
+        **_PROBLEM.meanings,
+        **indicators.MEANINGS,
+        **SEARCH_MEANINGS,
+        **_MOVE_NAMES,
+        **COUNT_MEANINGS,
+        **PART_MEANINGS,
+    }
     can_generate = True
     costly = tuple(name for name in indicators.MEANINGS if name not in indicators.CHEAP)
     indicators = BuiltInIndicators()
