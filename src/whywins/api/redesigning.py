@@ -108,6 +108,11 @@ def redesign(
     is_switch = mode == "switch"
     if is_switch and (keep or free or effort != 1):
         raise InputError("A switch changes no parameters, so --keep, --free and --effort do not apply. Leave them out.")
+    if not is_switch and model.provenance.get("win") == "time":
+        raise InputError(
+            "This model was made with --win time, but a redesign searches for quality. Use --mode switch, which "
+            "goes by time, or make the model without --win time and ask for speed with an --effort below 1."
+        )
     with reopened(model, RunOptions(store=store, problem=problem, jobs=jobs, scheduler=scheduler)) as plan:
         lab = plan.lab
         first, other = _parent_first(plan.algorithms, parent)
