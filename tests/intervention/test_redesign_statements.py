@@ -19,3 +19,10 @@ def test_a_model_of_time_alone_is_switched_by_time_and_not_tuned_for_quality():
     with pytest.raises(InputError, match="--win time.*--mode switch"):
         whywins.redesign(model, "new")
     assert [member.name for member in whywins.redesign(model, "new", "switch").algorithm.members] == ["b"]
+
+
+def test_the_share_of_a_change_is_told_in_whole_sentences():
+    found = whywins.redesign(planted("stepped=off", "stepped=off,turn=0.1"), "new", keep="work", max_runs=400)
+    told = found.derivation()[-1]
+    assert told.startswith(f"By ablation on {found.changes[0].overall.instances} held-out instances, turn=")
+    assert "the variant's lead in quality. The variant's lead is" in told

@@ -14,6 +14,8 @@ from whywins.problem.algorithm import Algorithm
 from whywins.problem.instance import ProblemInstance
 from whywins.results.table import ResultsTable
 
+EVERYWHERE = "all instances"
+_CHANGED = "where quality changed"
 _FRESH_SEEDS = 2**34
 _ENDS = 2  # the parent and the variant
 
@@ -33,11 +35,11 @@ def share_gains(
     ablations = []
     for place, branch in enumerate(derived.branches):
         inside = places == place
-        region = f"branch {place + 1}" if len(derived.branches) > 1 else "all instances"
+        region = f"branch {place + 1}" if len(derived.branches) > 1 else EVERYWHERE
         share = runs * inside.mean()
         if LEAST_INSTANCES <= (inside & differs).sum() < inside.sum():
             inside &= differs
-            region += ", where quality changed"
+            region = f"{region}, {_CHANGED}" if len(derived.branches) > 1 else _CHANGED
         changes = len(differences_between(branch.algorithm, parent))
         if not changes or min(inside.sum(), share / _ENDS) < LEAST_INSTANCES:
             continue

@@ -14,6 +14,7 @@ from whywins.intervention.ablation_result import Ablation
 from whywins.intervention.baselines import BETTER, PARENT, SINGLE, Baseline
 from whywins.intervention.components import ComponentEffects
 from whywins.intervention.derived import Derived
+from whywins.intervention.gains import EVERYWHERE
 from whywins.intervention.tuning.search import Step
 from whywins.results.caveats import caveats
 from whywins.results.comparison import Comparison
@@ -148,10 +149,11 @@ class Redesign(Findings):
         lines = []
         for found in self.changes:
             shares = found.overall
-            told = shares.sentence().replace(f"{found.a}'s", "the variant's")
-            lines.append(
-                f"By ablation on {shares.instances:,} held out from {self.names.in_region(shares.region)}, {told}"
-            )
+            instances = counted(shares.instances, "held-out instance")
+            region = "" if shares.region == EVERYWHERE else f" ({shares.region})"
+            told = shares.sentence().replace(f". {found.a}'s", ". The variant's")
+            told = told.replace(f"{found.a}'s", "the variant's")
+            lines.append(f"By ablation on {instances}{region}, {told}")
         return lines
 
     def _overspending(self) -> list[str]:
