@@ -8,3 +8,8 @@ def test_winning_every_instance_at_level_quality_is_called_beating():
     faster = replace(level, beaten=True, wins=200, ties=0, effort_ratio=0.73)
     assert faster.clause() == "beats full by 200 wins to 0 (not on mean quality) at 73% of its effort"
     assert "beats" not in level.clause()
+
+
+def test_an_undecided_gap_is_not_called_absent():
+    undecided = replace(Baseline.itself("full", 50), role=OTHER, difference=25.0, interval=(3.0, 47.0))
+    assert undecided.clause().startswith("is not clearly better than full on quality")

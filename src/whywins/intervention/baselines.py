@@ -65,7 +65,7 @@ class Baseline:
         if self.quality == LEVEL and self.beaten:
             return f"beats {title} by {self.wins:,} wins to {self.losses:,} (not on mean quality){effort}"
         if self.quality == LEVEL:
-            return f"is no better than {title} on quality{effort}"
+            return f"is not clearly better than {title} on quality{effort}"
         return f"{'beats' if self.quality == BETTER else 'loses to'} {title} on quality{effort}"
 
 
