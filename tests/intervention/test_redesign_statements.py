@@ -26,3 +26,11 @@ def test_the_share_of_a_change_is_told_in_whole_sentences():
     told = found.derivation()[-1]
     assert told.startswith(f"By ablation on {found.changes[0].overall.instances} held-out instances, turn=")
     assert "the variant's lead in quality. The variant's lead is" in told
+
+
+def test_a_share_of_time_says_nothing_of_quality():
+    whywins.generate("c", problem=f"{PLANTED}:Dial", count=30)
+    pair = (f"{PLANTED}:turner:work=5,turn=0.9", f"{PLANTED}:turner")
+    told = whywins.ablate(*pair, on="c", runs=1, win="time").conclusions()[0]
+    assert "lead in time: the other differences add nothing to it." in told
+    assert "in the ablation's runs" in told

@@ -61,7 +61,7 @@ class Shares:
         if not rest:
             return f"{top.title} is the only difference, and so accounts for {lead}."
         if self._is_one_alone:
-            return f"{top.title} accounts for all of {lead}: the other differences change nothing."
+            return f"{top.title} accounts for all of {lead}: the other differences add nothing to it."
         low, high = top.interval
         share = f"{top.share:.0%} (95% interval {low:.0%} to {high:.0%})"
         if self.rivals:
@@ -77,7 +77,7 @@ class Shares:
         top, *rest = self.differences
         if self.better is None or top.alone is None:
             return []
-        lead = f"{self.better}'s lead is {cell_text(self.gap)} {self.unit} an instance"
+        lead = f"{self.better}'s lead is {cell_text(self.gap)} {self.unit} an instance in the ablation's runs"
         if self._is_one_alone:
             return [f"{lead}."]
         lines = [f"{lead}, and {top.setting} alone gains {top.alone:.0%} of it."]
