@@ -5,10 +5,13 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import whywins
 from whywins import InputError
+from whywins.report.output import write_page
+from whywins.report.page import Block, Chapter
 
 
 @pytest.fixture(scope="module")
@@ -53,6 +56,16 @@ def test_the_demo_report_in_a_browser(browser, command):
     assert ask("return document.documentElement.scrollWidth <= window.innerWidth")
     assert ask("return performance.getEntriesByType('resource').length") == 0
     assert browser.get_log("browser") == []
+
+
+def test_a_long_setting_wraps_within_its_table(browser):
+    setting = "search:" + ",".join(f"parameter_{number}=0.125" for number in range(12))
+    table = pd.DataFrame({"baseline": [setting], "role": ["best single setting"], "wins": [3]})
+    page = write_page([Chapter("A redesign", {}, Block("Baselines", table=table))], "page.html", "A redesign")
+    browser.get(page.resolve().as_uri())
+    assert browser.execute_script(
+        "const box = document.querySelector('.scroll'); return box.scrollWidth <= box.clientWidth"
+    )
 
 
 def test_figures_save_in_three_formats(pair_model):
