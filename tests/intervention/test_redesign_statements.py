@@ -8,10 +8,10 @@ from whywins import InputError
 PLANTED = Path(__file__).with_name("planted_settings.py")
 
 
-def planted(a, b, **options):
+def planted(a, b, experiments=False, **options):
     whywins.generate("c", problem=f"{PLANTED}:Dial", count=60)
     pair = {"a": f"{PLANTED}:turner:{a}", "b": f"{PLANTED}:turner:{b}"}
-    return whywins.explain(pair, on="c", runs=1, subsamples=1, experiments=False, **options)
+    return whywins.explain(pair, on="c", runs=1, subsamples=1, experiments=experiments, **options)
 
 
 def test_a_model_of_time_alone_is_switched_by_time_and_not_tuned_for_quality():
@@ -29,8 +29,7 @@ def test_the_share_of_a_change_is_told_in_whole_sentences():
 
 
 def test_a_share_of_time_says_nothing_of_quality():
-    whywins.generate("c", problem=f"{PLANTED}:Dial", count=30)
-    pair = (f"{PLANTED}:turner:work=5,turn=0.9", f"{PLANTED}:turner")
-    told = whywins.ablate(*pair, on="c", runs=1, win="time").conclusions()[0]
+    model = planted("work=5,turn=0.9", "work=10", win="time", experiments=True)
+    told = model.ablation.overall.sentence()
     assert "lead in time: the other differences add nothing to it." in told
     assert "in the ablation's runs" in told

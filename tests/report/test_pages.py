@@ -128,6 +128,16 @@ def test_the_command_on_a_page_gives_the_same_result(command):
     assert "the user's size (x)" in first["conclusions"][0]
 
 
+def test_no_command_is_given_for_a_solver_that_only_python_knows():
+    def singly(instance, seed):
+        return [[item] for item in range(len(instance.weights))]
+
+    whywins.generate("tiny", copies=1, max_items=50)
+    for solver, commands in (({"mine": singly}, 0), ("bfd", 1)):
+        page = Page(whywins.write_report(whywins.compare(solver, "ffd", on="tiny", runs=1), f"{commands}.html"))
+        assert len(page.inside("<pre>(.*?)</pre>")) == commands
+
+
 def test_a_selection_has_a_page_with_its_command(command):
     rows = "".join(f"i{k},{k + 0.5},{60 - k}\n" for k in range(60))
     Path("runs.csv").write_text(f"instance,p,q\n{rows}")

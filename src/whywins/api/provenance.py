@@ -17,7 +17,7 @@ from whywins.problem.features import Features
 from whywins.problem.problem import Problem
 from whywins.problem.versioned import Identity, Uses
 from whywins.user_code import trust
-from whywins.user_code.finding import locate_code
+from whywins.user_code.finding import is_object, locate_code
 from whywins.user_code.indicators import OwnIndicators
 from whywins.user_code.irace import PROBLEM_NAME
 from whywins.user_code.ledger import Ledger
@@ -87,6 +87,7 @@ def describe(domain: Domain, algorithms: Sequence[Algorithm], features: Features
         "knobs": features.knobs is not None,
         "code": list({code.version: code.whereabouts() for code in codes}.values()),
         "uses": uses,
+        "python_objects": sorted({code.name for code in codes if is_object(code.name)}),
     }
 
 

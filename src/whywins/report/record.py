@@ -45,7 +45,7 @@ def command(
     action: str, algorithms: Sequence[str], provenance: Mapping[str, Any], further: Sequence[str] = ()
 ) -> list[str]:
     """The one command that gives a result, or none where it took objects that only Python can pass."""
-    if not provenance.get("collection") or provenance.get("range_cuts"):
+    if not provenance.get("collection") or provenance.get("range_cuts") or provenance.get("python_objects"):
         return []
     specs = provenance.get("specs", {})
     words = ["whywins", action, *(f"{name}={specs[name]}" if name in specs else name for name in algorithms)]

@@ -70,6 +70,11 @@ def names_code(name: str) -> bool:
     return is_target_runner(name) or name in installed_solvers()
 
 
+def is_object(name: str) -> bool:
+    """Whether only this Python process knows the code by that name."""
+    return name in _given_as_objects
+
+
 def installed_solvers() -> dict[str, str]:
     from importlib.metadata import entry_points
 
