@@ -1,6 +1,6 @@
 from dataclasses import replace
 
-from whywins.intervention.baselines import OTHER, Baseline
+from whywins.intervention.baselines import BETTER, OTHER, WORSE, Baseline
 
 
 def test_winning_every_instance_at_level_quality_is_called_beating():
@@ -11,5 +11,13 @@ def test_winning_every_instance_at_level_quality_is_called_beating():
 
 
 def test_an_undecided_gap_is_not_called_absent():
-    undecided = replace(Baseline.itself("full", 50), role=OTHER, difference=25.0, interval=(3.0, 47.0))
+    undecided = replace(Baseline.itself("full", 50), role=OTHER, difference=25.0, interval=(-3.0, 53.0))
     assert undecided.clause().startswith("is not clearly better than full on quality")
+
+
+def test_a_mean_that_disagrees_with_the_relative_gaps_is_told():
+    level = replace(Baseline.itself("full", 50), role=OTHER)
+    assert replace(level, mean=BETTER).clause().startswith("has a better mean than full (but no clear difference")
+    opposed = replace(level, mean=WORSE, quality=BETTER)
+    assert opposed.clause().startswith("has a worse mean than full (but better quality")
+    assert replace(level, mean=BETTER, quality=BETTER).clause().startswith("beats full on quality")

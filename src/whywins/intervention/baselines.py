@@ -19,7 +19,8 @@ class Baseline:
     name: str
     role: str
     beaten: bool  # on quality or, where that is level, on the count of wins
-    quality: str
+    quality: str  # on gaps relative to each instance's values
+    mean: str  # on the plain mean of the objective
     wins: int
     ties: int
     losses: int
@@ -29,11 +30,13 @@ class Baseline:
 
     @classmethod
     def of(cls, pair: Pair, role: str) -> "Baseline":
+        standings = {pair.a: BETTER, pair.b: WORSE, None: LEVEL}
         return cls(
             name=pair.b,
             role=role,
             beaten=pair.leader == pair.a,
-            quality={pair.a: BETTER, pair.b: WORSE, None: LEVEL}[pair.better_quality],
+            quality=standings[pair.better_quality],
+            mean=standings[pair.better_mean],
             wins=pair.wins,
             ties=pair.ties,
             losses=pair.losses,
@@ -50,6 +53,7 @@ class Baseline:
             role=SINGLE,
             beaten=False,
             quality=LEVEL,
+            mean=LEVEL,
             wins=0,
             ties=instances,
             losses=0,
@@ -62,6 +66,9 @@ class Baseline:
         titles = {PARENT: f"its parent {self.name}", SINGLE: f"the {SINGLE}", CONTAINED: f"{self.name} alone"}
         title = titles.get(self.role, self.name)
         effort = "" if self.effort_ratio is None else f" at {_effort_text(self.effort_ratio)}"
+        if self.mean not in (LEVEL, self.quality):
+            relative = "no clear difference" if self.quality == LEVEL else f"{self.quality} quality"
+            return f"has a {self.mean} mean than {title} (but {relative} relative to each instance's values){effort}"
         if self.quality == LEVEL and self.beaten:
             return f"beats {title} by {self.wins:,} wins to {self.losses:,} (not on mean quality){effort}"
         if self.quality == LEVEL:

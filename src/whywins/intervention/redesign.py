@@ -76,7 +76,7 @@ class Redesign(Findings):
         return self.brief_tables() | self.comparison.tables() | effects
 
     def brief_tables(self) -> dict[str, pd.DataFrame]:
-        baselines = pd.DataFrame(map(vars, self.baselines)).drop(columns="beaten")
+        baselines = pd.DataFrame(map(vars, self.baselines)).drop(columns=["beaten", "mean"])
         measure = self.comparison.table.measure.name
         titles = {"name": "baseline", "difference": f"difference in {measure}", "effort_ratio": "effort ratio"}
         tables = {BASELINES: split_intervals(baselines.rename(columns=titles))}
@@ -120,11 +120,12 @@ class Redesign(Findings):
         if self._is_parent:
             return ["the search adds nothing, and it is the parent unchanged"]
         idle = []
-        if not self.is_switch and (parent := self._baseline(PARENT)).quality != BETTER:
+        parent = self._baseline(PARENT)
+        if not self.is_switch and BETTER not in (parent.quality, parent.mean):
             idle.append(f"the search adds nothing {'to quality ' if parent.beaten else ''}that these instances show")
         if not self._has_branches:
             idle.append("it is one setting for all, since branches add nothing that could be shown")
-        elif not self._baseline(SINGLE).beaten:
+        elif not (single := self._baseline(SINGLE)).beaten and single.mean != BETTER:
             idle.append("the branches add nothing that these instances show")
         return idle
 
