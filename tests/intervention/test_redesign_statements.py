@@ -33,3 +33,9 @@ def test_a_share_of_time_says_nothing_of_quality():
     told = model.ablation.overall.sentence()
     assert "lead in time: the other differences add nothing to it." in told
     assert "in the ablation's runs" in told
+
+
+def test_a_copy_is_refused_as_having_the_same_settings():
+    whywins.generate("c", problem=f"{PLANTED}:Dial", count=30)
+    with pytest.raises(InputError, match="have the same settings"):
+        whywins.ablate(f"{PLANTED}:turner", f"{PLANTED}:turner:turn=0.3", on="c")

@@ -38,6 +38,8 @@ def differences_between(a: Algorithm, b: Algorithm) -> list[str]:
 
 
 def require_differences(a: Algorithm, b: Algorithm) -> list[str]:
+    if a.identity == b.identity:
+        raise InputError(f"{a.name} and {b.name} have the same settings. Change a parameter of one of them.")
     if not (names := differences_between(a, b)):
         raise InputError(
             f"{a.name} and {b.name} are not two settings of one method, so there are no hybrids between them. "
