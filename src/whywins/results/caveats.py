@@ -62,7 +62,8 @@ def caveats(table: ResultsTable, provenance: Mapping[str, Any], counts_excess: b
         lines += _bound_caveats(table, bool(provenance.get("provable")))
     if failed := int(table.runs["failed"].sum()):
         what = "had no answer by then, or failed" if table.horizon.is_limited else "failed or timed out"
-        lines.append(f"{counted(failed, 'run')} {what}. Such a run ranks below every finished one.")
+        penalty = "Means and gaps count it at a penalty value, which is no measured result."
+        lines.append(f"{counted(failed, 'run')} {what}. Such a run ranks below every finished one. {penalty}")
     lines += blank_runs_caveat(table)
     if left_out := provenance.get("left_out"):
         lines.append(f"{counted(left_out, 'instance')} had no run of some algorithm and took no part.")

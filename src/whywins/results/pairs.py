@@ -59,6 +59,7 @@ class Pair:
     lopsided: bool  # whether one side's frequent small wins are paid back in rare large losses
     differences_repeat: bool  # whether each instance keeps its better side on other seeds
     effort_ratio: float | None  # a's total effort over b's
+    is_runtime: bool = False  # whether the measure is a run time, so that quality is how seldom a run fails
     domination_success: float | None = None  # a's share of wins on independent seeds, by the paper's rule
     equal_effort: EqualEffort | None = None
     crossovers: list[float] = field(default_factory=list)
@@ -103,16 +104,16 @@ class Pair:
             else:
                 return f"{self.a} and {self.b} cannot be told apart overall: no difference shows in {record} ({test})."
             return f"{opening} {self._apart()}"
-        if self.leader != self.wins_more:
-            return f"{self._apart()} By instance, {self.a} has {record} against {self.b} ({test})."
         is_a = self.leader == self.a
         other = self.b if is_a else self.a
-        won = self.wins if is_a else self.losses
-        on_quality = self.quality_wins if is_a else self.quality_losses
-        lost = self.losses if is_a else self.wins
         yet = (
             f" Yet {other} is better on average." if self.better_mean == other and self.better_quality != other else ""
         )
+        if self.leader != self.wins_more:
+            return f"{self._apart()}{yet} By instance, {self.a} has {record} against {self.b} ({test})."
+        won = self.wins if is_a else self.losses
+        on_quality = self.quality_wins if is_a else self.quality_losses
+        lost = self.losses if is_a else self.wins
         return (
             f"{self.leader} beats {other} on {won:,} of {counted(won + self.ties + lost, 'instance')} "
             f"({on_quality:,} on quality, {won - on_quality:,} on time), ties on {self.ties:,} and loses on "
@@ -138,6 +139,8 @@ class Pair:
     def _apart(self) -> str:
         test = p_text(self.quality_p_value)
         if self.better_quality:
+            if self.better_mean != self.better_quality and not self.is_runtime:
+                test += ", on gaps relative to each instance's values"
             text = f"{self.better_quality} is better on quality ({test})"
         elif self.quality_p_value < ALPHA:
             text = f"A difference in mean quality is not established ({test}, against a level of {_SEPARATE_LEVEL})"
@@ -204,6 +207,7 @@ def _tested(case: Case, alpha: float) -> Pair:
         time_gap=_mean_gap(duel.time.relative[rows], time_gaps),
         time_p_value=statistics.mean_test(time_gaps, groups),
         win=duel.table.win_rule.win,
+        is_runtime=duel.table.measure.is_runtime,
         lopsided=p_value < ALPHA and _is_lopsided(case, groups),
         differences_repeat=differences_repeat(duel.cost, rows),
         effort_ratio=effort_ratio(duel.table, case.a, case.b, rows),
