@@ -16,7 +16,7 @@ def planted(a, b, experiments=False, **options):
 
 def test_a_model_of_time_alone_is_switched_by_time_and_not_tuned_for_quality():
     model = planted("work=40", "work=5", win="time")
-    with pytest.raises(InputError, match="--win time.*--mode switch"):
+    with pytest.raises(InputError, match=r"--win time.*--mode switch"):
         whywins.redesign(model, "new")
     assert [member.name for member in whywins.redesign(model, "new", "switch").algorithm.members] == ["b"]
 

@@ -177,7 +177,8 @@ def _gap_text(model: "CausalModel", gap: Gap | None) -> str:
     size = f"by {_amount(abs(gap.mean))} (95% interval {_amount(low)} to {_amount(high)})"
     if low > 0:
         return f"{leader} is better in {model.measure} {size}"
-    return f"the gap in {model.measure} is within chance: {leader} leads {size}"
+    lead = f"{leader} leads {size}" if gap.mean else f"it is 0 (95% interval {_amount(low)} to {_amount(high)})"
+    return f"the gap in {model.measure} is within chance: {lead}"
 
 
 def _amount(value: float) -> str:

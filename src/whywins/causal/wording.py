@@ -133,7 +133,7 @@ def rule_frame(rules: Sequence[Rule]) -> "pd.DataFrame":
             "instances": rule.count,
             "share": rule.wins / rule.count if rule.count else None,
             "95% interval": rule.interval,
-            "on": rule.kind,
+            "on": rule.kind if rule.wins else None,
         }
         for rule in rules
     )

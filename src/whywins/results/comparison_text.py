@@ -50,8 +50,9 @@ def race_sentence(race: Race, unit: str | None) -> str:
     if not clear:
         return f"Neither {race.a} nor {race.b} clearly leads at any budget."
     if not race.crossovers:
-        span = _rough(clear[0].budget, clear[-1].budget)
-        return f"Between {race.a} and {race.b}, every clear lead is {clear[0].leader}'s, from {span} {unit}."
+        first, last = _rough(clear[0].budget), _rough(clear[-1].budget)
+        span = f"at {first}" if first == last else f"from {first} to {last}"
+        return f"Between {race.a} and {race.b}, every clear lead is {clear[0].leader}'s, {span} {unit}."
     changes = [
         f"{change.leader} takes the lead at about {_rough(change.budget)} {unit} ({_rough(*change.interval)})"
         for change in race.crossovers
