@@ -15,7 +15,7 @@ import pytest
 import whywins
 from whywins import InputError
 from whywins.base.intervals import joined_intervals
-from whywins.intervention.verdicts import Verification
+from whywins.intervention.verdicts import ExperimentDesign, Verification
 from whywins.report.layout import blocks, chapters
 
 MARKUP = "<img src=x onerror=alert(1)>$\\x$"
@@ -56,7 +56,9 @@ def results(pair_model, pair_store):
     pair = ("ts-multi", "ts-single")
     return {
         "explain": pair_model,
-        "verify": Verification(pair_model, pair_model.claims, {"pairs": 10}),
+        "verify": Verification(
+            pair_model, pair_model.claims, ExperimentDesign(pairs=10, runs=3, seed=0, interval_level=0.95)
+        ),
         "compare": whywins.compare(*pair, on="small", runs=3, independent=False, store=pair_store),
         "ablate": whywins.ablate(*pair, on="small", runs=3, max_runs=1500, store=pair_store),
         "components": whywins.components(pair_model, trials=1, store=pair_store),

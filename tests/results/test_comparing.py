@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import whywins
+from whywins.base.provenance import Provenance
 from whywins.report.layout import blocks
 from whywins.results import statistics
 from whywins.results.caveats import bound_facts, caveats
@@ -134,7 +135,7 @@ def test_a_stated_optimum_is_not_shown_as_proven():
     instances = table.instances.assign(bound=[9, np.nan], proven=False, stated=[True, False])
     table = replace(table, instances=instances, measure=Measure("profit", maximise=True))
     assert bound_facts(table)["against"] == "stated optimum"
-    assert "not proven" in caveats(table, {})[0]
+    assert "not proven" in caveats(table, Provenance())[0]
     totals = compare_table(table).algorithms
     assert (totals["A"]["optimal"], totals["B"]["missed_profit"]) == (1, 2)
 

@@ -9,8 +9,10 @@ from functools import partial
 from whywins.api.access import StoreLike, opened, store_exists
 from whywins.api.model_files import load_selector
 from whywins.api.options import Indicators
-from whywins.api.provenance import Origin, require_unchanged
+from whywins.api.provenance import require_unchanged
+from whywins.base.documents import digest
 from whywins.base.errors import InputError, unknown
+from whywins.base.provenance import Provenance
 from whywins.binpacking.domain import PACKING, SizeRanges
 from whywins.binpacking.selection.per_bin import PER_BIN, PerBinPacker
 from whywins.binpacking.solvers.catalogue import BUILT_IN, POOLS
@@ -101,16 +103,16 @@ class Catalogue:
             sources.append(OwnIndicators(*find_code(spec, INDICATORS, from_file)))
         return self.domain.features([*sources, *([SizeRanges(range_cuts)] if range_cuts else [])])
 
-    def saved_features(self, origin: Origin) -> Features:
-        features = self.features(list(origin.own_indicators), origin.range_cuts, from_file=True)
-        return Features(features.sources, features.knobs if origin.knobs else None, only=origin.only)
+    def saved_features(self, provenance: Provenance) -> Features:
+        features = self.features(list(provenance.own_indicators), provenance.range_cuts, from_file=True)
+        return Features(features.sources, features.knobs if provenance.knobs else None, only=provenance.only)
 
-    def saved_algorithms(self, origin: Origin, depth: int = 0) -> list[Algorithm]:
+    def saved_algorithms(self, provenance: Provenance, depth: int = 0) -> list[Algorithm]:
         """The caller has checked that their code is unchanged."""
         algorithms = []
-        for name, identity in origin.algorithms.items():
-            algorithm = self.resolve(origin.specs.get(name, name), from_file=True, depth=depth + 1)
-            if not origin.is_same(algorithm.identity, identity):
+        for name, identity in provenance.algorithms.items():
+            algorithm = self.resolve(provenance.specs.get(name, name), from_file=True, depth=depth + 1)
+            if digest(algorithm.identity) != digest(identity):
                 raise InputError(
                     f"{name} has changed since the model was made, so the model may not hold for it. "
                     "Make the model again."
@@ -154,11 +156,14 @@ class Catalogue:
         return OwnSolver(*find_code(solver, SOLVER, taken=tuple(BUILT_IN)), self.domain)
 
     def _selector(self, name: str, model: SelectorModel, depth: int) -> Algorithm:
-        if (origin := Origin.of(model.provenance)) is None:
+        provenance = model.provenance
+        if not provenance.runnable:
             raise InputError(f"{name} was trained on imported results, so it cannot be run. Use it with `predict`.")
-        if (origin.problem == PACKING.name) != (self.domain is PACKING):
-            raise InputError(f"{name} was trained for {origin.problem}, and these instances are of {self.domain.name}.")
+        if (provenance.problem == PACKING.name) != (self.domain is PACKING):
+            raise InputError(
+                f"{name} was trained for {provenance.problem}, and these instances are of {self.domain.name}."
+            )
         if model.selector == PER_BIN:
             return PerBinPacker(name, model)
-        require_unchanged(origin)
-        return SelectorAlgorithm(name, model, self.saved_algorithms(origin, depth), self.saved_features(origin))
+        require_unchanged(provenance)
+        return SelectorAlgorithm(name, model, self.saved_algorithms(provenance, depth), self.saved_features(provenance))

@@ -12,7 +12,7 @@ from whywins.api.model_files import ModelLike, load_model
 from whywins.api.options import RUNS, Algorithms, Data, Indicators, Instances, ProblemLike, RunOptions, SchedulerLike
 from whywins.api.predicting import probes_of
 from whywins.api.problems import workload_of
-from whywins.api.provenance import describe
+from whywins.api.provenance import with_code
 from whywins.api.trajectories import sample_trajectories
 from whywins.base.errors import InputError, listing
 from whywins.base.notices import notice
@@ -160,7 +160,7 @@ def _with_ranges(on: Instances, ranges: ModelLike, store: StoreLike) -> tuple[In
         raise InputError("--ranges takes a selector saved by `select --selector evolved-knn`.")
     with opened(store, create=not isinstance(on, str)) as source:
         instances = workload_of(source, on).instances
-    seen = set(selector.provenance["instance_keys"])
+    seen = set(selector.provenance.instance_keys)
     if not (unseen := [instance for instance in instances if instance.key not in seen]):
         raise InputError(
             "The ranges were evolved on all of these instances. Evolve them with --split alternate, or explain others."
@@ -172,16 +172,15 @@ def _with_ranges(on: Instances, ranges: ModelLike, store: StoreLike) -> tuple[In
 
 
 def _explained(inputs: Inputs, table: ResultsTable, request: _Request) -> Explanation:
-    provenance = inputs.provenance | {"cautions": [*inputs.provenance.get("cautions", []), *request.notes]}
-    provenance |= {"experiments": request.experiments, "max_runs": request.max_runs}
+    provenance = replace(
+        inputs.provenance,
+        cautions=[*inputs.provenance.cautions, *request.notes],
+        experiments=request.experiments,
+        max_runs=request.max_runs,
+    )
     labels = inputs.labels
     learn = partial(
-        learn_model,
-        table,
-        request.method,
-        seed=inputs.provenance["seed"],
-        over_budgets=request.by_budget,
-        jobs=request.jobs,
+        learn_model, table, request.method, seed=provenance.seed, over_budgets=request.by_budget, jobs=request.jobs
     )
     if (plan := inputs.plan) is None:
         model = learn(request.subsamples, provenance=provenance)
@@ -205,9 +204,11 @@ def _explained(inputs: Inputs, table: ResultsTable, request: _Request) -> Explan
             findings = outcome.findings
             tested = {"claims": outcome.claims, "ablation": outcome.ablation, "cost": outcome.cost}
     probes = None if request.method == _PAPER else _probed(plan, pair, table)
-    provenance |= describe(plan.lab.domain, pair, plan.features) | {"instance_keys": list(table.instances.index)}
-    if provenance["collection"] is None:
-        provenance["instance_forms"] = [instance.form for instance in plan.instances]
+    provenance = replace(
+        with_code(provenance, plan.lab.domain, pair, plan.features),
+        instance_keys=list(table.instances.index),
+        instance_forms=[instance.form for instance in plan.instances] if provenance.collection is None else [],
+    )
     model = learn(request.subsamples, probes=probes, provenance=provenance, findings=findings)
     trajectories = sample_trajectories(plan, pair, table, model)
     return Explanation.of(model, trajectories=trajectories, labels=labels, **_standing(table, model), **tested)

@@ -3,16 +3,17 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any, cast
+from typing import cast
 
 from whywins.api.access import imported_table, opened
 from whywins.api.catalogue import Catalogue, Named, vouch_for
 from whywins.api.labelling import labels_for
 from whywins.api.options import Data, Indicators, Instances, RunOptions
 from whywins.api.problems import domain_of, instances_of
-from whywins.api.provenance import describe, versions
+from whywins.api.provenance import requested, with_code
 from whywins.base.errors import InputError
 from whywins.base.findings import counted
+from whywins.base.provenance import Provenance
 from whywins.binpacking.domain import PACKING
 from whywins.experiment.lab import Lab
 from whywins.experiment.measuring import require_indicators
@@ -50,13 +51,13 @@ class Plan:
 @dataclass(frozen=True)
 class Inputs:
     table: ResultsTable
-    provenance: dict[str, Any]
+    provenance: Provenance
     plan: Plan | None = None  # None for imported results
 
     @property
     def labels(self) -> dict[str, str]:
         """The indicators in plain words."""
-        return labels_for(self.table, self.plan.lab.domain if self.plan else None, self.provenance.get("labels", {}))
+        return labels_for(self.table, self.plan.lab.domain if self.plan else None, self.provenance.labels)
 
 
 @contextmanager
@@ -96,14 +97,7 @@ def inputs_for(
     specs: Sequence[Named], on: Data, options: RunOptions, measuring: Measuring, default: Sequence[str] = ()
 ) -> Iterator[Inputs]:
     """With no `specs`, imported results give all their algorithms."""
-    provenance: dict[str, Any] = {
-        "collection": on if isinstance(on, str) else None,
-        "versions": versions(),
-        **{name: getattr(options, name) for name in ("seed", "budget", "seconds", "win", "tolerance", "exact")},
-        "time_limit": options.time_limit,
-        "only": list(measuring.only),
-        "labels": dict(measuring.labels),
-    }
+    provenance = replace(requested(on, options), only=list(measuring.only), labels=dict(measuring.labels))
     if (whole := imported_table(options.store, on)) is not None:
         if measuring.indicators or measuring.range_cuts:
             raise InputError(
@@ -114,27 +108,23 @@ def inputs_for(
             require_indicators(measuring.only, table.features.columns)
             table = replace(table, features=table.features[list(measuring.only)])
         table = table_at(replace(table, win_rule=options.win_rule), options.horizon)
-        renamed = {named.name: named.spec for named in specs if named.name}
-        yield Inputs(table, provenance | {"left_out": len(whole) - len(table), "specs": renamed})
+        renamed = {named.name: str(named.spec) for named in specs if named.name}
+        yield Inputs(table, replace(provenance, left_out=len(whole) - len(table), specs=renamed))
         return
     with planned(specs, cast(Instances, on), options, measuring, default) as plan:
         yield completed(plan, provenance, measuring.opening)
 
 
-def completed(plan: Plan, provenance: dict[str, Any], opening: bool = False) -> Inputs:
+def completed(plan: Plan, provenance: Provenance, opening: bool = False) -> Inputs:
     lab = plan.lab
     lab.note_request(plan.algorithms)
     table = results_table(lab, plan.algorithms, plan.instances, plan.features, opening)
     for name, failures in table.runs.groupby("algorithm", observed=True)["failure"]:
         if failures.notna().all():
             raise InputError(f"Every run of {name} failed. The first: {failures.iloc[0]}. Correct the solver.")
-    made_here = {
-        "runs": lab.runs,
-        "provable": lab.domain.provable,
-        **describe(lab.domain, plan.algorithms, plan.features),
-        "cautions": _cautions(table, plan.algorithms),
-    }
-    return Inputs(table, provenance | made_here, plan)
+    provenance = with_code(provenance, lab.domain, plan.algorithms, plan.features)
+    cautions = _cautions(table, plan.algorithms)
+    return Inputs(table, replace(provenance, runs=lab.runs, provable=lab.domain.provable, cautions=cautions), plan)
 
 
 def _chosen(whole: ResultsTable, specs: Sequence[Named]) -> ResultsTable:

@@ -17,7 +17,7 @@ from whywins.api.options import (
     RunOptions,
     SchedulerLike,
 )
-from whywins.api.provenance import Origin, versions
+from whywins.api.provenance import requested, versions
 from whywins.api.reopening import reopened
 from whywins.base.errors import InputError
 from whywins.causal.evidence import gather
@@ -66,7 +66,7 @@ def verify(
     >>> {claim.variable: claim.verdict for claim in whywins.verify("model.json").claims}  # doctest: +SKIP
     """
     model = load_explanation(model)
-    if Origin.of(model.provenance) is None:
+    if not model.provenance.runnable:
         return untestable(model)
     with reopened(model, RunOptions(store=store, problem=problem, seed=seed, jobs=jobs, scheduler=scheduler)) as plan:
         table = results_table(plan.lab, plan.algorithms, plan.instances, plan.features, opening=True)
@@ -74,7 +74,8 @@ def verify(
         subject = Subject(plan.lab, model, plan.algorithms, plan.instances, plan.features, table, seed + 1)
         further = [also] if isinstance(also, str) else list(also)
         found = verify_model(subject, pairs, further)
-    return replace(found, provenance=found.provenance | {"seed": seed, "also": further, "versions": versions()})
+    design = found.design and replace(found.design, seed=seed, versions=versions())
+    return replace(found, design=design)
 
 
 def components(
@@ -170,9 +171,7 @@ def ablate(
     )
     with planned(specs, on, options, Measuring(indicators=indicators, cheap_only=True)) as plan:
         require_differences(*plan.algorithms)
-        provenance = {"collection": on if isinstance(on, str) else None, "seed": seed, "versions": versions()}
-        asked = {"labels": dict(labels or {}), "max_runs": max_runs, "budget": budget, "seconds": seconds}
-        inputs = completed(plan, provenance | asked)
+        inputs = completed(plan, replace(requested(on, options), labels=dict(labels or {}), max_runs=max_runs))
         words = inputs.labels
         a, b = inputs.table.algorithms
         evidence = gather(inputs.table, a, b).before_run()

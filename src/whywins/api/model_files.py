@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from whywins.base.documents import load_document
 from whywins.base.errors import InputError
 from whywins.base.files import FilePath
+from whywins.binpacking.domain import PACKING
 from whywins.binpacking.selection.policy import NeighbourPolicy
 from whywins.causal import model as causal
 from whywins.causal.migration import from_format_1
@@ -68,7 +69,7 @@ def _selector(saved: dict[str, Any], version: int) -> SelectorModel:
 
 
 def _with_provenance_of_format_2(saved: dict[str, Any]) -> dict[str, Any]:
-    """Format 1 knew a user's code by its sources alone, and compared means exactly."""
+    """Format 1 had one problem, knew a user's code by its sources alone, and compared means exactly."""
     provenance = saved["provenance"]
     if "algorithms" not in provenance:
         return saved
@@ -77,6 +78,7 @@ def _with_provenance_of_format_2(saved: dict[str, Any]) -> dict[str, Any]:
         split_settings(name)[0]: known["version"] for name, known in algorithms.items() if known.get("method") == "own"
     }
     added = {
+        "problem": PACKING.name,
         "code": [{"name": name, "version": version} for name, version in (own | provenance["own_indicators"]).items()],
         "specs": {name: current_name(name) for name in algorithms if current_name(name) != name},
         "exact": True,

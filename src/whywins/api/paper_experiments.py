@@ -1,6 +1,7 @@
 """The papers' experiments that repeat a whole fit many times."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,7 +15,8 @@ from whywins.binpacking.selection.lengths import LengthStudy, study_lengths
 from whywins.binpacking.solvers.constructive import PAPER_POOL
 from whywins.causal.evidence import gather
 from whywins.causal.learning import find_method
-from whywins.causal.redrawing import Redraws, redraw_models
+from whywins.causal.redrawing import redraw_models
+from whywins.causal.redraws import Redraws
 
 _LEAST_INSTANCES = 20
 
@@ -110,5 +112,5 @@ def redraw(
         rng = np.random.default_rng(seed)
         samples = [np.sort(rng.permutation(len(table))[:size]) for _ in range(draws)]
         return redraw_models(
-            gather(table, a, b), a, b, method, samples, inputs.provenance | {"size": size, "method": method}
+            gather(table, a, b), a, b, method, samples, replace(inputs.provenance, size=size, method=method)
         )

@@ -11,7 +11,7 @@ from whywins.api.instance_files import read_sources
 from whywins.api.model_files import ModelLike, load_model
 from whywins.api.options import Data, ProblemLike
 from whywins.api.problems import find_domain, instances_of
-from whywins.api.provenance import Origin, require_unchanged
+from whywins.api.provenance import problem_here, require_unchanged
 from whywins.base.errors import InputError, listing
 from whywins.base.files import FilePath
 from whywins.base.parallel import in_parallel
@@ -89,13 +89,12 @@ def predict(
     if budget is not None and not (isinstance(model, Explanation) and model.budgets):
         raise InputError("This model does not take the budget as an indicator. Make one with `explain --by-budget`.")
     at_budget = {} if budget is None else {BUDGET_NAME: budget}
-    origin = Origin.of(model.provenance)
-    domain = None if origin is None or problem is None else find_domain(problem)
-    if origin:
-        require_unchanged(origin)
+    provenance = model.provenance
+    domain = find_domain(problem) if provenance.runnable and problem is not None else None
+    require_unchanged(provenance)
     if on is not None and (table := imported_table(store, on)) is not None:
         return _from_tables(model, [table.features.set_axis(table.instances["name"])], probe, at_budget)
-    if features is not None or (given and (origin is None or hasattr(given[0], "columns"))):
+    if features is not None or (given and (not provenance.runnable or hasattr(given[0], "columns"))):
         from whywins.results.readers.feature_tables import read_features
 
         if any(isinstance(source, ProblemInstance) for source in given):
@@ -103,16 +102,16 @@ def predict(
                 "This model was learned from imported results, so it predicts from a table of their features."
             )
         return _from_tables(model, [read_features(table, decimal) for table in given or [features]], probe, at_budget)
-    if origin is None:
+    if not provenance.runnable:
         raise InputError(f"This model was learned from imported results, and {on} does not have their features.")
-    catalogue = Catalogue(store, domain or find_domain(origin.problem_here, from_file=True))
+    catalogue = Catalogue(store, domain or find_domain(problem_here(provenance), from_file=True))
     if isinstance(on, str):
         with opened(store) as source:
             instances = instances_of(source, on, catalogue.domain)
     else:
         reading = ReadOptions(capacity, weight_column, quantity_column, label_column, decimal, bare)
         instances = read_sources(given or on, catalogue.domain, reading)  # type: ignore[arg-type]
-    return _from_instances(model, origin, catalogue, instances, probe, at_budget)
+    return _from_instances(model, catalogue, instances, probe, at_budget)
 
 
 def _from_tables(
@@ -127,14 +126,13 @@ def _from_tables(
 
 def _from_instances(
     model: Explanation | SelectorModel,
-    origin: Origin,
     catalogue: Catalogue,
     instances: list[ProblemInstance],
     probe: bool,
     fixed: dict[str, float],
 ) -> Predictions:
-    features = catalogue.saved_features(origin)
-    probes = probes_of(catalogue.saved_algorithms(origin)) if probe else {}
+    features = catalogue.saved_features(model.provenance)
+    probes = probes_of(catalogue.saved_algorithms(model.provenance)) if probe else {}
 
     def measure(instance: ProblemInstance) -> tuple[dict[str, float], int]:
         values = features.of(instance) | fixed

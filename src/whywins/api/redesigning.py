@@ -13,10 +13,11 @@ from whywins.api.inputs import Plan, completed
 from whywins.api.model_files import ModelLike, load_explanation
 from whywins.api.options import Instances, ProblemLike, RunOptions, SchedulerLike
 from whywins.api.problems import instances_of
-from whywins.api.provenance import describe, versions
+from whywins.api.provenance import as_recorded, requested, with_code
 from whywins.api.reopening import reopened
 from whywins.base.errors import InputError, unknown
 from whywins.base.notices import notice
+from whywins.base.provenance import Provenance
 from whywins.binpacking.domain import PACKING
 from whywins.binpacking.solvers.catalogue import BUILT_IN, POOLS
 from whywins.experiment.lab import Lab
@@ -111,7 +112,7 @@ def redesign(
     with reopened(model, RunOptions(store=store, problem=problem, jobs=jobs, scheduler=scheduler)) as plan:
         lab = plan.lab
         first, other = _parent_first(plan.algorithms, parent)
-        training, held_out = _halves(plan, model.provenance["collection"] or "", score_on)
+        training, held_out = _halves(plan, model.provenance.collection or "", score_on)
         features = _readable(plan, model, held_out)
         if is_switch:
             max_runs = 0
@@ -134,7 +135,7 @@ def redesign(
 
         rivals = _rivals(lab, derived, [first, other], found.single)
         scoring = Plan(lab, [derived, *rivals], held_out, features)
-        inputs = completed(scoring, {"collection": None, "seed": lab.seed, "versions": versions()})
+        inputs = completed(scoring, requested(held_out, as_recorded(RunOptions(seed=lab.seed), model.provenance)))
         comparison = replaced(comparison_of(inputs, independent=True), labels=model.labels)
         left = max_runs - found.runs
         changes, runs = ([], 0) if is_switch else share_gains(lab, derived, first, held_out, inputs.table, left)
@@ -225,11 +226,11 @@ def _readable(plan: Plan, model: Explanation, held_out: Sequence[ProblemInstance
 
 
 def _define(lab: Lab, derived: Derived, replace: bool) -> None:
-    about = describe(lab.domain, [], derived.features)
+    about = with_code(Provenance(), lab.domain, [], derived.features)
     definition = derived.to_dict() | {
-        "problem": about["problem"],
-        "indicators": list(about["own_indicators"]),
-        "range_cuts": about["range_cuts"],
+        "problem": about.problem,
+        "indicators": list(about.own_indicators),
+        "range_cuts": about.range_cuts,
     }
     if not replace and lab.store.definitions().get(derived.name, definition) != definition:
         raise InputError(

@@ -2,61 +2,60 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 
 from whywins.api.access import opened
 from whywins.api.catalogue import Catalogue
 from whywins.api.inputs import Plan
 from whywins.api.options import RunOptions
 from whywins.api.problems import find_domain, instances_of
-from whywins.api.provenance import Origin, require_trusted, require_unchanged
+from whywins.api.provenance import as_recorded, problem_here, require_trusted, require_unchanged
 from whywins.base.errors import InputError
+from whywins.base.provenance import Provenance
 from whywins.experiment.lab import Lab
 from whywins.intervention.explanation import Explanation
 from whywins.problem.domain import Domain
 from whywins.problem.instance import ProblemInstance
 from whywins.store.store import Store
 
-_READING = ("budget", "seconds", "win", "tolerance", "exact")
-
 
 @contextmanager
 def reopened(model: Explanation, options: RunOptions) -> Iterator[Plan]:
     """Only the store, the problem and where to run are taken from `options`. The rest is the model's."""
-    if (origin := Origin.of(model.provenance)) is None:
+    provenance = model.provenance
+    if not provenance.runnable:
         raise InputError(
             "This model is of imported results, so there is no solver to run. `select` builds a selector from them."
         )
-    options = replace(options, **{name: model.provenance[name] for name in _READING if name in model.provenance})
+    options = as_recorded(options, provenance)
     given = None if options.problem is None else find_domain(options.problem)
-    require_trusted(origin)
-    require_unchanged(origin)
-    domain = given or find_domain(origin.problem_here, from_file=True)
+    require_trusted(provenance)
+    require_unchanged(provenance)
+    domain = given or find_domain(problem_here(provenance), from_file=True)
     with opened(options.store) as store:
         catalogue = Catalogue(store, domain)
-        algorithms = catalogue.saved_algorithms(origin)
+        algorithms = catalogue.saved_algorithms(provenance)
         lab = Lab(
             store,
             domain,
-            runs=origin.runs,
-            seed=origin.seed,
+            runs=provenance.runs,
+            seed=provenance.seed,
             jobs=options.jobs,
             scheduler=options.scheduler,
             horizon=options.horizon,
             win_rule=options.win_rule,
         )
-        yield Plan(lab, algorithms, _instances(store, domain, origin), catalogue.saved_features(origin))
+        yield Plan(lab, algorithms, _instances(store, domain, provenance), catalogue.saved_features(provenance))
 
 
-def _instances(store: Store, domain: Domain, origin: Origin) -> list[ProblemInstance]:
+def _instances(store: Store, domain: Domain, provenance: Provenance) -> list[ProblemInstance]:
     """As they stand in the model's collections, or failing that, as they were first stored."""
     found: dict[str, ProblemInstance] = {}
-    names = [part.strip().partition(":")[0] for part in (origin.collection or "").split(",")]
+    names = [part.strip().partition(":")[0] for part in (provenance.collection or "").split(",")]
     if collections := [name for name in names if name in store.instances.problems()]:
         for instance in instances_of(store, ",".join(collections), domain, every_form=True):
             found.setdefault(instance.key, instance)
             found[instance.form] = instance
-    wanted = origin.instance_forms or origin.instance_keys
+    wanted = provenance.instance_forms or provenance.instance_keys
     absent = [identifier for identifier in wanted if identifier not in found]
     stored = store.instances.with_identifiers(absent, domain.from_bytes)
     if len(stored) < len(absent):

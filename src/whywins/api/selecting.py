@@ -1,6 +1,7 @@
 """Training and judging selectors."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import cast
 
 import numpy as np
@@ -88,13 +89,10 @@ def select(
         for spec in wanted
         if spec != _ALL
     }
-    about: dict[str, object] = {"split": split}
+    collection = on if isinstance(on, str) else None
     training_size = None
     if test_on is not None:
         vouch_for([named.spec for named in specs])
-        about = {"split": "another collection"} | (
-            {"collection": on, "tested_on": str(test_on)} if isinstance(on, str) else {}
-        )
         on, training_size = _joined(cast(Instances, on), test_on, options)
     measuring = Measuring(indicators=indicators, cheap_only=True, knobs=knobs)
     with inputs_for(specs, on, options, measuring, PAPER_POOL) as inputs:
@@ -109,9 +107,16 @@ def select(
                 )
         if training_size is None:
             folds = list(make_folds(table.instances, split, seed))
+            provenance = replace(inputs.provenance, split=split, folds=len(folds))
         else:
             folds = [(np.arange(training_size), np.arange(training_size, len(table)))]
-        provenance = inputs.provenance | about | {"folds": len(folds)}
+            provenance = replace(
+                inputs.provenance,
+                collection=collection,
+                split="another collection",
+                tested_on=None if collection is None else str(test_on),
+                folds=len(folds),
+            )
         return evaluate_selectors(
             table, selectors, folds, inputs.plan.instances if inputs.plan else None, jobs, provenance
         )

@@ -15,6 +15,7 @@ from whywins.binpacking.solution import Solution
 from whywins.report.comparison_pages import policy_blocks
 from whywins.report.layout import chapter, plain_chapter
 from whywins.report.page import Block, Chapter
+from whywins.report.record import Record
 from whywins.report.style import FAINT, FIRST, INK, SECOND, add_legend, fitted, letters, new_figure, new_panels, wrapped
 
 _MOST_BINS_DRAWN = 60
@@ -28,7 +29,8 @@ def _solution(solution: Solution) -> Chapter:
 
 @chapter.register
 def _lengths(study: LengthStudy) -> Chapter:
-    return plain_chapter(study, [Block("Evolved attributes on the test half", draw=partial(by_length, study))])
+    figure = Block("Evolved attributes on the test half", draw=partial(by_length, study))
+    return plain_chapter(study, [figure], Record.of(study.provenance.to_dict()))
 
 
 @policy_blocks.register

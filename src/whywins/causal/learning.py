@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from whywins.base.documents import plain
 from whywins.base.errors import InputError, unknown
+from whywins.base.provenance import Provenance
 from whywins.causal.assessment import Assessment, Assessor
 from whywins.causal.budgets import budget_ladder, budget_unit, gather_over_budgets
 from whywins.causal.evaluation import Trial
@@ -46,7 +46,7 @@ def learn_model(
     seed: int = 0,
     probes: ResultsTable | None = None,
     meanings: Mapping[str, str] | None = None,
-    provenance: Mapping[str, Any] | None = None,
+    provenance: Provenance | None = None,
     *,
     findings: ExperimentFindings | None = None,
     evaluate: bool = True,
@@ -63,7 +63,7 @@ def learn_model(
     seed : for the folds, the subsamples and the budgets.
     probes : short runs of the algorithms on the same instances.
     meanings : each indicator in plain words.
-    provenance : kept with the model as it is.
+    provenance : kept with the model, which adds its own options.
     findings : what experiments showed, and their instances.
     evaluate : if false, skip cross-validation. The model then has no accuracy, and its rules predict.
     over_budgets : make the budget an indicator, by reading each instance's runs at one of several.
@@ -82,6 +82,7 @@ def learn_model(
     as_published = fit_with is fit_paper
     _check(table, subsamples, as_published and (over_budgets or findings is not None))
     a, b = table.algorithms
+    provenance = provenance or Provenance()
     findings = findings or ExperimentFindings()
     ladder = budget_ladder(table) if over_budgets else None
     evidence = _evidence_of(table, table.algorithms, ladder, seed)
@@ -125,15 +126,10 @@ def learn_model(
         points={name: evidence[name][shown].tolist() for name in indicators_of(fit.rules)},
         outcomes=evidence.outcome[shown].tolist(),
         meanings=dict(meanings or {}) | ({BUDGET_NAME: f"the {budget_unit(table)} allowed"} if over_budgets else {}),
-        notes=caveats(table, provenance or {}, counts_excess=False),
-        provenance={
-            "collection": None,
-            "measure": table.measure.label,
-            "instances": len(table),
-            "seed": seed,
-            "subsamples": subsamples,
-        }
-        | dict(provenance or {}),
+        notes=caveats(table, provenance, counts_excess=False),
+        provenance=replace(
+            provenance, measure=table.measure.label, instances=len(table), seed=seed, subsamples=subsamples
+        ),
         measure=table.measure.label,
         at_run_end=[v.name for v in in_graph if v.tier == BEHAVIOUR and v.name not in evidence.opening],
         confirmed=list(evidence.confirmed),

@@ -1,7 +1,7 @@
 """The causal model of one pair of algorithms: what it found, what it predicts, and its file."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +13,7 @@ from whywins.base.errors import InputError
 from whywins.base.files import FilePath
 from whywins.base.findings import Findings
 from whywins.base.labels import Labels, Naming
+from whywins.base.provenance import Provenance
 from whywins.causal import paragraph, wording
 from whywins.causal.calibration import sharpened
 from whywins.causal.exceptions import Exceptions
@@ -61,7 +62,7 @@ class CausalModel(Findings):
     outcomes: list[int]
     meanings: dict[str, str]
     notes: list[str]
-    provenance: dict[str, Any]
+    provenance: Provenance
     trajectories: list[dict[str, Any]] = field(default_factory=list)
     measure: str = ""
     symptoms: list[str] = field(default_factory=list)  # whole-run behaviour that restates time or quality
@@ -81,6 +82,7 @@ class CausalModel(Findings):
         parts = {part.name: saved[part.name] for part in fields(cls)}
         for name in ("rules", "post_run_rules", "probe_rules"):
             parts[name] = tuple(map(Rule.from_dict, saved[name]))
+        parts["provenance"] = Provenance.from_dict(saved["provenance"])
         parts["overall"] = Rule.from_dict(saved["overall"])
         parts["network"] = saved["network"] and Network.from_dict(saved["network"])
         parts["other_networks"] = {title: Network.from_dict(other) for title, other in saved["other_networks"].items()}
@@ -245,6 +247,6 @@ class CausalModel(Findings):
                 "other_models": {title: graph_of(network) for title, network in self.other_networks.items()},
                 "rules": [rule.to_dict() for rule in self.rules],
                 "post_run_rules": [rule.to_dict() for rule in self.post_run_rules],
-                "provenance": {key: value for key, value in self.provenance.items() if key != "instance_keys"},
+                "provenance": replace(self.provenance, instance_keys=[]),
             }
         )

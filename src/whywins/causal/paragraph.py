@@ -25,7 +25,7 @@ def why_unexplained(model: "CausalModel") -> list[str]:
         who = f"The two {always} tie" if usual.winner == TIE_NAME else f"{usual.winner} {always} wins"
         if usual.winner == TIE_NAME and overall.wins == overall.count:
             return ["No instance, taken alone, shows a difference between the two, so there is no pattern to explain."]
-        if left_out := model.provenance.get("left_out"):
+        if left_out := model.provenance.left_out:
             who += f" where both have a result ({counted(left_out, 'instance')} had none for one of them)"
         return [f"{who}, so there is no pattern to explain."]
     if model.status == "explained":

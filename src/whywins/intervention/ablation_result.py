@@ -9,6 +9,7 @@ from whywins.base.errors import listing
 from whywins.base.findings import Findings, cell_text, counted
 from whywins.base.intervals import split_intervals
 from whywins.base.labels import Labels, Naming
+from whywins.base.provenance import Provenance
 from whywins.results.statistics import Interval
 
 if TYPE_CHECKING:
@@ -101,7 +102,7 @@ class Ablation(Findings):
     sampled: bool
     runs: int  # of each hybrid on each instance
     invalid_hybrids: int
-    provenance: dict[str, Any] = field(default_factory=dict)
+    provenance: Provenance | None = None  # None within a model, which has its own
     labels: dict[str, str] = field(default_factory=dict)  # indicators in plain words
 
     @classmethod
@@ -110,7 +111,12 @@ class Ablation(Findings):
             differences = [Difference(**difference) for difference in part["differences"]]
             return replace(Shares(**part), differences=differences)
 
-        return replace(cls(**saved), overall=shares(saved["overall"]), regions=list(map(shares, saved["regions"])))
+        return replace(
+            cls(**saved),
+            overall=shares(saved["overall"]),
+            regions=list(map(shares, saved["regions"])),
+            provenance=Provenance.from_dict(saved["provenance"]) if saved.get("provenance") else None,
+        )
 
     @property
     def differences(self) -> list[Difference]:

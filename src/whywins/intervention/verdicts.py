@@ -1,6 +1,6 @@
 """A model's claims, each set beside what an experiment found."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -13,11 +13,23 @@ from whywins.causal.model import CausalModel
 from whywins.intervention.claims import CLEARED, CONFIRMED, EXPERIMENTS, VERDICTS, Claim, claim_tables
 
 
+@dataclass(frozen=True, kw_only=True)
+class ExperimentDesign:
+    """What the experiments ran with. The rest is in the model's provenance."""
+
+    pairs: int  # of instances, for each claim
+    runs: int
+    seed: int
+    interval_level: float
+    also: list[str] = field(default_factory=list)  # indicators tested on request
+    versions: dict[str, str] = field(default_factory=dict)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Verification(Findings):
     model: CausalModel
     claims: list[Claim]
-    provenance: dict[str, Any]
+    design: ExperimentDesign | None = None  # None if nothing could be run
 
     @property
     def names(self) -> Labels:
@@ -49,5 +61,5 @@ class Verification(Findings):
         return tables | {EXPERIMENTS: tables[EXPERIMENTS][["variable", "experiment", "pairs"]]} if tables else {}
 
     def to_dict(self) -> dict[str, Any]:
-        found = {"claims": self.claims, "conclusions": self.conclusions(), "provenance": self.provenance}
+        found = {"claims": self.claims, "conclusions": self.conclusions(), "provenance": self.design or {}}
         return plain({"a": self.model.a, "b": self.model.b, **found})

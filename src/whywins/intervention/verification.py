@@ -16,7 +16,7 @@ from whywins.intervention.feature_trials import FeatureTrials
 from whywins.intervention.knob_trials import KnobTrials
 from whywins.intervention.mechanisms import MechanismTrials
 from whywins.intervention.subject import Subject
-from whywins.intervention.verdicts import Verification
+from whywins.intervention.verdicts import ExperimentDesign, Verification
 from whywins.problem import trajectory
 from whywins.problem.instance import ProblemInstance
 from whywins.results.statistics import ALPHA
@@ -144,11 +144,13 @@ def verify_model(subject: Subject, pairs: int = PAIRS, also: Sequence[str] = ())
     )
     note = "It restates the outcome, so it would follow any parameter that changes the outcome."
     claims += [Claim(name, BEHAVIOUR, f"{name} is a mechanism behind who wins", note=note) for name in symptoms]
-    provenance = {"pairs": pairs, "runs": subject.lab.runs, "seed": subject.seed, "interval_level": 1 - alpha}
-    return Verification(subject.model, claims, provenance)
+    design = ExperimentDesign(
+        pairs=pairs, runs=subject.lab.runs, seed=subject.seed, interval_level=1 - alpha, also=list(also)
+    )
+    return Verification(subject.model, claims, design)
 
 
 def untestable(model: CausalModel) -> Verification:
     note = "The results were imported, so there is no solver or generator to experiment with."
     claims = [Claim(name, FEATURE, f"{name} changes who wins", note=note) for name in claimed_variables(model)]
-    return Verification(model, claims, {})
+    return Verification(model, claims)

@@ -25,7 +25,7 @@ def comparison_chapter(comparison: Comparison) -> Chapter:
     account = comparison.account()
     tables = comparison.tables()
     is_paired_only = all(pair.domination_success is None for pair in comparison.pairs)
-    further = ["--no-independent"] if is_paired_only and "runs" in comparison.provenance else []
+    further = ["--no-independent"] if is_paired_only and comparison.provenance.runnable else []
     standings = _standing_blocks(comparison, tables)
     budgets = {title: tables.pop(title) for title in list(tables) if title.endswith(f"in {comparison.budget_unit}")}
     regions = []
@@ -50,7 +50,8 @@ def comparison_chapter(comparison: Comparison) -> Chapter:
         ],
         names=comparison.names,
         record=Record.of(
-            comparison.provenance, command("compare", comparison.table.algorithms, comparison.provenance, further)
+            comparison.provenance.to_dict(),
+            command("compare", comparison.table.algorithms, comparison.provenance, further),
         ),
     )
 
@@ -103,13 +104,13 @@ def selection_chapter(selection: Selection) -> Chapter:
         answer={WHO: selection.findings()},
         sections=[Section("The selectors", (), blocks), Section(TRUST, selection.cautions())],
         names=selection.names,
-        record=Record.of(selection.provenance, _select_command(selection)),
+        record=Record.of(selection.provenance.to_dict(), _select_command(selection)),
     )
 
 
 def _select_command(selection: Selection) -> list[str]:
     asked = selection.provenance
-    split = ["--test-on", asked["tested_on"]] if "tested_on" in asked else ["--split", asked.get("split", "folds")]
+    split = ["--test-on", asked.tested_on] if asked.tested_on else ["--split", asked.split or "folds"]
     selectors = [word for name in selection.choices for word in ("--selector", name)]
     return command("select", selection.table.algorithms, asked, [*split, *selectors])
 

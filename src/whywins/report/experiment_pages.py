@@ -22,7 +22,7 @@ def ablation_chapter(ablation: Ablation) -> Chapter:
         answer=account.answer,
         sections=[Section(WHERE, account.details[WHERE], blocks), Section(TRUST, account.details[TRUST])],
         names=ablation.names,
-        record=Record.of(ablation.provenance, command("ablate", (ablation.a, ablation.b), ablation.provenance)),
+        record=_ablation_record(ablation),
     )
 
 
@@ -36,6 +36,12 @@ def share_blocks(ablation: Ablation, names: Labels) -> list[Block]:
             draw = partial(result_figures.shares_of_gap, shares)
             blocks.append(Block(f"Which difference matters{place}", caption + region, draw))
     return blocks
+
+
+def _ablation_record(ablation: Ablation) -> Record:
+    if ablation.provenance is None:
+        return Record()
+    return Record.of(ablation.provenance.to_dict(), command("ablate", (ablation.a, ablation.b), ablation.provenance))
 
 
 def components_chapter(found: ComponentEffects) -> Chapter:
@@ -69,7 +75,7 @@ def redesign_chapter(redesign: Redesign) -> Chapter:
             Section(TRUST, redesign.cautions(), details),
         ],
         names=redesign.names,
-        record=Record.of(comparison.provenance),
+        record=Record.of(comparison.provenance.to_dict()),
     )
 
 

@@ -50,7 +50,7 @@ def model_chapter(found: CausalModel) -> Chapter:
         answer=account.answer,
         sections=[Section(topic, account.details.get(topic, []), own) for topic, own in blocks.items()],
         names=model.names,
-        record=Record.of(model.provenance, _explain_command(model)),
+        record=Record.of(model.provenance.to_dict(), _explain_command(model)),
     )
 
 
@@ -73,7 +73,7 @@ def verification_chapter(verification: Verification) -> Chapter:
             ),
         ],
         names=model.names,
-        record=Record.of(model.provenance | _level(verification), _verify_commands(verification)),
+        record=Record.of(model.provenance.to_dict() | _design_facts(verification), _verify_commands(verification)),
     )
 
 
@@ -148,13 +148,16 @@ def _explain_command(model: CausalModel, further: Sequence[str] = ()) -> list[st
 
 
 def _verify_commands(verification: Verification) -> list[str]:
-    asked = verification.provenance
     if not (explaining := _explain_command(verification.model, ["--save", _MODEL_FILE])):
         return []
-    words = [word for option in ("pairs", "seed") if option in asked for word in (f"--{option}", str(asked[option]))]
-    words += ["--also", ",".join(asked["also"])] if asked.get("also") else []
+    words = []
+    if design := verification.design:
+        words += ["--pairs", str(design.pairs), "--seed", str(design.seed)]
+        words += ["--also", ",".join(design.also)] if design.also else []
     return [*explaining, shlex.join(["whywins", "verify", _MODEL_FILE, *words])]
 
 
-def _level(verification: Verification) -> dict[str, object]:
-    return {"verification": {name: fact for name, fact in verification.provenance.items() if name != "versions"}}
+def _design_facts(verification: Verification) -> dict[str, object]:
+    if verification.design is None:
+        return {}
+    return {"verification": {name: fact for name, fact in vars(verification.design).items() if name != "versions"}}

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import singledispatch
-from typing import Any
 
 from whywins.base.account import WHO
+from whywins.base.errors import InputError
+from whywins.base.findings import Findings
 from whywins.causal.model import CausalModel
+from whywins.causal.redraws import Redraws
 from whywins.causal.survey import SCOPE, Survey
 from whywins.intervention.ablation_result import Ablation
 from whywins.intervention.components import ComponentEffects
@@ -22,19 +24,29 @@ from whywins.selection.selection import Selection
 
 
 @singledispatch
-def chapter(result: Any) -> Chapter:
+def chapter(result: object) -> Chapter:
     """A problem registers its own kinds of result."""
-    return plain_chapter(result, [])
+    raise InputError(f"A {type(result).__name__} is not a result. Pass what a whywins function returned.")
 
 
-def plain_chapter(result: Any, figures: list[Block]) -> Chapter:
+@chapter.register
+def _findings_chapter(result: Findings) -> Chapter:
+    return plain_chapter(result, [], Record())
+
+
+def plain_chapter(result: Findings, figures: list[Block], record: Record) -> Chapter:
     return Chapter.of(
         title="Results",
         answer={WHO: result.conclusions()},
         sections=[Section("Tables", (), [*figures, *table_blocks(result.tables())])],
         names=result.names,
-        record=Record.of(getattr(result, "provenance", {})),
+        record=record,
     )
+
+
+@chapter.register
+def _redraws_chapter(redraws: Redraws) -> Chapter:
+    return plain_chapter(redraws, [], Record.of(redraws.provenance.to_dict()))
 
 
 chapter.register(CausalModel, model_chapter)
@@ -46,7 +58,7 @@ chapter.register(ComponentEffects, components_chapter)
 chapter.register(Redesign, redesign_chapter)
 
 
-def chapters(result: Any, title: str = "") -> list[Chapter]:
+def chapters(result: object, title: str = "") -> list[Chapter]:
     """`title` replaces the first chapter's own."""
     if not isinstance(result, Survey):
         found = chapter(result)
@@ -56,6 +68,6 @@ def chapters(result: Any, title: str = "") -> list[Chapter]:
     return [replace(overview, title=title or "All algorithms", answer=answer), *map(chapter, result.models)]
 
 
-def blocks(result: Any) -> Iterator[Block]:
+def blocks(result: object) -> Iterator[Block]:
     for part in chapters(result):
         yield from part.blocks()

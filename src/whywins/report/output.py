@@ -62,7 +62,7 @@ def write_page(parts: Sequence[Chapter], path: FilePath, title: str, record: Rec
     return write_text(path, page)
 
 
-def figures(result: Any, width: float = PAGE_WIDTH) -> dict[str, Figure]:
+def figures(result: object, width: float = PAGE_WIDTH) -> dict[str, Figure]:
     """A result's matplotlib figures, by name."""
     if not _WIDTHS[0] <= width <= _WIDTHS[1]:
         raise InputError(f"Give a figure width from {_WIDTHS[0]} to {_WIDTHS[1]}. It is in inches.")
@@ -72,7 +72,11 @@ def figures(result: Any, width: float = PAGE_WIDTH) -> dict[str, Figure]:
 
 
 def save_figures(
-    result: Any, folder: FilePath, formats: Sequence[str] = FIGURE_FORMATS, prefix: str = "", width: float = PAGE_WIDTH
+    result: object,
+    folder: FilePath,
+    formats: Sequence[str] = FIGURE_FORMATS,
+    prefix: str = "",
+    width: float = PAGE_WIDTH,
 ) -> list[Path]:
     """Write each of a result's figures as SVG, PDF and PNG."""
     stems = {f"{prefix}-{name}" if prefix else name: figure for name, figure in figures(result, width).items()}

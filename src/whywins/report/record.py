@@ -7,8 +7,9 @@ from typing import Any
 
 from whywins.base.documents import digest, plain
 from whywins.base.findings import cell_text
+from whywins.base.provenance import Provenance
 
-# The options that a provenance may hold, each with the value at which a command need not name it.
+# The facts that a command names as options, each with the value at which it need not.
 _OPTIONS = {
     "runs": None,
     "seed": None,
@@ -20,9 +21,8 @@ _OPTIONS = {
     "subsamples": None,
     "max_runs": None,
 }
-_SWITCHES = ("knobs", "experiments")  # on unless turned off
 _INTERNAL = ("code", "uses", "instance_forms", "instance_keys", "provable", "cautions", "exact")
-_IN_COMMAND = (*_OPTIONS, *_SWITCHES, "collection", "specs", "labels", "only")
+_IN_COMMAND = (*_OPTIONS, "knobs", "experiments", "collection", "specs", "labels", "only")
 
 
 @dataclass(frozen=True)
@@ -41,35 +41,37 @@ class Record:
         return cls(commands, rows)
 
 
-def command(
-    action: str, algorithms: Sequence[str], provenance: Mapping[str, Any], further: Sequence[str] = ()
-) -> list[str]:
+def command(action: str, algorithms: Sequence[str], provenance: Provenance, further: Sequence[str] = ()) -> list[str]:
     """The one command that gives a result, or none where it took objects that only Python can pass."""
-    if not provenance.get("collection") or provenance.get("range_cuts"):
+    if not provenance.collection or provenance.range_cuts:
         return []
-    specs = provenance.get("specs", {})
+    specs = provenance.specs
     words = ["whywins", action, *(f"{name}={specs[name]}" if name in specs else name for name in algorithms)]
-    words += ["--on", provenance["collection"]]
+    words += ["--on", provenance.collection]
+    facts = provenance.to_dict()
     for option, usual in _OPTIONS.items():
-        if provenance.get(option) not in (None, usual):
-            words += [f"--{option.replace('_', '-')}", str(provenance[option])]
-    words += [f"--no-{switch}" for switch in _SWITCHES if provenance.get(switch) is False]
-    if only := provenance.get("only"):
-        words += ["--only", ",".join(only)]
-    for name in provenance.get("own_indicators", ()):
+        if facts.get(option) not in (None, usual):
+            words += [f"--{option.replace('_', '-')}", str(facts[option])]
+    if not provenance.knobs:
+        words.append("--no-knobs")
+    if provenance.experiments is False:
+        words.append("--no-experiments")
+    if provenance.only:
+        words += ["--only", ",".join(provenance.only)]
+    for name in provenance.own_indicators:
         words += ["--indicators", name]
-    for name, label in provenance.get("labels", {}).items():
+    for name, label in provenance.labels.items():
         words += ["--label", f"{name}={label}"]
     return [shlex.join([*words, *further])]
 
 
-def _lines(fact: Any) -> list[str]:
+def _lines(fact: object) -> list[str]:
     if isinstance(fact, dict) and any(isinstance(part, dict) for part in fact.values()):
         return [f"{name}: {_text(part)}" for name, part in fact.items()]
     return [_text(fact)]
 
 
-def _text(fact: Any, is_inner: bool = False) -> str:
+def _text(fact: object, is_inner: bool = False) -> str:
     if isinstance(fact, dict):
         text = ", ".join(f"{name} {_text(part, is_inner=True)}" for name, part in fact.items() if part not in ({}, []))
     elif isinstance(fact, list):

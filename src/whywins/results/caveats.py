@@ -1,10 +1,10 @@
 """What a reader must know beside any conclusion from a table."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from whywins.base.errors import listing
 from whywins.base.findings import counted
+from whywins.base.provenance import Provenance
 from whywins.results.table import ResultsTable
 
 CUT_OFF = "Cutting a run off is not the same as giving it a schedule of that length."
@@ -53,17 +53,17 @@ def blank_runs_caveat(table: ResultsTable) -> list[str]:
     ]
 
 
-def caveats(table: ResultsTable, provenance: Mapping[str, Any], counts_excess: bool = True) -> list[str]:
+def caveats(table: ResultsTable, provenance: Provenance, counts_excess: bool = True) -> list[str]:
     """Sentences on the horizon, bounds, failures and instances left out."""
-    lines = list(provenance.get("cautions", []))
+    lines = list(provenance.cautions)
     if table.horizon.is_limited:
         lines.append(f"Each run is read as it stood at {table.horizon}. {CUT_OFF}")
     if counts_excess:
-        lines += _bound_caveats(table, bool(provenance.get("provable")))
+        lines += _bound_caveats(table, provenance.provable)
     if failed := int(table.runs["failed"].sum()):
         what = "had no answer by then, or failed" if table.horizon.is_limited else "failed or timed out"
         lines.append(f"{counted(failed, 'run')} {what}. Such a run ranks below every finished one.")
     lines += blank_runs_caveat(table)
-    if left_out := provenance.get("left_out"):
+    if left_out := provenance.left_out:
         lines.append(f"{counted(left_out, 'instance')} had no run of some algorithm and took no part.")
     return lines

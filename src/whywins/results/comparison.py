@@ -12,6 +12,7 @@ from whywins.base.account import BUDGET, EFFORT, TRUST, WHO, Account
 from whywins.base.documents import plain
 from whywins.base.findings import Findings, cell_text, counted
 from whywins.base.labels import Labels
+from whywins.base.provenance import Provenance
 from whywins.results import comparison_text as text
 from whywins.results.budgets import equal_efforts, races
 from whywins.results.caveats import bound_facts, caveats
@@ -38,7 +39,7 @@ class Comparison(Findings):
     pairs: list[Pair]
     families: list[Pair]
     regions: list[Pair]
-    provenance: dict[str, Any]
+    provenance: Provenance
     ranking: Ranking | None = None
     races: list[Race] = field(default_factory=list)  # overall, and then by region
     budget_unit: str | None = None
@@ -123,7 +124,7 @@ def compare_table(
     table: ResultsTable,
     regions: Mapping[tuple[str, str], Groups] | None = None,
     independent: Mapping[tuple[str, str], float] | None = None,
-    provenance: dict[str, Any] | None = None,
+    provenance: Provenance | None = None,
 ) -> Comparison:
     """Compare every pair of a table's algorithms, overall, by family and by region.
 
@@ -143,7 +144,7 @@ def compare_table(
         pairs=pairs,
         families=tested_pairs(by_family),
         regions=tested_pairs(by_region),
-        provenance=provenance or {},
+        provenance=provenance or Provenance(),
         ranking=ranking(table),
     )
     unit = curve_unit(table)

@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from whywins.base.errors import InputError
 from whywins.base.parallel import in_parallel
+from whywins.base.provenance import Provenance
 from whywins.problem.instance import ProblemInstance
 from whywins.results.folds import Fold
 from whywins.results.table import ResultsTable
@@ -42,7 +42,7 @@ class _Judge:
         table: ResultsTable,
         selectors: Mapping[str, Selector],
         instances: Sequence[ProblemInstance] | None,
-        provenance: Mapping[str, Any],
+        provenance: Provenance,
     ) -> None:
         self.table = table
         self.selectors = selectors
@@ -89,7 +89,7 @@ def evaluate_selectors(
     folds: Sequence[Fold],
     instances: Sequence[ProblemInstance] | None,
     jobs: int | None,
-    provenance: Mapping[str, Any],
+    provenance: Provenance,
 ) -> Selection:
     """The single best is chosen with hindsight on the held-out instances, which makes it hard to beat."""
     if len(table.algorithms) < 2 or len(table) < LEAST_INSTANCES:
@@ -121,7 +121,7 @@ def evaluate_selectors(
         groups=table.groups.rows(tested),
         with_siblings=sum(int(np.isin(codes[test], codes[training]).sum()) for training, test in folds),
         thrifty={trial.name for trial in trials if trial.feature_steps is not None},
-        provenance=dict(provenance),
+        provenance=provenance,
         _train=final_model,
         policies={trial.name: trial.model.policy for trial in trials if trial.model},
         example=None if instances is None else instances[tested[len(tested) // 2]],

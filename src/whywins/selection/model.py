@@ -10,6 +10,7 @@ import numpy as np
 from whywins.base.documents import digest, save_document
 from whywins.base.files import FilePath
 from whywins.base.ownership import overwriting
+from whywins.base.provenance import Provenance
 from whywins.causal.prediction import Predictions, matched_columns, outside_range
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.chooser import Chooser
@@ -37,7 +38,7 @@ class SelectorModel:
     presolvers: Sequence[Try]  # to try before the features are computed
     record: list[Tally]  # for each algorithm
     ranges: dict[str, tuple[float, float]]
-    provenance: dict[str, Any]
+    provenance: Provenance
     feature_steps: list[str] | None = None  # those that it pays for, if not all of a scenario's
 
     @classmethod
@@ -49,12 +50,13 @@ class SelectorModel:
             presolvers=[Try(*presolver) for presolver in saved["presolvers"]],
             record=[Tally(*tally) for tally in saved["record"]],
             ranges=saved["ranges"],
-            provenance=saved["provenance"],
+            provenance=Provenance.from_dict(saved["provenance"]),
             feature_steps=saved.get("feature_steps"),
         )
 
     def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {"policy": {"kind": self.policy.kind, **self.policy.to_dict()}}
+        policy = {"kind": self.policy.kind, **self.policy.to_dict()}
+        return vars(self) | {"policy": policy, "provenance": self.provenance.to_dict()}
 
     def save(self, path: FilePath, overwrite: bool = False) -> Path:
         with overwriting(overwrite):
@@ -105,7 +107,7 @@ class SelectorModel:
 
 class SelectorAlgorithm(Chooser):
     def __init__(self, name: str, model: SelectorModel, members: Sequence[Algorithm], features: Features) -> None:
-        super().__init__(name, members, features, model.policy.needs, model.provenance["instance_keys"])
+        super().__init__(name, members, features, model.policy.needs, model.provenance.instance_keys)
         self.policy = model.policy
         self._version = model.version([code.version for code in features.codes])
 

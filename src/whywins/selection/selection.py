@@ -11,6 +11,7 @@ import pandas as pd
 from whywins.base.documents import plain
 from whywins.base.files import FilePath
 from whywins.base.findings import Findings, cell_text, counted
+from whywins.base.provenance import Provenance
 from whywins.problem.instance import ProblemInstance
 from whywins.results.caveats import bound_facts, caveats
 from whywins.results.groups import Groups
@@ -32,7 +33,7 @@ class Selection(Findings):
     groups: Groups  # of the held-out instances
     with_siblings: int  # how many of them had others of their group in training
     thrifty: set[str]  # the selectors that left some feature steps unpaid
-    provenance: dict[str, Any]
+    provenance: Provenance
     _train: Callable[[], SelectorModel]
     policies: dict[str, Policy]  # after a single split
     example: ProblemInstance | None

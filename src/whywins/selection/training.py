@@ -1,13 +1,13 @@
 """Training one selector on the training part of a table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
 from whywins.base.errors import InputError
+from whywins.base.provenance import Provenance
 from whywins.problem.instance import ProblemInstance
 from whywins.results.table import ResultsTable
 from whywins.selection.charging import learn_presolvers, planner_for
@@ -23,7 +23,7 @@ def train(
     table: ResultsTable,
     groups: np.ndarray,
     instances: Sequence[ProblemInstance] | None,
-    provenance: Mapping[str, Any],
+    provenance: Provenance,
 ) -> SelectorModel:
     """`table`, `groups` and `instances` hold the training instances and no others."""
     if selector.learns_from_fitness and "fitness" not in table.runs:
@@ -48,7 +48,7 @@ def train(
         presolvers=presolvers,
         record=[],
         ranges=table.ranges(),
-        provenance={**provenance, "instance_keys": list(table.instances.index)},
+        provenance=replace(provenance, instance_keys=list(table.instances.index)),
         feature_steps=steps,
     )
 

@@ -12,6 +12,7 @@ from scipy import stats
 from whywins.base.documents import plain
 from whywins.base.findings import Findings
 from whywins.base.parallel import in_parallel
+from whywins.base.provenance import Provenance
 from whywins.binpacking.instance import Instance
 from whywins.binpacking.selection.evolution import Chromosome, Fitness, evolve
 from whywins.binpacking.selection.neighbours import two_nearest_vote
@@ -33,7 +34,7 @@ class LengthStudy(Findings):
     ten_fold: dict[str, float]  # accuracy over all instances
     best_cuts: Chromosome  # by fitness on the training half
     notes: list[str]
-    provenance: dict[str, Any]
+    provenance: Provenance
 
     def conclusions(self) -> list[str]:
         runs = self.runs
@@ -81,7 +82,7 @@ def study_lengths(
     lengths: Sequence[int],
     repeats: int,
     jobs: int | None,
-    provenance: dict[str, Any],
+    provenance: Provenance,
 ) -> LengthStudy:
     labels = table.means("fitness").to_numpy().argmax(axis=1)
     ((train, test),) = make_folds(table.instances, "alternate")
@@ -109,7 +110,7 @@ def study_lengths(
             right += (choices(attributes, known, unseen) == labels[unseen]).sum()
         return right / len(table)
 
-    plan = [(length, provenance["seed"] + repeat) for length in lengths for repeat in range(repeats)]
+    plan = [(length, provenance.seed + repeat) for length in lengths for repeat in range(repeats)]
     evolved = in_parallel(lambda run: evolve(fitness, *run), plan, jobs, "Evolving")
     runs = pd.DataFrame(
         {"length": length, "seed": seed, "cuts": len(cuts), **on_test(cuts)}

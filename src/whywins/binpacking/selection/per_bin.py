@@ -72,7 +72,7 @@ class PerBinPacker(Packer):
         self.policy = model.policy
         self.members = model.algorithms
         self.rules = bin_rules(model.algorithms)
-        self.training_keys = frozenset(model.provenance["instance_keys"])
+        self.training_keys = frozenset(model.provenance.instance_keys)
         self._version = model.version([])
 
     @property

@@ -1,0 +1,86 @@
+"""How a result was made: enough to repeat it, and to find a saved model's problem and algorithms again."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+# Saved only if the runs were made here. That is how a file says so.
+_OF_RUNS = ("runs", "provable", "problem", "algorithms", "own_indicators", "range_cuts", "knobs", "code", "uses")
+# Saved even when None, which for these means "no limit", "the default" or "given as objects".
+_NULLABLE = ("collection", "budget", "seconds", "tolerance", "time_limit", "max_runs")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Provenance:
+    """The options, code and instances behind a result. `to_dict` gives what its JSON holds."""
+
+    # What was asked for.
+    collection: str | None = None  # None if objects were given instead
+    versions: dict[str, str] = field(default_factory=dict)  # of whywins and its libraries
+    seed: int = 0
+    budget: float | None = None
+    seconds: float | None = None
+    win: str = "both"
+    tolerance: float | None = None
+    exact: bool = False
+    time_limit: float | None = None
+    only: list[str] = field(default_factory=list)  # the indicators that it was limited to
+    labels: dict[str, str] = field(default_factory=dict)
+    specs: dict[str, str] = field(default_factory=dict)  # for algorithms that go by another name
+
+    # What was run.
+    runnable: bool = False  # False for imported results, which have none of this group
+    runs: int = 0  # of each algorithm on each instance
+    provable: bool = False  # whether the problem has a way to prove optima
+    problem: str = ""
+    algorithms: dict[str, dict[str, Any]] = field(default_factory=dict)  # their identities
+    own_indicators: dict[str, str] = field(default_factory=dict)  # their versions
+    range_cuts: list[float] = field(default_factory=list)
+    knobs: bool = True
+    code: list[dict[str, Any]] = field(default_factory=list)  # the whereabouts of each piece of a user's code
+    uses: dict[str, dict[str, str]] = field(default_factory=dict)  # by version of that code, the hash of what it used
+
+    # What a reader must be told.
+    cautions: list[str] = field(default_factory=list)
+    left_out: int | None = None  # imported instances that lack a run of some algorithm
+
+    # Of a causal model or an ablation.
+    measure: str | None = None
+    instances: int | None = None
+    subsamples: int | None = None
+    experiments: bool | None = None
+    max_runs: int | None = None
+
+    # Of a selection.
+    split: str | None = None
+    tested_on: str | None = None
+    folds: int | None = None
+
+    # Of models redrawn from samples.
+    size: int | None = None
+    method: str | None = None
+
+    # The instances that a model or a selector was trained on.
+    instance_keys: list[str] = field(default_factory=list)
+    instance_forms: list[str] = field(default_factory=list)  # where they were given as a list
+
+    @classmethod
+    def from_dict(cls, saved: Mapping[str, Any]) -> "Provenance":
+        known = {part.name for part in fields(cls)} - {"runnable"}
+        facts = {name: fact for name, fact in saved.items() if name in known}
+        return cls(runnable="algorithms" in saved, **facts)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Without the facts that do not apply to this result."""
+        omitted = {"runnable"}
+        if not self.runnable:
+            omitted.update(_OF_RUNS)
+        if not self.instance_keys:
+            omitted.add("instance_keys")
+        if not self.instance_forms:
+            omitted.add("instance_forms")
+        return {
+            name: fact
+            for name, fact in vars(self).items()
+            if name not in omitted and (fact is not None or name in _NULLABLE)
+        }

@@ -1,0 +1,39 @@
+"""How much the models of different samples of the instances vary."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from whywins.base.documents import plain
+from whywins.base.findings import Findings
+from whywins.base.provenance import Provenance
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Redraws(Findings):
+    draws: pd.DataFrame  # a row for each draw: the first algorithm's share of wins, and accuracy on the rest
+    indicators: pd.DataFrame  # how often each is joined to the outcome, and is its cause
+    cause_sets: pd.DataFrame
+    provenance: Provenance
+
+    def conclusions(self) -> list[str]:
+        top = self.cause_sets.iloc[0]
+        means = self.draws.mean()
+        return [
+            f"{len(self.draws)} draws gave {len(self.cause_sets)} different sets of direct causes. The commonest, "
+            f"in {top['share of draws']:.0%} of them, is: {top['direct causes']}.",
+            f"On the instances not drawn, mean accuracy after a run is {means['post_run']:.1%}, against "
+            f"{means['naive_bayes']:.1%} for naive Bayes and {means['majority']:.1%} for the usual winner.",
+        ]
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        spread = self.draws.agg(["mean", "min", "max"]).T.reset_index(names="quantity")
+        return {
+            "Over the draws": spread,
+            "Indicators": self.indicators,
+            "Sets of direct causes": self.cause_sets.head(10),
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        return plain({part: getattr(self, part).to_dict("records") for part in ("draws", "indicators", "cause_sets")})

@@ -1,0 +1,31 @@
+import json
+from pathlib import Path
+
+import pytest
+
+import whywins
+from whywins.base.documents import plain
+from whywins.base.provenance import Provenance
+from whywins.binpacking.domain import PACKING
+
+RELEASED = Path(__file__).parents[1] / "released"
+
+
+@pytest.mark.parametrize("file", ["model-1.json", "selector-1.json"])
+def test_a_format_1_file_keeps_every_fact_when_it_is_saved_again(file):
+    released = json.loads((RELEASED / file).read_text())["provenance"]
+    model = whywins.load_model(RELEASED / file)
+    assert model.provenance.runnable
+    assert model.provenance.problem == PACKING.name
+    again = model.save("again.json")
+    assert released.items() <= json.loads(again.read_text())["provenance"].items()
+    assert whywins.load_model(again).provenance == model.provenance
+
+
+def test_imported_results_say_nothing_of_runs():
+    imported = Provenance(collection="c", left_out=0)
+    saved = plain(imported)
+    assert not {"runnable", "algorithms", "runs", "problem", "split", "instance_keys"} & set(saved)
+    assert saved["budget"] is None
+    assert saved["left_out"] == 0
+    assert Provenance.from_dict(saved) == imported
