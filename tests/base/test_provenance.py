@@ -4,7 +4,6 @@ from pathlib import Path
 import pytest
 
 import whywins
-from whywins.base.documents import plain
 from whywins.base.provenance import Provenance
 from whywins.binpacking.domain import PACKING
 
@@ -24,7 +23,7 @@ def test_a_format_1_file_keeps_every_fact_when_it_is_saved_again(file):
 
 def test_imported_results_say_nothing_of_runs():
     imported = Provenance(collection="c", left_out=0)
-    saved = plain(imported)
+    saved = imported.to_dict()
     assert not {"runnable", "algorithms", "runs", "problem", "split", "instance_keys"} & set(saved)
     assert saved["budget"] is None
     assert saved["left_out"] == 0

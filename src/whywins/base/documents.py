@@ -14,7 +14,6 @@ import numpy as np
 
 from whywins.base.errors import InputError, located
 from whywins.base.files import FilePath, read_bytes, write_text
-from whywins.base.provenance import Provenance
 
 FORMAT_VERSION = 2
 Document = TypeVar("Document")
@@ -22,8 +21,6 @@ Document = TypeVar("Document")
 
 def plain(value: Any) -> Any:
     """A value as JSON types. A number that is not finite becomes null."""
-    if isinstance(value, Provenance):
-        return plain(value.to_dict())
     if is_dataclass(value) and not isinstance(value, type):
         return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
     if isinstance(value, Mapping):

@@ -93,6 +93,7 @@ class CausalModel(Findings):
 
     def save(self, path: FilePath) -> Path:
         parts = {part.name: getattr(self, part.name) for part in fields(self)}
+        parts["provenance"] = self.provenance.to_dict()
         parts["forest"] = self.forest and self.forest.to_dict()
         parts["experience"] = self.experience and self.experience.to_dict()
         return save_document(path, KIND, parts)
@@ -247,6 +248,6 @@ class CausalModel(Findings):
                 "other_models": {title: graph_of(network) for title, network in self.other_networks.items()},
                 "rules": [rule.to_dict() for rule in self.rules],
                 "post_run_rules": [rule.to_dict() for rule in self.post_run_rules],
-                "provenance": replace(self.provenance, instance_keys=[]),
+                "provenance": replace(self.provenance, instance_keys=[]).to_dict(),
             }
         )

@@ -175,6 +175,7 @@ class Ablation(Findings):
 
     def to_dict(self) -> dict[str, Any]:
         content = plain(self)
+        content["provenance"] = plain(self.provenance.to_dict()) if self.provenance else {}
         return {**content.pop("overall"), **content, "conclusions": self.conclusions()}
 
 

@@ -104,7 +104,7 @@ class Comparison(Findings):
         return tables
 
     def to_dict(self) -> dict[str, Any]:
-        parts = ("algorithms", "families", "regions", "ranking", "races", "budget_unit", "provenance")
+        parts = ("algorithms", "families", "regions", "ranking", "races", "budget_unit")
         verdicts = ("leader", "better_quality", "faster")
         return {
             "instances": len(self.table),
@@ -116,6 +116,7 @@ class Comparison(Findings):
             "effort_unit": effort_unit(self.table),
             "pairs": [plain(pair) | {name: getattr(pair, name) for name in verdicts} for pair in self.pairs],
             **{part: plain(getattr(self, part)) for part in parts},
+            "provenance": plain(self.provenance.to_dict()),
             "conclusions": self.conclusions(),
         }
 

@@ -133,6 +133,6 @@ class Selection(Findings):
                 "baselines": {name: self.scores[name] for name in BASELINES},
                 **details,
                 "conclusions": self.conclusions(),
-                "provenance": self.provenance,
+                "provenance": self.provenance.to_dict(),
             }
         )
