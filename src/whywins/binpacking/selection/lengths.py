@@ -73,7 +73,8 @@ class LengthStudy(Findings):
         return dict(list(self.tables().items())[:1])
 
     def to_dict(self) -> dict[str, Any]:
-        return plain(vars(self) | {"runs": self.runs.to_dict("records"), "conclusions": self.conclusions()})
+        converted = {"runs": self.runs.to_dict("records"), "provenance": self.provenance.to_dict()}
+        return plain(vars(self) | converted | {"conclusions": self.conclusions()})
 
 
 def study_lengths(
