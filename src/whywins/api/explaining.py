@@ -156,7 +156,7 @@ def explain(
 def _with_ranges(on: Instances, ranges: ModelLike, store: StoreLike) -> tuple[Instances, Sequence[float], list[str]]:
     """Evolved cuts have seen the labels of their training instances, so those instances are left out."""
     selector = load_model(ranges)
-    if not isinstance(policy := getattr(selector, "policy", None), NeighbourPolicy):
+    if isinstance(selector, Explanation) or not isinstance(policy := selector.policy, NeighbourPolicy):
         raise InputError("--ranges takes a selector saved by `select --selector evolved-knn`.")
     with opened(store, create=not isinstance(on, str)) as source:
         instances = workload_of(source, on).instances

@@ -149,7 +149,8 @@ def _requested_spans(store: Store, version: Version, instances: Sequence[Problem
 
 
 def _frames(table: ResultsTable) -> dict[str, pd.DataFrame]:
-    about, measure = table.instances.rename(columns={"name": "instance"}), table.measure
+    about = table.instances.rename(columns={"name": "instance"})
+    measure = table.measure
     frames = {"indicators": pd.concat([about[["instance", "family"]], table.features], axis=1)}
     if table.algorithms:
         runs = table.runs.drop(columns="curve", errors="ignore").assign(

@@ -19,7 +19,8 @@ from whywins.base.findings import Receipt
 from whywins.base.ownership import overwriting
 
 _ESICUP = "https://raw.githubusercontent.com/ESICUP/datasets/5fba5c4f676807df0ff3db22271450b15a0741b2/"
-_U120, _BOUNDS = "orlib/binpack1.txt", "bounds/Bounds.zip"
+_U120 = "orlib/binpack1.txt"
+_BOUNDS = "bounds/Bounds.zip"
 _ELSEWHERE = {
     _U120: "https://people.brunel.ac.uk/~mastjjb/jeb/orlib/files/binpack1.txt",
     _BOUNDS: "https://raw.githubusercontent.com/rafaelmartinelli/BPPLib.jl/2b30a3982059c99772789e59b65f470f2336d15b/data/Bounds.zip",

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace as replaced
 
 import numpy as np
-import pandas as pd
 
 from whywins.api.access import StoreLike
 from whywins.api.comparing import comparison_of
+from whywins.api.holding_out import training_and_held_out
 from whywins.api.inputs import Plan, completed
 from whywins.api.model_files import ModelLike, load_explanation
 from whywins.api.options import Instances, ProblemLike, RunOptions, SchedulerLike
-from whywins.api.problems import instances_of
 from whywins.api.provenance import as_recorded, requested, with_code
 from whywins.api.reopening import reopened
 from whywins.base.errors import InputError, unknown
@@ -34,11 +33,8 @@ from whywins.problem.algorithm import Algorithm
 from whywins.problem.features import Features
 from whywins.problem.instance import ProblemInstance
 from whywins.results.comparison import Comparison
-from whywins.results.folds import deal_folds, is_held_out
-from whywins.results.groups import find_groups
 
 MODES = ("components", "switch")
-_LEAST_ON_A_SIDE = 10
 _LEAST_RUNS = 30
 _DEFAULT_RUNS = (2000, 12_000)  # between these, twice the runs that the model explains
 _ABLATION_SHARE = 0.15  # of the runs
@@ -112,7 +108,7 @@ def redesign(
     with reopened(model, RunOptions(store=store, problem=problem, jobs=jobs, scheduler=scheduler)) as plan:
         lab = plan.lab
         first, other = _parent_first(plan.algorithms, parent)
-        training, held_out = _halves(plan, model.provenance.collection or "", score_on)
+        training, held_out = training_and_held_out(plan, model.provenance.collection or "", score_on)
         features = _readable(plan, model, held_out)
         if is_switch:
             max_runs = 0
@@ -186,37 +182,6 @@ def _parent_first(pair: Sequence[Algorithm], parent: str | None) -> Sequence[Alg
 def _default_runs(plan: Plan) -> int:
     explained = len(plan.instances) * sum(1 if member.deterministic else plan.lab.runs for member in plan.algorithms)
     return int(np.clip(2 * explained, *_DEFAULT_RUNS))
-
-
-def _halves(
-    plan: Plan, collection: str, score_on: "Instances | None"
-) -> tuple[list[ProblemInstance], list[ProblemInstance]]:
-    instances = list(plan.instances)
-    if score_on is None and collection.endswith(":train") and "," not in collection:
-        score_on = collection.removesuffix(":train") + ":test"
-    if score_on is None:
-        held = _held_out_groups(instances, plan.lab.seed)
-        training, held_out = ([i for i, h in zip(instances, held, strict=True) if h == side] for side in (False, True))
-    else:
-        seen = {instance.key for instance in instances}
-        training = instances
-        held_out = [i for i in instances_of(plan.lab.store, score_on, plan.lab.domain) if i.key not in seen]
-    if min(len(training), len(held_out)) < _LEAST_ON_A_SIDE:
-        raise InputError(
-            f"A redesign needs {_LEAST_ON_A_SIDE} instances to derive from and as many of other groups to be scored "
-            f"on; there are {len(training)} and {len(held_out)}. Use a larger collection, or --score-on another."
-        )
-    return training, held_out
-
-
-def _held_out_groups(instances: Sequence[ProblemInstance], seed: int) -> np.ndarray:
-    """Every second group. Instances that stand alone are parted as `C:train` and `C:test` are."""
-    frame = pd.DataFrame({"name": [i.title for i in instances], "family": [i.family for i in instances]})
-    if all(instance.group for instance in instances):
-        frame["group"] = [instance.group for instance in instances]
-    if (groups := find_groups(frame)).are_shared:
-        return deal_folds(groups.codes, seed) % 2 == 1
-    return is_held_out([instance.name for instance in instances], list(frame["family"]))
 
 
 def _readable(plan: Plan, model: Explanation, held_out: Sequence[ProblemInstance]) -> Features:

@@ -2,8 +2,14 @@
 
 from dataclasses import dataclass, field
 
-WHO, WHERE, DIFFERENCE, WHY, EFFORT = "Who wins", "Where", "Which difference", "Why", "At what effort"
-BUDGET, CHANGE, TRUST = "At which budget", "What to change", "How far to trust it"
+WHO = "Who wins"
+WHERE = "Where"
+DIFFERENCE = "Which difference"
+WHY = "Why"
+EFFORT = "At what effort"
+BUDGET = "At which budget"
+CHANGE = "What to change"
+TRUST = "How far to trust it"
 Sentences = dict[str, list[str]]
 
 

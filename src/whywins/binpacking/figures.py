@@ -40,7 +40,8 @@ def _neighbours(policy: NeighbourPolicy, name: str, example: Instance) -> Iterat
 
 
 def size_ranges(instance: Instance, cuts: Sequence[float]) -> Figure:
-    figure, edges = new_figure(2.9), np.array([0, *cuts, 1])
+    figure = new_figure(2.9)
+    edges = np.array([0, *cuts, 1])
     axes = figure.subplots()
     axes.bar(
         edges[:-1],
@@ -80,7 +81,8 @@ def by_length(study: LengthStudy) -> Figure:
 
 def packing(solution: Solution) -> Figure:
     """A bar for each bin, with labels on the items that have room for them."""
-    instance, items = solution.instance, solution.packing[:_MOST_BINS_DRAWN]
+    instance = solution.instance
+    items = solution.packing[:_MOST_BINS_DRAWN]
     figure = new_figure(1.2 + 0.24 * len(items))
     axes = figure.subplots()
     crowded = sum(map(len, items)) > _MOST_ITEMS_DRAWN

@@ -16,6 +16,7 @@ MOST_IN_A_TIER = 6
 _MOST_LEVELS = 3
 _MOST_CANDIDATES = 60
 _TWIN_AGREEMENT = 0.98
+_LEAST_MISSING = 10  # for missing values to fill a level of their own
 _UNMEASURED = 7  # past every level
 
 
@@ -87,7 +88,8 @@ def _variable(evidence: Evidence, name: str, cuts: list[float]) -> Variable:
     cuts = sorted(cuts)
     missing = np.isnan(values)
     commonest = int(np.bincount(np.searchsorted(cuts, values[~missing]), minlength=1).argmax())
-    return Variable(name, evidence.tier(name), tuple(cuts), len(cuts) + 1 if missing.sum() >= 10 else commonest)
+    missing_level = len(cuts) + 1 if missing.sum() >= _LEAST_MISSING else commonest
+    return Variable(name, evidence.tier(name), tuple(cuts), missing_level)
 
 
 def _are_copies(first: np.ndarray, second: np.ndarray) -> bool:

@@ -13,6 +13,7 @@ _MOST_CONDITIONS = 3
 _CUTS = 24  # tried on each indicator
 _PRIOR_LOSSES = 3  # so that a wide part with a few exceptions goes before a tiny pure one
 _CONVINCING = 0.7
+_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +51,7 @@ class Exceptions:
         part = self._part(side, added)
         while usable.any() and len(added) < _MOST_CONDITIONS and part.merit < _CONVINCING:
             merits = usable * part.next_merits
-            if merits.max() <= part.merit + 1e-6:
+            if merits.max() <= part.merit + _ROUNDING:
                 break
             added = (*added, int(merits.argmax()))
             part = self._part(side, added)

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Ranges = Mapping[str, Sequence[float]]
+_MARGIN = 0.1  # of an indicator's range in training
+_MOST_MARGIN_BELOW = 0.25  # of its lowest value, so that a wide range does not excuse a value near zero
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,8 +89,9 @@ def outside_range(
     flags: list[list[str]] = [[] for _ in range(count)]
     for name, (low, high) in ranges.items():
         if name in columns:
-            margin = 0.0 if name in decisive else (high - low) / 10
-            beyond = (columns[name] < low - min(margin, abs(low) / 4)) | (columns[name] > high + margin)
+            margin = 0.0 if name in decisive else _MARGIN * (high - low)
+            margin_below = min(margin, _MOST_MARGIN_BELOW * abs(low))
+            beyond = (columns[name] < low - margin_below) | (columns[name] > high + margin)
             for row in np.flatnonzero(beyond | (np.isnan(columns[name]) & (name in decisive))).tolist():
                 flags[row].append(name)
     return flags

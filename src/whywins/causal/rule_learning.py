@@ -18,6 +18,10 @@ _MOST_REGIONS = 4
 FALSE_PATTERN_RATE = 0.01  # the chance, over all indicators, that noise yields a first cut
 _FALSE_REFINEMENT_RATE = 0.05
 _RIVALS = 6
+_MANY_INDICATORS = 50  # past this, the next cut is sought only in a shortlist, to save time
+_SHORTLIST = 4 * _RIVALS
+_FIRST_CUT_WEIGHT = 1.25  # its gain is certain, while the cuts after it may never be made
+_ROUNDING = 1e-6
 _WORTH_AFTER_CHOOSING = 0.7  # a cut is put where lucky groups flatter it, so intervals must be wider
 _PRIOR_WEIGHT = 3.0  # instances' worth of the parent region in a rule's probability
 _WORTH_TELLING = 0.12  # neighbours with one winner stay apart if their probabilities differ this much
@@ -111,14 +115,16 @@ class _Grower:
         columns = self.columns if len(self.used) < MOST_INDICATORS else np.array(sorted(self.used))
         rate = _FALSE_REFINEMENT_RATE if region.conditions else FALSE_PATTERN_RATE
         credible = self._credible(region.rows, columns, rate)
-        promising = np.array([split.column for split in credible[: 4 * _RIVALS]]) if len(columns) > 50 else columns
+        promising = columns
+        if len(columns) > _MANY_INDICATORS:
+            promising = np.array([split.column for split in credible[:_SHORTLIST]])
         region.proposal = None
         region.promise = 0.0
         for split in credible[:_RIVALS]:
             low = self.splitter.goes_low(split, region.rows)
             following = (self._credible(region.rows[side], promising, _FALSE_REFINEMENT_RATE) for side in (low, ~low))
-            promise = 1.25 * split.gain + sum(splits[0].gain for splits in following if splits)
-            if promise > region.promise + 1e-6:
+            promise = _FIRST_CUT_WEIGHT * split.gain + sum(splits[0].gain for splits in following if splits)
+            if promise > region.promise + _ROUNDING:
                 region.proposal = split
                 region.promise = promise
 

@@ -9,6 +9,9 @@ import numpy as np
 from whywins.causal.variables import TIE_NAME, number_text
 from whywins.results.statistics import Interval, share_interval
 
+_MOSTLY = 0.8  # of a side's wins, for them to be called wins on quality
+_SELDOM = 0.2  # or on time
+
 
 class Columns(Protocol):
     def __getitem__(self, name: str, /) -> Any: ...
@@ -23,11 +26,14 @@ class Condition:
     saw_missing: bool = False  # whether training instances lacked the indicator
 
     def holds(self, values: np.ndarray) -> np.ndarray:
-        low, high = (-np.inf if self.above is None else self.above, np.inf if self.up_to is None else self.up_to)
+        low = -np.inf if self.above is None else self.above
+        high = np.inf if self.up_to is None else self.up_to
         return np.where(np.isnan(values), self.takes_missing, (values > low) & (values <= high))
 
     def __str__(self) -> str:
-        name, low, high = self.indicator, self.above, self.up_to
+        name = self.indicator
+        low = self.above
+        high = self.up_to
         if low is None and high is None:
             return f"{name} is known"
         if low is not None and high is not None and low >= high:
@@ -117,7 +123,9 @@ class Rule:
         if self.winner == TIE_NAME:
             return "neither"
         share = self.on_quality[self.side] / max(self.wins, 1)
-        return "quality" if share >= 0.8 else "time" if share <= 0.2 else "quality or time"
+        if share >= _MOSTLY:
+            return "quality"
+        return "time" if share <= _SELDOM else "quality or time"
 
     @property
     def manner(self) -> str:

@@ -25,11 +25,17 @@ MOST_ROWS = 10_000
 LEAST_OF_A_SIDE = 10
 _SUBSAMPLE = 0.8  # without replacement, since repeated rows invent dependence
 _DECIDED = 0.8  # the share of subsamples that must agree on a direction
+_ROWS_FOR_TWO_CONDITIONS = 120
+_ROWS_FOR_THREE_CONDITIONS = 800
+_RAREST_OUTCOME = 100  # one instance in this many
+_WITNESS_ALPHA = ALPHA / 50  # strict, since many witnesses and conditions are tried
 
 
 def depth_for(rows: int) -> int:
     """The most conditions that leave the chi-squared tables well filled."""
-    return 1 if rows < 120 else 2 if rows < 800 else 3
+    if rows < _ROWS_FOR_TWO_CONDITIONS:
+        return 1
+    return 2 if rows < _ROWS_FOR_THREE_CONDITIONS else 3
 
 
 def run_pc(
@@ -75,7 +81,7 @@ def learn_network(
 ) -> Network:
     """Outcomes too rare to test, such as a handful of ties, take no part in the graph."""
     counts = np.bincount(evidence.outcome)
-    common = np.flatnonzero(counts >= max(LEAST_OF_A_SIDE, len(evidence) / 100))
+    common = np.flatnonzero(counts >= max(LEAST_OF_A_SIDE, len(evidence) / _RAREST_OUTCOME))
     if len(common) < 2:
         common = np.sort(np.argsort(-counts)[:2])
     rows = np.flatnonzero(np.isin(evidence.outcome, common))
@@ -151,6 +157,6 @@ def _is_visible(x: int, y: int, directed: nx.DiGraph, arrows: Arrows, test: Call
         if (witness, y) in arrows or (y, witness) in arrows:
             continue
         for given in (subset for size in range(3) for subset in combinations(others, size)):
-            if 0 < test(witness, y, given) < ALPHA / 50 and test(witness, y, (*given, x)) > ALPHA:
+            if 0 < test(witness, y, given) < _WITNESS_ALPHA and test(witness, y, (*given, x)) > ALPHA:
                 return True
     return False

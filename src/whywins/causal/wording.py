@@ -15,9 +15,13 @@ if TYPE_CHECKING:
 
     from whywins.causal.model import CausalModel
 
-RULES, POST_RUN_RULES, ACCURACY = "Rules before a run", "Rules after a run", "Accuracy on held-out instances"
-GAPS, EDGES = "Size of the gap", "Edges"
-PROBABILITIES, INDICATORS = "Probability of each winner", "Indicators"
+RULES = "Rules before a run"
+POST_RUN_RULES = "Rules after a run"
+ACCURACY = "Accuracy on held-out instances"
+GAPS = "Size of the gap"
+EDGES = "Edges"
+PROBABILITIES = "Probability of each winner"
+INDICATORS = "Indicators"
 _PREDICTORS = {
     "majority": "Baseline: always the usual winner",
     "random_forest": "Baseline: random forest, before a run",

@@ -12,7 +12,10 @@ from typer.models import OptionInfo
 
 from whywins.base.ownership import overwriting
 
-_READING, _RUNNING, _JUDGING, _OUTPUT = "Reading bin packing files", "Running", "Judging", "Output"
+_READING = "Reading bin packing files"
+_RUNNING = "Running"
+_JUDGING = "Judging"
+_OUTPUT = "Output"
 
 
 def _option(panel: str, text: str, *names: str) -> Any:

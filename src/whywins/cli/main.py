@@ -20,6 +20,8 @@ from whywins.cli import results_commands as results
 from whywins.cli.groups import with_groups
 from whywins.cli.output import print_lines
 
+_INTERRUPTED = 130  # the exit code after Ctrl-C
+
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 _PANELS: dict[str, list[Callable[..., None]]] = {
     "Explain and predict": [analysis.demo, analysis.explain, analysis.predict, analysis.compare, analysis.select],
@@ -68,7 +70,7 @@ def execute(arguments: list[str]) -> int:
         print_lines([f"Error: {error}"], sys.stderr)
         return 2
     except SystemExit as ending:
-        if ending.code == 130:
+        if ending.code == _INTERRUPTED:
             print("Stopped. Finished runs are saved; the same command resumes.", file=sys.stderr)
         return int(ending.code or 0)
     return 0

@@ -15,7 +15,8 @@ from whywins.results.statistics import Interval
 if TYPE_CHECKING:
     import pandas as pd
 
-QUALITY, TIME = "quality", "time"
+QUALITY = "quality"
+TIME = "time"
 
 
 @dataclass(frozen=True)

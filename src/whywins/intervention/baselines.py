@@ -9,7 +9,9 @@ PARENT = "parent"
 OTHER = "other algorithm"
 SINGLE = "best single setting"
 CONTAINED = "contained solver"
-BETTER, LEVEL, WORSE = "better", "level", "worse"
+BETTER = "better"
+LEVEL = "level"
+WORSE = "worse"
 
 
 @dataclass(frozen=True)

@@ -13,11 +13,14 @@ from whywins.results.statistics import Interval, mean_interval
 if TYPE_CHECKING:
     import pandas as pd
 
-EXPERIMENTS, ALSO_MOVED = "Experiments", "What else the experiments moved"
+EXPERIMENTS = "Experiments"
+ALSO_MOVED = "What else the experiments moved"
 _MOST_SHIFTS_SHOWN = 4
 CONFIRMED, REFUTED, INCONCLUSIVE, NOT_TESTABLE = VERDICTS = ("confirmed", "refuted", "inconclusive", "not testable")
 CLEARED = "cleared"  # how a refuted knob is shown if nothing was claimed of it
-KNOB, FEATURE, BEHAVIOUR = "knob", "feature", "behaviour"
+KNOB = "knob"
+FEATURE = "feature"
+BEHAVIOUR = "behaviour"
 LEAST_CHANGE = 0.1  # in the share of wins; a smaller change is too slight to claim or to test
 _MOST_NEGLIGIBLE = 0.15  # however much was predicted, a change above this is never called absent
 _NEGLIGIBLE_SHARE = 1 / 3  # of the prediction

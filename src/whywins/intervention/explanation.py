@@ -14,7 +14,7 @@ from whywins.base.labels import Naming
 from whywins.base.ownership import overwriting
 from whywins.causal import paragraph
 from whywins.causal.model import CausalModel
-from whywins.intervention.ablation_result import Ablation
+from whywins.intervention.ablation_result import Ablation, Difference
 from whywins.intervention.claims import (
     BEHAVIOUR,
     CONFIRMED,
@@ -77,7 +77,7 @@ class Explanation(CausalModel):
             return super().export(path)
 
     @property
-    def differences(self) -> list[Any]:
+    def differences(self) -> list[Difference]:
         return self.ablation.differences if self.ablation else []
 
     def tables(self) -> dict[str, "pd.DataFrame"]:

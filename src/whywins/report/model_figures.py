@@ -29,11 +29,14 @@ from whywins.report.style import (
 _AGREEMENT = 0.8  # of the predictions in a cell of the map, for it to be shaded
 _UNCLEAR = len(SIDE_COLOURS)
 _LEAST_LOG_SPAN = 8  # the greatest value over the least
+_LEAST_FOR_LOG_SCALE = 10  # points
+_BUNCHED = 0.2  # the middle half of the points lies within this share of their range
 
 
 def region_map(model: CausalModel) -> Figure:
     """The instances on the two indicators that decide the most."""
-    names, outcomes = list(model.points)[:2], np.array(model.outcomes)
+    names = list(model.points)[:2]
+    outcomes = np.array(model.outcomes)
     columns = [np.array(model.points[name], float) for name in names]
     figure = new_figure(4.2 if len(names) == 2 else 2.6)
     axes = figure.subplots()
@@ -94,14 +97,14 @@ def _box(rule: Rule, names: list[str], limits: Sequence[tuple[float, float]]) ->
 
 def _fit_scale(axes: Axes, axis: Axis, values: np.ndarray) -> None:
     """A logarithmic scale where it spreads the points more evenly than a linear one."""
-    if len(values) < 10 or not np.ptp(values):
+    if len(values) < _LEAST_FOR_LOG_SCALE or not np.ptp(values):
         return
     set_scale = axes.set_xscale if axis is axes.xaxis else axes.set_yscale
     if values.min() > 0:
         if values.max() < _LEAST_LOG_SPAN * values.min() or _unevenness(np.log(values)) >= _unevenness(values):
             return
         set_scale("log")
-    elif len(np.unique(values)) > 3 and np.subtract(*np.quantile(values, [0.75, 0.25])) <= 0.2 * np.ptp(values):
+    elif len(np.unique(values)) > 3 and np.subtract(*np.quantile(values, [0.75, 0.25])) <= _BUNCHED * np.ptp(values):
         sizes = np.abs(values[values != 0])
         linear_part = 10 ** np.floor(np.log10(min(np.quantile(sizes, 0.15), sizes.max() / 10)))
         set_scale("symlog", linthresh=linear_part, linscale=0.5)

@@ -14,7 +14,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 FIRST, SECOND, NEUTRAL = SIDE_COLOURS = ("#0072b2", "#e69f00", "#8a8f98")
-INK, FAINT = "#1d2530", "#c3c9d1"
+INK = "#1d2530"
+FAINT = "#c3c9d1"
 PALETTE = (FIRST, SECOND, "#009e73", "#cc79a7", "#d55e00", "#56b4e9", INK, NEUTRAL)
 VERDICT_COLOURS = {
     "cleared": "#3f5873",

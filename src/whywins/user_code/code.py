@@ -16,7 +16,9 @@ from whywins.user_code.processes import JobFailed, Worker, keep_idle, take_idle
 from whywins.user_code.protocol import Description
 from whywins.user_code.sources import Location
 
-SOLVER, PROBLEM, INDICATORS = "solver", "problem", "indicators"
+SOLVER = "solver"
+PROBLEM = "problem"
+INDICATORS = "indicators"
 LOAD_SECONDS = 300
 _ledgers: dict[str, Ledger] = {}  # by load, so that the copies of a piece of code on a Dask worker share one
 _loaded: dict[tuple[str, str, Path, Path], "UserCode"] = {}

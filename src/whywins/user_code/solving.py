@@ -88,7 +88,8 @@ class HostedSolver:
             report = Reporter(-1.0, order.trace, self._keep, partial(problem.evaluate, instance))
         given = instance.as_input()
         remark = None
-        started, wall_started = _cpu_seconds(), time.perf_counter()
+        started = _cpu_seconds()
+        wall_started = time.perf_counter()
         try:
             answer = self._call(problem, given, seed, order, report)
         except TimeIsUp:

@@ -55,7 +55,8 @@ def locate(name: str) -> Location:
         file = Path(os.path.abspath(module))
         if not file.is_file():
             raise InputError(f"{name} cannot be loaded: there is no file {module}. Check the path.")
-        module, home = file.stem, file.parent
+        module = file.stem
+        home = file.parent
     elif root := _root_of(module, [str(Path.cwd()), *search_path]):
         home = root
     else:

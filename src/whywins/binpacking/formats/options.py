@@ -10,6 +10,9 @@ from whywins.base.errors import InputError
 from whywins.binpacking.instance import Instance, check_item_count
 from whywins.tabular.numbers import decimal_mark, plain_number
 
+_ALWAYS_EXACT = 15  # a float holds any decimal of this many digits
+_LONGEST_NUMBER = 400  # characters; longer ones are refused without a closer look
+
 
 @dataclass(frozen=True)
 class ReadOptions:
@@ -43,7 +46,8 @@ class ReadOptions:
 def exact_float(number: str) -> float:
     """A float stands for the shortest decimal that rounds to it, so that must be the number written."""
     value = float(number)
-    if (len(number) > 15 or "e" in number.lower()) and (len(number) > 400 or not _is_exact(value, number)):
+    may_be_rounded = len(number) > _ALWAYS_EXACT or "e" in number.lower()
+    if may_be_rounded and (len(number) > _LONGEST_NUMBER or not _is_exact(value, number)):
         raise InputError(f"{number[:40]} has too many digits to be held exactly. Round it.")
     return value
 

@@ -66,7 +66,8 @@ def _step_statuses(table: ResultsTable, features: pd.DataFrame, steps: dict[str,
 
 def _measures(table: ResultsTable) -> dict[str, np.ndarray]:
     """ASlib allows no missing value here, so an unknown time is written as the longest."""
-    measure, runs = table.measure, table.runs
+    measure = table.measure
+    runs = table.runs
     values = runs["value"].to_numpy(float)
     measures = {_attribute_name(measure.name): np.minimum(values, measure.cutoff or np.inf)}
     if measure.time and "time" in runs and measure.time != measure.name and runs["time"].notna().any():

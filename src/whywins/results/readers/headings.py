@@ -132,7 +132,8 @@ def is_spread(heading: str) -> bool:
 
 def is_other_statistic(heading: str, result: str) -> bool:
     """Whether it names another statistic of the same runs, as `ga_std` does beside `ga_mean` or `ga`."""
-    words, own = set(words_of(heading)), set(words_of(result))
+    words = set(words_of(heading))
+    own = set(words_of(result))
     stem = own - _STATISTIC_WORDS
     return bool(stem and words - own) and words - _STATISTIC_WORDS == stem
 

@@ -14,6 +14,7 @@ from whywins.tabular.numbers import FAILURES
 from whywins.tabular.sheet import heading_key
 
 _STEPS_BEYOND_CHANCE = 8  # repeated runs line up like a curve at each step with a chance of a half
+_MOST_STALLED = 0.25  # of the steps, for a column to be a run's progress
 
 
 def is_setting(cells: Cells, heading: str, keys: Keys) -> bool:
@@ -73,7 +74,7 @@ def find_progress(cells: Cells, roles: Roles, keys: Keys, options: TableOptions)
 
 def _is_progress(cells: Cells, heading: str, roles: Roles, keys: Keys, options: TableOptions) -> bool:
     steps = _steps(cells, heading, roles, keys, options.maximise)
-    if 4 * steps.stalled > steps.count or _hidden_settings(cells, roles, keys, heading):
+    if steps.stalled > _MOST_STALLED * steps.count or _hidden_settings(cells, roles, keys, heading):
         return False
     is_deliberate = keys.is_labelled.all() or is_setting(cells, heading, keys)
     evidence = steps.better + (steps.count if steps.in_file_order else 0)

@@ -81,7 +81,9 @@ def read_runs(layout: Layout, ids: np.ndarray, measure: Measure, options: TableO
 
 def _rows(layout: Layout, heading: str, ids: np.ndarray, measure: Measure, options: TableOptions) -> pd.DataFrame:
     """One column of results, with what each row says of its run."""
-    sheet, roles, endings = layout.cells.sheet, layout.roles, layout.endings[heading]
+    sheet = layout.cells.sheet
+    roles = layout.roles
+    endings = layout.endings[heading]
     values, is_marked = _numbers(sheet, heading, options)
     # A solver stopped at the time limit still has the quality that it had reached.
     keeps_value = (endings == Ending.STOPPED) & np.isfinite(values) & (not measure.is_runtime)
@@ -141,7 +143,8 @@ def _of_algorithms(rows: pd.DataFrame, options: TableOptions) -> pd.DataFrame:
 def _ends_and_curves(
     rows: pd.DataFrame, layout: Layout, measure: Measure, options: TableOptions
 ) -> tuple[pd.DataFrame, Curves]:
-    sheet, row = layout.cells.sheet, rows["row"].to_numpy()
+    sheet = layout.cells.sheet
+    row = rows["row"].to_numpy()
     points = rows.assign(curve=numbered(layout.keys.run[row], pd.factorize(rows["algorithm"])[0]))
     for heading in layout.roles[Role.PROGRESS]:
         unit = "seconds" if headings.is_time(heading) else "evaluations"
