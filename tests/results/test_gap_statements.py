@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import whywins
+from whywins.base.provenance import Provenance
 from whywins.causal.paragraph import gaps
 from whywins.causal.rules import Gap, Rule
 from whywins.causal.wording import rule_frame
@@ -29,7 +30,7 @@ def test_a_lead_in_relative_gaps_alone_is_named_as_that(table):
 
 def test_means_are_said_to_hold_penalties_for_failures(table):
     failing = replace(table, runs=table.runs.assign(failed=np.arange(len(table.runs)) == 0))
-    assert any("Means and gaps count it at a penalty" in line for line in caveats(failing, {}))
+    assert any("Means and gaps count it at a penalty" in line for line in caveats(failing, Provenance()))
 
 
 def test_nobody_leads_by_zero_or_wins_on_time_without_a_win():

@@ -15,6 +15,7 @@ from whywins.binpacking.solution import Solution
 from whywins.report.comparison_pages import policy_blocks
 from whywins.report.layout import chapter, plain_chapter
 from whywins.report.page import Block, Chapter
+from whywins.report.record import Record
 from whywins.report.style import FAINT, FIRST, INK, SECOND, add_legend, fitted, letters, new_figure, new_panels, wrapped
 
 _MOST_BINS_DRAWN = 60
@@ -28,7 +29,8 @@ def _solution(solution: Solution) -> Chapter:
 
 @chapter.register
 def _lengths(study: LengthStudy) -> Chapter:
-    return plain_chapter(study, [Block("Evolved attributes on the test half", draw=partial(by_length, study))])
+    figure = Block("Evolved attributes on the test half", draw=partial(by_length, study))
+    return plain_chapter(study, [figure], Record.of(study.provenance.to_dict()))
 
 
 @policy_blocks.register
@@ -38,7 +40,8 @@ def _neighbours(policy: NeighbourPolicy, name: str, example: Instance) -> Iterat
 
 
 def size_ranges(instance: Instance, cuts: Sequence[float]) -> Figure:
-    figure, edges = new_figure(2.9), np.array([0, *cuts, 1])
+    figure = new_figure(2.9)
+    edges = np.array([0, *cuts, 1])
     axes = figure.subplots()
     axes.bar(
         edges[:-1],
@@ -78,7 +81,8 @@ def by_length(study: LengthStudy) -> Figure:
 
 def packing(solution: Solution) -> Figure:
     """A bar for each bin, with labels on the items that have room for them."""
-    instance, items = solution.instance, solution.packing[:_MOST_BINS_DRAWN]
+    instance = solution.instance
+    items = solution.packing[:_MOST_BINS_DRAWN]
     figure = new_figure(1.2 + 0.24 * len(items))
     axes = figure.subplots()
     crowded = sum(map(len, items)) > _MOST_ITEMS_DRAWN

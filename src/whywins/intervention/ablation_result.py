@@ -9,12 +9,14 @@ from whywins.base.errors import listing
 from whywins.base.findings import Findings, cell_text, counted
 from whywins.base.intervals import split_intervals
 from whywins.base.labels import Labels, Naming
+from whywins.base.provenance import Provenance
 from whywins.results.statistics import Interval
 
 if TYPE_CHECKING:
     import pandas as pd
 
-QUALITY, TIME = "quality", "time"
+QUALITY = "quality"
+TIME = "time"
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,7 @@ class Ablation(Findings):
     sampled: bool
     runs: int  # of each hybrid on each instance
     invalid_hybrids: int
-    provenance: dict[str, Any] = field(default_factory=dict)
+    provenance: Provenance | None = None  # None within a model, which has its own
     labels: dict[str, str] = field(default_factory=dict)  # indicators in plain words
 
     @classmethod
@@ -110,7 +112,12 @@ class Ablation(Findings):
             differences = [Difference(**difference) for difference in part["differences"]]
             return replace(Shares(**part), differences=differences)
 
-        return replace(cls(**saved), overall=shares(saved["overall"]), regions=list(map(shares, saved["regions"])))
+        return replace(
+            cls(**saved),
+            overall=shares(saved["overall"]),
+            regions=list(map(shares, saved["regions"])),
+            provenance=Provenance.from_dict(saved["provenance"]) if saved.get("provenance") else None,
+        )
 
     @property
     def differences(self) -> list[Difference]:
@@ -169,6 +176,7 @@ class Ablation(Findings):
 
     def to_dict(self) -> dict[str, Any]:
         content = plain(self)
+        content["provenance"] = plain(self.provenance.to_dict()) if self.provenance else {}
         return {**content.pop("overall"), **content, "conclusions": self.conclusions()}
 
 
