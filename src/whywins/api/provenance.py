@@ -67,6 +67,7 @@ def with_code(
     for code in codes:
         uses[code.version] = uses.get(code.version, {}) | code.uses
     own = [source for source in features.sources if isinstance(source, OwnIndicators) and not source.method]
+    whereabouts = list({code.version: code.whereabouts() for code in codes}.values())
     return replace(
         provenance,
         runnable=True,
@@ -76,9 +77,9 @@ def with_code(
         own_indicators={source.name: source.code.version for source in own},
         range_cuts=[cut for source in features.sources if isinstance(source, SizeRanges) for cut in source.cuts],
         knobs=features.knobs is not None,
-        code=list({code.version: code.whereabouts() for code in codes}.values()),
+        code=whereabouts,
         uses=uses,
-        python_objects=sorted({code.name for code in codes if is_object(code.name)}),
+        python_objects=sorted(code["name"] for code in whereabouts if is_object(code["name"])),
     )
 
 
