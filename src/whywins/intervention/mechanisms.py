@@ -82,7 +82,7 @@ class MechanismTrials:
             return [replace(claim, note=f"{owner.name} declares no parameter that could move it.") for claim in claims]
         rows = np.sort(subject.order[:instances])
         table = results_table(
-            subject.lab.with_runs(runs),
+            replace(subject.lab.with_runs(runs), win_rule=subject.win_rule),
             [
                 *subject.pair,
                 *(lever.algorithm for lever in levers if lever.algorithm.name != subject.pair[1 - side].name),

@@ -16,8 +16,9 @@ from whywins.intervention.scales import scores_of, win_scores
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.features import Features
 from whywins.problem.instance import ProblemInstance
-from whywins.results.dominance import FIRST, TIE
+from whywins.results.dominance import FIRST, TIE, Duel
 from whywins.results.table import ResultsTable
+from whywins.results.win_rule import WinRule
 
 _LEAST_EXPERIENCE = 10  # the paper's table claims nothing for combinations that it hardly saw
 _ASSOCIATION_BINS = 5
@@ -42,7 +43,14 @@ class Subject:
 
     @cached_property
     def fresh_lab(self) -> Lab:
-        return replace(self.lab, seed=self.lab.seed + (self.seed + 1) * _FRESH_SEEDS)
+        seed = self.lab.seed + (self.seed + 1) * _FRESH_SEEDS
+        return replace(self.lab, seed=seed, win_rule=self.win_rule)
+
+    @cached_property
+    def win_rule(self) -> WinRule:
+        """An experiment is often too small to tell differences from noise, and all its instances would then tie."""
+        differs = Duel.of(self.table, self.model.a, self.model.b).differs_amid_noise
+        return replace(self.lab.win_rule, known_to_differ=differs)
 
     @cached_property
     def training(self) -> Evidence:

@@ -16,6 +16,7 @@ from whywins.results.win_rule import WinRule
 __all__ = ["FIRST", "SECOND", "TIE", "Dominance", "Duel", "WinRule", "dominance", "gaps", "outcomes", "winners"]
 
 FIRST, SECOND, TIE = range(3)
+_LEAST_DECIDED = 10  # noisy instances; fewer may be outliers that stand alone
 
 
 class Dominance(NamedTuple):
@@ -85,10 +86,23 @@ class Duel:
         """The outcomes with no allowance for noise, so that each rests on its own instance alone."""
         return self._decide(allow_for_noise=False)
 
+    @property
+    def differs_amid_noise(self) -> bool:
+        """Whether real differences were found among the instances whose runs vary."""
+        is_won = self.dominance.outcome != TIE
+        if self.table.win_rule.win != "time" and not self.table.measure.is_runtime:
+            is_won = self.dominance.on_quality
+        return bool((is_won & (self._decisive.error > 0)).sum() >= _LEAST_DECIDED)
+
+    @property
+    def _decisive(self) -> Contrast:
+        """What is compared first."""
+        return {"both": self.cost, "quality": self.quality, "time": self.time}[self.table.win_rule.win]
+
     def _decide(self, allow_for_noise: bool) -> Dominance:
-        def verdicts(contrast: Contrast, among: np.ndarray | bool = True) -> Verdicts:
+        def verdicts(contrast: Contrast, among: np.ndarray | bool, known_to_differ: bool = False) -> Verdicts:
             if allow_for_noise and contrast.error.any():
-                return judge(contrast, self.table.groups.codes, among)
+                return judge(contrast, self.table.groups.codes, among, known_to_differ)
             return at_face_value(contrast.difference)
 
         win = self.table.win_rule.win
@@ -96,7 +110,7 @@ class Duel:
             raise InputError("These results record no time or evaluations, so --win time does not apply. Leave it out.")
         # A penalty is not a draw from the noise, and would drown the evidence of the other instances.
         unpenalised = (self.a.failures.mean + self.b.failures.mean == 0) | self.table.measure.is_runtime
-        first = verdicts({"both": self.cost, "quality": self.quality, "time": self.time}[win], among=unpenalised)
+        first = verdicts(self._decisive, unpenalised, self.table.win_rule.known_to_differ)
         side = first.side
         on_quality = (side != 0) & (win != "time")
         if win == "both":

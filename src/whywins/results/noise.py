@@ -38,7 +38,9 @@ def at_face_value(difference: np.ndarray) -> Verdicts:
     return Verdicts(np.sign(difference), difference == 0)
 
 
-def judge(contrast: Contrast, groups: np.ndarray, among: np.ndarray | bool = True) -> Verdicts:
+def judge(
+    contrast: Contrast, groups: np.ndarray, among: np.ndarray | bool = True, known_to_differ: bool = False
+) -> Verdicts:
     """The better side on each instance. Only the instances `among` lend evidence, and only theirs is weighed."""
     observed = np.sign(contrast.difference)
     noisy = (contrast.error > 0) & ~contrast.is_negligible & among
@@ -48,7 +50,7 @@ def judge(contrast: Contrast, groups: np.ndarray, among: np.ndarray | bool = Tru
     side = np.where(noisy | steady, 0.0, observed)
     is_equal = side == 0
     steady_is_real = _differs_anywhere(contrast, noisy | steady) or _is_steady_by_nature(contrast, steady, noisy)
-    if _differs_anywhere(contrast, noisy if steady_is_real else noisy | steady):
+    if known_to_differ or _differs_anywhere(contrast, noisy if steady_is_real else noisy | steady):
         pooled = _pool(_normal_scores(contrast, noisy), groups[noisy])
         side[noisy] = pooled.side
         is_equal[noisy] = pooled.is_equal
