@@ -28,6 +28,7 @@ class Evidence:
     refuted: tuple[str, ...] = ()
     confirmed: tuple[str, ...] = ()
     differences_repeat: bool = False  # whether each instance keeps its better side on other seeds
+    is_added: np.ndarray | None = None  # the instances of experiments, if any were joined
 
     def __len__(self) -> int:
         return len(self.outcome)
@@ -53,6 +54,7 @@ class Evidence:
             on_quality=self.on_quality[chosen],
             groups=None if self.groups is None else self.groups[chosen],
             lead=None if self.lead is None else self.lead[chosen],
+            is_added=None if self.is_added is None else self.is_added[chosen],
             opening={name: values[chosen] for name, values in self.opening.items()},
         )
 
@@ -106,6 +108,7 @@ class Evidence:
             outcome=np.append(self.outcome, extra.outcome),
             on_quality=np.append(self.on_quality, extra.on_quality),
             groups=groups,
+            is_added=np.arange(len(self) + len(extra)) >= len(self),
             lead=None if self.lead is None or extra.lead is None else np.append(self.lead, extra.lead),
             opening={name: np.append(own, extra.opening.get(name, missing)) for name, own in self.opening.items()},
         )

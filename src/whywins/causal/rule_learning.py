@@ -18,6 +18,7 @@ _MOST_REGIONS = 4
 FALSE_PATTERN_RATE = 0.01  # the chance, over all indicators, that noise yields a first cut
 _FALSE_REFINEMENT_RATE = 0.05
 _RIVALS = 6
+_LEAST_OBSERVED = 5  # on each side of a cut, besides the instances of experiments
 _WORTH_AFTER_CHOOSING = 0.7  # a cut is put where lucky groups flatter it, so intervals must be wider
 _PRIOR_WEIGHT = 3.0  # instances' worth of the parent region in a rule's probability
 _WORTH_TELLING = 0.12  # neighbours with one winner stay apart if their probabilities differ this much
@@ -104,7 +105,15 @@ class _Grower:
             split
             for split in self.splitter.best(rows, columns)
             if split.p_value * (len(self.used) if split.column in self.used else len(self.columns)) < rate
+            and self._parts_observed(split, rows)
         ]
+
+    def _parts_observed(self, split: Split, rows: np.ndarray) -> bool:
+        """Experiments reach beyond the collection, and a cut out there would give a rule about none of it."""
+        if (is_added := self.splitter.evidence.is_added) is None:
+            return True
+        low = self.splitter.goes_low(split, rows[~is_added[rows]])
+        return min(low.sum(), (~low).sum()) >= _LEAST_OBSERVED
 
     def _propose(self, region: _Region) -> None:
         """Among the best few cuts, take the one that does best together with the next cut on each side."""
