@@ -32,7 +32,6 @@ _WIDTH = 100
 class Transcript:
     page: Path
     refreshed: str = ""  # the page, with the output that its examples gave this time
-    printed: dict[str, str] = field(default_factory=dict)  # by command, such as "verify": what its first use printed
     variables: dict[str, object] = field(default_factory=dict)  # those that the Python examples left
 
 
@@ -91,7 +90,6 @@ def _run_command(line: str, transcript: Transcript) -> str:
     with redirect_stdout(io.StringIO()) as output:
         if program != "whywins" or execute(arguments) != 0:
             raise RuntimeError(f"{transcript.page.name}: this failed: {line}")
-    transcript.printed.setdefault(arguments[0], output.getvalue())
     return output.getvalue()
 
 

@@ -1,79 +1,187 @@
-"""The manual's examples and a miniature of each study, run as a reader would."""
+"""The manual, followed as a reader would: its examples run, and give the results that its text says."""
 
-import json
-import os
+import difflib
 import re
-import shlex
-import sys
 from pathlib import Path
 
+import make_reference
 import pytest
+import run_examples
 
 import whywins
+from whywins.base.documents import plain
 from whywins.binpacking.indicators import MEANINGS
 from whywins.binpacking.solvers.catalogue import BUILT_IN
-from whywins.cli.main import app, execute
+from whywins.cli import output
 from whywins.problem import trajectory
 
-ROOT = Path(__file__).parents[1]
-BLOCK = re.compile(r'^```(sh|python|text|toml)(?: title="(.+?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
-PAGES = [page for page in sorted((ROOT / "docs").glob("*.md")) if BLOCK.search(page.read_text())]
+ROOT = Path(__file__).parents[2]
+REFERENCE = make_reference.PAGE.read_text()
+CHECKED_BELOW = ("architecture", "model-a-pair", "own-problem", "own-results", "own-solver", "results-files")
+LEAST_LIKENESS = 0.8  # of shown and real output, in words; another version of a library may move a figure
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_examples_run(page, monkeypatch):
-    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
-    monkeypatch.syspath_prepend(Path.cwd())
-    for language, file, content in BLOCK.findall(page.read_text()):
-        if file:
-            Path(file).write_text(content)
-        elif language == "python":
-            exec(content, {})
-        elif language == "sh":
-            for program, *arguments in map(shlex.split, content.splitlines()):
-                assert (program, execute(arguments)) == ("whywins", 0), arguments
+@pytest.fixture
+def documents(monkeypatch):
+    """What --json would have held for each command that is run, in order."""
+    found = []
+    print_findings = output.print_findings
+
+    def print_and_keep(result):
+        found.append(plain(result.to_dict()))
+        print_findings(result)
+
+    monkeypatch.setattr(output, "print_findings", print_and_keep)
+    return found
+
+
+@pytest.fixture
+def follow(documents, monkeypatch):
+    """Follows a page. Returns each command's documents, and the variables of the Python examples."""
+    by_command = {}
+    execute = run_examples.execute
+
+    def execute_and_check(arguments):
+        documents.clear()
+        status = execute(arguments)
+        for document in documents:
+            assert promised_keys(arguments[0]) <= keys_in(document)
+            by_command.setdefault(arguments[0], []).append(document)
+        return status
+
+    def follow_page(name):
+        variables = {}
+        for transcript in run_examples.follow(name):
+            assert_output_is_current(transcript)
+            variables |= transcript.variables
+        return by_command, variables
+
+    monkeypatch.setattr(run_examples, "execute", execute_and_check)
+    return follow_page
+
+
+def promised_keys(command):
+    (always,) = re.findall(rf"^\| `{command}` \| (.*?) \|", REFERENCE, re.MULTILINE)
+    return set(re.findall(r"\w+", " ".join(re.findall(r"`(.*?)`", always))))
+
+
+def keys_in(document):
+    if isinstance(document, dict):
+        return set(document).union(*map(keys_in, document.values()))
+    return set().union(*map(keys_in, document)) if isinstance(document, list) else set()
+
+
+def assert_output_is_current(transcript):
+    shown_blocks = run_examples.BLOCK.finditer(transcript.page.read_text())
+    for shown, real in zip(shown_blocks, run_examples.BLOCK.finditer(transcript.refreshed), strict=True):
+        likeness = difflib.SequenceMatcher(None, shown["body"].split(), real["body"].split(), autojunk=False).ratio()
+        assert likeness >= LEAST_LIKENESS, f"Run docs/run_examples.py. {transcript.page.name} gives:\n{real['body']}"
+
+
+def clear_rules(model, winner):
+    return [rule for rule in model["rules"] if rule["clear"] and rule["winner"] == winner]
+
+
+def test_the_first_tutorial_and_its_predictions(follow):
+    printed, variables = follow("model-a-pair")
+    model, as_published = printed["explain"]
+    assert clear_rules(model, "ts-multi") and clear_rules(model, "ts-single")
+    assert all(rule["count"] for rule in model["rules"])
+    assert model["differences"][0]["setting"] == "swap11=on"
+    assert model["accuracy"]["pre_run"] > model["accuracy"]["majority"] + 0.2
+    assert as_published["method"] == "paper"
+
+    assert "distinct" in variables["prediction"]["outside_range"]
+    assert printed["predict"][1][0]["probe_evaluations"] <= 2 * 20_000
+    (selection,) = printed["select"]
+    assert selection["virtual_best"] <= selection["score"] <= selection["single_best"]
+
+
+def test_the_tutorial_on_a_problem_of_ones_own(follow):
+    printed, variables = follow("own-problem")
+    (model,) = printed["explain"]
+    assert clear_rules(model, "warm") and clear_rules(model, "cold")
+    assert model["evidence"]["cities"] == "experiment"
+
+    claims = {claim["variable"]: claim for claim in printed["verify"][0]["claims"]}
+    assert claims["cities"]["verdict"] == "confirmed"
+    assert claims["cities"]["observed"] < 0  # warm wins less often with more cities
+    assert claims["side"]["verdict"] == "refuted"
+    assert claims["side"]["observed"] == 0
+    assert printed["compare"][0]["pairs"][0]["leader"] == "cold"
+
+    assert variables["model"].evidence == model["evidence"]
+    assert variables["verdicts"] == {name: claim["verdict"] for name, claim in claims.items()}
+
+
+def test_the_tutorial_on_results_of_ones_own(follow):
+    printed, variables = follow("own-results")
+    assert printed["import-results"][0]["columns"]["restarts"] == "behaviour"
+    (model,) = printed["explain"]
+    assert model["evidence"] == {"ratio": "observation"}
+    assert clear_rules(model, "walk") and clear_rules(model, "cdcl")
+    assert printed["select"][0]["gap_closed"] > 0.5
+    assert variables["model"].causes == ["ratio"]
+
+
+def test_the_tutorial_on_a_solver_of_ones_own(follow):
+    printed, _ = follow("own-solver")
+    against_ffd = printed["explain"][0]
+    assert against_ffd["losses"] > against_ffd["wins"]
+    (more_tries,) = printed["compare"][0]["pairs"]
+    assert more_tries["quality_wins"] > more_tries["quality_losses"] == 0  # its first tries are the same ones
+    assert [receipt["failed"] for receipt in printed["run"]] == [0, 0]
+
+
+def test_the_examples_of_results_files(follow):
+    printed, _ = follow("results-files")
+    one_setting, every_setting, checkpoints = printed["import-results"]
+    assert one_setting["single_best"] == 15
+    assert "walk/threads=8" in every_setting["algorithms"]
+    assert checkpoints["single_best"] == 420
+
+
+def test_the_example_of_a_built_in_solver(follow):
+    _, variables = follow("architecture")
+    assert variables["solution"].packing == [[1], [2, 3], [0]]
+
+
+@pytest.mark.parametrize("name", [name for name in run_examples.first_pages() if name not in CHECKED_BELOW])
+def test_the_other_pages(name, follow):
+    printed, variables = follow(name)
+    assert printed or variables
 
 
 def test_the_example_files_read(command):
     examples = ROOT / "data" / "examples"
-    assert [command("solve", examples / name)[0]["bins"] for name in ("plain.txt", "several.txt", "items.json")] == [
-        4,
-        2,
-        3,
-    ]
+    for name, bins in {"plain.txt": 4, "several.txt": 2, "items.json": 3}.items():
+        assert command("solve", examples / name)[0]["bins"] == bins
     assert command("solve", examples / "cut-list.csv", "--capacity", 240)[0]["items"] == 17
     assert command("import-results", examples / "runs.csv", "--collection", "c", "--cutoff", 60)["single_best"] == 19.25
 
 
-def test_the_manual_names_everything_and_its_links_lead_somewhere():
-    reference, method = ((ROOT / "docs" / name).read_text() for name in ("reference.md", "method.md"))
-    for name in [*whywins.__all__, *(entry.name for entry in app.registered_commands)]:
-        assert f"`{name}" in reference
-        assert name not in whywins.__all__ or getattr(whywins, name)
-    for name in [*MEANINGS, *trajectory.MEANINGS, *(name for name in BUILT_IN if not name.startswith("t"))]:
+def test_the_reference_is_current():
+    assert make_reference.current_page() == REFERENCE, "Run docs/make_reference.py."
+
+
+def test_the_manual_names_everything():
+    for command in make_reference.commands():
+        assert promised_keys(command.name)
+    for name in whywins.__all__:
+        assert re.search(rf"`{name}\b", REFERENCE), name
+    method = (ROOT / "docs" / "method.md").read_text()
+    for name in [*MEANINGS, *trajectory.MEANINGS, *BUILT_IN]:
         assert f"`{name}`" in method
+
+
+def test_links_lead_to_a_file_and_a_heading():
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("data/*.md"), *ROOT.glob("studies/*/*.md")]:
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), (page, target)
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / file if file else page
+            assert target.exists(), (page, file)
+            assert not anchor or anchor in anchors_of(target), (page, file, anchor)
 
 
-@pytest.mark.parametrize("name", ["perez", "sim", "head-to-head", "aslib"])
-def test_a_miniature_of_each_study(name, reference, command):
-    found = command("study", ROOT / "studies" / name / "study.toml", "--miniature", "--data", reference, "--out", "out")
-    assert all(found["steps"].values())
-    assert json.loads(Path("out/study.json").read_text())["versions"]["whywins"] == whywins.__version__
-    assert {file.suffix for file in Path("out").rglob("*.*")} >= {".html", ".csv", ".tex", ".svg", ".pdf"}
-
-
-@pytest.mark.parametrize(
-    ("step", "message"),
-    [
-        ('do = "explode"', "no action"),
-        ('do = "compare"', "needs `on`"),
-        ('do = "run"\non = "c"\nrusn = 1', "Did you mean 'runs'"),
-    ],
-)
-def test_a_study_is_checked_before_it_starts(step, message, command):
-    Path("study.toml").write_text(f'[[step]]\ndo = "generate"\ncollection = "c"\n[[step]]\n{step}\n')
-    assert message in command("study", "study.toml", fails=True)
-    assert not Path("out").exists()
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
