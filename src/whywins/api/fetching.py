@@ -49,7 +49,23 @@ _OTHER_GENERATORS = ("SCH_WAE1", "SCH_WAE2", "WAE_GAU1", "hard28")
 def fetch(name: str = "classic", source: FilePath | None = None, store: StoreLike = None) -> Receipt:
     """Download, check, cache and import the 1,615 classic instances with their optima.
 
-    `source` is a mirror's address or a folder. Besides `classic`, it makes `classic-1370` and `classic-245`.
+    Parameters
+    ----------
+    name
+        The benchmark. `classic` makes the collections `classic`, `classic-1370` and `classic-245`.
+    source
+        A mirror's address, or a folder. By default, the pinned public sources.
+    store
+        As for `compare`.
+
+    Returns
+    -------
+    A receipt with `instances` and `optima`.
+
+    Examples
+    --------
+    >>> whywins.fetch("classic").instances  # doctest: +SKIP
+    1615
     """
     if name != "classic":
         raise unknown("benchmark", name, ["classic"])

@@ -51,8 +51,8 @@ def import_instances(
     ----------
     sources
         Files, folders, zips, or the instances themselves.
-    collection
-        The collection to make or add to.
+    collection, store
+        The collection to make or add to, and the store that holds it.
     optima
         For bin packing, a table of name and optimum. These count as stated, and only in this collection.
     problem

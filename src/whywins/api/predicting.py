@@ -67,6 +67,8 @@ def predict(
         First run both algorithms briefly, and report what that cost.
     budget
         For a model made with `by_budget`, the budget to predict at. By default, the largest.
+    store
+        As for `compare`.
 
     The others are as for `read_instances`.
 

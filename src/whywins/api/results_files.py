@@ -150,7 +150,9 @@ def import_results(
     replace
         Whether to replace other results of that name.
     store
-        The store. The remaining parameters are those of `read_results`.
+        As for `compare`.
+
+    The others are as for `read_results`.
 
     Returns
     -------

@@ -53,7 +53,10 @@ def solve_all(
 
     Parameters
     ----------
-    All are as for `solve`.
+    instances
+        What to pack.
+
+    The others are as for `solve`.
 
     Returns
     -------

@@ -31,6 +31,20 @@ class Instance(ProblemInstance):
     Decimals are exact: `weights` and `capacity` are the given numbers times `scale`, a power of ten.
     Built-in solvers see `sizes` and `room` instead, the same numbers in lowest terms with the largest
     first, so their results depend on neither the unit nor the order of a file.
+
+    Parameters
+    ----------
+    weights, capacity
+        The weight of each item, and what a bin holds.
+    name, family
+        Its name in results, and the part of a collection that it belongs to.
+    labels
+        A name for each item, shown in packings.
+
+    Examples
+    --------
+    >>> Instance([0.5, 0.25], 1).weights.tolist()
+    [50, 25]
     """
 
     def __init__(

@@ -43,6 +43,8 @@ class Grouping:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CausalModel(Findings):
+    """Who wins between `a` and `b`: the `rules` that say where, and the `network` of what bears on it."""
+
     a: str
     b: str
     method: str

@@ -29,6 +29,8 @@ class Cost:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Explanation(CausalModel):
+    """A causal model, with the `claims` that experiments tested and the `differences` that ablation weighed."""
+
     claims: list[Claim] = field(default_factory=list)
     ablation: Ablation | None = None
     cost: Cost | None = None  # of the experiments

@@ -30,6 +30,8 @@ _MOST_PAIRS_IN_WORDS = 6
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Findings):
+    """Totals for each algorithm, and a `Pair` of counts and tests for each two: overall, by family and by region."""
+
     table: ResultsTable
     algorithms: dict[str, dict[str, Any]]
     pairs: list[Pair]

@@ -21,7 +21,20 @@ def store_path(store: "Store | FilePath | None") -> Path:
 
 
 class Store:
-    """Instances, runs, imported results and derived algorithms. Opening one executes nothing."""
+    """Instances, runs, imported results and derived algorithms. Opening one executes nothing.
+
+    Parameters
+    ----------
+    path
+        The SQLite file. By default WHYWINS_STORE, or `whywins.db`.
+    create
+        Make the file if there is none.
+
+    Examples
+    --------
+    >>> with whywins.Store("study.db") as store:  # doctest: +SKIP
+    ...     whywins.generate("small", copies=2, store=store)
+    """
 
     def __init__(self, path: FilePath | None = None, create: bool = True) -> None:
         self._use(Database(store_path(path), create))
