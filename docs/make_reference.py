@@ -70,6 +70,7 @@ def _option_table(options: Iterable[Option]) -> list[str]:
 def commands_text() -> str:
     uses = Counter(option for command in commands() for option in command.options)
     shared = [option for option, count in uses.items() if count >= _LEAST_SHARED]
+    shared.sort(key=lambda option: ("--" in option.flags, option.flags))
     lines = ["### Shared options", "", *_option_table(shared)]
     for command in commands():
         lines += [f"### `{command.name}`", "", command.summary, ""]
@@ -99,15 +100,15 @@ def _call(name: str) -> str:
 def _described(name: str, options: set[str]) -> list[str]:
     """Parameters that are options of the command too are left to the command's table."""
     parts = sections(getattr(whywins, name))
-    lines = [f"### `whywins.{name}`", "", _call(name), "", _one_line(parts[""].partition("\n\n")[0]), ""]
+    summary = _one_line(parts[""].partition("\n\n")[0])
+    if "Returns" in parts:
+        summary += " **Returns:** " + _one_line(re.sub(r"\A(\w+)\n    ", r"`\1`. ", parts["Returns"]))
+    lines = [f"### `whywins.{name}`", "", _call(name), "", summary, ""]
     points = [
         f"- {_code(names.split(', '))}: {_one_line(meaning)}"
         for names, meaning in _ENTRY.findall(parts.get("Parameters", ""))
-        if not set(names.split(", ")) <= options
+        if not set(names.split(", ")) <= options and not meaning.strip().startswith("As for")
     ]
-    if "Returns" in parts:
-        result = re.sub(r"\A(\w+)\n    ", r"`\1`. ", parts["Returns"])
-        points.append(f"- **Returns:** {_one_line(result)}")
     return [*lines, *points, ""] if points else lines
 
 
