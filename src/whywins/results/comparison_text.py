@@ -9,9 +9,9 @@ from whywins.base.findings import cell_text, counted
 from whywins.results.budgets import Race
 from whywins.results.caveats import CUT_OFF
 from whywins.results.effort import effort_column, effort_unit
-from whywins.results.groups import FEW_GROUPS
 from whywins.results.pairs import Pair, p_text
 from whywins.results.ranks import Ranking
+from whywins.results.statistics import FEW_GROUPS
 from whywins.results.table import ResultsTable
 
 _UNEQUAL_EFFORT = 1.1  # a smaller ratio is within what stopping rules vary by
@@ -23,6 +23,8 @@ def effort_sentence(table: ResultsTable, pair: Pair) -> str:
     heavier, lighter = (pair.a, pair.b) if pair.effort_ratio >= 1 else (pair.b, pair.a)
     ratio = max(pair.effort_ratio, 1 / pair.effort_ratio)
     spends = f"{heavier} spends {cell_text(round(ratio, 2))} times the {effort_unit(table)} of {lighter}."
+    if pair.faster == heavier:  # that test gives each instance the same weight, and a total does not
+        spends = f"Though faster on a typical instance, in total {spends}"
     if round(ratio, 2) == 1:
         return f"{pair.a} and {pair.b} spend the same {effort_unit(table)}."
     if ratio < _UNEQUAL_EFFORT or effort_column(table) == "value":
