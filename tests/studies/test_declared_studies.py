@@ -10,7 +10,7 @@ import whywins
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize("name", ["perez", "sim", "head-to-head", "aslib"])
+@pytest.mark.parametrize("name", ["perez", "sim", "head-to-head", "aslib", "cns"])
 def test_a_miniature_of_each_study(name, reference, command):
     found = command("study", ROOT / "studies" / name / "study.toml", "--miniature", "--data", reference, "--out", "out")
     assert all(found["steps"].values())

@@ -71,7 +71,8 @@ class Subject:
         is_kept = self.table.runs["run"] < runs
         if is_kept.all() or not self.scores.std():
             return 1.0
-        fewer = win_scores(replace(self.table, runs=self.table.runs[is_kept]), self.model.a, self.model.b)
+        shorter = replace(self.table, runs=self.table.runs[is_kept], win_rule=self.win_rule)
+        fewer = win_scores(shorter, self.model.a, self.model.b)
         slope = np.polyfit(self.scores, fewer, 1)[0]
         return float(np.clip(slope, _LEAST_SENSITIVITY, 1.0))
 
