@@ -1,6 +1,6 @@
 """Building causal models, and testing them as they are built."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, cast
@@ -14,7 +14,7 @@ from whywins.api.predicting import probes_of
 from whywins.api.problems import workload_of
 from whywins.api.provenance import describe
 from whywins.api.trajectories import sample_trajectories
-from whywins.base.errors import InputError
+from whywins.base.errors import InputError, listing
 from whywins.base.notices import notice
 from whywins.binpacking.selection.policy import NeighbourPolicy
 from whywins.causal.learning import SUBSAMPLES, find_method, learn_model
@@ -28,7 +28,7 @@ from whywins.intervention.subject import Subject
 from whywins.problem import trajectory
 from whywins.problem.algorithm import Algorithm
 from whywins.results.comparison import compare_table
-from whywins.results.comparison_text import effort_sentence
+from whywins.results.comparison_text import budget_sentences, effort_sentence
 from whywins.results.table import ResultsTable
 
 _PAPER = "paper"
@@ -54,6 +54,8 @@ def explain(
     experiments: bool = True,
     max_runs: int | None = None,
     indicators: Indicators = (),
+    only: Sequence[str] = (),
+    labels: Mapping[str, str] | None = None,
     knobs: bool = True,
     ranges: "ModelLike | None" = None,
     by_budget: bool = False,
@@ -79,6 +81,8 @@ def explain(
         Test the model's claims, and share the gap out among the differences in design.
     max_runs
         The most runs for those experiments. By default, as many as are being explained.
+    only
+        Explain by these instance indicators alone, and the knobs. Experiments then watch no others.
     knobs
         Use the generator's knobs as indicators. Turn it off to predict on instances from files.
     ranges
@@ -122,6 +126,8 @@ def explain(
     notes: list[str] = []
     if ranges is not None:
         on, cuts, notes = _with_ranges(cast(Instances, on), ranges, store)
+    if only := list(dict.fromkeys([only] if isinstance(only, str) else only)):
+        notes.append(f"Of the measured indicators, only {listing(only)} took part. Another may lie behind them.")
     request = _Request(
         method=method,
         subsamples=subsamples,
@@ -131,7 +137,9 @@ def explain(
         jobs=jobs,
         notes=notes,
     )
-    measuring = Measuring(indicators=indicators, range_cuts=cuts, knobs=knobs, opening=method != _PAPER)
+    measuring = Measuring(
+        indicators=indicators, range_cuts=cuts, knobs=knobs, opening=method != _PAPER, only=only, labels=labels or {}
+    )
     with inputs_for(specs, on, options, measuring) as inputs:
         table = inputs.table
         if len(table.algorithms) < 2:
@@ -141,7 +149,8 @@ def explain(
         pairs = pairs_that_matter(table)
         share = replace(request, max_runs=(len(table.runs) if max_runs is None else max_runs) // len(pairs))
         models = [_explained(inputs, table.only(pair), share) for pair in pairs]
-        return Survey(compare_table(table, provenance=inputs.provenance), list(models))
+        overview = replace(compare_table(table, provenance=inputs.provenance), labels=inputs.labels)
+        return Survey(overview, list(models))
 
 
 def _with_ranges(on: Instances, ranges: ModelLike, store: StoreLike) -> tuple[Instances, Sequence[float], list[str]]:
@@ -164,6 +173,8 @@ def _with_ranges(on: Instances, ranges: ModelLike, store: StoreLike) -> tuple[In
 
 def _explained(inputs: Inputs, table: ResultsTable, request: _Request) -> Explanation:
     provenance = inputs.provenance | {"cautions": [*inputs.provenance.get("cautions", []), *request.notes]}
+    provenance |= {"experiments": request.experiments, "max_runs": request.max_runs}
+    labels = inputs.labels
     learn = partial(
         learn_model,
         table,
@@ -174,7 +185,7 @@ def _explained(inputs: Inputs, table: ResultsTable, request: _Request) -> Explan
     )
     if (plan := inputs.plan) is None:
         model = learn(request.subsamples, provenance=provenance)
-        return Explanation.of(model, **_standing(table, model))
+        return Explanation.of(model, labels=labels, **_standing(table, model))
     by_name = {algorithm.name: algorithm for algorithm in plan.algorithms}
     pair = [by_name[name] for name in table.algorithms]
     learn = partial(learn, meanings={**trajectory.MEANINGS, **plan.lab.domain.meanings})
@@ -199,16 +210,23 @@ def _explained(inputs: Inputs, table: ResultsTable, request: _Request) -> Explan
         provenance["instance_forms"] = [instance.form for instance in plan.instances]
     model = learn(request.subsamples, probes=probes, provenance=provenance, findings=findings)
     trajectories = sample_trajectories(plan, pair, table, model)
-    return Explanation.of(model, trajectories=trajectories, **_standing(table, model), **tested)
+    return Explanation.of(model, trajectories=trajectories, labels=labels, **_standing(table, model), **tested)
 
 
-def _standing(table: ResultsTable, model: CausalModel) -> dict[str, list[str]]:
+def _standing(table: ResultsTable, model: CausalModel) -> dict[str, Any]:
     """Who wins and at what effort, in the words of a comparison."""
     if model.method == _PAPER:
         return {}
-    (pair,) = compare_table(table).pairs
+    comparison = compare_table(table)
+    (pair,) = comparison.pairs
     each_has_regions = {rule.winner for rule in model.rules} >= {model.a, model.b}
-    return {"standing": [pair.sentence(each_has_regions)], "effort": [effort_sentence(table, pair)]}
+    return {
+        "standing": [pair.sentence(each_has_regions)],
+        "effort": [effort_sentence(table, pair)],
+        "race": next(iter(comparison.races), None),
+        "budget_unit": comparison.budget_unit,
+        "leads": budget_sentences(table, comparison.races, comparison.budget_unit),
+    }
 
 
 def _probed(plan: Plan, pair: Sequence[Algorithm], table: ResultsTable) -> ResultsTable | None:

@@ -1,12 +1,13 @@
 """Where an analysis gets its table: from imported results, or from runs that it first completes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 from whywins.api.access import imported_table, opened
 from whywins.api.catalogue import Catalogue, Named, vouch_for
+from whywins.api.labelling import labels_for
 from whywins.api.options import Data, Indicators, Instances, RunOptions
 from whywins.api.problems import domain_of, instances_of
 from whywins.api.provenance import describe, versions
@@ -14,6 +15,7 @@ from whywins.base.errors import InputError
 from whywins.base.findings import counted
 from whywins.binpacking.domain import PACKING
 from whywins.experiment.lab import Lab
+from whywins.experiment.measuring import require_indicators
 from whywins.experiment.tables import results_table
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.features import Features
@@ -29,8 +31,10 @@ class Measuring:
     indicators: Indicators = ()
     range_cuts: Sequence[float] = ()
     cheap_only: bool = False
+    only: Sequence[str] = ()
     knobs: bool = True
     opening: bool = False
+    labels: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,11 @@ class Inputs:
     table: ResultsTable
     provenance: dict[str, Any]
     plan: Plan | None = None  # None for imported results
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """The indicators in plain words."""
+        return labels_for(self.table, self.plan.lab.domain if self.plan else None, self.provenance.get("labels", {}))
 
 
 @contextmanager
@@ -68,7 +77,7 @@ def planned(
         if not isinstance(on, str):
             store.instances.keep(instances)
         features = catalogue.features(measuring.indicators, measuring.range_cuts)
-        features = features.without(domain.costly if measuring.cheap_only else ())
+        features = replace(features.without(domain.costly if measuring.cheap_only else ()), only=measuring.only)
         lab = Lab(
             store,
             domain,
@@ -91,6 +100,9 @@ def inputs_for(
         "collection": on if isinstance(on, str) else None,
         "versions": versions(),
         **{name: getattr(options, name) for name in ("seed", "budget", "seconds", "win", "tolerance", "exact")},
+        "time_limit": options.time_limit,
+        "only": list(measuring.only),
+        "labels": dict(measuring.labels),
     }
     if (whole := imported_table(options.store, on)) is not None:
         if measuring.indicators or measuring.range_cuts:
@@ -98,8 +110,12 @@ def inputs_for(
                 "Imported results have no instances to measure. Add your indicators to their table of features."
             )
         table = _chosen(whole, specs)
+        if measuring.only:
+            require_indicators(measuring.only, table.features.columns)
+            table = replace(table, features=table.features[list(measuring.only)])
         table = table_at(replace(table, win_rule=options.win_rule), options.horizon)
-        yield Inputs(table, provenance | {"left_out": len(whole) - len(table)})
+        renamed = {named.name: named.spec for named in specs if named.name}
+        yield Inputs(table, provenance | {"left_out": len(whole) - len(table), "specs": renamed})
         return
     with planned(specs, cast(Instances, on), options, measuring, default) as plan:
         yield completed(plan, provenance, measuring.opening)

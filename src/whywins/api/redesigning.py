@@ -135,7 +135,7 @@ def redesign(
         rivals = _rivals(lab, derived, [first, other], found.single)
         scoring = Plan(lab, [derived, *rivals], held_out, features)
         inputs = completed(scoring, {"collection": None, "seed": lab.seed, "versions": versions()})
-        comparison = comparison_of(inputs, independent=True)
+        comparison = replaced(comparison_of(inputs, independent=True), labels=model.labels)
         left = max_runs - found.runs
         changes, runs = ([], 0) if is_switch else share_gains(lab, derived, first, held_out, inputs.table, left)
         return Redesign(

@@ -6,11 +6,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from whywins.base.intervals import split_intervals
+from whywins.base.labels import Labels, Naming
 from whywins.results.statistics import Interval, mean_interval
 
 if TYPE_CHECKING:
     import pandas as pd
 
+EXPERIMENTS, ALSO_MOVED = "Experiments", "What else the experiments moved"
 _MOST_SHIFTS_SHOWN = 4
 CONFIRMED, REFUTED, INCONCLUSIVE, NOT_TESTABLE = VERDICTS = ("confirmed", "refuted", "inconclusive", "not testable")
 CLEARED = "cleared"  # how a refuted knob is shown if nothing was claimed of it
@@ -110,18 +113,22 @@ class Claim:
     def verdict_text(self) -> str:
         return CLEARED if self.is_cleared else self.verdict
 
-    def sentence(self) -> str:
+    def worded(self, names: Naming) -> str:
+        return names.in_sentence(self.claim, self.variable)
+
+    def sentence(self, names: Naming | None = None) -> str:
+        names = names or Naming(Labels())
         if self.is_cleared:
-            return (
-                f"Cleared: {self.variable} has little or no effect on who wins. Observed {self.change_text()} points."
-            )
+            cleared = names.of(self.variable)
+            return f"Cleared: {cleared} has little or no effect on who wins. Observed {self.change_text()} points."
+        opening = f"{self.verdict.capitalize()}: {self.worded(names)}."
         if self.interval is None:
-            return f"{self.verdict.capitalize()}: {self.claim}. {self.note}"
+            return f"{opening} {self.note}"
         size = f" The effect is {self.size} than predicted." if self.size in ("smaller", "larger") else ""
         numbers = f"Predicted {100 * (self.predicted or 0):+.0f} points, observed {self.change_text()}.{size}"
         if not self.claimed:
             numbers = f"The model does not claim this. Observed {self.change_text()} points."
-        parts = [f"{self.verdict.capitalize()}: {self.claim}.", numbers, self.note, self.dependence]
+        parts = [opening, numbers, self.note, self.dependence]
         return " ".join(filter(None, parts))
 
     def points_text(self) -> str:
@@ -160,22 +167,25 @@ def _size(predicted: float, change: Change) -> str:
     return "smaller" if abs(change.observed) < abs(predicted) * change.sensitivity else "larger"
 
 
-def claim_frame(claims: Sequence[Claim]) -> "pd.DataFrame":
+def claim_tables(claims: Sequence[Claim]) -> dict[str, "pd.DataFrame"]:
     import pandas as pd
 
-    rows = []
-    for claim in claims:
-        shifts = [f"{name} {shift:+.0%}" for name, shift in claim.also_moved.items()]
-        rows.append(
-            {
-                "variable": claim.variable,
-                "verdict": claim.verdict_text,
-                "experiment": claim.experiment or None,
-                "pairs": claim.pairs,
-                "predicted": claim.predicted,
-                "observed": claim.observed,
-                "interval": claim.interval and tuple(claim.interval),
-                "also moved": ", ".join(shifts[:_MOST_SHIFTS_SHOWN]) or None,
-            }
-        )
-    return pd.DataFrame(rows)
+    experiments = [
+        {
+            "variable": claim.variable,
+            "verdict": claim.verdict_text,
+            "experiment": claim.experiment or None,
+            "pairs": claim.pairs,
+            "predicted": np.nan if claim.predicted is None else claim.predicted,
+            "observed": np.nan if claim.observed is None else claim.observed,
+            "interval": claim.interval,
+        }
+        for claim in claims
+    ]
+    shifts = [
+        {"variable": claim.variable, "also moved": name, "shift": shift}
+        for claim in claims
+        for name, shift in list(claim.also_moved.items())[:_MOST_SHIFTS_SHOWN]
+    ]
+    found = {EXPERIMENTS: experiments, ALSO_MOVED: shifts}
+    return {title: split_intervals(pd.DataFrame(rows)) for title, rows in found.items() if rows}

@@ -8,6 +8,8 @@ import pandas as pd
 from whywins.base.documents import plain
 from whywins.base.errors import listing
 from whywins.base.findings import Findings, counted
+from whywins.base.intervals import split_intervals
+from whywins.base.labels import Labels
 from whywins.intervention.ablation_result import Ablation
 from whywins.intervention.baselines import BETTER, PARENT, SINGLE, Baseline
 from whywins.intervention.components import ComponentEffects
@@ -48,17 +50,25 @@ class Redesign(Findings):
         instances = counted(len(self.comparison.table), "held-out instance")
         return "; ".join([f"On {instances}, {self.algorithm.name} {standing}", *self._idle_parts()]) + "."
 
+    @property
+    def names(self) -> Labels:
+        return self.comparison.names
+
     def conclusions(self) -> list[str]:
+        return [self.verdict(), *self.derivation(), *self.cautions()]
+
+    def derivation(self) -> list[str]:
+        """Its rule, and where its gain comes from."""
         cost = "" if self.is_switch else f", in {counted(self.runs, 'run')} of the {self.max_runs:,} allowed"
         return [
-            self.verdict(),
             f"It was derived on {counted(len(self.algorithm.training_keys), 'other instance')}{cost}. Its rule:",
             *(f"    {line}" for line in self.algorithm.rule),
             *self._without_branches(),
             *self._shares(),
-            *self._overspending(),
-            *caveats(self.comparison.table, self.comparison.provenance),
         ]
+
+    def cautions(self) -> list[str]:
+        return [*self._overspending(), *caveats(self.comparison.table, self.comparison.provenance)]
 
     def tables(self) -> dict[str, pd.DataFrame]:
         effects = {title: table for found in self.effects for title, table in found.tables().items()}
@@ -68,7 +78,7 @@ class Redesign(Findings):
         baselines = pd.DataFrame(map(vars, self.baselines)).drop(columns="beaten")
         measure = self.comparison.table.measure.name
         titles = {"name": "baseline", "difference": f"difference in {measure}", "effort_ratio": "effort ratio"}
-        tables = {BASELINES: baselines.rename(columns=titles)}
+        tables = {BASELINES: split_intervals(baselines.rename(columns=titles))}
         if self.changes:
             shares = [found.brief_tables()["Differences"].assign(where=found.overall.region) for found in self.changes]
             tables[CHANGES] = pd.concat(shares, ignore_index=True)
@@ -121,7 +131,8 @@ class Redesign(Findings):
         if self._has_branches:
             return [f"The best single setting is {self._baseline(SINGLE).name}."]
         if self.causes:
-            return [f"It might have branched on {listing(self.causes)}, but no other choice held up in any region."]
+            causes = listing(map(self.names.of, self.causes))
+            return [f"It might have branched on {causes}, but no other choice held up in any region."]
         return [
             "No branch was tried. That takes a cause from the model that can be read cheaply before a run, and "
             "enough runs and groups to test it."
@@ -138,7 +149,9 @@ class Redesign(Findings):
         for found in self.changes:
             shares = found.overall
             told = shares.sentence().replace(f"{found.a}'s", "the variant's")
-            lines.append(f"By ablation on {shares.instances:,} held out from {shares.region}, {told}")
+            lines.append(
+                f"By ablation on {shares.instances:,} held out from {self.names.in_region(shares.region)}, {told}"
+            )
         return lines
 
     def _overspending(self) -> list[str]:

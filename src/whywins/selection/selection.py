@@ -50,6 +50,12 @@ class Selection(Findings):
         return {"single_best": single, "virtual_best": "oracle"}.get(name, name)
 
     def conclusions(self) -> list[str]:
+        return [*self.findings(), *self.cautions()]
+
+    def cautions(self) -> list[str]:
+        return [self._scope(), *caveats(self.table, self.provenance)]
+
+    def findings(self) -> list[str]:
         measure = "" if "bound" in self.table.instances else f"a mean {self.table.measure.label} of "
         baselines = (
             f"On {counted(len(self.table), 'held-out instance')}, the {self.title_of('single_best')} gets "
@@ -59,7 +65,7 @@ class Selection(Findings):
             f"The {name} selector gets {self._result(name)}. {self._verdict(name)}{self._means(name)}"
             for name in self.choices
         ]
-        return [baselines, *selectors, self._scope(), *caveats(self.table, self.provenance)]
+        return [baselines, *selectors]
 
     def _result(self, name: str) -> str:
         row = self.scores[name]

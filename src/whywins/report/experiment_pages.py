@@ -1,0 +1,99 @@
+"""The chapters of experiments on an algorithm's design: ablation, components and redesign."""
+
+from dataclasses import replace
+from functools import partial
+
+from whywins.base.account import CHANGE, TRUST, WHERE
+from whywins.base.labels import Labels
+from whywins.intervention.ablation_result import Ablation
+from whywins.intervention.components import ComponentEffects
+from whywins.intervention.redesign import BASELINES, CHANGES, Redesign
+from whywins.report import result_figures
+from whywins.report.comparison_pages import comparison_chapter
+from whywins.report.page import Block, Chapter, Section, folded, table_blocks, taken
+from whywins.report.record import Record, command
+
+
+def ablation_chapter(ablation: Ablation) -> Chapter:
+    account = ablation.account()
+    blocks = [*share_blocks(ablation, ablation.names), *folded(table_blocks(ablation.tables()))]
+    return Chapter.of(
+        title=f"{ablation.a} against {ablation.b}: which difference matters",
+        answer=account.answer,
+        sections=[Section(WHERE, account.details[WHERE], blocks), Section(TRUST, account.details[TRUST])],
+        names=ablation.names,
+        record=Record.of(ablation.provenance, command("ablate", (ablation.a, ablation.b), ablation.provenance)),
+    )
+
+
+def share_blocks(ablation: Ablation, names: Labels) -> list[Block]:
+    caption = "From runs of the hybrids between the two, with 95% intervals."
+    blocks = []
+    for shares in ablation.featured():
+        if shares.better and len(shares.differences) > 1:
+            place = "" if shares is ablation.overall else f" where {shares.better} leads"
+            region = "" if shares is ablation.overall else f" That is where {names.in_region(shares.region)}."
+            draw = partial(result_figures.shares_of_gap, shares)
+            blocks.append(Block(f"Which difference matters{place}", caption + region, draw))
+    return blocks
+
+
+def components_chapter(found: ComponentEffects) -> Chapter:
+    return Chapter.of(
+        title=f"What each component of {found.algorithm} does",
+        answer={CHANGE: found.conclusions()},
+        sections=[Section("Every effect", (), _component_blocks(found, found.names))],
+        names=found.names,
+        record=Record(),
+    )
+
+
+def _component_blocks(found: ComponentEffects, names: Labels) -> list[Block]:
+    if not found.effects:
+        return []
+    caption = "Each setting against the algorithm's own, by region, changed alone. Intervals hold jointly."
+    figure = Block(f"Components of {found.algorithm}", caption, partial(result_figures.component_effects, found, names))
+    return [figure, *folded(table_blocks(found.tables()))]
+
+
+def redesign_chapter(redesign: Redesign) -> Chapter:
+    comparison = redesign.comparison
+    effects = [block for found in redesign.effects for block in _component_blocks(found, redesign.names)]
+    details = folded([*comparison_chapter(comparison).blocks(), *effects])
+    return Chapter(
+        title=f"{redesign.algorithm.name}, a redesign of {redesign.parent}",
+        answer={CHANGE: [redesign.verdict()]},
+        lead=_baseline_block(redesign),
+        sections=[
+            Section(CHANGE, redesign.derivation(), _change_blocks(redesign)),
+            Section(TRUST, redesign.cautions(), details),
+        ],
+        names=redesign.names,
+        record=Record.of(comparison.provenance),
+    )
+
+
+def with_redesign(explained: Chapter, redesign: Redesign) -> Chapter:
+    """An explanation that goes on, in its answer and its sections, to the redesign that came of it."""
+    lines = redesign.derivation() + redesign.cautions()
+    derived = Section("The redesign", lines, [_baseline_block(redesign), *_change_blocks(redesign)])
+    sections = [section for section in explained.sections if section.title != TRUST]
+    trust = [section for section in explained.sections if section.title == TRUST]
+    answer = explained.answer | {CHANGE: [redesign.verdict()]}
+    return replace(explained, answer=answer, sections=[*sections, derived, *trust])
+
+
+def _baseline_block(redesign: Redesign) -> Block:
+    caption = "Verdicts, counts and ratios are the redesign's, on common seeds. Intervals allow for groups."
+    return Block(BASELINES, caption, table=redesign.brief_tables()[BASELINES])
+
+
+def _change_blocks(redesign: Redesign) -> list[Block]:
+    blocks = []
+    for shares in (found.overall for found in redesign.changes):
+        if shares.better and len(shares.differences) > 1:
+            caption = "From runs of the hybrids between the parent and the variant, with 95% intervals."
+            named = replace(shares, better=redesign.parent if shares.better == redesign.parent else "the variant")
+            title = f"Which change matters: {redesign.names.in_region(shares.region)}"
+            blocks.append(Block(title, caption, partial(result_figures.shares_of_gap, named)))
+    return blocks + folded(taken(redesign.brief_tables(), CHANGES, "Shapley values, and what each change gains alone."))
