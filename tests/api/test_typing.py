@@ -11,6 +11,7 @@ import pytest
 from make_reference import sections
 
 import whywins
+from whywins.api.explain_options import ExplainOptions
 
 FUNCTIONS = [name for name in whywins.__all__ if inspect.isfunction(getattr(whywins, name))]
 SCRIPT = """\
@@ -32,16 +33,25 @@ def test_mypy_sees_real_types_and_catches_mistakes():
     pytest.importorskip("mypy")
     Path("script.py").write_text(SCRIPT)
     # Other libraries are left unread, as their stubs take most of a minute.
-    Path("mypy.ini").write_text("[mypy]\nno_site_packages = true\nignore_missing_imports = true\nfollow_imports = silent\n")
+    Path("mypy.ini").write_text(
+        "[mypy]\nno_site_packages = true\nignore_missing_imports = true\nfollow_imports = silent\n"
+    )
     environment = os.environ | {"MYPYPATH": str(Path("source").resolve())}
     Path("source").mkdir()
     Path("source/whywins").symlink_to(Path(whywins.__file__).parent)
-    checked = subprocess.run([sys.executable, "-m", "mypy", "script.py"], env=environment, capture_output=True, text=True)
+    checked = subprocess.run(
+        [sys.executable, "-m", "mypy", "script.py"], env=environment, capture_output=True, text=True
+    )
 
     revealed = re.findall(r'Revealed type is "(.*)"', checked.stdout.replace("builtins.", ""))
     assert revealed == ["int", "float", "list[str]", "str"], checked.stdout + checked.stderr
     errors = re.findall(r"script.py:(\d+): error: .*\[([\w-]+)\]", checked.stdout)
     assert errors == [("9", "call-overload"), ("10", "arg-type"), ("11", "attr-defined")], checked.stdout
+
+
+def test_the_overloads_of_explain_have_all_its_keywords():
+    parameters = inspect.signature(whywins.explain).parameters
+    assert list(ExplainOptions.__annotations__) == list(parameters)[1:]
 
 
 def test_the_package_declares_that_it_is_typed():

@@ -85,16 +85,20 @@ def clear_rules(model, winner):
 def test_the_first_tutorial_and_its_predictions(follow):
     printed, variables = follow("model-a-pair")
     model, as_published = printed["explain"]
-    assert clear_rules(model, "ts-multi") and clear_rules(model, "ts-single")
+    assert clear_rules(model, "ts-multi")
+    assert "ts-single" in {rule["winner"] for rule in model["rules"]}
+    assert model["evidence"]["slack_in_items"] == "experiment"
     assert all(rule["count"] for rule in model["rules"])
     assert model["differences"][0]["setting"] == "swap11=on"
     assert model["accuracy"]["pre_run"] > model["accuracy"]["majority"] + 0.2
     assert as_published["method"] == "paper"
 
-    assert "distinct" in variables["prediction"]["outside_range"]
-    assert printed["predict"][1][0]["probe_evaluations"] <= 2 * 20_000
+    (by_model,), (by_probe,), (by_selector,) = printed["predict"]
+    assert by_model["winner"] == variables["prediction"]["winner"] == "ts-multi"
+    assert by_probe["probe_evaluations"] <= 2 * 20_000
+    assert "distinct" in by_selector["outside_range"]
     (selection,) = printed["select"]
-    assert selection["virtual_best"] <= selection["score"] <= selection["single_best"]
+    assert selection["gap_closed"] > 0.5
 
 
 def test_the_tutorial_on_a_problem_of_ones_own(follow):

@@ -3,13 +3,24 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, cast
+from typing import Any, Unpack, cast, overload
 
 from whywins.api.access import StoreLike, opened
 from whywins.api.catalogue import spread
+from whywins.api.explain_options import ExplainOptions
 from whywins.api.inputs import Inputs, Measuring, Plan, inputs_for
 from whywins.api.model_files import ModelLike, load_model
-from whywins.api.options import RUNS, Algorithms, Data, Indicators, Instances, ProblemLike, RunOptions, SchedulerLike
+from whywins.api.options import (
+    RUNS,
+    Algorithms,
+    Data,
+    Indicators,
+    Instances,
+    OneAlgorithm,
+    ProblemLike,
+    RunOptions,
+    SchedulerLike,
+)
 from whywins.api.predicting import probes_of
 from whywins.api.problems import workload_of
 from whywins.api.provenance import describe
@@ -46,6 +57,10 @@ class _Request:
     notes: Sequence[str]
 
 
+@overload
+def explain(a: OneAlgorithm, b: OneAlgorithm, /, **options: Unpack[ExplainOptions]) -> Explanation: ...
+@overload
+def explain(*algorithms: Algorithms, **options: Unpack[ExplainOptions]) -> Explanation | Survey: ...
 def explain(
     *algorithms: Algorithms,
     on: Data,
@@ -96,7 +111,7 @@ def explain(
 
     Returns
     -------
-    A `CausalModel` for two algorithms. For more, a survey whose `models` are of the pairs that matter.
+    An `Explanation` for two algorithms. For more, a survey whose `models` are of the pairs that matter.
 
     Examples
     --------
