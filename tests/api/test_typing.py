@@ -46,7 +46,7 @@ def test_mypy_sees_real_types_and_catches_mistakes():
     revealed = re.findall(r'Revealed type is "(.*)"', checked.stdout.replace("builtins.", ""))
     assert revealed == ["int", "float", "list[str]", "str"], checked.stdout + checked.stderr
     errors = re.findall(r"script.py:(\d+): error: .*\[([\w-]+)\]", checked.stdout)
-    assert errors == [("9", "call-overload"), ("10", "arg-type"), ("11", "attr-defined")], checked.stdout
+    assert dict(errors) == {"9": "call-overload", "10": "arg-type", "11": "attr-defined"}, checked.stdout
 
 
 def test_the_overloads_of_explain_have_all_its_keywords():

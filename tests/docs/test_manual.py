@@ -17,7 +17,15 @@ from whywins.problem import trajectory
 
 ROOT = Path(__file__).parents[2]
 REFERENCE = make_reference.PAGE.read_text()
-CHECKED_BELOW = ("architecture", "model-a-pair", "own-problem", "own-results", "own-solver", "results-files")
+CHECKED_BELOW = {
+    "architecture",
+    "model-a-pair",
+    "redesign",
+    "results-files",
+    "own-problem",
+    "own-results",
+    "own-solver",
+}
 LEAST_LIKENESS = 0.8  # of shown and real output, in words; another version of a library may move a figure
 
 
@@ -113,6 +121,7 @@ def test_the_tutorial_on_a_problem_of_ones_own(follow):
     assert claims["side"]["verdict"] == "refuted"
     assert claims["side"]["observed"] == 0
     assert printed["compare"][0]["pairs"][0]["leader"] == "cold"
+    assert "warm" not in printed["redesign"][0]["improves_on"]
 
     assert variables["model"].evidence == model["evidence"]
     assert variables["verdicts"] == {name: claim["verdict"] for name, claim in claims.items()}
@@ -124,7 +133,7 @@ def test_the_tutorial_on_results_of_ones_own(follow):
     (model,) = printed["explain"]
     assert model["evidence"] == {"ratio": "observation"}
     assert clear_rules(model, "walk") and clear_rules(model, "cdcl")
-    assert printed["select"][0]["gap_closed"] > 0.5
+    assert printed["select"][0]["accuracy"] > 0.8
     assert variables["model"].causes == ["ratio"]
 
 
@@ -135,6 +144,15 @@ def test_the_tutorial_on_a_solver_of_ones_own(follow):
     (more_tries,) = printed["compare"][0]["pairs"]
     assert more_tries["quality_wins"] > more_tries["quality_losses"] == 0  # its first tries are the same ones
     assert [receipt["failed"] for receipt in printed["run"]] == [0, 0]
+
+
+def test_the_tutorial_on_redesigns(follow):
+    printed, variables = follow("redesign")
+    variant, switch = printed["redesign"]
+    assert "ts-multi" in variant["improves_on"]
+    assert variant["runs"] <= 600
+    assert switch["name"] in printed["compare"][0]["algorithms"]
+    assert "tenure" not in " ".join(variables["found"].algorithm.rule)
 
 
 def test_the_examples_of_results_files(follow):
