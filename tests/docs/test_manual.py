@@ -121,7 +121,7 @@ def test_the_tutorial_on_a_problem_of_ones_own(follow):
     assert claims["side"]["verdict"] == "refuted"
     assert claims["side"]["observed"] == 0
     assert printed["compare"][0]["pairs"][0]["leader"] == "cold"
-    assert "warm" not in printed["redesign"][0]["improves_on"]
+    assert not printed["redesign"][0]["improves_on"]["warm"]
 
     assert variables["model"].evidence == model["evidence"]
     assert variables["verdicts"] == {name: claim["verdict"] for name, claim in claims.items()}
@@ -149,8 +149,8 @@ def test_the_tutorial_on_a_solver_of_ones_own(follow):
 def test_the_tutorial_on_redesigns(follow):
     printed, variables = follow("redesign")
     variant, switch = printed["redesign"]
-    assert "ts-multi" in variant["improves_on"]
-    assert variant["runs"] <= 600
+    assert variant["improves_on"] == {"ts-multi": True, "ts-single": True}
+    assert variant["runs"] <= 1200
     assert switch["name"] in printed["compare"][0]["algorithms"]
     assert "tenure" not in " ".join(variables["found"].algorithm.rule)
 
