@@ -149,7 +149,7 @@ def test_the_tutorial_on_a_solver_of_ones_own(follow):
 def test_the_tutorial_on_redesigns(follow):
     printed, variables = follow("redesign")
     variant, switch = printed["redesign"]
-    assert variant["improves_on"] == {"ts-multi": True, "ts-single": True}
+    assert variant["improves_on"] == {"ts-multi": True, "ts-single": True, "cascade": False}
     assert variant["runs"] <= 1200
     assert switch["name"] in printed["compare"][0]["algorithms"]
     assert "tenure" not in " ".join(variables["found"].algorithm.rule)
