@@ -159,3 +159,14 @@ def test_no_instance_is_won_on_quality_against_its_own_means(seed, edge):
     (pair,) = whywins.compare(on=whywins.read_results(runs)).pairs
     assert pair.wins <= pair.ahead == (means["a"] < means["b"]).sum()
     assert pair.losses <= pair.behind
+
+
+def test_a_small_region_keeps_its_wins_though_the_other_side_leads_elsewhere():
+    rng = np.random.default_rng(0)
+    levels = pd.MultiIndex.from_product([range(200), ["a", "b"], range(3)], names=["instance", "algorithm", "run"])
+    runs = levels.to_frame(index=False)
+    edge_of_a = np.where(runs["instance"] < 40, 0.7, -0.9)
+    runs["cost"] = 10 + rng.normal(size=len(runs)) + edge_of_a * (runs["algorithm"] == "b")
+    table = whywins.read_results(runs, pd.DataFrame({"instance": range(200), "size": np.linspace(0, 1, 200)}))
+    is_small = (table.features["size"] < 0.2).to_numpy()
+    assert dominance(table, "a", "b").signs[is_small].mean() > 0.4

@@ -101,3 +101,11 @@ def test_a_scenarios_steps_are_read_and_stored(reference):
     assert len(table.feature_steps) == 7
     parts = table.instances[[step.cost_column for step in table.feature_steps]]
     assert parts.sum(axis=1).to_numpy() == pytest.approx(table.instances["feature_cost"])
+
+
+def test_schedules_are_dropped_where_they_would_only_delay_a_good_choice():
+    rng = np.random.default_rng(0)
+    features = pd.DataFrame({"ratio": rng.uniform(2, 6, 300)}).rename(index="p{}".format)
+    scales = pd.DataFrame({"walk": np.exp(2 * features["ratio"] - 5), "steady": 20.0})
+    table = whywins.read_results(scales * rng.lognormal(size=(300, 2)), features, measure="runtime", cutoff=600)
+    assert whywins.select(on=table, jobs=1).scores["default"]["gap_closed"] > 0.5

@@ -102,7 +102,9 @@ class Duel:
     def _decide(self, allow_for_noise: bool) -> Dominance:
         def verdicts(contrast: Contrast, among: np.ndarray | bool, known_to_differ: bool = False) -> Verdicts:
             if allow_for_noise and contrast.error.any():
-                return judge(contrast, self.table.groups.codes, among, known_to_differ)
+                return judge(
+                    contrast, self.table.groups.codes, self.table.features.to_numpy(float), among, known_to_differ
+                )
             return at_face_value(contrast.difference)
 
         win = self.table.win_rule.win

@@ -1,7 +1,7 @@
 """Which differences between two algorithms are real, and which are the luck of the seeds.
 
 A few runs seldom settle one instance, so its evidence is weighed with that of its group and of the whole table.
-Features take no part: a label that borrowed from them would hand their rules to whatever is learned from it.
+No label depends on its instance's features, which would hand their rules to whatever is learned from it.
 """
 
 from dataclasses import dataclass
@@ -21,6 +21,8 @@ _FEWEST_FOR_SPREAD = 20  # with fewer instances, the spread between runs is bett
 _MIXTURE_ODDS = 0.05  # against a table of equal and unequal instances, so that a small edge is not read as none
 _GROUP_DEPARTURE = 0.1  # the prior chance that a group is wholly equal, and that it is wholly unequal
 _EQUAL_AMONG_UNLIKE = 1 / 3  # that it is wholly equal, once groups are shown to differ in their edge
+_END_SHARES = (0.1, 0.2, 0.35)  # of the instances, at each end of a feature
+_MOST_ROWS_SCANNED = 2000
 
 _STEP = 0.25
 _SCORES = np.arange(-6, 6 + _STEP, _STEP)  # normal scores of differences, and their true means
@@ -40,7 +42,11 @@ def at_face_value(difference: np.ndarray) -> Verdicts:
 
 
 def judge(
-    contrast: Contrast, groups: np.ndarray, among: np.ndarray | bool = True, known_to_differ: bool = False
+    contrast: Contrast,
+    groups: np.ndarray,
+    features: np.ndarray,
+    among: np.ndarray | bool = True,
+    known_to_differ: bool = False,
 ) -> Verdicts:
     """The better side on each instance. Only the instances `among` lend evidence, and only theirs is weighed."""
     observed = np.sign(contrast.difference)
@@ -52,8 +58,12 @@ def judge(
     is_equal = side == 0
     steady_is_real = _differs_anywhere(contrast, noisy | steady) or _is_steady_by_nature(contrast, steady, noisy)
     if known_to_differ or _differs_anywhere(contrast, noisy if steady_is_real else noisy | steady):
-        pooled = _pool(_normal_scores(contrast, noisy), groups[noisy])
+        scores = _normal_scores(contrast, noisy)
+        pooled = _pool(scores, groups[noisy])
         side[noisy] = pooled.side
+        if known_to_differ or _each_side_leads_somewhere(scores, features, np.flatnonzero(noisy)):
+            # The leader's edge elsewhere is then no reason to doubt the other side's wins.
+            side[noisy] = np.where(pooled.is_equal, 0.0, np.sign(scores))
         is_equal[noisy] = pooled.is_equal
     settled = _stands_alone(contrast, noisy) | (steady & steady_is_real)
     return Verdicts(np.where(settled, observed, side), is_equal & ~settled)
@@ -141,6 +151,25 @@ def _pool(scores: np.ndarray, groups: np.ndarray) -> Verdicts:
     # Wins are counted and published, so none goes to the side whose own runs were worse.
     is_decided = ~is_equal & (likelier == np.sign(scores))
     return Verdicts(np.where(is_decided, likelier, 0.0), is_equal)
+
+
+def _each_side_leads_somewhere(scores: np.ndarray, features: np.ndarray, rows: np.ndarray) -> bool:
+    """Whether the side that is behind overall is clearly ahead at one end of some feature. `rows` are the scores'."""
+    step = len(rows) // _MOST_ROWS_SCANNED + 1
+    for_trailer = -np.sign(scores.sum()) * scores[::step]
+    values = features[rows[::step]]
+    if not values.size:
+        return False
+    ordered = np.sort(values, axis=0)
+    known = np.count_nonzero(~np.isnan(values), axis=0)
+    columns = np.arange(values.shape[1])
+    ends = []
+    for share in _END_SHARES:
+        ends.append(values <= ordered[(share * known).astype(int), columns])
+        ends.append(values >= ordered[((1 - share) * known).astype(int), columns])
+    is_in = np.hstack(ends)
+    z_scores = for_trailer @ is_in / np.sqrt(np.maximum(is_in.sum(axis=0), 1))
+    return bool(special.ndtr(-z_scores.max()) * len(z_scores) < _EDGE_LEVEL)
 
 
 def _groups_differ(scores: np.ndarray, groups: np.ndarray) -> bool:

@@ -10,12 +10,15 @@ from whywins.base.errors import InputError
 from whywins.base.provenance import Provenance
 from whywins.problem.instance import ProblemInstance
 from whywins.results.table import ResultsTable
-from whywins.selection.charging import learn_presolvers, planner_for
+from whywins.selection.charging import charged_costs, learn_presolvers, planner_for
 from whywins.selection.feature_steps import choose_steps, paying_for
 from whywins.selection.forest import Targets, grow_forest
 from whywins.selection.model import SelectorModel
-from whywins.selection.schedules import Try
+from whywins.selection.regret import RegretFit
+from whywins.selection.schedules import Planner, Try
 from whywins.selection.selectors import INSTANCES, RegretSelector, Selector
+
+_MOST_SCHEDULES_TRIED = 500  # planning is the slow part of training
 
 
 def train(
@@ -40,7 +43,9 @@ def train(
     presolvers: list[Try] = []
     if isinstance(fitted, RegretSelector) and fitted.presolve and table.measure.is_runtime and table.measure.cutoff:
         presolvers = learn_presolvers(table, fitted.fit_.unseen_choices)
-        policy = replace(fitted.fit_.policy, planner=planner_for(table, fitted.fit_.neighbour_rows, presolvers))
+        planner = planner_for(table, fitted.fit_.neighbour_rows, presolvers)
+        if _schedules_help(table, fitted.fit_, presolvers, planner):
+            policy = replace(fitted.fit_.policy, planner=planner)
     return SelectorModel(
         selector=selector.name,
         algorithms=list(table.algorithms),
@@ -51,6 +56,20 @@ def train(
         provenance=replace(provenance, instance_keys=list(table.instances.index)),
         feature_steps=steps,
     )
+
+
+def _schedules_help(table: ResultsTable, fit: RegretFit, presolvers: Sequence[Try], planner: Planner) -> bool:
+    """Whether training instances cost less with schedules that are planned from the others."""
+    own_places = np.argsort(fit.neighbour_rows[:_MOST_SCHEDULES_TRIED])  # among the neighbours, in the table's order
+    rows = fit.neighbour_rows[own_places]
+    places = np.arange(len(rows))
+    tried = table.rows(rows)
+    distances = fit.policy.neighbours.distances(np.ascontiguousarray(tried.features.to_numpy(float, copy=True)))
+    distances[places, own_places] = np.inf
+    choices = fit.unseen_choices[rows]
+    with_schedules = charged_costs(tried, presolvers, planner.plan(distances, choices))
+    saved = charged_costs(tried, presolvers) - with_schedules
+    return bool(saved[places, choices].sum() > 0)
 
 
 def _steps_worth_paying_for(selector: Selector, table: ResultsTable) -> list[str] | None:
