@@ -145,3 +145,9 @@ def test_two_nearest_vote_matches_scikit_learn():
 def test_every_neighbour_tied_for_second_votes():
     known = np.array([[0.0, 1.0, 1.0, 1.0, 4.0]])
     assert two_nearest_vote(known, np.array([0, 2, 2, 1, 0]), np.array([[0.0]]), 3).tolist() == [2]
+
+
+@given(st.lists(st.integers(1, 100), min_size=2, max_size=30), st.sampled_from([7, 10, 1000]))
+def test_no_indicator_depends_on_the_unit(weights, factor):
+    scaled = Instance([factor * weight for weight in weights], factor * 100)
+    assert indicators(scaled) == pytest.approx(indicators(Instance(weights, 100)))

@@ -13,7 +13,7 @@ from whywins.binpacking.pool import first_fit_decreasing
 from whywins.binpacking.random_packing import random_packings
 from whywins.binpacking.solvers.constructive import CONSTRUCTIONS
 
-VERSION = 3  # raise it whenever an indicator changes, so that stores compute them anew
+VERSION = 4  # raise it whenever an indicator changes, so that stores compute them anew
 RANDOM_SOLUTIONS = 100
 _LEAST_SLACK = 0.02  # in bins; it keeps a strain finite where the items fill the bins exactly
 _FILLING_WORK = 10  # filling bins with sets costs about as much as this many plain packings
@@ -99,7 +99,7 @@ def _first_fit(instance: Instance, bound: int) -> tuple[float, ...]:
 def _random_solutions(instance: Instance, bound: int) -> tuple[float, ...]:
     seed = int(instance.key[:12], 16)
     fitness = random_packings(instance.sizes, instance.room, seed, RANDOM_SOLUTIONS)[1]
-    weight = instance.total / instance.room
+    weight = instance.total / instance.capacity
     bins = weight / np.sqrt(fitness.mean())  # fitness is the mean squared fill
     strain = (bins - weight) / (max(bound - weight, 0.0) + _LEAST_SLACK)
     return fitness.std(ddof=1), bins - bound, (bins - bound) / bound, strain
