@@ -238,6 +238,7 @@ def _standing(table: ResultsTable, model: CausalModel) -> dict[str, Any]:
     each_has_regions = {rule.winner for rule in model.rules} >= {model.a, model.b}
     return {
         "standing": [pair.sentence(each_has_regions)],
+        "notes": [*filter(None, [pair.noise_sentence()]), *model.notes],
         "effort": [effort_sentence(table, pair)],
         "race": next(iter(comparison.races), None),
         "budget_unit": comparison.budget_unit,

@@ -52,7 +52,10 @@ def race_sentence(race: Race, unit: str | None) -> str:
     if not race.crossovers:
         first, last = _rough(clear[0].budget), _rough(clear[-1].budget)
         span = f"at {first}" if first == last else f"from {first} to {last}"
-        return f"Between {race.a} and {race.b}, every clear lead is {clear[0].leader}'s, {span} {unit}."
+        sentence = f"Between {race.a} and {race.b}, every clear lead is {clear[0].leader}'s, {span} {unit}."
+        if race.leads[-1].leader:
+            return sentence
+        return f"{sentence} Later leads are too small for this test, which allows for every budget at once."
     changes = [
         f"{change.leader} takes the lead at about {_rough(change.budget)} {unit} ({_rough(*change.interval)})"
         for change in race.crossovers

@@ -13,7 +13,7 @@ from whywins.results.noise import differences_repeat
 from whywins.results.statistics import ALPHA, Interval
 
 _SEPARATE_LEVEL = ALPHA / 2  # quality and time are tested beside the wins, so each has half the level
-_NOTABLE_SHARE = 0.1  # of the instances
+_NOTABLE_SHARE = 0.05  # of the instances
 
 
 @dataclass(frozen=True, eq=False)
