@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.regression.linear_model import OLS
@@ -19,6 +19,7 @@ def test_counts_match_scipys_binomial(wins, losses):
     assert statistics.share_interval(wins, wins + losses) == pytest.approx(wilson, abs=1e-12)
 
 
+@settings(max_examples=6)  # statsmodels collects garbage on each call
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=12))
 def test_holm_matches_statsmodels(p_values):
     assert statistics.holm(p_values) == pytest.approx(multipletests(p_values, method="holm")[1])

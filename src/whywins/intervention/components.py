@@ -86,7 +86,7 @@ class ComponentEffects(Findings):
                 f"worse by, in {self.unit}": effect.loss.change,
                 "interval": effect.loss.interval,
                 "time factor": np.exp(effect.log_time.change),
-                "time interval": tuple(np.exp(effect.log_time.interval).tolist()),
+                "time interval": _factors(effect.log_time.interval),
             }
             for effect in self.effects
         ]
@@ -137,3 +137,9 @@ def measure_components(
             own = algorithm.parameters[lever.parameter]
             effects.append(ComponentEffect(region, lever.parameter, lever.level, own, loss, log_time))
     return ComponentEffects(algorithm.name, quality.unit, effects)
+
+
+def _factors(logs: Interval) -> Interval:
+    with np.errstate(over="ignore"):  # a region of two groups may have no upper limit
+        low, high = np.exp(logs).tolist()
+    return low, high
