@@ -67,6 +67,7 @@ def own_solver():
     many = elapsed("slope.py:instant", runs=210, seed=2)
     yield "A run of a user's solver, stored", f"{(many - few) / (200 * 200) * 1e3:.3f} ms"
     _generate("one", 1)
+    elapsed("slope.py:chatter", "one", runs=1, jobs=1, seed=1)
     silent = elapsed("slope.py:chatter", "one", runs=5, jobs=1)
     talking = elapsed(f"slope.py:chatter:calls={_REPORTS}", "one", runs=5, jobs=1)
     yield "`report(value)`, with the loop around it", f"{(talking - silent) / (5 * _REPORTS) * 1e6:.2f} µs"

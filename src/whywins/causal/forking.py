@@ -7,6 +7,8 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
+from threadpoolctl import threadpool_limits
+
 from whywins.base.parallel import in_parallel, thread_count
 
 Item = TypeVar("Item")
@@ -20,14 +22,15 @@ def spread(function: Callable[[Item], Answer], items: Sequence[Item], jobs: int 
     workers = min(thread_count(jobs), len(items), _MOST_WORKERS)
     if workers <= 1:
         return [function(item) for item in items]
-    if not _can_fork():
-        return in_parallel(function, items, jobs, title)
 
     def work(place: int) -> Answer:
         return function(items[place])
 
-    with multiprocessing.get_context("fork").Pool(workers, _inherit, (work,)) as pool:
-        return pool.map(_answer, range(len(items)), chunksize=1)  # type: ignore[arg-type]
+    with threadpool_limits(1):  # the workers already use every core
+        if not _can_fork():
+            return in_parallel(function, items, jobs, title)
+        with multiprocessing.get_context("fork").Pool(workers, _inherit, (work,)) as pool:
+            return pool.map(_answer, range(len(items)), chunksize=1)  # type: ignore[arg-type]
 
 
 def _can_fork() -> bool:
