@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import os
 import shutil
 import sqlite3
 import subprocess
@@ -253,3 +254,16 @@ def test_a_solver_sees_its_own_order_unit_and_labels():
     assert table.values["next_fit"].tolist() == [3, 4]
     assert table.behaviour["next_fit"].to_numpy().tolist() == [[10, 0], [100, 1]]
     assert [whywins.run("ffd", on=name).executed for name in ("paired", "sorted")] == [1, 0]
+
+
+def test_an_edit_within_the_same_second_does_not_run_old_bytecode():
+    solver, files = CASES["isolated python"]
+    write(files)
+    second = int(Path("h.py").stat().st_mtime) * 10**9
+    os.utime("h.py", ns=(second, second))
+    assert outcome(solver) == (1, 1)
+    (cached,) = Path("__pycache__").glob("h.*.pyc")
+    os.utime(cached, ns=(second + 10**8, second + 10**8))
+    write({"h.py": "apart = 1"})
+    os.utime("h.py", ns=(second + 2 * 10**8, second + 2 * 10**8))
+    assert outcome(solver) == (1, 3)

@@ -23,7 +23,7 @@ from whywins.problem.problem import Problem
 from whywins.problem.spaces import Choice, Range, Value
 from whywins.user_code.protocol import TIME_LIMIT
 from whywins.user_code.reporter import Reporter
-from whywins.user_code.scripts import files_behind, is_code
+from whywins.user_code.scripts import drop_outdated_bytecode, files_behind, is_code
 from whywins.user_code.sources import Location
 
 _PROGRESS = "report "
@@ -108,6 +108,8 @@ class Program:
         named = [self._executable(), *(self.folder / part for part in self.command[1:])]
         files = [Path(os.path.normpath(file)) for file in named if os.path.isfile(file)]
         behind = [file for top in files for file in files_behind(top, self.folder) if is_code(file)]
+        for script in behind:
+            drop_outdated_bytecode(script)
         return Location(
             target=pickle.dumps(self),
             version=digest([self.command, [content_digest(file) for file in files], *self._declarations()]),

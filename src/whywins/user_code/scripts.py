@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from whywins.user_code.sources import imported_files
@@ -48,6 +49,16 @@ def files_behind(program: Path, folder: Path, given: Iterable[Path] = ()) -> lis
                 found[file] = None
                 waiting.append(file)
     return list(found)
+
+
+def drop_outdated_bytecode(script: Path) -> None:
+    """Python trusts its cache after an edit within the same second, and an isolated one cannot be told not to."""
+    if script.suffix != ".py":
+        return
+    with suppress(OSError):
+        for cached in (script.parent / "__pycache__").glob(f"{glob.escape(script.stem)}.*.pyc"):
+            if cached.stat().st_mtime_ns <= script.stat().st_mtime_ns:
+                cached.unlink()
 
 
 def variables_in(script: Path) -> list[str]:
