@@ -10,13 +10,13 @@ from whywins.causal.clustering import grouped_mean_interval
 from whywins.causal.evidence import Evidence
 from whywins.causal.rule_learning import FALSE_PATTERN_RATE, learn_rules
 from whywins.causal.variables import BEHAVIOUR, behaviour_name, behaviour_parts
-from whywins.results.dominance import FIRST, TIE
+from whywins.results.dominance import TIE, Dominance
 
 
 def algorithms_differ(evidence: Evidence, a: str, b: str) -> bool:
     """Whether one wins more often or by more, overall or on some instances, or the two behave differently."""
     decided = evidence.outcome != TIE
-    signs = np.where(evidence.outcome == FIRST, 1.0, -1.0) * decided
+    signs = Dominance(evidence.outcome, evidence.on_quality).signs
     leads = [signs, signs * evidence.on_quality, *([] if evidence.lead is None else [evidence.lead])]
     if evidence.confirmed or evidence.differences_repeat or _any_leans(leads, evidence.groups):
         return True

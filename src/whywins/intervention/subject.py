@@ -76,9 +76,13 @@ class Subject:
         slope = np.polyfit(self.scores, fewer, 1)[0]
         return float(np.clip(slope, _LEAST_SENSITIVITY, 1.0))
 
+    @cached_property
+    def _sensitivity_of_play(self) -> float:
+        return self.sensitivity(self.lab.runs)
+
     def change_of(self, changes: np.ndarray, alpha: float) -> Change:
         """From the changes in score between instances that were played."""
-        return Change.of(changes, alpha, sensitivity=self.sensitivity(self.lab.runs))
+        return Change.of(changes, alpha, sensitivity=self._sensitivity_of_play)
 
     @cached_property
     def in_rules(self) -> list[str]:

@@ -13,7 +13,7 @@ from whywins.results.samples import AlgorithmRuns, Contrast, Sample
 from whywins.results.table import ResultsTable
 from whywins.results.win_rule import WinRule
 
-__all__ = ["FIRST", "SECOND", "TIE", "Dominance", "Duel", "WinRule", "dominance", "gaps", "outcomes", "winners"]
+__all__ = ["FIRST", "SECOND", "TIE", "Dominance", "Duel", "WinRule", "dominance", "outcomes", "winners"]
 
 FIRST, SECOND, TIE = range(3)
 _LEAST_DECIDED = 10  # noisy instances; fewer may be outliers that stand alone
@@ -75,7 +75,11 @@ class Duel:
 
     @cached_property
     def time(self) -> Contrast:
-        return self.cost if self.table.measure.is_runtime else self._contrast(self.a.time, self.b.time)
+        return self.cost if self.table.measure.is_runtime else self._tie_breaker
+
+    @cached_property
+    def _tie_breaker(self) -> Contrast:
+        return self._contrast(self.a.time, self.b.time)
 
     @cached_property
     def dominance(self) -> Dominance:
@@ -117,7 +121,7 @@ class Duel:
         on_quality = (side != 0) & (win != "time")
         if win == "both":
             is_level = first.is_equal & ~np.isnan(self.cost.size)
-            tie_break = verdicts(self._contrast(self.a.time, self.b.time), among=is_level)
+            tie_break = verdicts(self._tie_breaker, among=is_level)
             side = np.where(is_level, tie_break.side, side)
             if self.table.measure.is_runtime:
                 on_quality = (side != 0) & (self.quality.difference != 0)
@@ -136,15 +140,6 @@ def outcomes(cost_gap: np.ndarray, time_gap: np.ndarray | float = 0.0) -> np.nda
 def dominance(table: ResultsTable, a: str, b: str, table_of_b: ResultsTable | None = None) -> Dominance:
     """Who wins each instance under `table.win_rule`. `table_of_b` has b's runs of the same instances on other seeds."""
     return Duel.of(table, a, b, table_of_b).dominance
-
-
-def gaps(table: ResultsTable, a: str, b: str) -> np.ndarray:
-    """The size of a's advantage in the measure on each instance, as a share of the larger of the two mean values.
-
-    It lies between -1 and 1 where the values have one sign. It is 0 within the tolerance, and NaN without a run.
-    """
-    cost = Duel.of(table, a, b).cost
-    return np.where(np.isnan(cost.size), np.nan, cost.relative)
 
 
 def winners(table: ResultsTable) -> np.ndarray:
