@@ -13,7 +13,7 @@ from whywins.intervention.ablation_result import Ablation
 from whywins.intervention.claims import BEHAVIOUR, CONFIRMED, FEATURE, INCONCLUSIVE, LEAST_CHANGE, REFUTED, Claim
 from whywins.intervention.explanation import Cost, Explanation
 from whywins.intervention.subject import Subject
-from whywins.intervention.verification import NO_RUNS_LEFT, Trials
+from whywins.intervention.verification import NO_RUNS_LEFT, ClaimTrials
 from whywins.results.dominance import Duel
 from whywins.results.statistics import ALPHA
 
@@ -24,6 +24,7 @@ _MECHANISM_SHARE = 0.6
 _UNCLAIMED_SHARE = 0.7
 _SECOND_LOOK_SHARE = 0.6  # the rest is for what the refitted model claims
 _PAIRS = 100  # for each claim, if the allowance stretches to that
+_RUNS_A_PAIR = 4  # two algorithms on two instances
 _MOST_PAIRS = 300  # for one that is still undecided
 _LEAST_PAIRS = 12
 _LEAST_PAIRS_TO_CLEAR = 30  # with fewer, even pairs that never change leave too wide an interval
@@ -62,16 +63,17 @@ class _Campaign:
         self.meter = meter
         self.subject = subject
         self.claims: dict[str, Claim] = {}
-        self.names = Trials(subject).claims() if subject.model.status == "explained" else []
-        wanted = _PAIRS * 4 * len(self.names) or 1  # two algorithms on two instances
+        self.names = ClaimTrials(subject).claims() if subject.model.status == "explained" else []
+        wanted = _PAIRS * _RUNS_A_PAIR * len(self.names) or 1
         runs = min(int(_FIRST_LOOK_SHARE * meter.allowance / wanted), _MOST_RUNS)
         runs = max(runs, _least_runs(subject))
-        self.trials = Trials(replace(subject, lab=subject.lab.with_runs(runs)))
+        self.trials = ClaimTrials(replace(subject, lab=subject.lab.with_runs(runs)))
+        self._ablation_allowance = meter.allowance * (_ABLATION_SHARE if self.names else 1)
 
     def run(self, refit: Callable[[ExperimentFindings], CausalModel]) -> Outcome:
-        ablation = self._ablate()
         names = self.names
         model: CausalModel = self.subject.model
+        ablation = self._ablation_in(model) if differences_between(*self.subject.pair) else None
         for refits in range(_MOST_REFITS):
             self._test(names)
             if names and not refits:
@@ -88,10 +90,6 @@ class _Campaign:
             ablation = self._ablation_in(model)
         cost = Cost(self.meter.spent, int(self.meter.allowance))
         return Outcome(list(self.claims.values()), ablation, self._findings(), cost)
-
-    def _ablate(self) -> Ablation | None:
-        self._ablation_allowance = self.meter.allowance * (_ABLATION_SHARE if self.names else 1)
-        return self._ablation_in(self.subject.model) if differences_between(*self.subject.pair) else None
 
     def _ablation_in(self, model: CausalModel) -> Ablation | None:
         subject = self.subject
@@ -150,7 +148,7 @@ class _Campaign:
         affordable = share * self.meter.left / max(mechanisms.runs_an_instance(names), 1)
         instances = int(min(affordable, _MOST_PAIRS, len(self.subject.instances)))
         for name in names:
-            self.claims[name] = Claim(name, BEHAVIOUR, f"{name} is a mechanism behind who wins", note=NO_RUNS_LEFT)
+            self.claims[name] = Claim.untested(name, BEHAVIOUR, NO_RUNS_LEFT)
         if instances >= _LEAST_LEVER_INSTANCES:
             with suppress(OverAllowance):
                 found = mechanisms.test(names, instances, int(affordable / instances), ALPHA)

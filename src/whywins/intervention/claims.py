@@ -42,9 +42,11 @@ class Change:
         low, high = mean_interval(padded(changes), alpha)
         if groups is not None:
             grouped_low, grouped_high = mean_interval(changes, alpha, groups=groups)
-            low, high = min(low, grouped_low), max(high, grouped_high)
+            low = min(low, grouped_low)
+            high = max(high, grouped_high)
         observed = float(changes.mean())
-        return cls(observed, (max(min(low, observed), -1.0), min(max(high, observed), 1.0)), len(changes), sensitivity)
+        interval = (float(np.clip(low, -1.0, observed)), float(np.clip(high, observed, 1.0)))
+        return cls(observed, interval, len(changes), sensitivity)
 
     @property
     def is_clear(self) -> bool:
@@ -84,6 +86,12 @@ class Claim:
     also_moved: dict[str, float] = field(default_factory=dict)  # mean shifts, as shares of the training instances
     claimed: bool = True  # by the model; other knobs are tested only to clear them
     dependence: str = ""  # a sentence, where a knob's effect depends on another knob
+
+    @classmethod
+    def untested(cls, variable: str, kind: str, note: str = "") -> "Claim":
+        """It names no direction."""
+        role = "is a mechanism behind" if kind == BEHAVIOUR else "changes"
+        return cls(variable, kind, f"{variable} {role} who wins", note=note)
 
     def judged(self, predicted: float, change: Change) -> "Claim":
         measured = replace(

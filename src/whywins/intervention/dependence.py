@@ -51,7 +51,8 @@ def find_dependence(changes: np.ndarray, held: Mapping[str, np.ndarray], alpha: 
     for name, values in held.items():
         if (cut := middle_cut(values)) is None:
             continue
-        below, above = changes[values <= cut], changes[values > cut]
+        below = changes[values <= cut]
+        above = changes[values > cut]
         if min(len(below), len(above)) >= _LEAST_IN_A_HALF:
             p_values[name, cut] = ttest_ind(padded(below), padded(above), equal_var=False).pvalue
     if not p_values or min(p_values.values()) >= alpha / len(p_values):

@@ -24,6 +24,7 @@ _MARGINS = (0.25, 0.0)  # of each side of the cut that is nearest to it; a wide 
 _MOST_RIVALS = 4
 _MOST_ROUNDS = 3
 _NOTHING = 1e-12
+_ROUNDING = 1e-9
 _RIVAL_STRENGTH = 0.7  # of the tested feature's own association with the outcome
 _RIVAL_CORRELATION = 0.5
 # Another indicator is a confounder if it leaves less unexplained than this share of what the tested one leaves.
@@ -41,12 +42,10 @@ class FeatureTrials:
         """Every knob is held equal, but for those that are known to do nothing."""
         subject = self.subject
         if (cut := subject.cut_of(name)) is None:
-            return Claim(name, FEATURE, f"{name} changes who wins", note="The training instances hardly differ in it.")
+            return Claim.untested(name, FEATURE, "The training instances hardly differ in it.")
         typical = subject.typical_change(name, cut)
         if name not in subject.in_rules and abs(typical) < LEAST_CHANGE:
-            return Claim(
-                name, FEATURE, f"{name} changes who wins", note="The model expects too small a change from it."
-            )
+            return Claim.untested(name, FEATURE, "The model expects too small a change from it.")
         claim = Claim(name, FEATURE, f"raising {name} past {number_text(cut)} {effect_text(subject.model.a, typical)}")
         held = self._rivals(name) | {knob: None for knob in subject.table.knobs if knob not in idle_knobs}
         judged = replace(claim, note="Too few instances could be made that differ in it alone.")
@@ -138,8 +137,8 @@ class FeatureTrials:
             candidates = np.unique(np.concatenate([lows, highs]))
             crossings = (highs > candidates[:, None]) * 1.0 - (lows > candidates[:, None])
             unexplained = changes @ changes - (crossings @ changes) ** 2 / np.maximum(np.abs(crossings).sum(axis=1), 1)
-            errors[other] = unexplained.min() + 1
-            cuts[other] = float(np.median(candidates[unexplained <= unexplained.min() + 1e-9]))
+            errors[other] = unexplained.min() + 1  # one pair's worth, so that two perfect fits draw
+            cuts[other] = float(np.median(candidates[unexplained <= unexplained.min() + _ROUNDING]))
         own = errors.pop(name)
         for other in sorted(errors, key=errors.__getitem__):
             is_stronger = self.subject.strength(other) > self.subject.strength(name)
@@ -175,7 +174,8 @@ class FeatureTrials:
             is_strong = best.strength >= _RIVAL_STRENGTH * self.subject.strength(name)
             if other != name and best.cut is not None and is_strong and len(rivals) < _MOST_RIVALS:
                 correlation = np.corrcoef(own, percentiles(training[other], training[other]))[0, 1]
-                rivals |= {other: best.cut} if abs(correlation) > _RIVAL_CORRELATION else {}
+                if abs(correlation) > _RIVAL_CORRELATION:
+                    rivals[other] = best.cut
         return rivals
 
 

@@ -10,6 +10,7 @@ from whywins.experiment.meter import Meter
 from whywins.intervention.ablation import LEAST_INSTANCES, ablate_pair, differences_between
 from whywins.intervention.ablation_result import Ablation
 from whywins.intervention.derived import Derived
+from whywins.intervention.hybrids import ENDS, count_of_all
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.instance import ProblemInstance
 from whywins.results.table import ResultsTable
@@ -17,7 +18,6 @@ from whywins.results.table import ResultsTable
 EVERYWHERE = "all instances"
 _CHANGED = "where quality changed"
 _FRESH_SEEDS = 2**34
-_ENDS = 2  # the parent and the variant
 
 
 def share_gains(
@@ -41,17 +41,17 @@ def share_gains(
             inside &= differs
             region = f"{region}, {_CHANGED}" if len(derived.branches) > 1 else _CHANGED
         changes = len(differences_between(branch.algorithm, parent))
-        if not changes or min(inside.sum(), share / _ENDS) < LEAST_INSTANCES:
+        if not changes or min(inside.sum(), share / ENDS) < LEAST_INSTANCES:
             continue
-        rows = np.random.default_rng(lab.seed).permutation(np.flatnonzero(inside))[: int(share / _ENDS)]
-        least_hybrids = min(2**changes - _ENDS, 2 * changes)
+        rows = np.random.default_rng(lab.seed).permutation(np.flatnonzero(inside))[: int(share / ENDS)]
+        least_hybrids = min(count_of_all(changes), 2 * changes)
         found = ablate_pair(
-            lab.with_runs(int(share / _ENDS / len(rows))),
+            lab.with_runs(int(share / ENDS / len(rows))),
             [branch.algorithm, parent],
             [instances[row] for row in rows.tolist()],
             table.groups.codes[rows],
             regions={},
-            allowance=share * least_hybrids / (least_hybrids + _ENDS),
+            allowance=share * least_hybrids / (least_hybrids + ENDS),
         )
         if found:
             ablations.append(replace(found, overall=replace(found.overall, region=region)))

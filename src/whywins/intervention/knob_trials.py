@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -33,25 +34,22 @@ class KnobTrials:
         knob = self.knob_of(name)
         known = subject.training[name]
         if (cut := self._cut(name)) is None:
-            return Claim(name, KNOB, f"{name} changes who wins", note="The training instances do not differ in it.")
-        low = known <= np.quantile(known[known <= cut], 1 - _MARGIN)
-        high = known >= np.quantile(known[known > cut], _MARGIN)
-        settings = [
-            [subject.instances[row].knobs.get(knob) for row in np.flatnonzero(side).tolist()] for side in (low, high)
-        ]
-        options = [[value for value in side if value is not None] for side in settings]
+            return Claim.untested(name, KNOB, "The training instances do not differ in it.")
+        low_values = self._values_of(knob, known <= np.quantile(known[known <= cut], 1 - _MARGIN))
+        high_values = self._values_of(knob, known >= np.quantile(known[known > cut], _MARGIN))
 
         def make_pair(place: int) -> tuple[ProblemInstance, ProblemInstance]:
             start = self._instance(place, {})
             is_high = subject.features.knobs_of(start)[name] > cut
-            others = options[not is_high]
+            others = low_values if is_high else high_values
             moved = self._instance(place, {knob: others[subject.rng(_STREAM, place, 1).integers(len(others))]})
             return (moved, start) if is_high else (start, moved)
 
         lows, highs = zip(*in_parallel(make_pair, range(pairs), subject.lab.jobs, "Making instances"), strict=True)
         scores = subject.play([*lows, *highs])
         changes = scores[pairs:] - scores[:pairs]
-        before, after = self._knob_columns(lows), self._knob_columns(highs)
+        before = self._knob_columns(lows)
+        after = self._knob_columns(highs)
         held = {other: values for other, values in before.items() if self.knob_of(other) != knob}
         action = f"raising {name} past {number_text(cut)}" if name == knob else f"setting {name}"
         change = subject.change_of(changes, alpha)
@@ -84,9 +82,14 @@ class KnobTrials:
             )
         return claim.judged(predicted, change)
 
+    def _values_of(self, knob: str, is_chosen: np.ndarray) -> list[Value]:
+        instances = compress(self.subject.instances, is_chosen)
+        return [instance.knobs[knob] for instance in instances if instance.knobs.get(knob) is not None]
+
     def _association(self, is_high: np.ndarray, among: np.ndarray) -> float:
         """The difference in score between the two sides of the cut, on the training instances `among`."""
-        high, low = self.subject.scores[among & is_high], self.subject.scores[among & ~is_high]
+        high = self.subject.scores[among & is_high]
+        low = self.subject.scores[among & ~is_high]
         return float(high.mean() - low.mean()) if len(high) and len(low) else 0.0
 
     def _knob_columns(self, instances: Sequence[ProblemInstance]) -> dict[str, np.ndarray]:

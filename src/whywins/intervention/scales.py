@@ -9,6 +9,7 @@ from whywins.results.table import ResultsTable
 
 _MOST_SCALE_RATIO = 100  # between instances; beyond it, the largest would decide every mean
 _NOTABLE_SHIFT = 0.05
+_MOST_BEYOND = 0.5  # of the training range, so that one outlier decides no mean
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def percentiles(values: np.ndarray, training: np.ndarray) -> np.ndarray:
         return np.zeros(np.shape(values))
     share = (np.searchsorted(known, values, "left") + np.searchsorted(known, values, "right")) / (2 * len(known))
     beyond = (values - np.clip(values, known[0], known[-1])) / (np.ptp(known) or abs(known[0]) or 1.0)
-    return np.nan_to_num(share + np.clip(beyond, -0.5, 0.5), nan=0.5)
+    return np.nan_to_num(share + np.clip(beyond, -_MOST_BEYOND, _MOST_BEYOND), nan=0.5)
 
 
 def notable(shifts: dict[str, float]) -> dict[str, float]:

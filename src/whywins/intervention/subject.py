@@ -158,8 +158,10 @@ def associated_score(values: np.ndarray, training: np.ndarray, scores: np.ndarra
     if not known.any():
         return np.full(np.shape(values), np.nan)
     edges = np.unique(np.quantile(training[known], np.linspace(0, 1, _ASSOCIATION_BINS + 1)))
-    bins = np.unique(
-        np.searchsorted(edges[:-1], training[known], side="left").clip(min=len(edges) > 2), return_inverse=True
-    )[1]
-    counts = np.bincount(bins)
-    return np.interp(values, np.bincount(bins, training[known]) / counts, np.bincount(bins, scores[known]) / counts)
+    places = np.searchsorted(edges[:-1], training[known], side="left")
+    if len(edges) > 2:  # the least value has a bin to itself only if there would otherwise be just one
+        places = places.clip(min=1)
+    _, bins, counts = np.unique(places, return_inverse=True, return_counts=True)
+    mean_values = np.bincount(bins, training[known]) / counts
+    mean_scores = np.bincount(bins, scores[known]) / counts
+    return np.interp(values, mean_values, mean_scores)

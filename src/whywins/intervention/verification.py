@@ -36,7 +36,7 @@ def claimed_variables(model: CausalModel) -> list[str]:
     return list(dict.fromkeys(names + twins))
 
 
-class Trials:
+class ClaimTrials:
     """The experiments on one model. Asking again with more pairs reuses the earlier ones."""
 
     def __init__(self, subject: Subject) -> None:
@@ -46,9 +46,9 @@ class Trials:
         self.mechanisms = MechanismTrials(subject)
         self.idle_knobs: set[str] = set()
 
-    def for_model(self, model: Explanation) -> "Trials":
+    def for_model(self, model: Explanation) -> "ClaimTrials":
         """The same experiments, continued for a model that has been refitted."""
-        trials = Trials(replace(self.subject, model=model))
+        trials = ClaimTrials(replace(self.subject, model=model))
         trials.idle_knobs = self.idle_knobs
         trials.knobs.played = self.knobs.played
         trials.features.played = self.features.played
@@ -107,7 +107,7 @@ class Trials:
 
     def test(self, name: str, pairs: int, alpha: float) -> Claim:
         """A knob or a feature."""
-        untested = Claim(name, self.kind(name), f"{name} changes who wins")
+        untested = Claim.untested(name, self.kind(name))
         if not self.subject.lab.domain.can_generate:
             return replace(untested, note=NO_GENERATOR)
         try:
@@ -125,7 +125,7 @@ def verify_model(subject: Subject, pairs: int = PAIRS, also: Sequence[str] = ())
     """Every knob is tested, claimed or not. Intervals allow for the number of claims."""
     if pairs < _LEAST_PAIRS or subject.seed < 0:
         raise InputError(f"Give --pairs of {_LEAST_PAIRS} or more, and a --seed of 0 or more.")
-    trials = Trials(subject)
+    trials = ClaimTrials(subject)
     known = [*subject.training.names, *trials.behaviours()]
     asked = []
     for name in also:
@@ -143,7 +143,7 @@ def verify_model(subject: Subject, pairs: int = PAIRS, also: Sequence[str] = ())
         [name for name in behaviours if name not in symptoms], pairs, subject.lab.runs, ALPHA
     )
     note = "It restates the outcome, so it would follow any parameter that changes the outcome."
-    claims += [Claim(name, BEHAVIOUR, f"{name} is a mechanism behind who wins", note=note) for name in symptoms]
+    claims += [Claim.untested(name, BEHAVIOUR, note) for name in symptoms]
     design = ExperimentDesign(
         pairs=pairs, runs=subject.lab.runs, seed=subject.seed, interval_level=1 - alpha, also=list(also)
     )
@@ -152,5 +152,5 @@ def verify_model(subject: Subject, pairs: int = PAIRS, also: Sequence[str] = ())
 
 def untestable(model: CausalModel) -> Verification:
     note = "The results were imported, so there is no solver or generator to experiment with."
-    claims = [Claim(name, FEATURE, f"{name} changes who wins", note=note) for name in claimed_variables(model)]
+    claims = [Claim.untested(name, FEATURE, note) for name in claimed_variables(model)]
     return Verification(model, claims)

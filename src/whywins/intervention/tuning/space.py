@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 
@@ -59,6 +60,7 @@ class SearchSpace:
     def __init__(self, parent: Algorithm, names: Sequence[str]) -> None:
         self.spaces = {name: parent.design[name] for name in names}
         self.parent = Candidate({name: parent.parameters[name] for name in names}, parent)
+        self._coordinates = {name: cache(partial(_coordinates, space)) for name, space in self.spaces.items()}
         self._known = {identity_text(parent): self.parent}
 
     def candidate(self, changes: Settings) -> Candidate | None:
@@ -92,9 +94,10 @@ class SearchSpace:
 
     def points(self, settings: Sequence[Settings]) -> np.ndarray:
         """A row of coordinates for each, mostly between 0 and 1."""
-        return np.array(
-            [[x for name, space in self.spaces.items() for x in _coordinates(space, row[name])] for row in settings]
-        )
+        columns = []
+        for name, coordinates_of in self._coordinates.items():
+            columns.append(np.array([coordinates_of(row[name]) for row in settings]))
+        return np.hstack(columns)
 
     def by_parameter(self, by_coordinate: np.ndarray) -> np.ndarray:
         """The largest entry among each parameter's coordinates."""
