@@ -1,31 +1,25 @@
 """The best single setting for the instances of a panel: propose, screen on a few runs, and race the promising."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from whywins.intervention.tuning.outlook import Outlook
 from whywins.intervention.tuning.panel import Panel
-from whywins.intervention.tuning.space import Candidate, SearchSpace, Settings
+from whywins.intervention.tuning.space import Candidate, SearchSpace
 from whywins.intervention.tuning.surrogate import Surrogate
-from whywins.intervention.tuning.trials import CLEARLY, EFFORT_MARGIN, Mean, Standing, Trials, effort_ratio, merit
+from whywins.intervention.tuning.trials import CLEARLY, Mean, Standing, Trials, effort_ratio
 
-_BATCH = 6  # settings screened between two fits of the surrogate
-_BLOCKS = 12  # a screening takes one such part of the panel
+_BLOCKS = 8  # a screening takes one such part of the panel
 _LEAST_BLOCK = 5
 _LEAST_SEEN = 3  # slots, for a candidate's result to count
 _REFERENCES = 3  # the best finished candidates, whose mean on a slot is what the others are measured from
 _MOST_FITTED = 250
-_POOL = 400
-_SHORTLIST = 60
-_ELITES = 6
-_RANDOM_SHARE = 0.15
-_LEAST_CHANCE = 0.15  # that a proposal moves a parameter that seems idle
-_MOST_CHANCE = 0.6
-_MOST_MOVED = 4  # parameters in a proposal, on average
 _HOPELESS_EFFORT = 2.5  # times what is allowed; a screening that starts so ends there
 _NEGLIGIBLE = 0.01  # of the gain
+_OWN_WEIGHT = 0.3  # of a candidate's own runs beside the surrogate, which has seen them too
+_RACING_OPTIMISM = 0.5  # standard deviations
 
 
 @dataclass(frozen=True)
@@ -56,7 +50,7 @@ class Search:
             self._fit()
             has_raced = self._race(until)
             self.steps.append(Step(self.trials.meter.spent, self.best().algorithm.spec))
-            if not self._screen(self._proposals(), until - len(self.panel)) and not has_raced:
+            if not self._screen(self._outlook.proposals(self.rng), until - len(self.panel)) and not has_raced:
                 break
         self._fit()
         return self.best()
@@ -67,41 +61,46 @@ class Search:
 
     def best(self) -> Candidate:
         """Among the finished. Where their own runs cannot part them, the trials of their neighbours do."""
-        ranked = self._ranked()
+        leader = self._ranked()[0]
         if not self._estimates:
-            return ranked[0]
-        standings = {candidate: self.trials.standing(candidate, self.panel) for candidate in ranked}
-        top = standings[ranked[0]]
-        level = [
-            candidate
-            for candidate, standing in standings.items()
-            if standing.is_affordable
-            and top.merit - standing.merit <= self.trials.gain(candidate, ranked[0], self.panel).error
-        ]
+            return leader
+        standings = {candidate: self.trials.standing(candidate, self.panel) for candidate in self._ranked()}
+        level = [candidate for candidate in standings if self._is_level(candidate, leader, CLEARLY)]
         if len(level) < 2:
-            return ranked[0]
-        quality, _ = self.surrogate.quality.predict(self.space.points([candidate.settings for candidate in level]))
+            return leader
         merits = [
-            standings[candidate].merit + Standing(Mean(gain, 0), standings[candidate].effort).merit
-            for candidate, gain in zip(level, self.surrogate.gains(quality).tolist(), strict=True)
+            _OWN_WEIGHT * standings[candidate].merit + standings[candidate].with_gain(gain).merit
+            for candidate, gain in zip(level, self._outlook.gains([one.settings for one in level]), strict=True)
         ]
         return level[int(np.argmax(merits))]
 
+    @property
+    def _outlook(self) -> Outlook:
+        holder_effort = self.trials.standing(self._ranked()[0], self.panel).effort
+        return Outlook(
+            space=self.space, surrogate=self.surrogate, estimates=self._estimates, holder_effort=holder_effort
+        )
+
+    def _is_level(self, candidate: Candidate, leader: Candidate, errors: float) -> bool:
+        """Whether it is affordable, and behind by no more than so many standard errors."""
+        own = self.trials.standing(candidate, self.panel)
+        behind = self.trials.standing(leader, self.panel).merit - own.merit
+        return own.is_affordable and behind <= errors * self.trials.gain(candidate, leader, self.panel).error
+
     def _simplified(self, candidate: Candidate, until: float) -> Candidate:
         """Without the changes that do nothing, if a trial bears that out."""
-        standing = self.trials.standing(candidate, self.panel)
+        outlook = self._outlook
         settings = candidate.settings
-        enough = self._predicted_merits([settings])[0] - _NEGLIGIBLE * abs(standing.gain.value)
+        gain = self.trials.standing(candidate, self.panel).gain.value
+        enough = outlook.merits([settings])[0] - _NEGLIGIBLE * abs(gain)
         for name in self.space.changed(settings):
             reverted = {**settings, name: self.space.parent.settings[name]}
-            if self._predicted_merits([reverted])[0] >= enough and self.space.candidate(reverted):
+            if outlook.merits([reverted])[0] >= enough and self.space.candidate(reverted):
                 settings = reverted
         simpler = self.space.candidate(settings)
         if simpler is None or not self._extend(simpler, len(self.panel), until):
             return candidate
-        own = self.trials.standing(simpler, self.panel)
-        is_level = standing.merit - own.merit <= CLEARLY * self.trials.gain(simpler, candidate, self.panel).error
-        return simpler if own.is_affordable and is_level else candidate
+        return simpler if self._is_level(simpler, candidate, errors=1) else candidate
 
     def _ranked(self) -> list[Candidate]:
         """The finished candidates, the best first."""
@@ -149,8 +148,7 @@ class Search:
 
     def _race(self, until: float) -> bool:
         """The most promising challenger doubles its runs for as long as it leads. False if none could run."""
-        holder = self._ranked()[0]
-        to_beat = self.trials.standing(holder, self.panel)
+        to_beat = self._without_luck(self.best())
         hopeful = [
             candidate
             for candidate, estimate in self._estimates.items()
@@ -158,7 +156,7 @@ class Search:
         ]
         if not hopeful:
             return False
-        merits = self._predicted_merits([candidate.settings for candidate in hopeful], optimism=0.5)
+        merits = self._outlook.merits([candidate.settings for candidate in hopeful], _RACING_OPTIMISM)
         challenger = hopeful[int(merits.argmax())]
         has_run = False
         while self._extend(challenger, int(self.trials.has_run(challenger, self.panel).sum()), until):
@@ -168,6 +166,12 @@ class Search:
             if is_behind or not estimate.is_affordable or self.trials.has_run(challenger, self.panel).all():
                 break
         return has_run
+
+    def _without_luck(self, holder: Candidate) -> Standing:
+        """The holder was picked for its result, which flatters it and would turn better settings away."""
+        standing = self.trials.standing(holder, self.panel)
+        (expected,) = self._outlook.gains([holder.settings])
+        return standing.with_gain(min(expected, standing.gain.value))
 
     def _extend(self, candidate: Candidate, count: int, until: float) -> bool:
         part = self._next_slots(candidate, max(count, self.block))
@@ -196,56 +200,6 @@ class Search:
             }
         )
         return bool(chosen)
-
-    def _predicted_merits(self, settings: Sequence[Settings], optimism: float = 0.0) -> np.ndarray:
-        points = self.space.points(settings)
-        quality, doubt = self.surrogate.quality.predict(points)
-        return self._merits(quality + optimism * doubt, points)
-
-    def _merits(self, quality: np.ndarray, points: np.ndarray) -> np.ndarray:
-        """Any setting that is likely to be affordable comes before all that are not."""
-        log_effort, doubt = self.surrogate.log_effort.predict(points)
-        holder = self.trials.standing(self._ranked()[0], self.panel).effort
-        margin = EFFORT_MARGIN * holder.error / holder.value
-        gains = self.surrogate.gains(quality)
-        is_beyond = log_effort - doubt > math.log(1 + _NEGLIGIBLE)
-        lowest = -np.abs(gains).max() - max(abs(estimate.gain.value) for estimate in self._estimates.values())
-        return np.where(
-            is_beyond, lowest * (2 + log_effort), np.maximum(merit(gains, np.exp(log_effort) + margin), lowest)
-        )
-
-    def _proposals(self) -> list[Candidate]:
-        """Thompson sampling among settings near the best, which differ most in the parameters that matter."""
-        pool = self._pool()
-        shortlist = [pool[place] for place in np.argsort(-self._predicted_merits(pool, optimism=1.0), kind="stable")]
-        tried = set(self._estimates)
-        fresh: dict[Candidate, None] = {}
-        for settings in shortlist:
-            if (candidate := self.space.candidate(settings)) and candidate not in tried:
-                fresh[candidate] = None
-            if len(fresh) == _SHORTLIST:
-                break
-        if len(fresh) <= _BATCH:
-            return list(fresh)
-        candidates = list(fresh)
-        points = self.space.points([candidate.settings for candidate in candidates])
-        chosen: list[int] = []
-        for merits in self._merits(self.surrogate.quality.samples(points, _BATCH, self.rng), points):
-            merits[chosen] = -np.inf
-            chosen.append(int(merits.argmax()))
-        return [candidates[place] for place in chosen]
-
-    def _pool(self) -> list[Settings]:
-        known = [candidate.settings for candidate in self._estimates]
-        elites = [known[place] for place in np.argsort(-self._predicted_merits(known), kind="stable")[:_ELITES]]
-        relevance = self.space.by_parameter(
-            np.maximum(self.surrogate.quality.relevance, self.surrogate.log_effort.relevance)
-        )
-        chances = np.maximum(_MOST_CHANCE * relevance / relevance.max(), _LEAST_CHANCE)
-        chances *= min(_MOST_MOVED / chances.sum(), 1)
-        drawn = [self.space.drawn(self.rng) for _ in range(int(_RANDOM_SHARE * _POOL))]
-        near = [self.space.near(elites[place % len(elites)], chances, self.rng) for place in range(_POOL - len(drawn))]
-        return list({tuple(settings.values()): settings for settings in near + drawn}.values())
 
 
 def _could_beat(estimate: Standing, holder: Standing) -> bool:

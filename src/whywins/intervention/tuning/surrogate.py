@@ -8,20 +8,43 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Kernel, Matern, WhiteKernel
 
-from whywins.intervention.tuning.trials import Mean
+from whywins.intervention.tuning.trials import CLEARLY, Mean
 
-_LENGTHS = (0.15, 10.0)  # in widths of a range; the lower end keeps noise from passing for detail
+_LENGTHS = (0.3, 10.0)  # in widths of a range; the lower end keeps noise from passing for detail
 _RELEARN = 1.4  # the kernel is fitted again when the trials have grown by this factor
-_NEAR_THE_TOP = 0.4  # the share of trials whose differences are kept at their full size
+_MAIN_EFFECT_LENGTH = 0.5
 _TINY = 1e-12
 
 
+class MainEffects(Kernel):
+    """A sum of smooth functions of one coordinate each, so that a trial tells about settings far from it."""
+
+    def __init__(self) -> None:  # scikit-learn reads a kernel's parameters from this signature
+        pass
+
+    def __call__(
+        self, X: np.ndarray, Y: np.ndarray | None = None, eval_gradient: bool = False
+    ) -> np.ndarray | tuple[np.ndarray, np.ndarray]:
+        Y = X if Y is None else Y
+        covariance = np.zeros((len(X), len(Y)))
+        for own, other in zip(X.T, Y.T, strict=True):
+            covariance += np.exp(-0.5 * (np.subtract.outer(own, other) / _MAIN_EFFECT_LENGTH) ** 2) / X.shape[1]
+        return (covariance, np.empty((*covariance.shape, 0))) if eval_gradient else covariance
+
+    def diag(self, X: np.ndarray) -> np.ndarray:
+        return np.ones(len(X))
+
+    def is_stationary(self) -> bool:
+        return True
+
+
 class Surface:
-    """One smooth function of the settings."""
+    """One smooth function of the settings: their main effects, their interactions, and noise."""
 
     def __init__(self, coordinates: int) -> None:
-        shape = Matern(np.ones(coordinates), _LENGTHS, nu=2.5)
-        self._kernel: Kernel = ConstantKernel(1.0, (0.1, 30)) * shape + WhiteKernel(0.01, (1e-5, 1))
+        interactions = ConstantKernel(1.0, (0.03, 30)) * Matern(np.ones(coordinates), _LENGTHS, nu=2.5)
+        main_effects = ConstantKernel(3.0, (0.3, 300)) * MainEffects()
+        self._kernel: Kernel = interactions + (main_effects + WhiteKernel(0.01, (1e-5, 1)))
         self._learned_on = 0
 
     def fit(self, points: np.ndarray, values: np.ndarray, errors: np.ndarray) -> None:
@@ -62,11 +85,14 @@ class Surrogate:
 
     def fit(self, points: np.ndarray, gains: Sequence[Mean], efforts: Sequence[Mean]) -> None:
         values = np.array([gain.value for gain in gains])
-        self._top = float(values.max())
+        errors = np.array([gain.error for gain in gains])
+        # The highest value is mostly a lucky screening, and the scale must be straight across what noise can do.
+        self._top = float(values[np.argmax(values - CLEARLY * errors)])
         shortfalls = self._top - values
-        self._width = float(np.quantile(shortfalls[shortfalls > 0], _NEAR_THE_TOP)) if shortfalls.any() else _TINY
-        errors = np.array([gain.error for gain in gains]) / np.hypot(self._width, shortfalls)
-        self.quality.fit(points, -np.arcsinh(shortfalls / self._width), errors)
+        usual_distance = np.median(np.abs(shortfalls[shortfalls != 0])) if shortfalls.any() else _TINY
+        self._width = float(max(usual_distance, CLEARLY * np.median(errors)))
+        slopes = 1 / np.hypot(self._width, shortfalls.clip(min=0))
+        self.quality.fit(points, -np.arcsinh(shortfalls / self._width), slopes * errors)
         ratios = np.array([effort.value for effort in efforts])
         self.log_effort.fit(points, np.log(ratios), np.array([effort.error for effort in efforts]) / ratios)
 

@@ -45,6 +45,9 @@ class Standing:
     gain: Mean
     effort: Mean
 
+    def with_gain(self, gain: float) -> "Standing":
+        return Standing(Mean(float(gain), self.gain.error), self.effort)
+
     @property
     def is_affordable(self) -> bool:
         return self.effort.value - CLEARLY * self.effort.error <= 1 + _ROUNDING

@@ -1,0 +1,98 @@
+"""What the surrogate expects of any setting, and which settings to try next."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from whywins.intervention.tuning.space import Candidate, SearchSpace, Settings
+from whywins.intervention.tuning.surrogate import Surrogate
+from whywins.intervention.tuning.trials import EFFORT_MARGIN, Mean, Standing, merit
+from whywins.problem.spaces import Range
+
+_BATCH = 6  # settings screened between two fits of the surrogate
+_SHORTLIST = 60
+_ELITES = 6
+_DRAWN_ANYWHERE = 60
+_DRAWN_NEAR_ELITES = 340
+_LEAST_CHANCE = 0.15  # that a proposal moves a parameter that seems idle
+_MOST_CHANCE = 0.6
+_MOST_MOVED = 4  # parameters in a proposal, on average
+# The limit on effort makes a ridge, which a setting can follow only if several of its numbers move together.
+_CLIMBS = 2
+_CLIMBERS = 10
+_STEPS_A_CLIMBER = 20
+_CHANCE_OF_A_SWITCH = 0.1  # in a step of a climb
+_EFFORT_SLACK = 1.01
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outlook:
+    space: SearchSpace
+    surrogate: Surrogate
+    estimates: Mapping[Candidate, Standing]  # those that the surrogate was fitted to
+    holder_effort: Mean  # its error is about what a rival's will be, once that has run the whole panel
+
+    def gains(self, settings: Sequence[Settings]) -> np.ndarray:
+        quality, _ = self.surrogate.quality.predict(self.space.points(settings))
+        return self.surrogate.gains(quality)
+
+    def merits(self, settings: Sequence[Settings], optimism: float = 0.0) -> np.ndarray:
+        """`optimism` is in standard deviations of the predicted quality."""
+        points = self.space.points(settings)
+        quality, doubt = self.surrogate.quality.predict(points)
+        return self._merits(quality + optimism * doubt, points)
+
+    def proposals(self, rng: np.random.Generator) -> list[Candidate]:
+        """Thompson sampling among the untried settings that look best."""
+        fresh: dict[Candidate, None] = {}
+        for settings in self._climbed(self._pool(rng), rng):
+            if (candidate := self.space.candidate(settings)) and candidate not in self.estimates:
+                fresh[candidate] = None
+            if len(fresh) == _SHORTLIST:
+                break
+        shortlist = list(fresh)
+        if len(shortlist) <= _BATCH:
+            return shortlist
+        points = self.space.points([candidate.settings for candidate in shortlist])
+        chosen: list[int] = []
+        for merits in self._merits(self.surrogate.quality.samples(points, _BATCH, rng), points):
+            merits[chosen] = -np.inf
+            chosen.append(int(merits.argmax()))
+        return [shortlist[place] for place in chosen]
+
+    def _merits(self, quality: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """Any setting that is likely to be affordable comes before all that are not."""
+        log_effort, doubt = self.surrogate.log_effort.predict(points)
+        margin = EFFORT_MARGIN * self.holder_effort.error / self.holder_effort.value
+        gains = self.surrogate.gains(quality)
+        lowest = -np.abs(gains).max() - max(abs(estimate.gain.value) for estimate in self.estimates.values())
+        within = np.maximum(merit(gains, np.exp(log_effort) + margin), lowest)
+        beyond = lowest * (2 + log_effort)  # below `lowest`, and the cheapest first
+        return np.where(log_effort - doubt > math.log(_EFFORT_SLACK), beyond, within)
+
+    def _pool(self, rng: np.random.Generator) -> list[Settings]:
+        """Mostly settings near the best, which differ most in the parameters that matter."""
+        elites = self._best_first([candidate.settings for candidate in self.estimates])[:_ELITES]
+        relevance = np.maximum(self.surrogate.quality.relevance, self.surrogate.log_effort.relevance)
+        relevance = self.space.by_parameter(relevance)
+        chances = np.maximum(_MOST_CHANCE * relevance / relevance.max(), _LEAST_CHANCE)
+        chances *= min(_MOST_MOVED / chances.sum(), 1)
+        anywhere = [self.space.drawn(rng) for _ in range(_DRAWN_ANYWHERE)]
+        near = [self.space.near(elites[place % len(elites)], chances, rng) for place in range(_DRAWN_NEAR_ELITES)]
+        return near + anywhere
+
+    def _climbed(self, pool: list[Settings], rng: np.random.Generator) -> list[Settings]:
+        """The pool and steps up from its top, the most hopeful first."""
+        is_range = [isinstance(space, Range) for space in self.space.spaces.values()]
+        chances = np.where(is_range, _MOST_CHANCE, _CHANCE_OF_A_SWITCH)
+        pool = self._best_first(pool, optimism=1.0)
+        for _ in range(_CLIMBS):
+            steps = [self.space.near(climber, chances, rng) for climber in pool[:_CLIMBERS] * _STEPS_A_CLIMBER]
+            pool = self._best_first(pool + steps, optimism=1.0)
+        return pool
+
+    def _best_first(self, settings: Sequence[Settings], optimism: float = 0.0) -> list[Settings]:
+        distinct = list({tuple(own.values()): own for own in settings}.values())
+        return [distinct[place] for place in np.argsort(-self.merits(distinct, optimism), kind="stable")]
