@@ -31,9 +31,9 @@ def instances(draw, most=40, least_weight=0):
     return Instance(draw(st.lists(st.integers(least_weight, largest), min_size=1, max_size=most)), capacity)
 
 
-def arranged(size, room, home):
-    state = partial.new_partial(np.array(size), room, side=3, bins=max(home), seed=0, spent=0)
-    state.home[:] = home
+def arranged(size, capacity, bin_of):
+    state = partial.new_partial(np.array(size), capacity, side=3, bins=max(bin_of), seed=0, spent=0)
+    state.bin_of[:] = bin_of
     partial.arrange(state)
     return state
 
@@ -125,12 +125,12 @@ def test_prove_closes_gaps_from_both_sides(tmp_path):
 
 
 @given(st.lists(st.integers(1, 12), max_size=8), st.integers(1, 8), st.integers(1, 40))
-def test_subsets_are_each_listed_once_lightest_first(weights, most, room):
+def test_subsets_are_each_listed_once_lightest_first(weights, most, capacity):
     size = np.array(sorted(weights, reverse=True), np.int64)
     listed, scratch = np.empty((2, subsets.MOST_SUBSETS), np.int64)
-    listed = listed[: subsets.list_subsets(size, np.arange(len(size), dtype=np.int32), most, room, listed, scratch)]
+    listed = listed[: subsets.list_subsets(size, np.arange(len(size), dtype=np.int32), most, capacity, listed, scratch)]
     found = [tuple(members(size, subset)) for subset in listed]
-    expected = {chosen for count in range(most + 1) for chosen in combinations(size, count) if sum(chosen) <= room}
+    expected = {chosen for count in range(most + 1) for chosen in combinations(size, count) if sum(chosen) <= capacity}
     assert sorted(found) == sorted(expected)
     assert [subsets.weight_of(subset) for subset in listed] == list(map(sum, found)) == sorted(map(sum, found))
 
@@ -138,11 +138,11 @@ def test_subsets_are_each_listed_once_lightest_first(weights, most, room):
 @given(st.lists(st.integers(1, 50), min_size=1, max_size=10), st.integers(0, 3))
 def test_a_split_is_found_whenever_there_is_one(weights, slack):
     size = np.array(sorted(weights, reverse=True))
-    room = max(size[0], (size.sum() + 1) // 2 + slack)
+    capacity = max(size[0], (size.sum() + 1) // 2 + slack)
     split = new_split(len(size))
-    is_possible = any(size.sum() - room <= size @ sides <= room for sides in product((0, 1), repeat=len(size)))
-    assert split_in_two(arranged(size, room, [partial.LOOSE] * len(size)), split) == is_possible
-    assert not is_possible or size.sum() - room <= size[split.is_second].sum() <= room
+    is_possible = any(size.sum() - capacity <= size @ sides <= capacity for sides in product((0, 1), repeat=len(size)))
+    assert split_in_two(arranged(size, capacity, [partial.LOOSE] * len(size)), split) == is_possible
+    assert not is_possible or size.sum() - capacity <= size[split.is_second].sum() <= capacity
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -151,42 +151,44 @@ def test_the_best_exchange_is_that_of_a_full_enumeration(seed):
     size = np.sort(np.append(rng.integers(5, 35, 9), rng.integers(30, 70, 3)))[::-1].copy()
     inside = [0, *rng.choice(np.arange(3, 12), 3, replace=False)]
     loose = [item for item in range(12) if item not in inside]
-    room = int(size[inside].sum() + rng.integers(6))
+    capacity = int(size[inside].sum() + rng.integers(6))
     frozen_until = (rng.random(12) < 0.2).astype(np.int64)
     scores = [
         (size[list(entering)].sum() - size[list(leaving)].sum(), p - q)
         for p, q in exchange.SHAPES
         for leaving, entering in product(combinations(inside, p), combinations(loose, q))
-        if size[inside].sum() + size[list(entering)].sum() - size[list(leaving)].sum() <= room
+        if size[inside].sum() + size[list(entering)].sum() - size[list(leaving)].sum() <= capacity
         and not np.isin(size[list(leaving)], size[frozen_until > 0]).any()
         and not set(size[list(leaving)]) & set(size[list(entering)])
-        and (2 * size[list({*loose, *leaving} - {*entering})] > room).sum() <= 2
+        and (2 * size[list({*loose, *leaving} - {*entering})] > capacity).sum() <= 2
     ]
-    state = arranged(size, room, [int(item in inside) for item in range(12)])
+    state = arranged(size, capacity, [int(item in inside) for item in range(12)])
     loose_sets, offers = (state.offers[number, : state.bins[number, partial.OFFERS]] for number in (0, 1))
-    index = exchange.new_index(12, room)
+    index = exchange.new_index(12, capacity)
     exchange.fill_index(state, index, loose_sets)
     rules = exchange.Rules(exchange.shape_table(3, is_breaking=False), spare=2)
-    frozen_until = np.isin(size, size[frozen_until > 0]).astype(np.int64)
-    best = exchange.best_exchange(state, rules, index, loose_sets, 1, offers, frozen_until, 1, exchange.NO_EXCHANGE)
+    tabu = exchange.Tabu(np.isin(size, size[frozen_until > 0]).astype(np.int64), clock=1)
+    best = exchange.best_exchange(state, rules, index, loose_sets, 1, offers, tabu, exchange.NO_EXCHANGE)
     assert ((best.gain, best.freed) if best.ties else None) == max(scores, default=None)
 
 
 @given(instances(least_weight=1), st.integers(0, 100))
 def test_first_fit_leaves_no_item_that_fits_an_earlier_bin(instance, seed):
-    home = shuffled_first_fit(instance.sizes, instance.room, seed)
-    loads = np.bincount(home, instance.sizes)
+    bin_of = shuffled_first_fit(instance.sizes, instance.room, seed)
+    loads = np.bincount(bin_of, instance.sizes)
     assert loads.max() <= instance.room
-    assert all((loads[:number] + size > instance.room).all() for size, number in zip(instance.sizes, home, strict=True))
+    assert all(
+        (loads[:number] + size > instance.room).all() for size, number in zip(instance.sizes, bin_of, strict=True)
+    )
 
 
 @given(instances(least_weight=1))
 def test_fixing_pairs_takes_them_all_and_costs_no_bin(instance):
-    home = shuffled_first_fit(instance.sizes, instance.room, 0)
-    bins = len(set(home))
-    is_paired = fix_pairs(instance.sizes, instance.room, home)
-    loads = np.bincount(home, instance.sizes)
-    assert len(set(home)) <= bins
+    bin_of = shuffled_first_fit(instance.sizes, instance.room, 0)
+    bins = len(set(bin_of))
+    is_paired = fix_pairs(instance.sizes, instance.room, bin_of)
+    loads = np.bincount(bin_of, instance.sizes)
+    assert len(set(bin_of)) <= bins
     assert loads.max() <= instance.room
-    assert (loads[home[is_paired]] == instance.room).all()
+    assert (loads[bin_of[is_paired]] == instance.room).all()
     assert instance.room not in map(sum, combinations(instance.sizes[~is_paired], 2))

@@ -128,8 +128,8 @@ def test_instance_indicators_by_hand():
 
 def test_random_packings_report_their_fitness():
     sizes = np.arange(40, 0, -1)
-    home, fitness = random_packings(sizes, 50, 7, 3)
-    assert fitness[-1] == pytest.approx(np.mean((np.bincount(home, sizes) / 50) ** 2))
+    bin_of, fitness = random_packings(sizes, 50, 7, 3)
+    assert fitness[-1] == pytest.approx(np.mean((np.bincount(bin_of, sizes) / 50) ** 2))
 
 
 def test_two_nearest_vote_matches_scikit_learn():

@@ -21,11 +21,14 @@ def two_below(state: np.uint64, limit: int) -> tuple[np.uint64, np.uint64]:
     """Two numbers in [0, limit) from one draw."""
     bits = scramble(state)
     scale = np.uint64(limit)
-    return ((bits >> _HALF) * scale) >> _HALF, ((bits & _LOW_HALF) * scale) >> _HALF
+    first = ((bits >> _HALF) * scale) >> _HALF
+    second = ((bits & _LOW_HALF) * scale) >> _HALF
+    return first, second
 
 
 @inlined
 def shuffle(values: np.ndarray, state: np.uint64) -> np.uint64:
+    """Fisher and Yates's shuffle, in place. Returns the new state."""
     for last in range(len(values) - 1, 0, -1):
         state += STEP
         other = two_below(state, last + 1)[0]

@@ -12,10 +12,10 @@ def lower_bound(instance: Instance) -> int:
 
 
 @kernel
-def martello_toth(sizes: np.ndarray, room: int) -> int:
+def martello_toth(sizes: np.ndarray, capacity: int) -> int:
     count = len(sizes)
     huge = 0
-    while huge < count and 2 * sizes[huge] > room:
+    while huge < count and 2 * sizes[huge] > capacity:
         huge += 1
     best = max(huge, min(count, 1))
     # Lower the threshold item by item. `shared` is the first huge item whose bin can still take one.
@@ -25,8 +25,8 @@ def martello_toth(sizes: np.ndarray, room: int) -> int:
         overflow += sizes[item]
         if item + 1 < count and sizes[item + 1] == sizes[item]:
             continue
-        while shared > 0 and sizes[shared - 1] + sizes[item] <= room:
+        while shared > 0 and sizes[shared - 1] + sizes[item] <= capacity:
             shared -= 1
-            overflow -= room - sizes[shared]
-        best = max(best, huge + (overflow + room - 1) // room)
+            overflow -= capacity - sizes[shared]
+        best = max(best, huge + (overflow + capacity - 1) // capacity)
     return best

@@ -1,6 +1,6 @@
 """The check that every packing passes. It shares no code with any solver."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -33,32 +33,32 @@ def checked_loads(instance: Instance, assignment: np.ndarray) -> np.ndarray:
     return loads
 
 
-def without_gaps(assignment: np.ndarray) -> np.ndarray:
-    return np.unique(assignment, return_inverse=True)[1]
-
-
 def fitness_of(instance: Instance, loads: np.ndarray) -> float:
     """Falkenauer's: the mean over bins of the squared fill. The order of the bins cannot change it."""
+    if not len(loads):
+        return 1.0
     in_lowest_terms = np.sort(loads) / (instance.capacity // instance.room)
-    return float(np.square(in_lowest_terms).sum()) / (instance.room**2 * len(loads)) if len(loads) else 1.0
+    return float(np.square(in_lowest_terms).sum()) / (instance.room**2 * len(loads))
 
 
 def assignment_of(packing: Any, items: int) -> np.ndarray:
     """From either a list of bins, each a list of item positions, or the bin number of each item."""
-    if isinstance(packing, str | Mapping) or not hasattr(packing, "__iter__"):
+    if isinstance(packing, str | Mapping) or not isinstance(packing, Iterable):
         raise InvalidPacking(f"it is a {type(packing).__name__}, not a list of bins")
     entries = packing.tolist() if isinstance(packing, np.ndarray) else list(packing)
     try:
         if not items and not any(entries):
             return np.zeros(0, int)
-        if entries and hasattr(entries[0], "__iter__"):
+        if entries and isinstance(entries[0], Iterable):
             return _from_bins([list(entry) for entry in entries], items)
         numbers = np.array(entries)
-    except (TypeError, ValueError) as error:
-        raise error if isinstance(error, InvalidPacking) else InvalidPacking("it mixes bins and numbers") from None
+    except InvalidPacking:
+        raise
+    except (TypeError, ValueError):
+        raise InvalidPacking("it mixes bins and numbers") from None
     if numbers.dtype.kind not in "iu" or numbers.min() < 0:
         raise InvalidPacking("its bin numbers are not whole numbers from 0")
-    return without_gaps(numbers)
+    return np.unique(numbers, return_inverse=True)[1]  # without gaps
 
 
 def _from_bins(bins: list[list[Any]], items: int) -> np.ndarray:

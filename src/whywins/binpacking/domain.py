@@ -23,9 +23,8 @@ from whywins.problem.instance import ProblemInstance
 from whywins.problem.spaces import Value, read_spaces
 from whywins.problem.versioned import Identity
 
-NAME = "bin-packing"
 _PROBLEM = BinPacking()
-_RELATIVES = 80
+_RELATIVES = 80  # of an instance, among which experiments look for matched pairs
 _MOVE_NAMES = {f"swap{move}": f"the move swap({move[0]},{move[1]})" for move in MOVES}
 
 
@@ -77,7 +76,7 @@ class _LowerBound(IndicatorSource):
 
 
 class PackingDomain(Domain):
-    name = NAME
+    name = "bin-packing"
     objective = _PROBLEM.objective
     maximise = _PROBLEM.maximise
     knobs = read_spaces(_PROBLEM.knobs, "knobs")

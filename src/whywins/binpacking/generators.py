@@ -24,33 +24,36 @@ class Recipe:
     copies: int  # as many as the published set has
 
 
-def _uniform(items: int, low: int, high: int, rng: np.random.Generator) -> np.ndarray:
+def _draw_uniform(items: int, low: int, high: int, rng: np.random.Generator) -> np.ndarray:
     return rng.integers(low, high + 1, items)
 
 
-def _triplets(items: int, rng: np.random.Generator) -> np.ndarray:
+def _draw_triplets(items: int, rng: np.random.Generator) -> np.ndarray:
     """Falkenauer's construction: each three items fill a bin of 1000 exactly."""
     first = rng.integers(380, 491, items // 3)
     second = rng.integers(250, (1000 - first) // 2 + 1)
     return rng.permutation(np.concatenate([first, second, 1000 - first - second]))
 
 
-def _recipes() -> Iterator[Recipe]:
-    def uniform(family: str, items: int, capacity: int, low: int, high: int, copies: int) -> Recipe:
-        name = f"n{items}-c{capacity}-w{low}to{high}"
-        return Recipe(family, name, items, capacity, partial(_uniform, items, low, high), copies)
+def _uniform(family: str, items: int, capacity: int, low: int, high: int, copies: int) -> Recipe:
+    name = f"n{items}-c{capacity}-w{low}to{high}"
+    return Recipe(family, name, items, capacity, partial(_draw_uniform, items, low, high), copies)
 
+
+def _recipes() -> Iterator[Recipe]:
     for items, capacity, low in product((50, 100, 200, 500), (100, 120, 150), (1, 20, 30)):
-        yield uniform("wide", items, capacity, low, 100, 20)  # ds1
+        yield _uniform("wide", items, capacity, low=low, high=100, copies=20)  # ds1
     for items, per_bin, spread in product((50, 100, 200, 500), (3, 5, 7, 9), (0.2, 0.5, 0.9)):
         mean = 1000 / per_bin
-        yield uniform("centred", items, 1000, round(mean * (1 - spread)), round(mean * (1 + spread)), 10)  # ds2
+        low = round(mean * (1 - spread))
+        high = round(mean * (1 + spread))
+        yield _uniform("centred", items, capacity=1000, low=low, high=high, copies=10)  # ds2
     # ds3. The table prints 30,000 as the upper end; the published instances reach 35,000.
-    yield uniform("fine", 200, 100_000, 20_000, 35_000, 10)
+    yield _uniform("fine", items=200, capacity=100_000, low=20_000, high=35_000, copies=10)
     for items in (120, 250, 500, 1000):
-        yield uniform("uniform", items, 150, 20, 100, 20)  # FalU
-    for items in (60, 120, 249, 501):
-        yield Recipe("triplets", f"n{items}", items, 1000, partial(_triplets, items), 20)  # FalT
+        yield _uniform("uniform", items, capacity=150, low=20, high=100, copies=20)  # FalU
+    for items in (60, 120, 249, 501):  # FalT
+        yield Recipe("triplets", f"n{items}", items, capacity=1000, draw=partial(_draw_triplets, items), copies=20)
 
 
 RECIPES = tuple(_recipes())

@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from whywins.binpacking.solvers.constructive import CONSTRUCTIONS
 VERSION = 4  # raise it whenever an indicator changes, so that stores compute them anew
 RANDOM_SOLUTIONS = 100
 _LEAST_SLACK = 0.02  # in bins; it keeps a strain finite where the items fill the bins exactly
+_SEED_DIGITS = 12  # of the key: an instance has the same random solutions in every store
 _FILLING_WORK = 10  # filling bins with sets costs about as much as this many plain packings
 
 _OF_SIZES = {
@@ -57,12 +59,31 @@ MEANINGS = _OF_SIZES | _OF_FIRST_FIT | _OF_RANDOM_SOLUTIONS | _OF_LEVELLING | _O
 CHEAP = (*_OF_SIZES, *_OF_FIRST_FIT)
 
 
+class SizeIndicators(NamedTuple):
+    items: float
+    oac: float
+    size_mean: float
+    size_spread: float
+    size_ratio: float
+    size_min: float
+    size_max: float
+    huge: float
+    large: float
+    medium: float
+    small: float
+    distinct: float
+    slack: float
+    slack_per_bin: float
+    slack_in_items: float
+    slack_in_smallest: float
+
+
 @dataclass(frozen=True)
 class _Group:
     """Indicators that are computed together."""
 
     names: tuple[str, ...]
-    compute: Callable[[Instance, int], tuple[float, ...]]  # of the instance and its lower bound
+    compute: Callable[[Instance, int], dict[str, float]]  # of the instance and its lower bound
     packings: int  # what that costs, in plain packings
 
 
@@ -72,10 +93,10 @@ def instance_indicators(instance: Instance, wanted: Iterable[str] = MEANINGS) ->
     if not instance.total or not names:
         return dict.fromkeys(names, 0.0)
     bound = lower_bound(instance)
-    values = dict[str, float]()
+    values: dict[str, float] = {}
     for group in _GROUPS:
         if any(name in group.names for name in names):
-            values.update(zip(group.names, group.compute(instance, bound), strict=True))
+            values |= group.compute(instance, bound)
     return {name: float(values[name]) for name in names}
 
 
@@ -85,41 +106,51 @@ def indicator_work(instance: Instance, wanted: Iterable[str]) -> int:
     return len(instance) * sum(group.packings for group in _GROUPS if names & set(group.names))
 
 
-def _sizes(instance: Instance, bound: int) -> tuple[float, ...]:
-    return size_indicators(instance.sizes, instance.room, bound)
+def _sizes(instance: Instance, bound: int) -> dict[str, float]:
+    return size_indicators(instance.sizes, instance.room, bound)._asdict()
 
 
-def _first_fit(instance: Instance, bound: int) -> tuple[float, ...]:
+def _first_fit(instance: Instance, bound: int) -> dict[str, float]:
     _, bins, last_load = first_fit_decreasing(instance.sizes, instance.room)
-    last = last_load / instance.room
-    waste = bins - 1 - (instance.total / instance.capacity - last)
-    return bins - bound, bins - 1 + last - bound, max(waste, 0) / max(bins - 1, 1)
+    last_fill = last_load / instance.room
+    closed = bins - 1
+    waste = closed - (instance.total / instance.capacity - last_fill)
+    return {
+        "bound_gap": bins - bound,
+        "overflow": closed + last_fill - bound,
+        "ffd_waste": max(waste, 0) / max(closed, 1),
+    }
 
 
-def _random_solutions(instance: Instance, bound: int) -> tuple[float, ...]:
-    seed = int(instance.key[:12], 16)
-    fitness = random_packings(instance.sizes, instance.room, seed, RANDOM_SOLUTIONS)[1]
+def _random_solutions(instance: Instance, bound: int) -> dict[str, float]:
+    seed = int(instance.key[:_SEED_DIGITS], 16)
+    _, fitness = random_packings(instance.sizes, instance.room, seed, RANDOM_SOLUTIONS)
     weight = instance.total / instance.capacity
     bins = weight / np.sqrt(fitness.mean())  # fitness is the mean squared fill
-    strain = (bins - weight) / (max(bound - weight, 0.0) + _LEAST_SLACK)
-    return fitness.std(ddof=1), bins - bound, (bins - bound) / bound, strain
+    slack = max(bound - weight, 0.0)
+    return {
+        "psv": fitness.std(ddof=1),
+        "random_gap": bins - bound,
+        "random_excess": (bins - bound) / bound,
+        "random_strain": (bins - weight) / (slack + _LEAST_SLACK),
+    }
 
 
-def _levelling(instance: Instance, bound: int) -> tuple[float, ...]:
-    overflows = level_loads(instance.sizes, bound) / instance.room - 1
+def _levelling(instance: Instance, bound: int) -> dict[str, float]:
+    overflows = _level_loads(instance.sizes, bound) / instance.room - 1
     spill = overflows[overflows > 0].sum()
     slack = max(-overflows.sum(), 0.0)
-    return overflows.max(), spill, spill / (slack + _LEAST_SLACK)
+    return {"level_peak": overflows.max(), "level_spill": spill, "level_strain": spill / (slack + _LEAST_SLACK)}
 
 
-def _filling(instance: Instance, bound: int) -> tuple[float, ...]:
-    homes, _ = CONSTRUCTIONS["adjd-slack"](instance)
-    loads = np.bincount(homes, instance.sizes)
-    return (len(loads) - 1 + loads.min() / instance.room - bound,)
+def _filling(instance: Instance, bound: int) -> dict[str, float]:
+    bin_of, _ = CONSTRUCTIONS["adjd-slack"](instance)
+    loads = np.bincount(bin_of, instance.sizes)
+    return {"fill_overflow": len(loads) - 1 + loads.min() / instance.room - bound}
 
 
 @kernel
-def level_loads(sizes: np.ndarray, bins: int) -> np.ndarray:
+def _level_loads(sizes: np.ndarray, bins: int) -> np.ndarray:
     """The loads when each item, largest first, goes to the emptiest bin, whether or not it fits."""
     loads = [0] * bins
     for size in sizes:
@@ -128,38 +159,41 @@ def level_loads(sizes: np.ndarray, bins: int) -> np.ndarray:
 
 
 @kernel
-def size_indicators(sizes: np.ndarray, room: int, bound: int) -> tuple[float, ...]:
+def size_indicators(sizes: np.ndarray, capacity: int, bound: int) -> SizeIndicators:
     count = len(sizes)
     total = 0
-    squares = 0.0
-    over_half = over_third = over_quarter = distinct = 0
+    squares = 0.0  # about the largest size, which keeps the digits of a narrow spread
+    over_half = 0
+    over_third = 0
+    over_quarter = 0
+    distinct = 0
     for item, size in enumerate(sizes):
         total += size
         squares += float(size - sizes[0]) ** 2
-        over_half += 2 * size > room
-        over_third += 3 * size > room
-        over_quarter += 4 * size > room
+        over_half += 2 * size > capacity
+        over_third += 3 * size > capacity
+        over_quarter += 4 * size > capacity
         distinct += item == 0 or size != sizes[item - 1]
     mean = total / count
     spread = np.sqrt(max(squares / count - (mean - sizes[0]) ** 2, 0.0))
-    slack = (bound * room - total) / room
-    return (
-        float(count),
-        room / total,
-        mean / room,
-        spread / room,
-        sizes[-1] / sizes[0],
-        sizes[-1] / room,
-        sizes[0] / room,
-        over_half / count,
-        (over_third - over_half) / count,
-        (over_quarter - over_third) / count,
-        1 - over_quarter / count,
-        distinct / count,
-        slack,
-        slack / bound,
-        slack / bound / (mean / room),
-        slack / bound / (max(sizes[-1], 1) / room),
+    slack = (bound * capacity - total) / capacity
+    return SizeIndicators(
+        items=float(count),
+        oac=capacity / total,
+        size_mean=mean / capacity,
+        size_spread=spread / capacity,
+        size_ratio=sizes[-1] / sizes[0],
+        size_min=sizes[-1] / capacity,
+        size_max=sizes[0] / capacity,
+        huge=over_half / count,
+        large=(over_third - over_half) / count,
+        medium=(over_quarter - over_third) / count,
+        small=1 - over_quarter / count,
+        distinct=distinct / count,
+        slack=slack,
+        slack_per_bin=slack / bound,
+        slack_in_items=slack / bound / (mean / capacity),
+        slack_in_smallest=slack / bound / (max(sizes[-1], 1) / capacity),
     )
 
 

@@ -7,22 +7,30 @@ import zlib
 from collections.abc import Sequence
 from copy import copy
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from whywins.base.errors import InputError
 from whywins.problem.instance import KEY_LENGTH, ProblemInstance
 
-MAX_ITEMS = 10_000_000
+# A weight takes at most 40 bits and a position 24, so sorts and heaps hold the two in one integer.
 MAX_CAPACITY = 10**12
-MAX_TOTAL = 4 * 10**18
-_POSITION_BITS = np.uint64(24)  # 40 bits of weight and 24 of position make one sort key
+MAX_ITEMS = 10_000_000
+POSITION_BITS = 24
+MAX_TOTAL = 4 * 10**18  # twice this still fits in a signed 64-bit integer
+_MAX_SCALE = 10**18  # the last power of ten that does
+_FIRST_WEIGHTS = 16  # so many nearly always show that there is no common divisor
 
 
 def check_item_count(count: float) -> None:
     if count > MAX_ITEMS:
         raise InputError(f"{count:,.0f} items are more than the limit of {MAX_ITEMS:,} an instance.")
+
+
+class _Sorted(NamedTuple):
+    order: np.ndarray
+    weights: np.ndarray
 
 
 class Instance(ProblemInstance):
@@ -97,14 +105,16 @@ class Instance(ProblemInstance):
     @cached_property
     def order(self) -> np.ndarray:
         """The item at each place of `sizes`."""
-        return self._sorted[0]
+        return self._sorted.order
 
     @cached_property
     def sizes(self) -> np.ndarray:
-        return self._sorted[1] if self._divisor == 1 else self._sorted[1] // self._divisor
+        """The weights in lowest terms, largest first."""
+        return self._sorted.weights if self._divisor == 1 else self._sorted.weights // self._divisor
 
     @cached_property
     def room(self) -> int:
+        """The capacity in the same terms as `sizes`."""
         return self.capacity // self._divisor
 
     @cached_property
@@ -149,18 +159,21 @@ class Instance(ProblemInstance):
         return json.dumps(header | ({"knobs": self.knobs} if self.knobs else {})).encode() + b"\n"
 
     @cached_property
-    def _sorted(self) -> tuple[np.ndarray, np.ndarray]:
+    def _sorted(self) -> _Sorted:
+        """Sorting keys of weight and position, in place, is several times quicker than a stable argsort."""
         keys = (self.capacity - self.weights).view(np.uint64)
-        keys <<= _POSITION_BITS
+        keys <<= np.uint64(POSITION_BITS)
         keys |= np.arange(len(self), dtype=np.uint32)
         keys.sort()
-        order = keys.astype(np.uint32) & np.uint32(2 ** int(_POSITION_BITS) - 1)
-        keys >>= _POSITION_BITS
-        return order, np.subtract(self.capacity, keys.view(np.int64), out=keys.view(np.int64))
+        order = keys.astype(np.uint32) & np.uint32(2**POSITION_BITS - 1)
+        keys >>= np.uint64(POSITION_BITS)
+        weights = keys.view(np.int64)
+        np.subtract(self.capacity, weights, out=weights)
+        return _Sorted(order, weights)
 
     @cached_property
     def _divisor(self) -> int:
-        divisor = math.gcd(self.capacity, *self.weights[:16].tolist())
+        divisor = math.gcd(self.capacity, *self.weights[:_FIRST_WEIGHTS].tolist())
         return divisor if divisor == 1 else math.gcd(divisor, int(np.gcd.reduce(self.weights)))
 
 
@@ -181,7 +194,7 @@ def _scale(weights: np.ndarray, capacity: float) -> int:
     """The least power of ten that makes every number whole."""
     inexact = np.append(weights, capacity) if weights.dtype.kind == "f" else np.array([capacity])
     scale = 1
-    while capacity * scale <= MAX_CAPACITY and scale <= 10**18:
+    while capacity * scale <= MAX_CAPACITY and scale <= _MAX_SCALE:
         inexact = inexact[np.rint(inexact * scale) / scale != inexact]
         if not len(inexact):
             return scale

@@ -6,7 +6,7 @@ import numpy as np
 
 from whywins.base.kernel import inlined, kernel
 
-ITEMS, WEIGHT, BINS, WORK, SMALLEST = range(5)
+ITEMS, WEIGHT, BINS, WORK, SMALLEST = range(5)  # the places in a pool's tally
 
 
 class Pool(NamedTuple):
@@ -29,7 +29,7 @@ def new_pool(sizes: np.ndarray) -> Pool:
     size = np.zeros(groups + 1, np.int64)
     left = np.zeros(groups + 1, np.int64)
     end = np.zeros(groups + 1, np.int64)
-    tally = np.zeros(5, np.int64)
+    tally = np.zeros(SMALLEST + 1, np.int64)
     group = 0
     for item in range(count):
         group += item > 0 and sizes[item] != sizes[item - 1]
@@ -40,7 +40,9 @@ def new_pool(sizes: np.ndarray) -> Pool:
     left[groups] = 1
     tally[ITEMS] = count
     tally[SMALLEST] = groups - 1
-    return Pool(size, left, end, np.arange(groups + 1), np.full(count, -1, np.int32), tally)
+    skip = np.arange(groups + 1)
+    unpacked = np.full(count, -1, np.int32)
+    return Pool(size=size, left=left, end=end, skip=skip, home=unpacked, tally=tally)
 
 
 @inlined
@@ -102,15 +104,21 @@ def take_largest(pool: Pool, space: int, until: int) -> int:
     return space
 
 
+@inlined
+def take_all_fitting(pool: Pool, space: int) -> int:
+    """Add the largest item that fits until none does, not even a weightless one. Returns the free space."""
+    return take_largest(pool, space, -1)
+
+
 @kernel
-def first_fit_decreasing(sizes: np.ndarray, room: int) -> tuple[np.ndarray, int, int]:
+def first_fit_decreasing(sizes: np.ndarray, capacity: int) -> tuple[np.ndarray, int, int]:
     """Each item's bin, the number of bins, and the load of the last one.
 
     Filling each bin in turn with the largest items that fit gives exactly first fit's packing.
     """
     pool = new_pool(sizes)
-    space = room
+    space = capacity
     while pool.tally[ITEMS]:
-        space = take_largest(pool, room, -1)
+        space = take_all_fitting(pool, capacity)
         pool.tally[BINS] += 1
-    return pool.home, pool.tally[BINS], room - space
+    return pool.home, pool.tally[BINS], capacity - space

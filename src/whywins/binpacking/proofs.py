@@ -16,7 +16,7 @@ from whywins.binpacking.solvers.constructive import Constructive
 from whywins.experiment.lab import Lab
 from whywins.store.bounds import Bounds
 
-_SEARCH_RUNS = 5
+_SEARCH_RUNS = 5  # of TA, which closes the easy gaps before any LP is solved
 _STINT_SECONDS = 0.5  # a search cannot read the clock, so it is given this much work at a time
 _FIRST_STINT_SHARE = 0.002  # of the limit: it is wasted wherever the packing is optimal and only the bound is weak
 
@@ -31,7 +31,8 @@ def prove_optima(lab: Lab, instances: Sequence[Instance], seconds: float) -> dic
 
     known.tighten((instance.key, Bounds(lower=lower_bound(instance))) for instance in instances)
     lab.run([BUILT_IN["cascade"]], unproven())
-    replace(lab, runs=_SEARCH_RUNS).run([BUILT_IN["ta-multi"].configured(start="cascade")], unproven())
+    search = BUILT_IN["ta-multi"].configured(start="cascade")
+    replace(lab, runs=_SEARCH_RUNS).run([search], unproven())
     _close_gaps(lab, unproven(), seconds)
     return known.of(instance.key for instance in instances)
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -53,7 +54,7 @@ class Solution:
         """The positions of the items in each bin, from 0."""
         items = np.argsort(self.assignment, kind="stable").tolist()
         ends = np.cumsum(np.bincount(self.assignment)).tolist()
-        return [items[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+        return [items[start:end] for start, end in pairwise([0, *ends])]
 
     @property
     def labels(self) -> list[list[str]]:
@@ -62,16 +63,25 @@ class Solution:
         return [[str(item) if names is None else names[item] for item in items] for items in self.packing]
 
     def to_dict(self) -> dict[str, Any]:
-        facts = ("algorithm", "bins", "lower_bound", "optimal", "evaluations", "seconds", "fitness", "quality")
-        return {
+        document = {
             "name": self.instance.name,
             "items": len(self.instance),
-            **{fact: getattr(self, fact) for fact in facts},
+            "algorithm": self.algorithm,
+            "bins": self.bins,
+            "lower_bound": self.lower_bound,
+            "optimal": self.optimal,
+            "evaluations": self.evaluations,
+            "seconds": self.seconds,
+            "fitness": self.fitness,
+            "quality": self.quality,
             "behaviour": dict(self.behaviour),
             "packing": self.packing,
-            **({} if self.instance.labels is None else {"labels": self.labels}),
-            **({} if self.trace is None else {"trace": self.trace.tolist()}),
         }
+        if self.instance.labels is not None:
+            document["labels"] = self.labels
+        if self.trace is not None:
+            document["trace"] = self.trace.tolist()
+        return document
 
 
 def pack(algorithm: Algorithm, instance: Instance, seed: int = 0, trace: bool = False) -> Solution:

@@ -3,21 +3,25 @@
 import numpy as np
 
 from whywins.base.kernel import inlined, kernel
+from whywins.binpacking.instance import POSITION_BITS
 
-_BIN_BITS = np.uint64(24)
-_BIN_MASK = np.uint64(2**24 - 1)
+# A bin is one integer: its free space, and then its number.
+_BIN_BITS = np.uint64(POSITION_BITS)
+_BIN_MASK = np.uint64(2**POSITION_BITS - 1)
 
 
 @kernel
-def best_fit_decreasing(sizes: np.ndarray, room: int) -> np.ndarray:
+def best_fit_decreasing(sizes: np.ndarray, capacity: int) -> np.ndarray:
     """Bins too full for the current item wait in a heap, and the others lie on a stack.
 
     Sizes only fall, so a bin that leaves the heap is tighter than any on the stack: its top is the best fit.
     """
-    home = np.empty(len(sizes), np.int32)
+    bin_of = np.empty(len(sizes), np.int32)
     waiting = np.empty(len(sizes), np.uint64)
     stack = np.empty(len(sizes), np.uint64)
-    waits = stacked = bins = 0
+    waits = 0
+    stacked = 0
+    bins = 0
     for item in range(len(sizes)):
         needed = np.uint64(sizes[item]) << _BIN_BITS
         while waits and waiting[0] >= needed:
@@ -29,16 +33,16 @@ def best_fit_decreasing(sizes: np.ndarray, room: int) -> np.ndarray:
             stacked -= 1
             entry = stack[stacked] - needed
         else:
-            entry = (np.uint64(room) << _BIN_BITS | np.uint64(bins)) - needed
+            entry = (np.uint64(capacity) << _BIN_BITS | np.uint64(bins)) - needed
             bins += 1
-        home[item] = entry & _BIN_MASK
+        bin_of[item] = entry & _BIN_MASK
         if entry >= needed:
             stack[stacked] = entry
             stacked += 1
         elif entry >> _BIN_BITS >= np.uint64(sizes[-1]):
             _lift(waiting, waits, entry)
             waits += 1
-    return home
+    return bin_of
 
 
 @inlined

@@ -20,13 +20,15 @@ from whywins.binpacking.pool import (
     no_group,
     smallest_size,
     take,
+    take_all_fitting,
     take_largest,
 )
-from whywins.binpacking.solvers.subset import improve_subset
+from whywins.binpacking.solvers.subset import Goal, improve_subset
 
 ANY_NUMBER = 0
 _TOTAL_STEPS = 100_000_000  # keeps a search of an awkward instance to seconds
-_LEAST_STEPS = 200
+_LEAST_STEPS = 200  # for a bin, however many bins share the total
+_RESERVE_DIVISOR = 4  # each larger size of set gets at least a quarter of the bin's steps
 
 
 class BinRule(NamedTuple):
@@ -41,7 +43,7 @@ class BinRule(NamedTuple):
 
 
 @kernel
-def fill_bins(pool: Pool, room: int, bound: int, rule: BinRule, most_bins: int) -> None:
+def fill_bins(pool: Pool, capacity: int, bound: int, rule: BinRule, most_bins: int) -> None:
     """Fill up to `most_bins` more bins, for an instance with the lower bound `bound`."""
     tally = pool.tally
     steps = min(rule.steps, max(_LEAST_STEPS, _TOTAL_STEPS // max(bound, 1)))
@@ -53,41 +55,48 @@ def fill_bins(pool: Pool, room: int, bound: int, rule: BinRule, most_bins: int) 
         if tally[ITEMS] == 0:
             break
         started = tally[WORK]
-        bins_left = max(bound - tally[BINS], (tally[WEIGHT] + room - 1) // room, 1)
-        allowed_waste = int(rule.tolerance * (room - tally[WEIGHT] / bins_left))
-        until = room
-        if rule.greedy:
-            until = -1
-        elif rule.third:
-            until = 2 * room // 3
-        elif rule.means:
-            whole, part = divmod(tally[WEIGHT], tally[ITEMS])
-            until = rule.means * whole + rule.means * part // tally[ITEMS]
-        space = room
+        bins_left = max(bound - tally[BINS], (tally[WEIGHT] + capacity - 1) // capacity, 1)
+        allowed_waste = int(rule.tolerance * (capacity - tally[WEIGHT] / bins_left))
+        until = _space_left_to_search(pool, capacity, rule)
+        space = capacity
         if rule.largest_first:
             space -= take(pool, first_in_use(pool, 0))
         space = take_largest(pool, space, until)
 
         enough = min(space - max(space % grain, allowed_waste), tally[WEIGHT])
         last_step = tally[WORK] + steps
+        exactly = rule.items != ANY_NUMBER
         weight = 0
         best[0] = 0
-        for count in range(1 if rule.items != ANY_NUMBER else longest, longest + 1):
+        for count in range(1 if exactly else longest, longest + 1):
             if (weight and weight >= enough) or tally[ITEMS] == 0:
                 break
-            exactly = rule.items != ANY_NUMBER
-            weight = improve_subset(pool, space, count, exactly, enough, last_step, weight, best, path)
-            last_step = max(last_step, tally[WORK] + steps // 4)
+            goal = Goal(space=space, items=count, exactly=exactly, enough=enough, last_step=last_step)
+            weight = improve_subset(pool, goal, weight, best, path)
+            last_step = max(last_step, tally[WORK] + steps // _RESERVE_DIVISOR)
         for place in range(best[0]):
             space -= take(pool, best[place + 1])
 
         if rule.top_up:
-            take_largest(pool, space, -1)
+            take_all_fitting(pool, space)
         while tally[ITEMS] and smallest_size(pool) == 0:
             take(pool, largest_fitting(pool, 0, 0))
         tally[BINS] += 1
         if tally[WORK] - started > max(steps, no_group(pool)):  # the item that spoiled the divisor may be gone
             grain = _grain(pool)
+
+
+@inlined
+def _space_left_to_search(pool: Pool, capacity: int, rule: BinRule) -> int:
+    """The largest items are placed while the bin has more free space than this."""
+    if rule.greedy:
+        return -1
+    if rule.third:
+        return 2 * capacity // 3
+    if rule.means:
+        whole, part = divmod(pool.tally[WEIGHT], pool.tally[ITEMS])  # means × weight could overflow
+        return rule.means * whole + rule.means * part // pool.tally[ITEMS]
+    return capacity
 
 
 @inlined

@@ -6,8 +6,8 @@ The defaults come from a pilot on generated instances, and are the same for ever
 import math
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
-from typing import Any, ClassVar
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -16,12 +16,12 @@ from whywins.binpacking.bounds import lower_bound
 from whywins.binpacking.instance import Instance
 from whywins.binpacking.random_packing import random_packings
 from whywins.binpacking.solvers import constructive
-from whywins.binpacking.solvers.moves import MOVES, Rings, homes, move_table, new_rings
-from whywins.binpacking.solvers.packer import Attempt, Packer, in_file_order
+from whywins.binpacking.solvers.moves import MOVES, Rings, move_table, new_rings, packing_of
+from whywins.binpacking.solvers.packer import Attempt, in_file_order
+from whywins.binpacking.solvers.parameters import MOST_BUDGET, ParameterisedPacker
 from whywins.binpacking.solvers.search import BEHAVIOUR, MOST_NOTES, NOTE_COLUMNS, Effort, Search
 from whywins.binpacking.solvers.tabu import tabu_search
 from whywins.binpacking.solvers.threshold import Schedule, threshold_accepting
-from whywins.problem.run import EFFORT_COLUMNS
 from whywins.problem.settings import converted, with_settings
 from whywins.problem.spaces import Choice, Range, Space, Value
 from whywins.problem.trajectory import COUNT, new_summary
@@ -31,33 +31,26 @@ VERSION = 1  # raise it whenever a seed would give another run
 SINGLE_MOVE = MOVES[0]
 ALL_MOVES = "+".join(MOVES)
 STARTS = ("random", *constructive.CONSTRUCTIONS)
-_TRIED_STARTS = ("random", "ffd", "adjd-slack", "cascade")
+_MOVE_SETS = {"single": SINGLE_MOVE, "multi": ALL_MOVES}
 _NO_TRACE = np.empty(0)
-_MOST = 10**15
 _ITEMS_A_UNIT = 1000  # effort is stated for instances up to this size, and grows with larger ones
+_SWITCH_OAC = 0.032  # above this the single move wins more often than not, on generated instances
 
 
 @dataclass(frozen=True, repr=False)
-class LocalSearch(Packer):
+class LocalSearch(ParameterisedPacker):
     kind: ClassVar[str]
-    limits: ClassVar[dict[str, tuple[float, float]]] = {
-        "neighbourhood": (1, 10**6),
-        "budget": (1, _MOST),
-        "switch": (0, math.inf),
-    }
+    limits: ClassVar = ParameterisedPacker.limits | {"neighbourhood": (1, 10**6), "switch": (0, math.inf)}
 
-    name: str
     moves: str = ALL_MOVES
     start: str = "random"
     neighbourhood: int = 100
-    budget: int = _MOST
+    budget: int = MOST_BUDGET
     switch: float = math.inf  # above this oac, use swap(1,0) alone
     record: bool = True
 
     def __post_init__(self) -> None:
-        for parameter, (low, high) in self.limits.items():
-            if not low <= getattr(self, parameter) <= high:
-                raise InputError(f"{self.name}: set {parameter} between {low:g} and {high:g}.")
+        super().__post_init__()
         if self.start not in STARTS:
             raise unknown("start solution", self.start, STARTS)
         if not self.moves:
@@ -72,23 +65,27 @@ class LocalSearch(Packer):
 
     @property
     def parameters(self) -> dict[str, Value]:
-        others = {field.name: getattr(self, field.name) for field in fields(self)[2:]}
-        return {f"swap{move}": move in self.moves.split("+") for move in MOVES} | others
+        """Each move is a switch of its own, so that an experiment can turn it on or off."""
+        others = super().parameters
+        del others["moves"]
+        switches: dict[str, Value] = {f"swap{move}": move in self.moves.split("+") for move in MOVES}
+        return switches | others
 
     @property
     def design(self) -> Mapping[str, Space]:
-        return {**{f"swap{move}": Choice((False, True)) for move in MOVES}, "start": Choice(_TRIED_STARTS)}
+        switches = {f"swap{move}": Choice((False, True)) for move in MOVES}
+        return switches | {"start": Choice(("random", *constructive.TRIED_STARTS))}
 
     @property
     def kept(self) -> Sequence[str]:
         """With another start it would be another algorithm."""
         return ("start",)
 
-    def configured(self, **changes: Any) -> "LocalSearch":
+    def configured(self, **changes: Any) -> Self:
         settings = converted(changes, {"moves": self.moves, **self.parameters})
         name = with_settings(self.name, settings)
         named = str(settings.pop("moves", self.moves))
-        chosen = {"single": SINGLE_MOVE, "multi": ALL_MOVES}.get(named, named).split("+")
+        chosen = _MOVE_SETS.get(named, named).split("+")
         if not set(chosen) <= set(MOVES):
             raise InputError(f"moves={named} is not a move set. Give single, multi, or some of {ALL_MOVES}.")
         moves = "+".join([move for move in MOVES if settings.pop(f"swap{move}", move in chosen)])
@@ -96,42 +93,38 @@ class LocalSearch(Packer):
 
     def attempt(self, instance: Instance, seed: int, trace: bool) -> Attempt:
         if self.start == "random":
-            home = random_packings(instance.sizes, instance.room, seed, 1)[0]
+            bin_of = random_packings(instance.sizes, instance.room, seed, 1)[0]
             work = len(instance)
         else:
-            home, work = constructive.CONSTRUCTIONS[self.start](instance)
-        bins = int(home.max()) + 1
-        is_single = instance.capacity > self.switch * instance.total
+            bin_of, work = constructive.CONSTRUCTIONS[self.start](instance)
+        bins = int(bin_of.max()) + 1
+        moves = SINGLE_MOVE if instance.capacity > self.switch * instance.total else self.moves
         scale = math.ceil(len(instance) / _ITEMS_A_UNIT)
         search = Search(
-            room=instance.room,
+            capacity=instance.room,
             bins=bins,
             bound=lower_bound(instance),
             spent=work,
             budget=self.budget,
             neighbourhood=self.neighbourhood,
             seed=seed,
-            table=move_table(tuple((SINGLE_MOVE if is_single else self.moves).split("+"))),
+            table=move_table(tuple(moves.split("+"))),
             record=self.record,
             summary=new_summary(),
             trace=_NO_TRACE,
             steps=np.empty(bins, np.int64),
             notes=np.zeros((MOST_NOTES, NOTE_COLUMNS)),
         )
-        rings = new_rings(instance.sizes, home, bins)
+        rings = new_rings(instance.sizes, bin_of, bins)
         effort = self._search(rings, search, scale)
-        attempt = Attempt(
-            in_file_order(instance, homes(rings)), effort.evaluations, steps=search.steps[: effort.bins_saved + 1]
-        )
+        assignment = in_file_order(instance, packing_of(rings))
+        attempt = Attempt(assignment, effort.evaluations, steps=search.steps[: effort.bins_saved + 1])
         if self.record:
-            attempt.behaviour = dict(
-                zip(BEHAVIOUR, search.notes[effort.checkpoints, EFFORT_COLUMNS:].tolist(), strict=True)
-            )
-            attempt.checkpoints = search.notes[: effort.checkpoints].astype(np.float32)
+            attempt.keep_notes(BEHAVIOUR, search.notes[: effort.checkpoints + 1])
         if trace:  # the first run has told its length, and the same seed repeats it
             attempt.trace = np.empty(int(search.summary[COUNT]))
             again = search._replace(summary=new_summary(), trace=attempt.trace)
-            self._search(new_rings(instance.sizes, home, bins), again, scale)
+            self._search(new_rings(instance.sizes, bin_of, bins), again, scale)
         return attempt
 
 
@@ -169,7 +162,7 @@ class ThresholdAccepting(LocalSearch):
 
     @property
     def _is_fitted(self) -> bool:
-        return self.fit and self.budget < _MOST
+        return self.fit and self.budget < MOST_BUDGET
 
     def cut_off(self, evaluations: int) -> "LocalSearch | None":
         """A fitted schedule depends on its budget, so it has no shorter run that opens alike."""
@@ -213,15 +206,14 @@ class TabuSearch(LocalSearch):
         return tabu_search(rings, search, self.tenure, self.patience * scale, self.iterations * scale)
 
 
-# The oac above which the single move wins more often than not, measured on generated instances.
 SEARCHES = {
     search.name: search
     for search in (
         ThresholdAccepting("ta-single", SINGLE_MOVE),
         ThresholdAccepting("ta-multi"),
-        ThresholdAccepting("ta-switch", switch=0.032),
+        ThresholdAccepting("ta-switch", switch=_SWITCH_OAC),
         TabuSearch("ts-single", SINGLE_MOVE),
         TabuSearch("ts-multi"),
-        TabuSearch("ts-switch", switch=0.032),
+        TabuSearch("ts-switch", switch=_SWITCH_OAC),
     )
 }

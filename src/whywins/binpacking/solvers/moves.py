@@ -11,18 +11,21 @@ from typing import NamedTuple
 import numpy as np
 
 from whywins.base.kernel import inlined, kernel
+from whywins.binpacking.solvers.packer import renumbered
 
 MOVES = ("10", "11", "12", "22", "01", "21")  # in the order in which the paper tries them
 SWAP_10, SWAP_11, SWAP_12, SWAP_22, SWAP_01, SWAP_21, NO_MOVE = range(7)
-LEAVING, RETURNING = np.array([1, 1, 1, 2, 0, 2, 0]), np.array([0, 1, 2, 2, 1, 1, 0])  # p and q of each move
-_ALL_MOVES = 63
+LEAVING = np.array([1, 1, 1, 2, 0, 2, 0])  # p of each move
+RETURNING = np.array([0, 1, 2, 2, 1, 1, 0])  # q of each move
+MOVE, TRIES = range(2)  # the columns of a move table
+_MOVE_SETS = 2 ** len(MOVES)
 
 
 class Rings(NamedTuple):
     size: np.ndarray  # by slot, as are the next four
     item: np.ndarray
-    home: np.ndarray
-    after: np.ndarray
+    bin_of: np.ndarray
+    after: np.ndarray  # the next slot of the same bin
     before: np.ndarray
     load: np.ndarray  # by bin
 
@@ -31,33 +34,45 @@ class Rings(NamedTuple):
 def move_table(moves: tuple[str, ...]) -> np.ndarray:
     """For each set of feasible moves, as bits: the first allowed one, and the attempts up to it."""
     allowed = [index for index, move in enumerate(MOVES) if move in moves]
-    table = np.empty((_ALL_MOVES + 1, 2), np.uint8)
-    for feasible in range(_ALL_MOVES + 1):
+    table = np.empty((_MOVE_SETS, 2), np.uint8)
+    for feasible in range(_MOVE_SETS):
         found = ((move, tries) for tries, move in enumerate(allowed, 1) if feasible >> move & 1)
         table[feasible] = next(found, (NO_MOVE, len(allowed)))
     return table
 
 
 @kernel
-def new_rings(sizes: np.ndarray, home: np.ndarray, bins: int) -> Rings:
+def new_rings(sizes: np.ndarray, bin_of: np.ndarray, bins: int) -> Rings:
     count = len(sizes)
     slots = np.arange(count).astype(np.uint32)
-    rings = Rings(sizes.copy(), slots, home.astype(np.uint32), slots.copy(), slots.copy(), np.zeros(bins, np.int64))
+    rings = Rings(
+        size=sizes.copy(),
+        item=slots,
+        bin_of=bin_of.astype(np.uint32),
+        after=slots.copy(),
+        before=slots.copy(),
+        load=np.zeros(bins, np.int64),
+    )
     anchor = np.full(bins, -1)
     for slot in range(count):
-        rings.load[home[slot]] += sizes[slot]
-        if anchor[home[slot]] >= 0:
-            _relink(rings, np.uint32(slot), np.uint32(anchor[home[slot]]))
-        anchor[home[slot]] = slot
+        rings.load[bin_of[slot]] += sizes[slot]
+        if anchor[bin_of[slot]] >= 0:
+            _relink(rings, np.uint32(slot), np.uint32(anchor[bin_of[slot]]))
+        anchor[bin_of[slot]] = slot
     return rings
 
 
-def homes(rings: Rings) -> np.ndarray:
+def packing_of(rings: Rings) -> np.ndarray:
     """The bin of each sorted item, with the emptied bins taken out of the numbering."""
-    number = np.cumsum(np.bincount(rings.home) > 0) - 1
-    home = np.empty(len(rings.home), np.int32)
-    home[rings.item] = number[rings.home]
-    return home
+    bin_of = np.empty(len(rings.item), np.int32)
+    bin_of[rings.item] = renumbered(rings.bin_of)
+    return bin_of
+
+
+@inlined
+def most_tries(table: np.ndarray) -> int:
+    """The evaluations that a neighbour takes when no move is feasible."""
+    return table[0, TRIES]
 
 
 @inlined
@@ -69,63 +84,68 @@ def sum_of_squares(rings: Rings) -> float:
 
 
 @inlined
-def first_feasible(rings: Rings, room: int, table: np.ndarray, i: int, j: int) -> tuple[int, int]:
+def first_feasible(rings: Rings, capacity: int, table: np.ndarray, i: int, j: int) -> tuple[int, int]:
     """The first allowed move between two slots that fits, and the number of moves attempted."""
-    a = rings.home[i]
-    b = rings.home[j]
-    free_b = room - rings.load[b]
+    bin_i = rings.bin_of[i]
+    bin_j = rings.bin_of[j]
+    free_j = capacity - rings.load[bin_j]
     one_i = rings.size[i]
-    if table[0, 1] == 1 and table[1, 0] == SWAP_10:
-        return (SWAP_10 if (one_i <= free_b) & (a != b) else NO_MOVE), 1
+    if most_tries(table) == 1 and table[1 << SWAP_10, MOVE] == SWAP_10:  # the only move allowed
+        return (SWAP_10 if (one_i <= free_j) & (bin_i != bin_j) else NO_MOVE), 1
     # All six are tested without branching, which costs less than mispredicting one of them.
-    free_a = room - rings.load[a]
-    i2 = rings.after[i]
-    j2 = rings.after[j]
+    free_i = capacity - rings.load[bin_i]
+    next_i = rings.after[i]
+    next_j = rings.after[j]
     one_j = rings.size[j]
-    two_i = one_i + rings.size[i2]
-    two_j = one_j + rings.size[j2]
-    span = np.uint64(free_a + free_b)
+    two_i = one_i + rings.size[next_i]
+    two_j = one_j + rings.size[next_j]
+    # Carrying w over fits if -free_i <= w <= free_j, which is one unsigned comparison of w + free_i.
+    span = np.uint64(free_i + free_j)
     feasible = (
-        (one_i <= free_b) << SWAP_10
-        | ((np.uint64(one_i - one_j + free_a) <= span) & (one_i != one_j)) << SWAP_11
-        | ((np.uint64(one_i - two_j + free_a) <= span) & (j2 != j)) << SWAP_12
-        | ((np.uint64(two_i - two_j + free_a) <= span) & (i2 != i) & (j2 != j)) << SWAP_22
-        | (one_j <= free_a) << SWAP_01
-        | ((np.uint64(two_i - one_j + free_a) <= span) & (i2 != i)) << SWAP_21
+        (one_i <= free_j) << SWAP_10
+        | ((np.uint64(one_i - one_j + free_i) <= span) & (one_i != one_j)) << SWAP_11
+        | ((np.uint64(one_i - two_j + free_i) <= span) & (next_j != j)) << SWAP_12
+        | ((np.uint64(two_i - two_j + free_i) <= span) & (next_i != i) & (next_j != j)) << SWAP_22
+        | (one_j <= free_i) << SWAP_01
+        | ((np.uint64(two_i - one_j + free_i) <= span) & (next_i != i)) << SWAP_21
     )
-    row = np.uint64(feasible * (a != b))
-    return np.int64(table[row, 0]), np.int64(table[row, 1])  # type: ignore[return-value]
+    row = np.uint64(feasible * (bin_i != bin_j))
+    return np.int64(table[row, MOVE]), np.int64(table[row, TRIES])  # type: ignore[return-value]
 
 
 @inlined
 def effect(rings: Rings, move: int, i: int, j: int) -> tuple[int, float, bool]:
     """The weight that a move carries over, its gain in squared loads, and whether it empties a bin."""
-    i2 = rings.after[i]
-    j2 = rings.after[j]
+    next_i = rings.after[i]
+    next_j = rings.after[j]
     p = LEAVING[np.uint64(move)]
     q = RETURNING[np.uint64(move)]
-    carried = (p > 0) * rings.size[i] + (p > 1) * rings.size[i2] - (q > 0) * rings.size[j] - (q > 1) * rings.size[j2]
-    gain = 2.0 * carried * (rings.load[rings.home[j]] - rings.load[rings.home[i]] + carried)
-    return carried, gain, ((q == 0) & (i2 == i)) | ((p == 0) & (j2 == j))
+    sent = (p > 0) * rings.size[i] + (p > 1) * rings.size[next_i]
+    returned = (q > 0) * rings.size[j] + (q > 1) * rings.size[next_j]
+    carried = sent - returned
+    gain = 2.0 * carried * (rings.load[rings.bin_of[j]] - rings.load[rings.bin_of[i]] + carried)
+    empties = ((q == 0) & (next_i == i)) | ((p == 0) & (next_j == j))
+    return carried, gain, empties
 
 
 @inlined
 def make(rings: Rings, move: int, i: int, j: int, carried: int) -> None:
-    rings.load[rings.home[i]] -= carried
-    rings.load[rings.home[j]] += carried
-    i, j = np.uint32(i), np.uint32(j)  # type: ignore[assignment]
-    i2 = rings.after[i]
-    j2 = rings.after[j]
+    rings.load[rings.bin_of[i]] -= carried
+    rings.load[rings.bin_of[j]] += carried
+    i = np.uint32(i)  # type: ignore[assignment]
+    j = np.uint32(j)  # type: ignore[assignment]
+    next_i = rings.after[i]
+    next_j = rings.after[j]
     p = LEAVING[np.uint64(move)]
     q = RETURNING[np.uint64(move)]
     if p and q:
         _exchange(rings, i, j)
     if p > q:
-        _relink(rings, i2 if q else i, j)
+        _relink(rings, next_i if q else i, j)
     elif q > p:
-        _relink(rings, j2 if p else j, i)
+        _relink(rings, next_j if p else j, i)
     elif p == 2:
-        _exchange(rings, i2, j2)
+        _exchange(rings, next_i, next_j)
 
 
 @inlined
@@ -144,4 +164,4 @@ def _relink(rings: Rings, slot: int, anchor: int) -> None:
     before[slot] = anchor
     before[after[anchor]] = slot
     after[anchor] = slot
-    rings.home[slot] = rings.home[anchor]
+    rings.bin_of[slot] = rings.bin_of[anchor]

@@ -1,7 +1,7 @@
 """What the built-in algorithms share: each attempt is timed, checked, and turned into a run."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,7 +13,7 @@ from whywins.binpacking.problem import assess_assignment
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.curve import EVALUATIONS, SECONDS, VALUE, thinned
 from whywins.problem.instance import ProblemInstance
-from whywins.problem.run import NO_CHECKPOINTS, Run
+from whywins.problem.run import EFFORT_COLUMNS, NO_CHECKPOINTS, Run
 
 _NO_STEPS = np.empty(0, np.int64)
 
@@ -30,6 +30,15 @@ class Attempt:
     steps: np.ndarray = field(default_factory=lambda: _NO_STEPS)
     checkpoints: np.ndarray = field(default_factory=lambda: NO_CHECKPOINTS)
     proven_bound: int | None = None
+
+    @property
+    def bins(self) -> int:
+        return int(self.assignment.max()) + 1
+
+    def keep_notes(self, names: Sequence[str], notes: np.ndarray) -> None:
+        """`notes` has a row for each checkpoint, and then one for the end of the run."""
+        self.behaviour = dict(zip(names, notes[-1, EFFORT_COLUMNS:].tolist(), strict=True))
+        self.checkpoints = notes[:-1].astype(np.float32)
 
 
 class Packer(Algorithm):
@@ -61,11 +70,18 @@ class Packer(Algorithm):
         )
 
 
-def in_file_order(instance: Instance, home: np.ndarray) -> np.ndarray:
+def in_file_order(instance: Instance, bin_of: np.ndarray) -> np.ndarray:
     """Turn the bin of each sorted item into the bin of each item as the user listed them."""
-    assignment = np.empty(len(instance), home.dtype)
-    assignment[instance.order] = home
+    assignment = np.empty(len(instance), bin_of.dtype)
+    assignment[instance.order] = bin_of
     return assignment
+
+
+def renumbered(bin_of: np.ndarray) -> np.ndarray:
+    """The same packing, with no gaps in the numbers of its bins."""
+    is_used = np.bincount(bin_of) > 0
+    new_number = np.cumsum(is_used, dtype=np.int32) - 1
+    return new_number[bin_of]
 
 
 @kernel

@@ -16,12 +16,12 @@ SEARCH_MEANINGS = {
 BEHAVIOUR = (*NAMES, *SEARCH_MEANINGS)
 NOTE_COLUMNS = EFFORT_COLUMNS + len(BEHAVIOUR)
 MOST_NOTES = 32  # more checkpoints than any budget passes
-NEVER = 2**62
+NEVER = 2**62  # a count of evaluations that no run reaches
 _STAGES = EFFORT_COLUMNS + len(NAMES)
 
 
 class Search(NamedTuple):
-    room: int
+    capacity: int
     bins: int  # of the start solution
     bound: int  # the search stops here, as it cannot do better
     spent: int  # evaluations, on the start solution
@@ -43,11 +43,12 @@ class Effort(NamedTuple):
 
 
 @kernel
-def first_checkpoint(search: Search) -> int:
+def first_checkpoint(spent: int, record: bool) -> int:
+    """The first one that the start solution has not already passed."""
     checkpoint = FIRST_CHECKPOINT
-    while checkpoint <= search.spent:
+    while checkpoint <= spent:
         checkpoint *= CHECKPOINT_FACTOR
-    return checkpoint if search.record else NEVER
+    return checkpoint if record else NEVER
 
 
 @kernel

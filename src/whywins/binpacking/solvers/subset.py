@@ -1,39 +1,38 @@
 """The search for the set of unpacked items that best fills the rest of a bin."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from whywins.base.kernel import inlined
 from whywins.binpacking.pool import WORK, Pool, first_in_use, largest_fitting, no_group, smallest_size
 
 
-@inlined
-def improve_subset(
-    pool: Pool,
-    space: int,
-    count: int,
-    exactly: bool,
-    enough: int,
-    last_step: int,
-    best_weight: int,
-    best: np.ndarray,
-    path: np.ndarray,
-) -> int:
-    """Look, larger items first, for a set of `count` items (or fewer) heavier than `best_weight`.
+class Goal(NamedTuple):
+    space: int  # that the set must fit in
+    items: int  # the most that it may hold
+    exactly: bool  # sets that leave no space for so many items are passed over
+    enough: int  # a set of this weight ends the search
+    last_step: int  # so does the pool's work passing this
 
-    It stops at a weight of `enough`, or when the pool's work passes `last_step`. A better set is left
-    in `best` as its length followed by its groups. Returns the best weight.
+
+@inlined
+def improve_subset(pool: Pool, goal: Goal, best_weight: int, best: np.ndarray, path: np.ndarray) -> int:
+    """Look, larger items first, for a set heavier than `best_weight`, and return the best weight.
+
+    A better set is left in `best` as its length followed by its groups.
     """
     size = pool.size
     left = pool.left
     none = no_group(pool)
-    reserve = smallest_size(pool) if exactly else 0  # the least that each later item needs
+    reserve = smallest_size(pool) if goal.exactly else 0  # the least that each later item needs
     depth = 0
     weight = 0
     group = 0
     unsaved = False
     while True:
-        wanted = count - depth
-        limit = space - weight - (wanted - 1) * reserve
+        wanted = goal.items - depth
+        limit = goal.space - weight - (wanted - 1) * reserve
         group = largest_fitting(pool, limit, group) if wanted and limit >= 0 else none
         if group != none and left[group] == 0:  # its last items are on the path
             group = first_in_use(pool, group + 1)
@@ -52,7 +51,7 @@ def improve_subset(
             unsaved = False
             for place in range(depth):
                 best[place + 1] = path[place]
-        if depth == 0 or best_weight >= enough or pool.tally[WORK] > last_step:
+        if depth == 0 or best_weight >= goal.enough or pool.tally[WORK] > goal.last_step:
             break
         depth -= 1
         left[path[depth]] += 1

@@ -12,13 +12,14 @@ from whywins.binpacking.solvers.moves import (
     effect,
     first_feasible,
     make,
+    most_tries,
     sum_of_squares,
 )
 from whywins.binpacking.solvers.search import Effort, Search, first_checkpoint, write_note
 from whywins.problem.run import CHECKPOINT_FACTOR
 from whywins.problem.trajectory import BUFFER, observe
 
-ITERATIONS_A_STAGE = 100
+_ITERATIONS_A_STAGE = 100  # the counterpart of a temperature, for the indicator gtn
 
 
 @kernel
@@ -27,23 +28,23 @@ def tabu_search(rings: Rings, search: Search, tenure: int, patience: int, iterat
 
     Stop at the bound, after `patience` iterations without a new best, or after `iterations`.
     """
-    room = search.room
+    capacity = search.capacity
     bins = search.bins
     table = search.table
     items = len(rings.size)
-    margin = search.spent + table[0, 1]  # a neighbour begun this near to a limit could overrun it
+    margin = search.spent + most_tries(table)  # a neighbour begun this near to a limit could overrun it
     last_start = search.budget - margin
-    checkpoint = first_checkpoint(search)
+    checkpoint = first_checkpoint(search.spent, search.record)
     search.steps[0] = search.spent
     notes = 0
     squares = sum_of_squares(rings)
-    unit = float(room) * room
+    full_square = float(capacity) * capacity
     state = scramble(np.uint64(search.seed))
     frozen_until = np.zeros(items, np.int64)
     points = np.empty(BUFFER)
-    points[0] = squares * (1 / (unit * bins))
+    points[0] = squares * (1 / (full_square * bins))
     best_squares = squares
-    held = 1
+    held = 1  # points that are not yet in the summary
     evaluations = 0
     feasible = 0
     iteration = 0
@@ -51,16 +52,15 @@ def tabu_search(rings: Rings, search: Search, tenure: int, patience: int, iterat
     while bins > search.bound and iteration < min(iterations, best_iteration + patience):
         if evaluations > last_start:
             break
-        latest_end = search.spent + evaluations + search.neighbourhood * table[0, 1]
+        latest_end = search.spent + evaluations + search.neighbourhood * most_tries(table)
         while latest_end > checkpoint:
             observe(search.summary, points, held, search.trace)
-            stages = -(-iteration // ITERATIONS_A_STAGE)
-            write_note(search.notes[notes], search.summary, checkpoint, stages, feasible, evaluations)
+            write_note(search.notes[notes], search.summary, checkpoint, _stages(iteration), feasible, evaluations)
             held = 0
             notes += 1
             checkpoint *= CHECKPOINT_FACTOR
         iteration += 1
-        top = -np.inf
+        chosen_squares = -np.inf
         chosen = NO_MOVE
         chosen_i = np.uint64(0)
         chosen_j = np.uint64(0)
@@ -69,15 +69,17 @@ def tabu_search(rings: Rings, search: Search, tenure: int, patience: int, iterat
                 break
             state += STEP
             i, j = two_below(state, items)
-            move, tries = first_feasible(rings, room, table, i, j)
+            move, tries = first_feasible(rings, capacity, table, i, j)
             evaluations += tries
             if move == NO_MOVE:
                 continue
             feasible += 1
             _, gain, empties = effect(rings, move, i, j)
             reached = (squares + gain) * (bins / (bins - 1)) if empties else squares + gain
-            if reached > top and (reached > best_squares or _tabu_until(rings, frozen_until, move, i, j) < iteration):
-                top = reached
+            if reached <= chosen_squares:
+                continue
+            if reached > best_squares or _tabu_until(rings, frozen_until, move, i, j) < iteration:
+                chosen_squares = reached
                 chosen = move
                 chosen_i = i
                 chosen_j = j
@@ -99,11 +101,16 @@ def tabu_search(rings: Rings, search: Search, tenure: int, patience: int, iterat
             if held == BUFFER:
                 observe(search.summary, points, held, search.trace)
                 held = 0
-            points[held] = squares * (1 / (unit * bins))
+            points[held] = squares * (1 / (full_square * bins))
             held += 1
     observe(search.summary, points, held, search.trace)
-    write_note(search.notes[notes], search.summary, 0, -(-iteration // ITERATIONS_A_STAGE), feasible, evaluations)
-    return Effort(search.spent + evaluations, search.bins - bins, notes)
+    write_note(search.notes[notes], search.summary, 0, _stages(iteration), feasible, evaluations)
+    return Effort(evaluations=search.spent + evaluations, bins_saved=search.bins - bins, checkpoints=notes)
+
+
+@inlined
+def _stages(iterations: int) -> int:
+    return (iterations + _ITERATIONS_A_STAGE - 1) // _ITERATIONS_A_STAGE
 
 
 @inlined

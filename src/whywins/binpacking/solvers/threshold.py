@@ -6,7 +6,7 @@ import numpy as np
 
 from whywins.base.kernel import kernel
 from whywins.base.splitmix import STEP, scramble, two_below
-from whywins.binpacking.solvers.moves import NO_MOVE, Rings, effect, first_feasible, make, sum_of_squares
+from whywins.binpacking.solvers.moves import NO_MOVE, Rings, effect, first_feasible, make, most_tries, sum_of_squares
 from whywins.binpacking.solvers.search import NEVER, Effort, Search, first_checkpoint, write_note
 from whywins.problem.run import CHECKPOINT_FACTOR
 from whywins.problem.trajectory import BUFFER, observe
@@ -23,22 +23,26 @@ class Schedule(NamedTuple):
 @kernel
 def threshold_accepting(rings: Rings, search: Search, schedule: Schedule) -> Effort:
     """Cool until the bound is met, a temperature's worth of neighbours changes nothing, or `freezing` is passed."""
-    room = search.room
+    capacity = search.capacity
     bins = search.bins
     table = search.table
     items = len(rings.size)
-    margin = search.spent + table[0, 1]  # a neighbour begun this near to a limit could overrun it
+    margin = search.spent + most_tries(table)  # a neighbour begun this near to a limit could overrun it
     last_start = search.budget - margin
     squares = sum_of_squares(rings)
-    unit = float(room) * room
+    full_square = float(capacity) * capacity
     temperature = schedule.temperature
     state = scramble(np.uint64(search.seed))
     points = np.empty(BUFFER)
-    points[0] = squares * (1 / (unit * bins))
+    points[0] = squares * (1 / (full_square * bins))
     search.steps[0] = search.spent
-    checkpoint = first_checkpoint(search)
-    held = 1
-    evaluations = feasible = stages = notes = idle = 0
+    checkpoint = first_checkpoint(search.spent, search.record)
+    held = 1  # points that are not yet in the summary
+    evaluations = 0
+    feasible = 0
+    stages = 0
+    notes = 0
+    idle = 0  # neighbours since the last temperature at which the fitness changed
     while bins > search.bound and temperature >= schedule.freezing and evaluations <= last_start:
         neighbours = schedule.neighbours
         stage_end = last_start
@@ -47,8 +51,8 @@ def threshold_accepting(rings: Rings, search: Search, schedule: Schedule) -> Eff
             stage_end = evaluations + (last_start - evaluations) // max(schedule.fitted_stages - stages, 1)
         stages += 1
         changed = False
-        tolerated = -temperature * unit * bins
-        to_fitness = 1 / (unit * bins)
+        tolerated = -temperature * full_square * bins
+        to_fitness = 1 / (full_square * bins)
         while neighbours and evaluations <= stage_end and bins > search.bound:
             if evaluations > checkpoint - margin:
                 observe(search.summary, points, held, search.trace)
@@ -56,13 +60,14 @@ def threshold_accepting(rings: Rings, search: Search, schedule: Schedule) -> Eff
                 held = 0
                 notes += 1
                 checkpoint *= CHECKPOINT_FACTOR
+            # The inner loop is kept short: it pauses for checkpoints rather than looks for them.
             pause = min(stage_end, checkpoint - margin)
             left = neighbours
             while left and evaluations <= pause:
                 left -= 1
                 state += STEP
                 i, j = two_below(state, items)
-                move, tries = first_feasible(rings, room, table, i, j)
+                move, tries = first_feasible(rings, capacity, table, i, j)
                 evaluations += tries
                 if move == NO_MOVE:
                     continue
@@ -76,8 +81,8 @@ def threshold_accepting(rings: Rings, search: Search, schedule: Schedule) -> Eff
                 if empties:
                     bins -= 1
                     search.steps[search.bins - bins] = search.spent + evaluations
-                    tolerated = -temperature * unit * bins
-                    to_fitness = 1 / (unit * bins)
+                    tolerated = -temperature * full_square * bins
+                    to_fitness = 1 / (full_square * bins)
                 if search.record:
                     if held == BUFFER:
                         observe(search.summary, points, held, search.trace)
@@ -95,4 +100,4 @@ def threshold_accepting(rings: Rings, search: Search, schedule: Schedule) -> Eff
         temperature *= schedule.cooling
     observe(search.summary, points, held, search.trace)
     write_note(search.notes[notes], search.summary, 0, stages, feasible, evaluations)
-    return Effort(search.spent + evaluations, search.bins - bins, notes)
+    return Effort(evaluations=search.spent + evaluations, bins_saved=search.bins - bins, checkpoints=notes)

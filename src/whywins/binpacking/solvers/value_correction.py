@@ -16,7 +16,7 @@ from whywins.binpacking.pool import (
     no_group,
     smallest_size,
     take,
-    take_largest,
+    take_all_fitting,
 )
 
 # Settled on generated instances, where nearby values did about as well.
@@ -24,23 +24,26 @@ _PREMIUMS = np.geomspace(0.01, 0.3, 40)
 _LEARNING_RATE = 0.3
 _MOST_MARKUP = 1.1
 _BRANCHING_STEPS = 300
-_TOTAL_STEPS = 100_000_000
+
+_TOTAL_STEPS = 100_000_000  # keeps an awkward instance to seconds
+_DIGITS = 9  # the last digits of a power differ between processors, and would reorder ties
+_LEAST_RISE = 1e-12  # a set that is dearer by a smaller share is so by rounding alone
 
 
-def value_correction(sizes: np.ndarray, room: int, bound: int) -> tuple[np.ndarray, int]:
+def value_correction(sizes: np.ndarray, capacity: int, bound: int) -> tuple[np.ndarray, int]:
     """The best packing of up to 40 constructions, and the work done."""
     pool = new_pool(sizes)
-    shares = pool.size[:-1] / room
+    shares = pool.size[:-1] / capacity
     copies = pool.left.copy()
     worth = shares ** _PREMIUMS[0]  # the price of a unit of each size
     scan = max(_BRANCHING_STEPS, _TOTAL_STEPS // max(bound, 1))
     best = None
     work = 0
     for premium in _PREMIUMS:
-        # Rounded, since the last digit of a power differs between processors and would reorder ties.
-        worth = worth.round(9)
-        favour = (shares**premium).round(9)
-        _priced_pass(pool, room, np.argsort(-worth, kind="stable"), worth, favour, copies, scan)
+        worth = worth.round(_DIGITS)
+        favour = (shares**premium).round(_DIGITS)
+        ranked = np.argsort(-worth, kind="stable")
+        _priced_pass(pool, capacity, ranked, worth, favour, copies, scan)
         work += int(pool.tally[WORK])
         if best is None or pool.tally[BINS] < best.tally[BINS]:
             best = pool
@@ -53,7 +56,7 @@ def value_correction(sizes: np.ndarray, room: int, bound: int) -> tuple[np.ndarr
 
 @kernel
 def _priced_pass(
-    pool: Pool, room: int, ranked: np.ndarray, worth: np.ndarray, favour: np.ndarray, copies: np.ndarray, scan: int
+    pool: Pool, capacity: int, ranked: np.ndarray, worth: np.ndarray, favour: np.ndarray, copies: np.ndarray, scan: int
 ) -> None:
     """Pack every item, each bin opening with the largest one, and correct `worth` for the next pass."""
     best = np.empty(len(pool.home) + 2, np.int64)
@@ -62,14 +65,14 @@ def _priced_pass(
     start = 0
     while pool.tally[ITEMS]:
         opener = first_in_use(pool, 0)
-        space = room - take(pool, opener)
+        space = capacity - take(pool, opener)
         _dearest_set(pool, ranked[start:], prices, space, scan, best, path)
         for place in range(best[0]):
             space -= take(pool, best[place + 1])
-        space = take_largest(pool, space, -1)
+        space = take_all_fitting(pool, space)
         pool.tally[BINS] += 1
         best[best[0] + 1] = opener
-        markup = min(room / max(room - space, 1), _MOST_MARKUP)
+        markup = min(capacity / max(capacity - space, 1), _MOST_MARKUP)
         for group in best[1 : best[0] + 2]:
             worth[group] += _LEARNING_RATE / copies[group] * (favour[group] * markup - worth[group])
         front = min(start + scan, no_group(pool))  # drop used-up groups from the part that is scanned
@@ -108,7 +111,7 @@ def _dearest_set(
             left[group] -= 1
             space -= size[group]
             price += size[group] * worth[group]
-        if price > best_price * (1 + 1e-12):
+        if price > best_price * (1 + _LEAST_RISE):
             best_price = price
             best[0] = depth
             for place in range(depth):

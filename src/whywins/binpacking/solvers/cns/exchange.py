@@ -41,16 +41,23 @@ class Index(NamedTuple):
     shift: int
 
 
+class Tabu(NamedTuple):
+    """An item may not leave its bin until the clock has passed its time."""
+
+    frozen_until: np.ndarray
+    clock: int
+
+
 class Exchange(NamedTuple):
     gain: int  # in packed weight
     freed: int  # the rise in the number of loose items
     ties: int  # exchanges seen that are as good; 0 if there is none yet
-    number: int  # of the bin
-    leaving: int
-    entering: int
+    bin_id: int
+    leaving: int  # a subset of the bin
+    entering: int  # a subset of the loose set
 
 
-NO_EXCHANGE = Exchange(-(2**62), 0, 0, 0, 0, 0)
+NO_EXCHANGE = Exchange(gain=-(2**62), freed=0, ties=0, bin_id=0, leaving=0, entering=0)
 ANY_SHAPE = np.ones((MOST_SHOWN + 1, MOST_SHOWN + 1), np.bool_)
 
 
@@ -62,9 +69,9 @@ def shape_table(side: int, is_breaking: bool) -> np.ndarray:
     return table
 
 
-def new_index(items: int, room: int) -> Index:
-    shift = (room // min(_BUCKETS_AN_ITEM * items, _MOST_BUCKETS)).bit_length()
-    return Index(np.empty((room >> shift) + 1, np.uint16), shift)
+def new_index(items: int, capacity: int) -> Index:
+    shift = (capacity // min(_BUCKETS_AN_ITEM * items, _MOST_BUCKETS)).bit_length()
+    return Index(np.empty((capacity >> shift) + 1, np.uint16), shift)
 
 
 @inlined
@@ -86,14 +93,13 @@ def best_exchange(
     rules: Rules,
     index: Index,
     loose: np.ndarray,
-    number: int,
+    bin_id: int,
     offers: np.ndarray,
-    frozen_until: np.ndarray,
-    clock: int,
+    tabu: Tabu,
     best: Exchange,
 ) -> Exchange:
     """The better of `best` and this bin's exchanges: most weight packed, then most items loose, then by lot."""
-    slack = partial.room - partial.bins[number, LOAD]
+    slack = partial.capacity - partial.bins[bin_id, LOAD]
     if slack < best.gain:
         partial.spent[0] += 1
         return best
@@ -112,34 +118,35 @@ def best_exchange(
                 continue
             if gain == best.gain and freed < best.freed:
                 continue
-            if _is_frozen(partial, number, leaving, frozen_until, clock):
+            if _is_frozen(partial, bin_id, leaving, tabu):
                 break
-            if _is_ruled_out(partial, rules.spare, number, leaving, entering):
+            if _is_ruled_out(partial, rules.spare, bin_id, leaving, entering):
                 continue
             ties = best.ties + 1 if gain == best.gain and freed == best.freed else 1
             if ties == 1 or draw(partial, ties) == 0:
-                best = Exchange(gain, freed, ties, number, leaving, entering)
+                best = Exchange(gain, freed, ties, bin_id, leaving, entering)
             else:
-                best = Exchange(gain, freed, ties, best.number, best.leaving, best.entering)
+                best = Exchange(gain, freed, ties, best.bin_id, best.leaving, best.entering)
     partial.spent[0] += len(offers) + _CANDIDATE_EVALUATIONS * looks
     return best
 
 
 @inlined
-def _is_frozen(partial: Partial, number: int, leaving: int, frozen_until: np.ndarray, clock: int) -> bool:
+def _is_frozen(partial: Partial, bin_id: int, leaving: int, tabu: Tabu) -> bool:
     is_frozen = False
-    for place in range(partial.bins[number, SHOWN]):
-        is_frozen |= (leaving >> place & 1 == 1) & (frozen_until[np.uint64(partial.shown[number, place])] >= clock)
+    for place in range(partial.bins[bin_id, SHOWN]):
+        item = partial.shown[bin_id, place]
+        is_frozen |= (leaving >> place & 1 == 1) & (tabu.frozen_until[np.uint64(item)] >= tabu.clock)
     return is_frozen
 
 
 @inlined
-def _is_ruled_out(partial: Partial, spare: int, number: int, leaving: int, entering: int) -> bool:
+def _is_ruled_out(partial: Partial, spare: int, bin_id: int, leaving: int, entering: int) -> bool:
     """Whether it swaps an item for its equal, or leaves more big items loose than the spare bins can hold."""
     big = partial.bins[LOOSE, BIG]
     outs = members_of(leaving)
     while outs:
-        item = partial.shown[number, _lowest(outs)]
+        item = partial.shown[bin_id, _lowest(outs)]
         outs &= outs - 1
         big += is_big(partial, item)
         ins = members_of(entering)
@@ -148,7 +155,7 @@ def _is_ruled_out(partial: Partial, spare: int, number: int, leaving: int, enter
             ins &= ins - 1
             if partial.size[item] == partial.size[other]:
                 return True
-    if members_of(entering):
+    if members_of(entering):  # only the largest that enters can be big
         big -= is_big(partial, partial.shown[LOOSE, _lowest(members_of(entering))])
     return big > spare
 
@@ -160,15 +167,17 @@ def _lowest(members: int) -> int:
 
 @inlined
 def make(partial: Partial, exchange: Exchange) -> None:
-    for source, target, subset in (
-        (exchange.number, LOOSE, exchange.leaving),
-        (LOOSE, exchange.number, exchange.entering),
-    ):
-        members = members_of(subset)
-        while members:
-            item = partial.shown[source, _lowest(members)]
-            members &= members - 1
-            take(partial, item)
-            put(partial, item, target)
-    for number in (exchange.number, LOOSE):
-        renew_offers(partial, number)
+    _transfer(partial, exchange.leaving, exchange.bin_id, LOOSE)
+    _transfer(partial, exchange.entering, LOOSE, exchange.bin_id)
+    renew_offers(partial, exchange.bin_id)
+    renew_offers(partial, LOOSE)
+
+
+@inlined
+def _transfer(partial: Partial, subset: int, source: int, target: int) -> None:
+    members = members_of(subset)
+    while members:
+        item = partial.shown[source, _lowest(members)]
+        members &= members - 1
+        take(partial, item)
+        put(partial, item, target)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from whywins.base.kernel import inlined, kernel
-from whywins.binpacking.solvers.search import MOST_NOTES, NEVER
+from whywins.binpacking.solvers.search import MOST_NOTES, first_checkpoint
 from whywins.problem.curve import EVALUATIONS
-from whywins.problem.run import CHECKPOINT_FACTOR, EFFORT_COLUMNS, FIRST_CHECKPOINT
+from whywins.problem.run import CHECKPOINT_FACTOR, EFFORT_COLUMNS
 from whywins.problem.trajectory import BUFFER, NAMES, new_summary, observe, write_indicators
 
 COUNT_MEANINGS = {
@@ -15,7 +15,7 @@ COUNT_MEANINGS = {
     "splits": "the number of times that the loose items were light enough to try in the spare bins",
 }
 BEHAVIOUR = (*NAMES, *COUNT_MEANINGS)
-ROUNDS, SPLITS, HELD, NOTES, CHECKPOINT = range(5)
+ROUNDS, SPLITS, HELD, NOTES, CHECKPOINT = range(5)  # the places in a logbook's tally
 _COUNT_COLUMN = EFFORT_COLUMNS + len(NAMES)
 
 
@@ -30,11 +30,15 @@ class Logbook(NamedTuple):
 
 def new_logbook(budget: int, spent: int, record: bool, trace_length: int = 0) -> Logbook:
     tally = np.zeros(CHECKPOINT + 1, np.int64)
-    tally[CHECKPOINT] = FIRST_CHECKPOINT if record else NEVER
-    while tally[CHECKPOINT] <= spent:
-        tally[CHECKPOINT] *= CHECKPOINT_FACTOR
-    notes = np.zeros((MOST_NOTES, EFFORT_COLUMNS + len(BEHAVIOUR)))
-    return Logbook(budget, tally, np.empty(BUFFER), new_summary(), np.empty(trace_length), notes)
+    tally[CHECKPOINT] = first_checkpoint(spent, record)
+    return Logbook(
+        budget=budget,
+        tally=tally,
+        points=np.empty(BUFFER),
+        summary=new_summary(),
+        trace=np.empty(trace_length),
+        notes=np.zeros((MOST_NOTES, EFFORT_COLUMNS + len(BEHAVIOUR))),
+    )
 
 
 @inlined

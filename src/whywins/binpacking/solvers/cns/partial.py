@@ -11,18 +11,18 @@ from whywins.binpacking.solvers.cns.subsets import MOST_SHOWN, MOST_SUBSETS, lis
 
 END = -1  # of a bin's list of items
 LOOSE = 0  # the number of the loose set; the bins follow it
-LOAD, COUNT, BIG, FIRST, SHOWN, OFFERS = range(6)  # a bin's facts
+LOAD, COUNT, BIG, FIRST, SHOWN, OFFERS = range(6)  # the columns of `Partial.bins`
 _MOST_OFFERS = 4_000_000  # in all bins together, unless that leaves a bin showing too few items
-_LEAST_SHOWN = 3
+_LEAST_SHOWN = 3  # the most items on a side of an exchange
 
 
 class Partial(NamedTuple):
     size: np.ndarray  # largest first, and none of them zero
-    room: int
+    capacity: int
     side: int  # the most items that a bin offers at once
-    home: np.ndarray
+    bin_of: np.ndarray
     after: np.ndarray  # the next item of the same bin, in order of size
-    bins: np.ndarray  # a row of facts for each
+    bins: np.ndarray  # a row for each: its load, items, big items, first item, items shown and subsets offered
     shown: np.ndarray  # for each bin, the items that may move
     offers: np.ndarray  # for each bin, the subsets of those
     scratch: np.ndarray
@@ -30,7 +30,7 @@ class Partial(NamedTuple):
     spent: np.ndarray  # evaluations
 
 
-def new_partial(size: np.ndarray, room: int, side: int, bins: int, seed: int, spent: int) -> Partial:
+def new_partial(size: np.ndarray, capacity: int, side: int, bins: int, seed: int, spent: int) -> Partial:
     """Space for up to `bins` bins. `arrange` fills it."""
 
     def offers_of(shown: int) -> int:
@@ -41,9 +41,9 @@ def new_partial(size: np.ndarray, room: int, side: int, bins: int, seed: int, sp
         shown -= 1
     return Partial(
         size=size,
-        room=room,
+        capacity=capacity,
         side=side,
-        home=np.empty(len(size), np.int32),
+        bin_of=np.empty(len(size), np.int32),
         after=np.empty(len(size), np.int32),
         bins=np.empty((bins + 1, OFFERS + 1), np.int64),
         shown=np.empty((bins + 1, shown), np.int32),
@@ -56,27 +56,26 @@ def new_partial(size: np.ndarray, room: int, side: int, bins: int, seed: int, sp
 
 @kernel
 def arrange(partial: Partial) -> None:
-    """Work out everything else from `home`."""
-    for number in range(len(partial.bins)):
-        for fact in range(OFFERS + 1):
-            partial.bins[number, fact] = END if fact == FIRST else 0
+    """Work out everything else from `bin_of`."""
+    for bin_id in range(len(partial.bins)):
+        for column in range(OFFERS + 1):
+            partial.bins[bin_id, column] = END if column == FIRST else 0
     for item in range(len(partial.size) - 1, -1, -1):
-        put(partial, item, partial.home[item])
-    for number in range(len(partial.bins)):
-        renew_offers(partial, number)
+        put(partial, item, partial.bin_of[item])
+    for bin_id in range(len(partial.bins)):
+        renew_offers(partial, bin_id)
 
 
 @kernel
 def shake(partial: Partial, count: int) -> None:
     """Empty `count` bins, drawn by lot, of all but their big items. `arrange` must follow."""
     for _ in range(count):
-        number = LOOSE + 1 + draw(partial, len(partial.bins) - 1)
-        item = partial.bins[number, FIRST]
+        bin_id = LOOSE + 1 + draw(partial, len(partial.bins) - 1)
+        item = partial.bins[bin_id, FIRST]
         while item != END:
-            following = partial.after[item]
             if not is_big(partial, item):
-                partial.home[item] = LOOSE
-            item = following
+                partial.bin_of[item] = LOOSE
+            item = partial.after[item]
 
 
 @inlined
@@ -88,37 +87,37 @@ def draw(partial: Partial, limit: int) -> int:
 @inlined
 def is_big(partial: Partial, item: int) -> bool:
     """No two big items share a bin."""
-    return 2 * partial.size[item] > partial.room
+    return 2 * partial.size[item] > partial.capacity
 
 
 @inlined
-def put(partial: Partial, item: int, number: int) -> None:
-    before = _item_before(partial, item, number)
+def put(partial: Partial, item: int, bin_id: int) -> None:
+    before = _item_before(partial, item, bin_id)
     if before == END:
-        partial.after[item] = partial.bins[number, FIRST]
-        partial.bins[number, FIRST] = item
+        partial.after[item] = partial.bins[bin_id, FIRST]
+        partial.bins[bin_id, FIRST] = item
     else:
         partial.after[item] = partial.after[before]
         partial.after[before] = item
-    partial.home[item] = number
-    _count(partial, item, number, 1)
+    partial.bin_of[item] = bin_id
+    _count(partial, item, bin_id, 1)
 
 
 @inlined
 def take(partial: Partial, item: int) -> None:
-    number = partial.home[item]
-    before = _item_before(partial, item, number)
+    bin_id = partial.bin_of[item]
+    before = _item_before(partial, item, bin_id)
     if before == END:
-        partial.bins[number, FIRST] = partial.after[item]
+        partial.bins[bin_id, FIRST] = partial.after[item]
     else:
         partial.after[before] = partial.after[item]
-    _count(partial, item, number, -1)
+    _count(partial, item, bin_id, -1)
 
 
 @inlined
-def _item_before(partial: Partial, item: int, number: int) -> int:
+def _item_before(partial: Partial, item: int, bin_id: int) -> int:
     before = END
-    other = partial.bins[number, FIRST]
+    other = partial.bins[bin_id, FIRST]
     steps = 1
     while other != END and other < item:
         before = other
@@ -129,33 +128,33 @@ def _item_before(partial: Partial, item: int, number: int) -> int:
 
 
 @inlined
-def _count(partial: Partial, item: int, number: int, sign: int) -> None:
-    partial.bins[number, LOAD] += sign * partial.size[item]
-    partial.bins[number, COUNT] += sign
-    partial.bins[number, BIG] += sign * is_big(partial, item)
+def _count(partial: Partial, item: int, bin_id: int, sign: int) -> None:
+    partial.bins[bin_id, LOAD] += sign * partial.size[item]
+    partial.bins[bin_id, COUNT] += sign
+    partial.bins[bin_id, BIG] += sign * is_big(partial, item)
 
 
 @inlined
-def renew_offers(partial: Partial, number: int) -> None:
+def renew_offers(partial: Partial, bin_id: int) -> None:
     """Show the bin's items, or a fresh sample of them, and list their subsets."""
-    left = partial.bins[number, COUNT]
+    left = partial.bins[bin_id, COUNT]
     wanted = min(left, partial.shown.shape[1])
-    partial.bins[number, SHOWN] = wanted
+    partial.bins[bin_id, SHOWN] = wanted
     partial.spent[0] += left
-    item = partial.bins[number, FIRST]
+    item = partial.bins[bin_id, FIRST]
     place = 0
     while place < wanted:
         if left == wanted - place or draw(partial, left) < wanted - place:
-            partial.shown[number, place] = item
+            partial.shown[bin_id, place] = item
             place += 1
         left -= 1
         item = partial.after[item]
-    partial.bins[number, OFFERS] = list_shown(partial, number, partial.side, partial.offers[number])
+    partial.bins[bin_id, OFFERS] = list_shown(partial, bin_id, partial.side, partial.offers[bin_id])
 
 
 @inlined
-def list_shown(partial: Partial, number: int, most: int, subsets: np.ndarray) -> int:
-    items = partial.shown[number, : partial.bins[number, SHOWN]]
-    length = list_subsets(partial.size, items, most, partial.room, subsets, partial.scratch)
+def list_shown(partial: Partial, bin_id: int, most: int, subsets: np.ndarray) -> int:
+    items = partial.shown[bin_id, : partial.bins[bin_id, SHOWN]]
+    length = list_subsets(partial.size, items, most, partial.capacity, subsets, partial.scratch)
     partial.spent[0] += length * len(items)
     return length

@@ -6,11 +6,13 @@ import numpy as np
 
 from whywins.base.kernel import inlined, kernel
 from whywins.base.splitmix import scramble, shuffle
+from whywins.binpacking.instance import POSITION_BITS
 from whywins.binpacking.solvers.cns.exchange import (
     NO_EXCHANGE,
     Exchange,
     Index,
     Rules,
+    Tabu,
     best_exchange,
     fill_index,
     make,
@@ -22,9 +24,9 @@ from whywins.binpacking.solvers.cns.split import Split, new_split, split_in_two
 from whywins.binpacking.solvers.cns.subsets import MOST_SHOWN, MOST_SUBSETS
 
 UNFINISHED, COMPLETE, SPENT = range(3)  # how a phase ends
-MOST_PATIENCE = 2**22
+MOST_PATIENCE = 2**22  # iterations; a bound on patience and tenure lets the clock run in eras
 _ERA = 4 * MOST_PATIENCE  # of the clock. It outlasts every tenure and count, so a new one clears the memory
-_MOST_CELLS = 2**18
+_MOST_CELLS = 2**18  # 2 MB of counts, which a processor keeps in its cache
 _CELLS_A_PAIR = 4  # so that few pairs of a bin and a weight share a count
 
 
@@ -39,11 +41,11 @@ class Workspace(NamedTuple):
     subsets: np.ndarray  # all those of the loose set and of one bin, in a descent
 
 
-def new_workspace(size: np.ndarray, room: int, bins: int) -> Workspace:
+def new_workspace(size: np.ndarray, capacity: int, bins: int) -> Workspace:
     cells = min(2 ** (_CELLS_A_PAIR * bins * len(size)).bit_length(), _MOST_CELLS)
     return Workspace(
         total=int(size.sum()),
-        buckets=new_index(len(size), room),
+        buckets=new_index(len(size), capacity),
         split=new_split(len(size)),
         frozen_until=np.zeros(len(size), np.int64),
         arrivals=np.zeros(cells, np.int64),
@@ -73,15 +75,15 @@ def tabu_search(partial: Partial, work: Workspace, log: Logbook, rules: Rules, p
         if idle == patience:
             return UNFINISHED
         idle += 1
-        clock = work.era[0] + idle
+        tabu = Tabu(work.frozen_until, work.era[0] + idle)
         loose = partial.offers[LOOSE, : partial.bins[LOOSE, OFFERS]]
         fill_index(partial, work.buckets, loose)
         best = NO_EXCHANGE
-        for number in range(LOOSE + 1, len(partial.bins)):
-            offers = partial.offers[number, : partial.bins[number, OFFERS]]
-            best = best_exchange(partial, rules, work.buckets, loose, number, offers, work.frozen_until, clock, best)
+        for bin_id in range(LOOSE + 1, len(partial.bins)):
+            offers = partial.offers[bin_id, : partial.bins[bin_id, OFFERS]]
+            best = best_exchange(partial, rules, work.buckets, loose, bin_id, offers, tabu, best)
         if best.ties:
-            _freeze(partial, work, best, clock, tenure)
+            _freeze(partial, work, best, tabu.clock, tenure)
             make(partial, best)
 
 
@@ -89,7 +91,7 @@ def tabu_search(partial: Partial, work: Workspace, log: Logbook, rules: Rules, p
 def descend(partial: Partial, work: Workspace, log: Logbook, rules: Rules) -> int:
     """Refill each bin in random order from its own items and the loose ones, until a pass packs no more weight."""
     work.era[0] += _ERA
-    clock = work.era[0]
+    tabu = Tabu(work.frozen_until, work.era[0])
     order = work.order[: len(partial.bins) - 1]
     for place in range(len(order)):
         order[place] = place + 1
@@ -97,13 +99,11 @@ def descend(partial: Partial, work: Workspace, log: Logbook, rules: Rules) -> in
     while partial.bins[LOOSE, LOAD] < load_before:
         load_before = partial.bins[LOOSE, LOAD]
         partial.random[0] = shuffle(order, partial.random[0])
-        for number in order:
+        for bin_id in order:
             loose = work.subsets[0, : list_shown(partial, LOOSE, MOST_SHOWN, work.subsets[0])]
-            offers = work.subsets[1, : list_shown(partial, number, MOST_SHOWN, work.subsets[1])]
+            offers = work.subsets[1, : list_shown(partial, bin_id, MOST_SHOWN, work.subsets[1])]
             fill_index(partial, work.buckets, loose)
-            best = best_exchange(
-                partial, rules, work.buckets, loose, number, offers, work.frozen_until, clock, NO_EXCHANGE
-            )
+            best = best_exchange(partial, rules, work.buckets, loose, bin_id, offers, tabu, NO_EXCHANGE)
             make(partial, best)
             ending = _review(partial, work, log, rules.spare)
             if ending != UNFINISHED:
@@ -115,7 +115,7 @@ def descend(partial: Partial, work: Workspace, log: Logbook, rules: Rules) -> in
 def _review(partial: Partial, work: Workspace, log: Logbook, spare: int) -> int:
     """Record the step just made, and try to complete the packing."""
     load = partial.bins[LOOSE, LOAD]
-    is_light = load <= spare * partial.room
+    is_light = load <= spare * partial.capacity
     is_complete = is_light and split_in_two(partial, work.split)
     if not can_afford(log, partial.spent[0]):
         return SPENT
@@ -131,14 +131,14 @@ def _freeze(partial: Partial, work: Workspace, exchange: Exchange, clock: int, t
         if not exchange.entering >> place & 1:
             continue
         item = partial.shown[LOOSE, place]
-        pair = scramble(np.uint64(partial.size[item]) << np.uint64(24) | np.uint64(exchange.number))
+        pair = scramble(np.uint64(partial.size[item]) << np.uint64(POSITION_BITS) | np.uint64(exchange.bin_id))
         cell = pair & np.uint64(len(work.arrivals) - 1)
         work.arrivals[cell] = max(work.arrivals[cell], work.era[0]) + 1
         until = clock + min(int(tenure * (work.arrivals[cell] - work.era[0])), MOST_PATIENCE)
         work.frozen_until[item] = until
-        other = partial.bins[exchange.number, FIRST]
+        other = partial.bins[exchange.bin_id, FIRST]
         while other != END:
             if partial.size[other] == partial.size[item]:
                 work.frozen_until[other] = until
             other = partial.after[other]
-        partial.spent[0] += partial.bins[exchange.number, COUNT]
+        partial.spent[0] += partial.bins[exchange.bin_id, COUNT]

@@ -18,6 +18,7 @@ from whywins.binpacking.solvers.cns.phases import (
     new_workspace,
     tabu_search,
 )
+from whywins.binpacking.solvers.packer import renumbered
 
 # Settled on generated instances, where nearby values did about as well.
 _BINS_A_SHORT_ROUND = 4
@@ -29,7 +30,7 @@ _EVALUATIONS_A_ROUND = 20_000
 _EVALUATIONS_AN_ITEM = 16
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Parts:
     """The parameters of the search. docs/cns.md describes each."""
 
@@ -49,29 +50,24 @@ class _Round(NamedTuple):
     patience: int  # of each of its tabu searches
 
 
-def renumbered(home: np.ndarray) -> np.ndarray:
-    """The same packing, with no gaps in the numbers of its bins."""
-    return (np.cumsum(np.bincount(home) > 0, dtype=np.int32) - 1)[home]
-
-
 class BinSaver:
-    """Holds the best complete packing so far, in `home`."""
+    """Holds the best complete packing so far, in `bin_of`."""
 
     def __init__(
-        self, size: np.ndarray, room: int, home: np.ndarray, parts: Parts, log: Logbook, seed: int, spent: int
+        self, size: np.ndarray, capacity: int, bin_of: np.ndarray, parts: Parts, log: Logbook, seed: int, spent: int
     ) -> None:
-        self.home = renumbered(home)
+        self.bin_of = renumbered(bin_of)
         self._parts = parts
         self._log = log
-        self._partial = new_partial(size, room, parts.side, self.bins, seed, spent)
-        self._work = new_workspace(size, room, self.bins)
+        self._partial = new_partial(size, capacity, parts.side, self.bins, seed, spent)
+        self._work = new_workspace(size, capacity, self.bins)
         self._shapes = [shape_table(parts.side, is_breaking=False)]
         if parts.breaking:
             self._shapes.append(shape_table(parts.side, is_breaking=True))
 
     @property
     def bins(self) -> int:
-        return int(self.home.max()) + 1
+        return int(self.bin_of.max()) + 1
 
     @property
     def spent(self) -> int:
@@ -85,22 +81,23 @@ class BinSaver:
             ending = self._play(next_round, spare)
             if ending == COMPLETE:
                 self._complete()
-            if ending != UNFINISHED:
-                return ending == COMPLETE
+                return True
+            if ending == SPENT:
+                break
         return False
 
     def _loosen(self, spare: int) -> None:
         """Empty the lightest bin that has no big item, and the `spare` lightest of the others."""
         partial = self._partial
         loads = np.zeros(self.bins, np.int64)
-        np.add.at(loads, self.home, partial.size)
+        np.add.at(loads, self.bin_of, partial.size)
         has_big = np.zeros(len(loads), bool)
-        has_big[self.home[2 * partial.size > partial.room]] = True
+        has_big[self.bin_of[2 * partial.size > partial.capacity]] = True
         is_kept = np.ones(len(loads), bool)
-        is_kept[np.argmin(np.where(has_big, partial.room + 1, loads))] = False
+        is_kept[np.argmin(np.where(has_big, partial.capacity + 1, loads))] = False
         for _ in range(spare):
-            is_kept[np.argmin(np.where(is_kept, loads, partial.room + 1))] = False
-        partial.home[:] = np.where(is_kept, np.cumsum(is_kept), LOOSE)[self.home]
+            is_kept[np.argmin(np.where(is_kept, loads, partial.capacity + 1))] = False
+        partial.bin_of[:] = np.where(is_kept, np.cumsum(is_kept), LOOSE)[self.bin_of]
         partial.spent[0] += _EVALUATIONS_AN_ITEM * len(partial.size)
         self._partial = partial._replace(bins=partial.bins[: is_kept.sum() + 1])
         arrange(self._partial)
@@ -109,8 +106,10 @@ class BinSaver:
         """Series of short rounds that each start with a shake, which frees a trapped search, between long ones."""
         items = len(self._partial.size)
         kept = len(self._partial.bins) - 1
-        long = _Round(0, min(int(self._parts.patience * kept * items) + 1, MOST_PATIENCE))
-        short = _Round(min(kept // _BINS_A_SHAKEN_BIN + 1, _MOST_SHAKEN), min(items // 2, long.patience))
+        patience = min(int(self._parts.patience * kept * items) + 1, MOST_PATIENCE)
+        shaken = min(kept // _BINS_A_SHAKEN_BIN + 1, _MOST_SHAKEN)
+        long = _Round(shaken=0, patience=patience)
+        short = _Round(shaken=shaken, patience=min(items // 2, patience))
         shorts = kept // _BINS_A_SHORT_ROUND if self._parts.shake else 0
         if shorts:
             yield short._replace(shaken=0)
@@ -139,9 +138,9 @@ class BinSaver:
     def _complete(self) -> None:
         """The loose set becomes a bin, or two as it was last split."""
         partial = self._partial
-        home = partial.home.copy()
-        if partial.bins[LOOSE, LOAD] > partial.room:
+        bin_of = partial.bin_of.copy()
+        if partial.bins[LOOSE, LOAD] > partial.capacity:
             count = partial.bins[LOOSE, COUNT]
             split = self._work.split
-            home[split.items[:count][split.is_second[:count]]] = len(partial.bins)
-        self.home = renumbered(home)
+            bin_of[split.items[:count][split.is_second[:count]]] = len(partial.bins)
+        self.bin_of = renumbered(bin_of)

@@ -9,6 +9,7 @@ from whywins.binpacking.solvers.cns.partial import COUNT, FIRST, LOAD, LOOSE, Pa
 from whywins.binpacking.solvers.cns.subsets import MOST_SHOWN, MOST_SUBSETS, list_subsets, weight_of
 
 _EXACT_ITEMS = 2 * MOST_SHOWN
+_EVALUATIONS_A_SUBSET = 4  # each is grown, merged twice on average, and matched
 
 
 class Split(NamedTuple):
@@ -29,7 +30,8 @@ def split_in_two(partial: Partial, split: Split) -> bool:
     """
     count = partial.bins[LOOSE, COUNT]
     dealt = max(count - _EXACT_ITEMS, min(count, 1))
-    first_load = second_load = 0
+    first_load = 0
+    second_load = 0
     item = partial.bins[LOOSE, FIRST]
     for place in range(count):
         split.items[place] = item
@@ -39,16 +41,17 @@ def split_in_two(partial: Partial, split: Split) -> bool:
             first_load += partial.size[item] * (not split.is_second[place])
         item = partial.after[item]
     partial.spent[0] += count
-    if max(first_load, second_load) > partial.room:
+    if max(first_load, second_load) > partial.capacity:
         return False
-    most = partial.room - second_load
-    least = partial.bins[LOOSE, LOAD] - partial.room - second_load
+    # The weight that the second bin can still take, and the weight that it must.
+    most = partial.capacity - second_load
+    least = partial.bins[LOOSE, LOAD] - partial.capacity - second_load
     middle = (dealt + count) // 2
     large = split.halves[0]
     small = split.halves[1]
     larges = list_subsets(partial.size, split.items[dealt:middle], MOST_SHOWN, most, large, partial.scratch)
     smalls = list_subsets(partial.size, split.items[middle:count], MOST_SHOWN, most, small, partial.scratch)
-    partial.spent[0] += 4 * (larges + smalls)  # each is grown, merged twice on average, and matched
+    partial.spent[0] += _EVALUATIONS_A_SUBSET * (larges + smalls)
     partner = smalls - 1
     for subset in large[:larges]:
         while weight_of(subset) + weight_of(small[partner]) > most:

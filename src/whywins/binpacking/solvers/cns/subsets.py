@@ -7,7 +7,7 @@ from whywins.base.kernel import inlined
 MOST_SHOWN = 10  # items whose subsets are listed; a bin with more shows a sample
 MOST_SUBSETS = 2**MOST_SHOWN
 _COUNT_SHIFT = MOST_SHOWN
-_WEIGHT_SHIFT = 16
+_WEIGHT_SHIFT = 16  # above the members and their count
 
 
 @inlined
@@ -27,9 +27,9 @@ def members_of(subset: int) -> int:
 
 @inlined
 def list_subsets(
-    size: np.ndarray, items: np.ndarray, most: int, room: int, subsets: np.ndarray, scratch: np.ndarray
+    size: np.ndarray, items: np.ndarray, most: int, capacity: int, subsets: np.ndarray, scratch: np.ndarray
 ) -> int:
-    """Fill `subsets` with those of at most `most` items that fit in `room`, and return how many there are.
+    """Fill `subsets` with those of at most `most` items that fit in `capacity`, and return how many there are.
 
     `items` are in order of size. Of subsets that differ only in which equal items they hold, one is listed.
     """
@@ -43,7 +43,7 @@ def list_subsets(
         for old in range(length):
             grown = subsets[np.uint64(old)] + member
             scratch[np.uint64(added)] = grown
-            added += (count_of(grown) <= most) & (weight_of(grown) <= room) & (grown & twin == twin)
+            added += (count_of(grown) <= most) & (weight_of(grown) <= capacity) & (grown & twin == twin)
         last = length - 1
         length += added
         while added:  # merge from the heavy end; the empty set stays first
