@@ -1,9 +1,9 @@
 """Turning what users pass (paths, collection names, algorithm names) into the things themselves."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, TypeAlias, cast
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
@@ -35,30 +35,39 @@ def store_exists(store: StoreLike) -> bool:
 def check_collection_name(store: Store, name: str, for_results: bool) -> None:
     if not name.strip() or re.search(r"[:,\x00-\x1f]", name):
         raise InputError(f"{name!r} cannot name a collection. Choose a name without commas or colons.")
-    other_kind = store.instances.problems() if for_results else store.imported.descriptions()
-    if name in other_kind:
-        raise InputError(
-            f"The collection {name!r} holds {'instances' if for_results else 'imported results'}. Choose another name."
-        )
+    if for_results and name in store.instances.problems():
+        raise InputError(f"The collection {name!r} holds instances. Choose another name.")
+    if not for_results and name in store.imported.descriptions():
+        raise InputError(f"The collection {name!r} holds imported results. Choose another name.")
 
 
 def imported_table(store: StoreLike, on: object) -> "ResultsTable | None":
     """The table, if `on` is or names results from elsewhere."""
-    if not isinstance(on, str):
-        if hasattr(on, "columns"):
-            raise InputError("Turn the DataFrame into a results table first, with whywins.read_results.")
-        return cast("ResultsTable", on) if hasattr(on, "measure") else None
+    if isinstance(on, str):
+        return _stored_table(store, on)
+    if isinstance(on, Sequence):  # of instances, which need no pandas
+        return None
+    import pandas as pd
+
+    from whywins.results.table import ResultsTable
+
+    if isinstance(on, pd.DataFrame):
+        raise InputError("Turn the DataFrame into a results table first, with whywins.read_results.")
+    return on if isinstance(on, ResultsTable) else None
+
+
+def _stored_table(store: StoreLike, on: str) -> "ResultsTable | None":
     name, *filters = on.split(":")
     with opened(store) as source:
         if name not in source.imported.descriptions():
             return None
         table = source.imported.load(name)
-    return table.rows(
-        np.array(filtered_rows(list(table.instances["name"]), list(table.instances["family"]), filters), int)
-    )
+    rows = filtered_rows(list(table.instances["name"]), list(table.instances["family"]), filters)
+    return table.rows(np.array(rows, int))
 
 
 def filtered_rows(names: list[str], families: list[str], filters: list[str]) -> list[int]:
+    """The rows that pass every filter: `train`, `test`, a family, or families joined by `+`."""
     held_out = is_held_out(names, families) if filters else ()
     rows = list(range(len(names)))
     for wanted in filters:

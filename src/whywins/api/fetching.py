@@ -1,6 +1,5 @@
 """The classic benchmark, from pinned sources. `data/README.md` gives their licences and citations."""
 
-import hashlib
 import shutil
 import tempfile
 from pathlib import Path
@@ -14,9 +13,8 @@ from whywins.api.problems import workload_of
 from whywins.base.cache import cache_folder
 from whywins.base.documents import digest
 from whywins.base.errors import InputError, unknown
-from whywins.base.files import FilePath, replacing
+from whywins.base.files import FilePath
 from whywins.base.findings import Receipt
-from whywins.base.ownership import overwriting
 
 _ESICUP = "https://raw.githubusercontent.com/ESICUP/datasets/5fba5c4f676807df0ff3db22271450b15a0741b2/"
 _U120 = "orlib/binpack1.txt"
@@ -25,9 +23,10 @@ _ELSEWHERE = {
     _U120: "https://people.brunel.ac.uk/~mastjjb/jeb/orlib/files/binpack1.txt",
     _BOUNDS: "https://raw.githubusercontent.com/rafaelmartinelli/BPPLib.jl/2b30a3982059c99772789e59b65f470f2336d15b/data/Bounds.zip",
 }
-# Each file's place in a mirror, and its SHA-256. Copies of u120 differ in white space, so its instances are hashed.
-CHECKSUMS = {
-    _U120: "3c1e950012573fb6",
+_U120_DIGEST = "3c1e950012573fb6"  # copies of this file differ in white space, so its instances are hashed
+# Each file's place in a mirror, and its SHA-256.
+_CHECKSUMS = {
+    _U120: None,
     "esicup/1d/falkenauer/binpack2.txt": "86fd8c3d3007047b2ed2e6d2d09924c04d286070968804643d20fd56f9123331",
     "esicup/1d/falkenauer/binpack3.txt": "24ef075e7f6f26f55dddba907d2d4fc117b04ac543e0a35d595b3635435e1e02",
     "esicup/1d/falkenauer/binpack4.txt": "a87d04d0157b829a21538ca2e52331c55f367440a9f9e131f2a97290e415ebc6",
@@ -45,6 +44,7 @@ CHECKSUMS = {
     _BOUNDS: "95b2b484aac6dad845a0095641100daa2fdec5aeb09bab7f7017f8384c6d0648",
 }
 _OTHER_GENERATORS = ("SCH_WAE1", "SCH_WAE2", "WAE_GAU1", "hard28")
+_TIMEOUT_SECONDS = 15
 
 
 def fetch(name: str = "classic", source: FilePath | None = None, store: StoreLike = None) -> Receipt:
@@ -72,46 +72,60 @@ def fetch(name: str = "classic", source: FilePath | None = None, store: StoreLik
         raise unknown("benchmark", name, ["classic"])
     with tempfile.TemporaryDirectory() as scratch:
         folder = cache_folder("classic") or Path(scratch)
-        files = {place: _obtain(place, folder / place, str(source) if source else None) for place in CHECKSUMS}
+        files = {place: _retrieve(place, folder, source) for place in _CHECKSUMS}
         optima = files.pop(_BOUNDS)
         instances = read_instances(*files.values())
         with opened(store, create=True) as target, target.database.transaction():
             receipt = import_instances(instances, "classic", optima, target)
             stored = workload_of(target, "classic").instances
-            for part, others in {"classic-1370": False, "classic-245": True}.items():
-                import_instances([i for i in stored if (i.family in _OTHER_GENERATORS) == others], part, store=target)
+            of_the_paper = [instance for instance in stored if instance.family not in _OTHER_GENERATORS]
+            the_rest = [instance for instance in stored if instance.family in _OTHER_GENERATORS]
+            import_instances(of_the_paper, "classic-1370", store=target)
+            import_instances(the_rest, "classic-245", store=target)
     parts = "classic-1370 holds those of Sim, Hart and Paechter, and classic-245 the rest."
     return Receipt([*receipt.lines, parts], receipt.facts)
 
 
-def _checksum(place: str, file: Path) -> str | None:
-    if place != _U120:
-        return hashlib.sha256(file.read_bytes()).hexdigest()
-    try:
-        return digest([(instance.name, instance.key) for instance in read_instances(file)])
-    except InputError:
-        return None
-
-
-def _obtain(place: str, cached: Path, source: str | None) -> Path:
-    if cached.is_file() and _checksum(place, cached) == CHECKSUMS[place]:
-        return cached
-    origin = (
-        f"{source.rstrip('/')}/{place}" if source else _ELSEWHERE.get(place) or _ESICUP + place.removeprefix("esicup/")
+def _retrieve(place: str, folder: Path, source: FilePath | None) -> Path:
+    """The file in the cache, fetched first unless it is there and whole."""
+    origin = _origin(place, source)
+    cached = folder / place
+    if place == _U120 and not _holds_u120(cached):
+        cached.unlink(missing_ok=True)
+    differs = InputError(
+        f"{origin} is not the pinned file: its checksum differs. Nothing was imported. Try another source."
     )
-    with overwriting(True), replacing(cached) as scratch:
-        try:
-            if origin.startswith(("http://", "https://")):
-                pooch.HTTPDownloader(timeout=15)(origin, str(scratch), None)
-            else:
-                shutil.copyfile(origin, scratch)
-        except OSError as error:
-            raise InputError(
-                f"Cannot get {origin} ({type(error).__name__}). With no network, give a mirror or a folder with "
-                "--from, import your own copies with `whywins import`, or make similar ones with `whywins generate`."
-            ) from None
-        if _checksum(place, scratch) != CHECKSUMS[place]:
-            raise InputError(
-                f"{origin} is not the pinned file: its checksum differs. Nothing was imported. Try another source."
-            )
+    pooch.get_logger().setLevel("WARNING")  # or it would print each address, and advice meant for developers
+    try:
+        pooch.retrieve(origin, _CHECKSUMS[place], cached.name, cached.parent, downloader=_download)
+    except OSError as error:
+        raise InputError(
+            f"Cannot get {origin} ({type(error).__name__}). With no network, give a mirror or a folder with "
+            "--from, import your own copies with `whywins import`, or make similar ones with `whywins generate`."
+        ) from None
+    except ValueError:
+        raise differs from None
+    if place == _U120 and not _holds_u120(cached):
+        raise differs
     return cached
+
+
+def _origin(place: str, source: FilePath | None) -> str:
+    if source:
+        return f"{str(source).rstrip('/')}/{place}"
+    return _ELSEWHERE.get(place) or _ESICUP + place.removeprefix("esicup/")
+
+
+def _download(origin: str, target: str, owner: pooch.Pooch | None) -> None:
+    if origin.startswith(("http://", "https://")):
+        pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)(origin, target, owner)
+    else:
+        shutil.copyfile(origin, target)
+
+
+def _holds_u120(file: Path) -> bool:
+    try:
+        instances = read_instances(file)
+    except InputError:
+        return False
+    return digest([(instance.name, instance.key) for instance in instances]) == _U120_DIGEST

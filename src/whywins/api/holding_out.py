@@ -14,7 +14,7 @@ from whywins.problem.instance import ProblemInstance
 from whywins.results.folds import deal_folds, is_held_out
 from whywins.results.groups import find_groups
 
-_LEAST_ON_A_SIDE = 10
+_LEAST_ON_A_SIDE = 10  # with fewer instances, neither a derivation nor its score would mean anything
 
 
 def training_and_held_out(
@@ -30,7 +30,8 @@ def training_and_held_out(
     else:
         seen = {instance.key for instance in instances}
         training = instances
-        held_out = [i for i in instances_of(plan.lab.store, score_on, plan.lab.domain) if i.key not in seen]
+        offered = instances_of(plan.lab.store, score_on, plan.lab.domain)
+        held_out = [instance for instance in offered if instance.key not in seen]
     if min(len(training), len(held_out)) < _LEAST_ON_A_SIDE:
         raise InputError(
             f"A redesign needs {_LEAST_ON_A_SIDE} instances to derive from and as many of other groups to be scored "
@@ -41,9 +42,10 @@ def training_and_held_out(
 
 def _held_out_groups(instances: Sequence[ProblemInstance], seed: int) -> np.ndarray:
     """Every second group. Instances that stand alone are parted as `C:train` and `C:test` are."""
-    frame = pd.DataFrame({"name": [i.title for i in instances], "family": [i.family for i in instances]})
+    families = [instance.family for instance in instances]
+    frame = pd.DataFrame({"name": [instance.title for instance in instances], "family": families})
     if all(instance.group for instance in instances):
         frame["group"] = [instance.group for instance in instances]
     if (groups := find_groups(frame)).are_shared:
         return deal_folds(groups.codes, seed) % 2 == 1
-    return is_held_out([instance.name for instance in instances], list(frame["family"]))
+    return is_held_out([instance.name for instance in instances], families)

@@ -9,7 +9,7 @@ from whywins.base.files import FilePath, data_files
 from whywins.base.parallel import in_parallel
 from whywins.binpacking.domain import PACKING
 from whywins.binpacking.formats.options import ReadOptions
-from whywins.binpacking.formats.sources import read_path
+from whywins.binpacking.formats.sources import name_after_file, read_path
 from whywins.binpacking.instance import Instance
 from whywins.problem.domain import Domain
 from whywins.problem.instance import ProblemInstance
@@ -69,13 +69,11 @@ def read_sources(
 
 
 def _read_with(domain: Domain, root: Path, skip: Callable[[Path], bool]) -> list[ProblemInstance]:
-    """A file of several instances is their family. Otherwise its folder is."""
-    if not root.exists() or not (files := [file for file in data_files(root) if not skip(file)]):
+    files = [file for file in data_files(root) if not skip(file)]
+    if not root.exists() or not files:
         raise InputError(f"{root}: there are no instance files there. Check the path.")
     instances = []
     for file, found in zip(files, in_parallel(domain.read, files, None, "Reading"), strict=True):
-        for number, instance in enumerate(found, 1):
-            instance.name = f"{file.stem}-{number}" if len(found) > 1 else file.stem
-            instance.family = file.stem if len(found) > 1 else file.resolve().parent.name
+        name_after_file(found, file.stem, file.resolve().parent.name)
         instances += found
     return instances

@@ -1,6 +1,7 @@
 """Opening saved models and selectors, of this format or an earlier one. No code runs."""
 
 import os
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from whywins.base.documents import load_document
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from whywins.selection.selection import Selection
 
 ModelLike: TypeAlias = "FilePath | causal.CausalModel | SelectorModel | Selection | Verification | Survey"
+_Reader: TypeAlias = Callable[[dict[str, Any], int], Explanation | SelectorModel]
 
 
 def load_model(model: ModelLike) -> Explanation | SelectorModel:
@@ -42,11 +44,17 @@ def load_model(model: ModelLike) -> Explanation | SelectorModel:
     >>> whywins.load_model("model.json").causes  # doctest: +SKIP
     """
     if isinstance(model, str | os.PathLike):
-        return load_document(model, {causal.KIND: _explanation, selection.KIND: _selector})  # type: ignore[return-value]
-    found = getattr(model, "model", model)
-    if not isinstance(found, Explanation | SelectorModel):
-        raise InputError("This needs one model: what `explain` gives for two algorithms, or what `select` gives.")
-    return found
+        readers: dict[str, _Reader] = {causal.KIND: _explanation, selection.KIND: _selector}
+        return load_document(model, readers)
+    if isinstance(model, Explanation | SelectorModel):
+        return model
+    # Loaded late, since they need pandas and `predict` does not.
+    from whywins.intervention.verdicts import Verification
+    from whywins.selection.selection import Selection
+
+    if isinstance(model, Selection | Verification):
+        return load_model(model.model)
+    raise InputError("This needs one model: what `explain` gives for two algorithms, or what `select` gives.")
 
 
 def load_explanation(model: ModelLike) -> Explanation:
@@ -60,7 +68,8 @@ def load_selector(path: FilePath) -> SelectorModel:
 
 
 def _explanation(saved: dict[str, Any], version: int) -> Explanation:
-    return Explanation.from_dict(from_format_1(_with_provenance_of_format_2(saved)) if version == 1 else saved)
+    current = from_format_1(_with_provenance_of_format_2(saved)) if version == 1 else saved
+    return Explanation.from_dict(current)
 
 
 def _selector(saved: dict[str, Any], version: int) -> SelectorModel:
@@ -71,15 +80,18 @@ def _selector(saved: dict[str, Any], version: int) -> SelectorModel:
 def _with_provenance_of_format_2(saved: dict[str, Any]) -> dict[str, Any]:
     """Format 1 had one problem, knew a user's code by its sources alone, and compared means exactly."""
     provenance = saved["provenance"]
-    if "algorithms" not in provenance:
+    if "algorithms" not in provenance:  # of imported results
         return saved
     algorithms = provenance["algorithms"]
-    own = {
-        split_settings(name)[0]: known["version"] for name, known in algorithms.items() if known.get("method") == "own"
+    own_solvers = {
+        split_settings(name)[0]: identity["version"]
+        for name, identity in algorithms.items()
+        if identity.get("method") == "own"
     }
+    versions = own_solvers | provenance["own_indicators"]
     added = {
         "problem": PACKING.name,
-        "code": [{"name": name, "version": version} for name, version in (own | provenance["own_indicators"]).items()],
+        "code": [{"name": name, "version": version} for name, version in versions.items()],
         "specs": {name: current_name(name) for name in algorithms if current_name(name) != name},
         "exact": True,
     }

@@ -28,7 +28,7 @@ ProblemLike: TypeAlias = "str | Problem | type[Problem] | None"
 Instances: TypeAlias = "str | Sequence[ProblemInstance | Mapping[str, Any]]"
 Data: TypeAlias = "Instances | ResultsTable"
 SchedulerLike: TypeAlias = "str | Client | None"
-RUNS = 15
+RUNS = 15  # of a stochastic algorithm on each instance, as in Pérez et al.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,7 +54,9 @@ class RunOptions:
     def horizon(self) -> "Horizon":
         from whywins.results.curves import Horizon
 
-        return Horizon(*(math.inf if limit is None else limit for limit in (self.budget, self.seconds)))
+        evaluations = math.inf if self.budget is None else self.budget
+        seconds = math.inf if self.seconds is None else self.seconds
+        return Horizon(evaluations, seconds)
 
     @property
     def win_rule(self) -> "WinRule":

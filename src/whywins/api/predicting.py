@@ -1,6 +1,8 @@
 """Predicting the winner on new instances."""
 
+import os
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -27,8 +29,14 @@ from whywins.selection.model import SelectorModel
 if TYPE_CHECKING:
     import pandas as pd
 
-PROBE_EVALUATIONS = 20_000
+PROBE_EVALUATIONS = 20_000  # about a hundredth of a run of a built-in search
 Source: TypeAlias = "FilePath | ProblemInstance | Mapping[str, Any] | pd.DataFrame"
+
+
+@dataclass(frozen=True)
+class _Measured:
+    indicators: dict[str, float]
+    probe_evaluations: int
 
 
 def probes_of(pair: Sequence[Algorithm]) -> dict[str, Algorithm]:
@@ -81,7 +89,7 @@ def predict(
     >>> whywins.predict("model.json", on="small:test")[0]["winner"]  # doctest: +SKIP
     """
     model = load_model(model)
-    given = [item for source in sources for item in (source if isinstance(source, list | tuple) else [source])]
+    given = _flattened(sources)
     if bool(given) + (on is not None) + (features is not None) != 1:
         raise InputError("Give either files to predict on, or --on with a collection, or --features with a table.")
     if probe and not (isinstance(model, Explanation) and model.probe_rules):
@@ -94,16 +102,9 @@ def predict(
     provenance = model.provenance
     domain = find_domain(problem) if provenance.runnable and problem is not None else None
     require_unchanged(provenance)
-    if on is not None and (table := imported_table(store, on)) is not None:
-        return _from_tables(model, [table.features.set_axis(table.instances["name"])], probe, at_budget)
-    if features is not None or (given and (not provenance.runnable or hasattr(given[0], "columns"))):
-        from whywins.results.readers.feature_tables import read_features
-
-        if any(isinstance(source, ProblemInstance) for source in given):
-            raise InputError(
-                "This model was learned from imported results, so it predicts from a table of their features."
-            )
-        return _from_tables(model, [read_features(table, decimal) for table in given or [features]], probe, at_budget)
+    frames = _feature_tables(model, given, on, features, decimal, store)
+    if frames is not None:
+        return _from_tables(model, frames, probe, at_budget)
     if not provenance.runnable:
         raise InputError(f"This model was learned from imported results, and {on} does not have their features.")
     catalogue = Catalogue(store, domain or find_domain(problem_here(provenance), from_file=True))
@@ -112,8 +113,44 @@ def predict(
             instances = instances_of(source, on, catalogue.domain)
     else:
         reading = ReadOptions(capacity, weight_column, quantity_column, label_column, decimal, bare)
-        instances = read_sources(given or on, catalogue.domain, reading)  # type: ignore[arg-type]
+        instances = read_sources(given or _flattened([on]), catalogue.domain, reading)
     return _from_instances(model, catalogue, instances, probe, at_budget)
+
+
+def _flattened(sources: Sequence[object]) -> list[Source]:
+    flat: list[Source] = []
+    for source in sources:
+        flat += source if isinstance(source, list | tuple) else [source]
+    return flat
+
+
+def _feature_tables(
+    model: Explanation | SelectorModel,
+    given: list[Source],
+    on: "Data | None",
+    features: "FilePath | pd.DataFrame | None",
+    decimal: str | None,
+    store: StoreLike,
+) -> "list[pd.DataFrame] | None":
+    """The tables of features to predict from, or None if instances are to be measured."""
+    if on is not None:
+        table = imported_table(store, on)
+        return None if table is None else [table.features.set_axis(table.instances["name"])]
+    if features is None and model.provenance.runnable and not _is_frame(given[0]):
+        return None
+    if any(isinstance(source, ProblemInstance) for source in given):
+        raise InputError("This model was learned from imported results, so it predicts from a table of their features.")
+    from whywins.results.readers.feature_tables import read_features
+
+    return [read_features(source, decimal) for source in given or [features]]
+
+
+def _is_frame(source: object) -> bool:
+    if isinstance(source, str | os.PathLike | ProblemInstance | Mapping):  # these are told without loading pandas
+        return False
+    import pandas as pd
+
+    return isinstance(source, pd.DataFrame)
 
 
 def _from_tables(
@@ -133,22 +170,23 @@ def _from_instances(
     probe: bool,
     fixed: dict[str, float],
 ) -> Predictions:
+    if not instances:
+        raise InputError("There are no instances to predict on. Give some.")
     features = catalogue.saved_features(model.provenance)
     probes = probes_of(catalogue.saved_algorithms(model.provenance)) if probe else {}
 
-    def measure(instance: ProblemInstance) -> tuple[dict[str, float], int]:
+    def measure(instance: ProblemInstance) -> _Measured:
         values = features.of(instance) | fixed
         spent = 0
         for name, algorithm in probes.items():
             run = algorithm.run(instance, 0)
             values |= {behaviour_name(indicator, name): value for indicator, value in run.behaviour.items()}
             spent += run.evaluations or 0
-        return values, spent
+        return _Measured(values, spent)
 
-    rows, costs = zip(*in_parallel(measure, instances, None, "Measuring"), strict=True)
-    columns = {
-        name: np.array([row.get(name, np.nan) for row in rows]) for name in {name for row in rows for name in row}
-    }
+    measured = in_parallel(measure, instances, None, "Measuring")
+    rows = [each.indicators for each in measured]
+    columns = {name: np.array([row.get(name, np.nan) for row in rows]) for name in set().union(*rows)}
     needs = model.policy.needs if isinstance(model, SelectorModel) else indicators_of(model.rules)
     if knobs := [name for name in needs if name not in columns and name.partition("=")[0] in catalogue.domain.knobs]:
         raise InputError(
@@ -159,4 +197,6 @@ def _from_instances(
     if isinstance(model, SelectorModel):
         return model.predict(columns, names, instances)
     predictions = model.predict(columns, names, probe)
-    return Predictions(predictions.columns | ({"probe_evaluations": list(costs)} if probe else {}))
+    if not probe:
+        return predictions
+    return Predictions(predictions.columns | {"probe_evaluations": [each.probe_evaluations for each in measured]})

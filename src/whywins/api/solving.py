@@ -1,6 +1,6 @@
 """Bin packing, one instance at a time: measure it, and pack it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from whywins.api.access import StoreLike
@@ -116,11 +116,13 @@ def write_packings(solutions: Sequence[Solution], path: FilePath, overwrite: boo
     --------
     >>> whywins.write_packings(solutions, "packing.csv")  # doctest: +SKIP
     """
-    rows = (
-        (solution.instance.name, number, item, label, solution.instance.in_units(solution.instance.weights[item]))
-        for solution in solutions
-        for number, (items, labels) in enumerate(zip(solution.packing, solution.labels, strict=True))
-        for item, label in zip(items, labels, strict=True)
-    )
+    rows = (row for solution in solutions for row in _item_rows(solution))
     with overwriting(overwrite):
         return write_csv(path, ("instance", "bin", "item", "label", "weight"), rows)
+
+
+def _item_rows(solution: Solution) -> Iterator[tuple[str, int, int, str, float]]:
+    instance = solution.instance
+    for number, (items, labels) in enumerate(zip(solution.packing, solution.labels, strict=True)):
+        for item, label in zip(items, labels, strict=True):
+            yield instance.name, number, item, label, instance.in_units(instance.weights[item])

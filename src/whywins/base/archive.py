@@ -31,3 +31,8 @@ def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
 
 def is_workbook(data: bytes) -> bool:
     return data.startswith(b"PK") and "xl/workbook.xml" in open_zip(data).namelist()
+
+
+def is_archive(data: bytes) -> bool:
+    """A zip of files. A workbook is a zip too, but of one table's parts."""
+    return data.startswith(b"PK") and not is_workbook(data)

@@ -16,26 +16,30 @@ from whywins.base.errors import InputError, located
 from whywins.base.files import FilePath, read_bytes, write_text
 
 FORMAT_VERSION = 2
+_DIGEST_LENGTH = 16  # hex digits; saved files hold them, so this cannot change
 Document = TypeVar("Document")
 
 
 def plain(value: Any) -> Any:
     """A value as JSON types. A number that is not finite becomes null."""
+    if type(value) in (int, str):  # first, since a packing holds millions of them
+        return value
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
     if is_dataclass(value) and not isinstance(value, type):
         return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
     if isinstance(value, Mapping):
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, np.ndarray | np.generic):
         return plain(value.tolist())
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
     if isinstance(value, float) and not math.isfinite(value):
         return None
     return value
 
 
-def digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(plain(value), sort_keys=True).encode()).hexdigest()[:16]
+def digest(value: object) -> str:
+    text = json.dumps(plain(value), sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:_DIGEST_LENGTH]
 
 
 def pack_array(array: np.ndarray) -> dict[str, Any]:
@@ -48,7 +52,7 @@ def unpack_array(packed: dict[str, Any]) -> np.ndarray:
     return np.frombuffer(data, packed["dtype"]).reshape(packed["shape"])
 
 
-def save_document(path: FilePath, kind: str, content: Any) -> Path:
+def save_document(path: FilePath, kind: str, content: object) -> Path:
     document = {"whywins": kind, "format_version": FORMAT_VERSION, **plain(content)}
     return write_text(path, json.dumps(document, indent=1))
 

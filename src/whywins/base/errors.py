@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
+_MOST_CHOICES = 24  # enough for all the built-in algorithms
+
 
 class InputError(ValueError):
     """Something that the user can put right. The message gives the cause and the remedy."""
@@ -28,4 +30,4 @@ def unknown(kind: str, name: str, known: Iterable[str], remedy: str = "") -> Inp
     choices = list(known)
     close = get_close_matches(name.lower(), choices, n=1)
     guess = f" Did you mean {close[0]!r}?" if close else ""
-    return InputError(f"There is no {kind} {name!r}.{guess} Known: {listing(choices, 24)}. {remedy}".strip())
+    return InputError(f"There is no {kind} {name!r}.{guess} Known: {listing(choices, _MOST_CHOICES)}. {remedy}".strip())

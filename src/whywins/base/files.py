@@ -15,6 +15,8 @@ from whywins.base.ownership import may_replace, note_written
 
 FilePath = str | os.PathLike[str]
 _NOT_DATA = ("readme", "license", "licence", "thumbs.db", "desktop.ini")
+_HIDDEN = (".", "__MACOSX", "__pycache__", "~$")
+_LONGEST_STEM = 120  # leaves room for a number and a suffix in a file name
 
 
 def read_bytes(path: FilePath) -> bytes:
@@ -100,7 +102,7 @@ def distinct_identifiers(names: list[str], keep: str = "") -> list[str]:
     taken: set[str] = set()
     identifiers = []
     for name in names:
-        stem = re.sub(rf"[^A-Za-z0-9_{keep}]+", "_", name).strip("_.-")[:120] or "unnamed"
+        stem = re.sub(rf"[^A-Za-z0-9_{keep}]+", "_", name).strip("_.-")[:_LONGEST_STEM] or "unnamed"
         identifier = stem
         copy = 1
         while identifier.lower() in taken:
@@ -119,5 +121,5 @@ def data_files(root: Path) -> list[Path]:
 
 
 def is_data(path: PurePath) -> bool:
-    hidden = any(part.startswith((".", "__MACOSX", "__pycache__", "~$")) for part in path.parts)
+    hidden = any(part.startswith(_HIDDEN) for part in path.parts)
     return not hidden and not path.name.lower().startswith(_NOT_DATA)

@@ -12,6 +12,7 @@ from whywins.base.cache import cache_folder
 # Models and reports say what they are, so they are known again when moved or on another account.
 _SIGNATURE = re.compile(rb'\{\s*"whywins": "|<!doctype html>\s*<html lang="en" data-generator="whywins">')
 _SIGNATURE_BYTES = 100
+_RECEIPT_NAME_LENGTH = 32
 _overwriting = ContextVar("overwriting", default=False)
 
 
@@ -50,4 +51,7 @@ def content_digest(file: Path) -> str:
 
 def _receipt(file: Path) -> Path | None:
     folder = cache_folder("written")
-    return folder / hashlib.sha256(bytes(file.resolve())).hexdigest()[:32] if folder else None
+    if folder is None:
+        return None
+    place = hashlib.sha256(bytes(file.resolve())).hexdigest()
+    return folder / place[:_RECEIPT_NAME_LENGTH]

@@ -2,12 +2,12 @@
 
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
-from whywins.base.archive import is_workbook, open_zip, read_member
+from whywins.base.archive import is_archive, open_zip, read_member
 from whywins.base.errors import InputError, listing, located
 from whywins.base.files import FilePath, decode, read_bytes
 from whywins.binpacking.instance import Instance
@@ -15,7 +15,10 @@ from whywins.tabular.sheet import Sheet
 from whywins.tabular.sheet_files import read_sheet, text_sheet
 
 _OPTIMUM = ("optimum", "optimal", "opt", "optimalbins", "optima")
-_BOUNDS = (("lower", "lowerbound", "lb", "bestlb"), ("upper", "upperbound", "ub", "bestub"))
+_LOWER = ("lower", "lowerbound", "lb", "bestlb")
+_UPPER = ("upper", "upperbound", "ub", "bestub")
+# The first line of a table without a header: a name, and an optimum or two bounds.
+_ROW_OF_DATA = re.compile(r"[^\s,;]+(?P<separator>[\t,; ])[0-9]+(?P<upper>(?P=separator)[0-9]+)?\s*")
 _BPPLIB_PREFIXES = {
     "binpack": "Falkenauer",
     "sch_wae1": "Schwerin1",
@@ -28,46 +31,55 @@ _BPPLIB_PREFIXES = {
 def read_optima(path: FilePath, instances: Sequence[Instance]) -> list[tuple[Instance, int]]:
     """A table of name and optimum, or of name, lower and upper bound, which count only where they are equal."""
     with located(path):
-        sheet = _sheet(read_bytes(path))
-        stated: dict[str, set[float]] = {}
-        for name, optimum in zip(
-            sheet.texts(next(iter(sheet.headed(["name", "instance"]) or sheet.columns))), _optima(sheet), strict=True
-        ):
-            if not np.isnan(optimum):
-                if not float(optimum).is_integer():
-                    raise InputError(f"the optimum of {name} is {optimum:g}. Give a whole number of bins.")
-                stated.setdefault(_key(name), set()).add(optimum)
-        names = list(zip(_bpplib_names(instances), (_key(instance.name) for instance in instances), strict=True))
-        owners = Counter(name for _, name in {i.key: pair for i, pair in zip(instances, names, strict=True)}.values())
+        stated = _stated_optima(_sheet(read_bytes(path)))
+        names = {instance.key: _key(instance.name) for instance in instances}
+        owners = Counter(names.values())  # a copy of an instance is no second owner of its name
         matched = []
-        for instance, (full_name, name) in zip(instances, names, strict=True):
-            if values := stated.get(full_name) or stated.get(name):
-                if len(values) > 1 or (full_name not in stated and owners[name] > 1):
-                    raise InputError(f"{instance.name} names several instances or optima. Make the names distinct.")
-                matched.append((instance, int(next(iter(values)))))
+        for instance, bpplib_name in zip(instances, _bpplib_names(instances), strict=True):
+            name = bpplib_name if bpplib_name in stated else _key(instance.name)
+            if name not in stated:
+                continue
+            if len(stated[name]) > 1 or owners[name] > 1:
+                raise InputError(f"{instance.name} names several instances or optima. Make the names distinct.")
+            (optimum,) = stated[name]
+            matched.append((instance, optimum))
         if not matched:
             raise InputError(f"it names none of the instances, such as {instances[0].name}. Check its names.")
         return matched
 
 
 def _sheet(data: bytes) -> Sheet:
-    if data.startswith(b"PK") and not is_workbook(data):
+    """BPPLIB's bounds come as the one file of a zip, without a header."""
+    if is_archive(data):
         archive = open_zip(data)
         data = b"".join(read_member(archive, member) for member in archive.infolist()[:1])
     if not data.startswith((b"PK", b"PAR1")):
         text = decode(data).lstrip()
-        if headless := re.match(r"[^\s,;]+([\t,; ])[0-9]+(\1[0-9]+)?\s*\n", text[:500] + "\n"):
-            return text_sheet(
-                headless[1].join(["name", "lower", "upper"] if headless[2] else ["name", "optimum"]) + "\n" + text
-            )
+        if row := _ROW_OF_DATA.fullmatch(text.partition("\n")[0]):
+            headings = ["name", "lower", "upper"] if row["upper"] else ["name", "optimum"]
+            return text_sheet(row["separator"].join(headings) + "\n" + text)
     return read_sheet(data)
+
+
+def _stated_optima(sheet: Sheet) -> dict[str, set[int]]:
+    """Every optimum that is stated under each name."""
+    name_column = next(iter(sheet.headed(["name", "instance"]) or sheet.columns))
+    stated = defaultdict(set)
+    for name, optimum in zip(sheet.texts(name_column), _optima(sheet), strict=True):
+        if np.isnan(optimum):
+            continue
+        if not float(optimum).is_integer():
+            raise InputError(f"the optimum of {name} is {optimum:g}. Give a whole number of bins.")
+        stated[_key(name)].add(int(optimum))
+    return stated
 
 
 def _optima(sheet: Sheet) -> np.ndarray:
     if headed := sheet.headed(_OPTIMUM):
         return sheet.numbers(headed[0])
-    if all(bounds := [sheet.headed(keys) for keys in _BOUNDS]):
-        lower, upper = (sheet.numbers(headings[0]) for headings in bounds)
+    if sheet.headed(_LOWER) and sheet.headed(_UPPER):
+        lower = sheet.numbers(sheet.headed(_LOWER)[0])
+        upper = sheet.numbers(sheet.headed(_UPPER)[0])
         return np.where(lower == upper, lower, np.nan)
     raise InputError(
         f"no column is headed `optimum`, among {listing(sheet.columns)}. A best known count is not an optimum."
@@ -80,14 +92,16 @@ def _key(name: str) -> str:
 
 def _bpplib_names(instances: Sequence[Instance]) -> list[str]:
     """BPPLIB puts the set before the name, and a letter after a name that a file repeats."""
-    copies = Counter((i.family, i.name) for i in instances)
-    seen = Counter[tuple[str, str]]()
+    copies = Counter((instance.family, instance.name) for instance in instances)
+    seen: Counter[tuple[str, str]] = Counter()
     names = []
     for instance in instances:
-        own = instance.family, instance.name
-        prefix = next(
-            (prefix for stem, prefix in _BPPLIB_PREFIXES.items() if instance.family.lower().startswith(stem)), ""
-        )
-        names.append(_key(f"{prefix}_{instance.name}{chr(ord('a') + seen[own]) if copies[own] > 1 else ''}"))
-        seen[own] += 1
+        place = (instance.family, instance.name)
+        letter = chr(ord("a") + seen[place]) if copies[place] > 1 else ""
+        names.append(_key(f"{_bpplib_prefix(instance.family)}_{instance.name}{letter}"))
+        seen[place] += 1
     return names
+
+
+def _bpplib_prefix(family: str) -> str:
+    return next((prefix for stem, prefix in _BPPLIB_PREFIXES.items() if family.lower().startswith(stem)), "")

@@ -12,7 +12,7 @@ from whywins.base.findings import Findings
 from whywins.base.notices import notice
 from whywins.cli import options as o
 from whywins.cli.groups import Budget, Judging, Output, Reading, Running, Writing
-from whywins.cli.output import deliver
+from whywins.cli.output import announce, deliver
 
 
 def demo(
@@ -57,6 +57,7 @@ def explain(
     for path in network or []:
         network_format(path)
         check_writable(path)
+    check_writable(save)
 
     def compute() -> Findings:
         model = whywins.explain(
@@ -79,6 +80,8 @@ def explain(
             if save or network:
                 raise InputError("--save and --export take the model of one pair. Name two algorithms.")
             return model
+        if save:
+            model.save(save)
         for path in network or []:
             if model.network is None:
                 notice(f"{path} is not written, since the model has no graph.")
@@ -86,7 +89,8 @@ def explain(
                 model.export(path)
         return model
 
-    deliver(compute, output, save)
+    deliver(compute, output)
+    announce(save)
 
 
 def predict(
@@ -155,9 +159,10 @@ def select(
     output: Output,
 ) -> None:
     """Train selectors, and judge them beside the single best and the oracle."""
+    check_writable(save)
 
     def compute() -> Findings:
-        return whywins.select(
+        selection = whywins.select(
             *o.named(algorithms),
             on=on,
             selector=selector or "default",
@@ -168,5 +173,9 @@ def select(
             **vars(budget),
             **vars(running),
         )
+        if save:
+            selection.save(save)
+        return selection
 
-    deliver(compute, output, save)
+    deliver(compute, output)
+    announce(save)

@@ -29,7 +29,15 @@ def generate(
     """Generate instances of your own problem, or like those of the classic bin packing benchmark."""
     deliver(
         lambda: whywins.generate(
-            collection, seed, copies, o.listed(families), max_items, store, problem=problem, count=count, jobs=jobs
+            collection,
+            seed=seed,
+            copies=copies,
+            families=o.listed(families),
+            max_items=max_items,
+            store=store,
+            problem=problem,
+            count=count,
+            jobs=jobs,
         ),
         json,
     )

@@ -116,4 +116,9 @@ def study(
     output: Writing,
 ) -> None:
     """Run a declared experiment, and write its tables, figures and report."""
-    deliver(lambda: whywins.study(file, out, data, miniature, jobs, scheduler, store), output)
+    deliver(
+        lambda: whywins.study(
+            file, out=out, data=data, miniature=miniature, jobs=jobs, scheduler=scheduler, store=store
+        ),
+        output,
+    )

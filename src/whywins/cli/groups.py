@@ -18,7 +18,7 @@ _JUDGING = "Judging"
 _OUTPUT = "Output"
 
 
-def _option(panel: str, text: str, *names: str) -> Any:
+def _option(panel: str, text: str, *names: str) -> OptionInfo:
     return Option(*names, help=text, rich_help_panel=panel)
 
 
@@ -94,10 +94,10 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def expanded(**arguments: Any) -> None:
         with overwriting(arguments.get("overwrite", False)):
-            built = {
-                name: group(*[arguments.pop(field.name) for field in fields(group)]) for name, group in groups.items()
-            }
-            command(**arguments, **built)
+            for name, group in groups.items():
+                members = {field.name: arguments.pop(field.name) for field in fields(group)}
+                arguments[name] = group(**members)
+            command(**arguments)
 
     for parameter in parameters:
         kind, *notes = get_args(parameter.annotation) or [None]

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import sys
 from collections.abc import Callable
@@ -20,7 +21,9 @@ from whywins.cli import results_commands as results
 from whywins.cli.groups import with_groups
 from whywins.cli.output import print_lines
 
+_BAD_INPUT = 2  # the exit code, as for a wrong option
 _INTERRUPTED = 130  # the exit code after Ctrl-C
+_OBJECTS_A_COLLECTION = 100_000  # importing the libraries makes many objects and no garbage
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 _PANELS: dict[str, list[Callable[..., None]]] = {
@@ -68,7 +71,7 @@ def execute(arguments: list[str]) -> int:
         app(arguments, prog_name="whywins")
     except InputError as error:
         print_lines([f"Error: {error}"], sys.stderr)
-        return 2
+        return _BAD_INPUT
     except SystemExit as ending:
         if ending.code == _INTERRUPTED:
             print("Stopped. Finished runs are saved; the same command resumes.", file=sys.stderr)
@@ -77,11 +80,11 @@ def execute(arguments: list[str]) -> int:
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # importing the libraries makes many objects and no garbage
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
     for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):  # our own threads already use every core
         os.environ.setdefault(name, "1")
-    with suppress(AttributeError):
-        sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     _leave(execute(sys.argv[1:]))
 
 

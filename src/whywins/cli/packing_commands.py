@@ -37,7 +37,7 @@ def solve(
         raise InputError(f"--csv {csv} would overwrite the instance. Name another file.")
     check_writable(csv)
     check_writable(figure)
-    solutions = whywins.solve_all(instances, algorithm, seed, trace, store)
+    solutions = whywins.solve_all(instances, algorithm, seed=seed, trace=trace, store=store)
     if csv:
         whywins.write_packings(solutions, csv)
     if figure:
@@ -52,14 +52,15 @@ def _described(solution: "whywins.Solution", in_full: bool) -> Iterator[str]:
     instance = solution.instance
     proof = "proven optimal" if solution.optimal else f"not proven optimal: the lower bound is {solution.lower_bound:,}"
     yield f"{instance.name}: {counted(len(instance), 'item')} in {counted(solution.bins, 'bin')}, {proof}."
-    if in_full:
-        if solution.bins and instance.labels is None:
-            yield "Items are given by their position in the file, from 0."
-        for number, labels in enumerate(solution.labels[:_MOST_BINS_PRINTED]):
-            load = f"{instance.in_units(solution.loads[number])} of {instance.in_units(instance.capacity)}"
-            yield f"  bin {number} ({load}): {', '.join(labels)}"
-        if solution.bins > _MOST_BINS_PRINTED:
-            yield f"  and {solution.bins - _MOST_BINS_PRINTED:,} more; --csv or --json gives them all."
+    if not in_full:
+        return
+    if solution.bins and instance.labels is None:
+        yield "Items are given by their position in the file, from 0."
+    for number, labels in enumerate(solution.labels[:_MOST_BINS_PRINTED]):
+        load = f"{instance.in_units(solution.loads[number])} of {instance.in_units(instance.capacity)}"
+        yield f"  bin {number} ({load}): {', '.join(labels)}"
+    if solution.bins > _MOST_BINS_PRINTED:
+        yield f"  and {solution.bins - _MOST_BINS_PRINTED:,} more; --csv or --json gives them all."
 
 
 def run(
@@ -83,4 +84,4 @@ def prove(
     json: o.Json = False,
 ) -> None:
     """Prove optima of bin packing instances, with better packings and the LP bound."""
-    deliver(lambda: whywins.prove(on, jobs, store, time_limit), json)
+    deliver(lambda: whywins.prove(on, jobs=jobs, store=store, time_limit=time_limit), json)

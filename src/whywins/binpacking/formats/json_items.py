@@ -2,19 +2,30 @@
 
 import json
 import re
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from whywins.base.errors import InputError, listing
-from whywins.binpacking.formats.options import ReadOptions, exact_float, with_quantities
+from whywins.binpacking.formats.options import QUANTITY_WORDS, ReadOptions, exact_float, with_quantities
 from whywins.binpacking.instance import Instance
 
 _CAPACITY = ("capacity", "bincapacity", "binsize", "c")
 _WEIGHTS = ("weights", "itemweights", "items", "sizes", "itemsizes", "w")
 _WEIGHT = ("weight", "size", "length")
-_QUANTITY = ("quantity", "quantities", "demand", "demands", "copies", "count", "counts")
 _LABEL = ("label", "name", "id")
+_NUMERAL = re.compile(r"[0-9]+(\.[0-9]+)?")
+_LARGEST = 1e300  # a whole number much above this has no float
+
+
+@dataclass(frozen=True)
+class _Items:
+    """Raw JSON values, one of each kind for each item."""
+
+    weights: list[Any]
+    quantities: list[Any]
+    labels: list[Any] | None
 
 
 def read_json(text: str, options: ReadOptions) -> list[Instance]:
@@ -24,11 +35,13 @@ def read_json(text: str, options: ReadOptions) -> list[Instance]:
         raise InputError(f"line {error.lineno}: this is not valid JSON ({error.msg}). Correct it.") from None
     except (RecursionError, ValueError) as error:
         raise InputError(f"the JSON cannot be read: {error}") from None
-    several = isinstance(content, list) and content and all(_field(entry, _WEIGHTS) is not None for entry in content)
-    return [_instance(entry, options) for entry in (content if several else [content])]
+    if isinstance(content, list) and content and all(_field(entry, _WEIGHTS) is not None for entry in content):
+        return [_instance(entry, options) for entry in content]
+    return [_instance(content, options)]
 
 
 def _field(entry: Any, keys: tuple[str, ...]) -> Any:
+    """The value under any of these keys, however spelled. A list beats a number, as `items` may be a count."""
     if not isinstance(entry, dict):
         return None
     fields = {re.sub(r"[\W_]", "", key.lower()): value for key, value in entry.items()}
@@ -37,32 +50,54 @@ def _field(entry: Any, keys: tuple[str, ...]) -> Any:
 
 
 def _instance(entry: Any, options: ReadOptions) -> Instance:
-    items = entry if isinstance(entry, list) else _field(entry, _WEIGHTS)
-    if not isinstance(items, list | dict):
-        raise InputError(f"no list of weights is among the keys {listing(entry)}. Put it under `weights`.")
-    labels = _field(entry, ("labels",))
-    quantities = _field(entry, _QUANTITY)
-    if isinstance(items, dict):
-        labels = list(items)
-        items = list(items.values())
-    elif items and isinstance(items[0], dict):
-        labels = [_field(item, _LABEL) for item in items]
-        quantities = [1 if (count := _field(item, _QUANTITY)) is None else count for item in items]
-        items = [_field(item, _WEIGHT) for item in items]
-    if not isinstance(quantities, list):
-        quantities = [1] * len(items)
-    named = [str(label) for label in labels] if isinstance(labels, list) and None not in labels else None
-    if len(quantities) != len(items) or (named is not None and len(named) != len(items)):
+    items = _items(entry)
+    labels = None if items.labels is None or None in items.labels else [str(label) for label in items.labels]
+    if len(items.quantities) != len(items.weights) or (labels is not None and len(labels) != len(items.weights)):
         raise InputError("the lists of weights, quantities and labels differ in length. Give one of each an item.")
     own = _field(entry, _CAPACITY)
-    capacity = options.capacity_for(None if own is None else float(_numbers([own], "capacity")[0]))
-    name = str(_field(entry, ("name",)) or "")
-    return with_quantities(_numbers(items, "weight"), _numbers(quantities, "quantity"), capacity, name, named)
+    capacity = options.capacity_for(None if own is None else _number(own, "capacity"))
+    weights = _numbers(items.weights, "weight")
+    quantities = _numbers(items.quantities, "quantity")
+    return with_quantities(weights, quantities, capacity, str(_field(entry, ("name",)) or ""), labels)
+
+
+def _items(entry: Any) -> _Items:
+    """From a list of weights, a list of objects, or weights by label."""
+    listed = entry if isinstance(entry, list) else _field(entry, _WEIGHTS)
+    if not isinstance(listed, list | dict):
+        raise InputError(f"no list of weights is among the keys {listing(entry)}. Put it under `weights`.")
+    if isinstance(listed, dict):
+        weights = list(listed.values())
+        labels = list(listed)
+    elif listed and isinstance(listed[0], dict):
+        weights = [_field(item, _WEIGHT) for item in listed]
+        labels = [_field(item, _LABEL) for item in listed]
+        own = [_field(item, QUANTITY_WORDS) for item in listed]
+        if any(quantity is not None for quantity in own):
+            return _Items(weights, [1 if quantity is None else quantity for quantity in own], labels)
+    else:
+        weights = listed
+        labels = _field(entry, ("labels",))
+    quantities = _field(entry, QUANTITY_WORDS)
+    labels_listed = labels if isinstance(labels, list) else None
+    if isinstance(quantities, dict):
+        quantities = _in_order_of(labels_listed or [], quantities)
+    return _Items(weights, quantities if isinstance(quantities, list) else [1] * len(weights), labels_listed)
+
+
+def _in_order_of(labels: list[Any], quantities: dict[str, Any]) -> list[Any]:
+    if sorted(map(str, labels)) != sorted(quantities):
+        raise InputError("the quantities and the weights do not have the same labels. Give one of each an item.")
+    return [quantities[str(label)] for label in labels]
 
 
 def _numbers(values: list[Any], what: str) -> np.ndarray:
-    numbers = [exact_float(x) if isinstance(x, str) and re.fullmatch(r"[0-9]+(\.[0-9]+)?", x) else x for x in values]
-    for position, value in enumerate(numbers, 1):
-        if type(value) not in (int, float) or not abs(value) < 1e300:
-            raise InputError(f"{what}{f' {position}' * (len(values) > 1)} is {str(value)[:40]!r}. Give a number.")
-    return np.array(numbers, float)
+    return np.array([_number(value, what, position) for position, value in enumerate(values, 1)], float)
+
+
+def _number(value: Any, what: str, position: int | None = None) -> float:
+    number = exact_float(value) if isinstance(value, str) and _NUMERAL.fullmatch(value) else value
+    if type(number) not in (int, float) or not abs(number) < _LARGEST:
+        place = what if position is None else f"{what} {position}"
+        raise InputError(f"{place} is {str(value)[:40]!r}. Give a number.")
+    return float(number)

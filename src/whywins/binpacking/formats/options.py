@@ -1,4 +1,4 @@
-"""What a user may say about instance files, and what the readers hand back."""
+"""What a user may say about instance files, and what every reader does with numbers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +12,9 @@ from whywins.tabular.numbers import decimal_mark, plain_number
 
 _ALWAYS_EXACT = 15  # a float holds any decimal of this many digits
 _LONGEST_NUMBER = 400  # characters; longer ones are refused without a closer look
+# What a file may call its quantities. The first kind can be nothing else; `count` or `amount` may be a weight.
+PLAIN_QUANTITY_WORDS = ("quantity", "quantities", "qty", "copies", "demand", "demands", "pieces", "pcs")
+QUANTITY_WORDS = (*PLAIN_QUANTITY_WORDS, "count", "counts", "amount", "number")
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,8 @@ class ReadOptions:
                 f"the file gives the capacity {own:.15g} and --capacity gives {stated:.15g}. Leave out "
                 "--capacity, or add --bare if every number in the file is a weight."
             )
-        if (capacity := stated if own is None else own) is None:
+        capacity = stated if own is None else own
+        if capacity is None:
             raise InputError("the file lists weights but no capacity. Give one with --capacity.")
         return capacity
 

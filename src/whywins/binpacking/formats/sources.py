@@ -1,55 +1,72 @@
 """Instances from files, folders and zips. The content tells the format; the extension does not."""
 
-from collections.abc import Callable, Iterator
-from pathlib import Path, PurePath, PurePosixPath
+from collections.abc import Callable, Sequence
+from pathlib import Path, PurePosixPath
 
-from whywins.base.archive import is_workbook, open_zip, read_member
+from whywins.base.archive import is_archive, open_zip, read_member
 from whywins.base.errors import InputError, located
 from whywins.base.files import FilePath, data_files, decode, is_data, read_bytes
 from whywins.binpacking.formats.json_items import read_json
 from whywins.binpacking.formats.lists import read_lists
 from whywins.binpacking.formats.options import ReadOptions
 from whywins.binpacking.instance import Instance
+from whywins.problem.instance import ProblemInstance
+
+_BINARY_TABLES = (b"PK", b"PAR1", b"\xd0\xcf\x11\xe0")  # how .xlsx, Parquet and .xls files start
+_TAR_MARK = slice(257, 262)
+_DOS_END_OF_FILE = "\x1a"
 
 
 def read_path(path: FilePath, options: ReadOptions, skip: Callable[[Path], bool] = lambda _: False) -> list[Instance]:
-    """A file of several instances is their family. Otherwise the folder or the zip is."""
     root = Path(path)
     files = [file for file in data_files(root) if file == root or not skip(file)]
     instances: list[Instance] = []
     for file in files:
         with located(file):
-            instances += _read(read_bytes(file), file, file.resolve().parent.name, options, unzip=True)
+            data = read_bytes(file)
+            if is_archive(data):
+                instances += _read_zip(data, file.stem, options)
+            else:
+                instances += _read_file(data, file.stem, file.resolve().parent.name, options)
     if not instances:
         raise InputError(f"{root}: it holds no instance files. Check the path.")
     return instances
 
 
-def _read(data: bytes, path: PurePath, family: str, options: ReadOptions, unzip: bool) -> Iterator[Instance]:
-    if data.startswith(b"PK") and not is_workbook(data):
-        if not unzip:
-            raise InputError("this is a zip inside a zip. Unpack the outer one first.")
-        archive = open_zip(data)
-        for member in sorted(archive.infolist(), key=lambda member: member.filename):
-            inner = PurePosixPath(member.filename)
-            if member.filename and not member.is_dir() and is_data(inner):
-                with located(member.filename):
-                    yield from _read(
-                        read_member(archive, member), inner, inner.parent.name or path.stem, options, False
-                    )
-        return
+def _read_zip(data: bytes, stem: str, options: ReadOptions) -> list[Instance]:
+    archive = open_zip(data)
+    instances = []
+    for member in sorted(archive.infolist(), key=lambda member: member.filename):
+        inner = PurePosixPath(member.filename)
+        if not member.filename or member.is_dir() or not is_data(inner):
+            continue
+        with located(member.filename):
+            content = read_member(archive, member)
+            if is_archive(content):
+                raise InputError("this is a zip inside a zip. Unpack the outer one first.")
+            instances += _read_file(content, inner.stem, inner.parent.name or stem, options)
+    return instances
+
+
+def _read_file(data: bytes, stem: str, folder: str, options: ReadOptions) -> list[Instance]:
     instances = _parse(data, options)
+    name_after_file(instances, stem, folder)
+    return instances
+
+
+def name_after_file(instances: Sequence[ProblemInstance], stem: str, folder: str) -> None:
+    """A file of several instances is their family. Otherwise its folder is. A name in the file is kept."""
+    are_several = len(instances) > 1
     for number, instance in enumerate(instances, 1):
-        instance.family = path.stem if len(instances) > 1 else family
-        instance.name = instance.name or (f"{path.stem}-{number}" if len(instances) > 1 else path.stem)
-        yield instance
+        instance.family = stem if are_several else folder
+        instance.name = instance.name or (f"{stem}-{number}" if are_several else stem)
 
 
 def _parse(data: bytes, options: ReadOptions) -> list[Instance]:
-    if data[257:262] == b"ustar":
+    if data[_TAR_MARK] == b"ustar":
         raise InputError("this is a tar archive, whatever its name says. Unpack it first.")
-    if not data.startswith((b"PK", b"PAR1", b"\xd0\xcf\x11\xe0")):
-        text = decode(data).replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+    if not data.startswith(_BINARY_TABLES):
+        text = decode(data).replace("\r\n", "\n").replace("\r", "\n").rstrip(_DOS_END_OF_FILE)
         if not text.strip():
             raise InputError("the file is empty. Remove it, or add the weights.")
         if text.lstrip().startswith(("{", "[")):

@@ -1,17 +1,17 @@
 """An instance as a table: a column of weights, and perhaps quantities, labels and a capacity."""
 
 import re
+from collections.abc import Collection
 
 import numpy as np
 
 from whywins.base.errors import InputError, listing
-from whywins.binpacking.formats.options import ReadOptions, with_quantities
+from whywins.binpacking.formats.options import PLAIN_QUANTITY_WORDS, QUANTITY_WORDS, ReadOptions, with_quantities
 from whywins.binpacking.instance import Instance
 from whywins.tabular.sheet import Sheet
 
-_WEIGHT = ("weight", "weights", "size", "sizes", "length", "width", "volume", "mass", "w", "x")
-_QUANTITY = ("quantity", "qty", "copies", "demand", "count", "amount", "number", "pieces")
-_PLAIN_QUANTITY = {"quantity", "quantities", "qty", "copies", "demand", "pieces", "pcs"}
+_WEIGHT_WORDS = ("weight", "weights", "size", "sizes", "length", "width", "volume", "mass")
+_WEIGHT_LETTERS = ("w", "x")  # only as a whole heading
 _LABEL = ("label", "name", "item", "itemname", "id", "itemid", "sku", "part", "index", "no", "column1")
 _CAPACITY = ("capacity", "bincapacity")
 
@@ -26,35 +26,24 @@ def read_item_table(sheet: Sheet, options: ReadOptions) -> Instance:
     numeric = [name for name in sheet.columns if name not in taken and sheet.is_numeric(name)]
     measures = [name for name in numeric if name not in sheet.headed(_LABEL)] or numeric
     weight = sheet.column(options.weight_column) if options.weight_column else _weight_column(sheet, measures)
-    others = [name for name in measures if name != weight]
     if quantity is None:
-        quantities = [name for name in sheet.headed(_QUANTITY) if name in others] or _plain_quantities(others)
-        if len(quantities) > 1 or (others and not quantities and not options.weight_column):
-            raise InputError(
-                f"{listing(quantities or others)} may hold quantities. Name the columns with "
-                f"--weight-column {weight} and, if there are quantities, --quantity-column."
-            )
-        quantity = quantities[0] if quantities else None
-    texts = [name for name in sheet.columns if not sheet.is_numeric(name)]
-    label = label or next((name for name in sheet.headed(_LABEL) + texts if name not in (weight, quantity)), None)
+        quantity = _quantity_column(sheet, measures, weight, is_weight_named=bool(options.weight_column))
+    if label is None:
+        texts = [name for name in sheet.columns if not sheet.is_numeric(name)]
+        label = next((name for name in sheet.headed(_LABEL) + texts if name not in (weight, quantity)), None)
 
     weights = _filled(sheet, weight)
     labels = sheet.texts(label).tolist() if label else None
-    own = None
-    if capacity:
-        stated = sheet.numbers(capacity)
-        if len(distinct := np.unique(stated[~np.isnan(stated)])) != 1:
-            raise InputError(f"column {capacity!r} must hold one capacity, and holds {len(distinct)}. Correct it.")
-        own = float(distinct[0])
+    own_capacity = _one_capacity(sheet, capacity) if capacity else None
     counts = _filled(sheet, quantity) if quantity else np.ones(len(weights))
-    return with_quantities(weights, counts, options.capacity_for(own), labels=labels)
+    return with_quantities(weights, counts, options.capacity_for(own_capacity), labels=labels)
 
 
 def _weight_column(sheet: Sheet, measures: list[str]) -> str:
-    headed = [name for name in sheet.headed(_WEIGHT) if name in measures]
-    headed = headed or [name for name in measures if set(_WEIGHT[:-2]) & set(re.findall("[a-z]+", name.lower()))]
-    # Beside `qty`, the other column is the weight. `count` or `amount` may itself be one.
-    beside_quantity = [name for name in measures if name not in _plain_quantities(measures)]
+    headed = [name for name in sheet.headed(_WEIGHT_WORDS + _WEIGHT_LETTERS) if name in measures]
+    headed = headed or _mentioning(measures, _WEIGHT_WORDS)
+    quantities = _mentioning(measures, PLAIN_QUANTITY_WORDS)
+    beside_quantity = [name for name in measures if name not in quantities]
     for candidates in (measures, headed, beside_quantity):
         if len(candidates) == 1:
             return candidates[0]
@@ -66,8 +55,29 @@ def _weight_column(sheet: Sheet, measures: list[str]) -> str:
     )
 
 
-def _plain_quantities(headings: list[str]) -> list[str]:
-    return [name for name in headings if _PLAIN_QUANTITY.intersection(re.findall("[a-z]+", name.lower()))]
+def _quantity_column(sheet: Sheet, measures: list[str], weight: str, is_weight_named: bool) -> str | None:
+    """Another column of numbers is passed over only if the user has named the weights."""
+    others = [name for name in measures if name != weight]
+    headed = [name for name in sheet.headed(QUANTITY_WORDS) if name in others]
+    headed = headed or _mentioning(others, PLAIN_QUANTITY_WORDS)
+    if len(headed) > 1 or (others and not headed and not is_weight_named):
+        raise InputError(
+            f"{listing(headed or others)} may hold quantities. Name the columns with "
+            f"--weight-column {weight} and, if there are quantities, --quantity-column."
+        )
+    return headed[0] if headed else None
+
+
+def _mentioning(headings: list[str], words: Collection[str]) -> list[str]:
+    return [name for name in headings if any(word in words for word in re.findall("[a-z]+", name.lower()))]
+
+
+def _one_capacity(sheet: Sheet, heading: str) -> float:
+    stated = sheet.numbers(heading)
+    distinct = np.unique(stated[~np.isnan(stated)])
+    if len(distinct) != 1:
+        raise InputError(f"column {heading!r} must hold one capacity, and holds {len(distinct)}. Correct it.")
+    return float(distinct[0])
 
 
 def _filled(sheet: Sheet, heading: str) -> np.ndarray:
