@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 
 import whywins
 from whywins import InputError
+from whywins.binpacking.formats.bpplib import bpplib_text
+from whywins.binpacking.optima import read_optima
 
 
 def read(content, **options):
@@ -51,6 +53,9 @@ WITH_CAPACITY = [
     "//n\n3\n//c\n10\n//Known Best\n2\n//w\n6\n6\n4",
     '{"binCapacity": 10, "itemWeights": [6, 6, 4]}',
     '{"capacity": 10, "items": [{"size": 6, "count": 2}, {"size": 4}]}',
+    '{"capacity": 10, "items": [{"number": 7, "weight": 6, "qty": 2}, {"number": 8, "weight": 4}]}',
+    '{"capacity": 10, "items": [{"weight": 6}, {"weight": 4}], "demands": [2, 1]}',
+    '{"capacity": 10, "weights": {"a": 6, "b": 4}, "quantities": {"b": 1, "a": 2}}',
     "weight,capacity\n6,10\n6,\n4,\n",
     "3\n10\n6\n6\n4".encode("utf-16"),
     zipped({"a.BPP": "3 10 6 6 4", "README.txt": "words"}),
@@ -67,6 +72,7 @@ WITHOUT_CAPACITY = [
     "ID,X,COPIES,NESTING\n0,6,2,-4\n1,4,1,-4",
     "Cut list;;\n;;\nNAME;Length (mm);Qty\nä;6,0;2\n;;\nb;4;1\n".encode("cp1252"),
     "Orders, March\nname,size\na,6\nb,6\nc,4",
+    "length,number\n6,2\n4,1",
     "size\tqty\n6\t2\n4\t1",
     "weight quantity\n6 2\n4 1",
     '"weight"\n6\n6\n4',
@@ -107,6 +113,9 @@ def test_forms_without_a_capacity(number):
         ("weight,qty\n1,20000000", {"capacity": 10}, "10,000,000"),
         ("weight,qty\n1,1.5", {"capacity": 10}, "whole number"),
         ("1\n1\n0.10000000000000000001", {}, "too many digits"),
+        ("number,weight\n1,6\n2,6\n3,4", {"capacity": 10}, "number may hold quantities"),
+        ('{"weights": {"a": 6}, "quantities": {"b": 1}}', {"capacity": 10}, "same labels"),
+        ('// items\n{"capacity": 10, "weights": [6]}', {}, "line 1: this is not valid JSON"),
         ("", {}, "empty"),
         ("a,6\nb,4\n", {"capacity": 10}, "Add a header row"),
         ("1O\n6\n4\n", {"capacity": 10}, "line 1: '1O'"),
@@ -125,6 +134,25 @@ def test_a_parquet_file_with_damaged_metadata_is_refused():
     pq.write_table(pa.table({"weight": [1]}, metadata={"pandas": "{}"}), "items")
     with pytest.raises(InputError, match="damaged"):
         whywins.read_instances("items", capacity=5)
+
+
+def test_an_empty_column_gives_no_labels():
+    assert read("name,weight\n,6\n,4", capacity=10)[0].labels is None
+
+
+@given(st.lists(st.integers(0, 9999), max_size=6), st.sampled_from([1, 10, 1000]))
+def test_an_exported_instance_reads_back(weights, unit):
+    instance = whywins.Instance([weight / unit for weight in weights], 9999 / unit)
+    assert numbers(read(bpplib_text(instance))[0]) == numbers(instance)
+
+
+@pytest.mark.parametrize("table", ["name,optimum\nP.txt,2\nq,1", "p 2", "p\t2\t2\nq\t1\t2", "name;LB;UB\np;2;2"])
+def test_tables_of_optima(table):
+    instance = whywins.Instance([6, 6, 4], 10, "p")
+    Path("optima").write_text(table)
+    assert read_optima("optima", [instance]) == [(instance, 2)]
+    with pytest.raises(InputError, match="names several"):
+        read_optima("optima", [instance, whywins.Instance([6, 6, 5], 10, "p")])
 
 
 def test_options_settle_doubts():

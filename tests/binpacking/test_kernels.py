@@ -30,7 +30,8 @@ def test_djang_finch(name, most, adaptive, instance):
 
 @given(naive.instances(8, least_weight=0))
 def test_bounds_and_proofs_never_pass_the_optimum(instance):
-    optimum, best = naive.optimum(instance), solve(instance)
+    optimum = naive.optimum(instance)
+    best = solve(instance)
     assert lower_bound(instance) == naive.martello_toth(instance) <= optimum
     if instance.capacity < 10**12:
         assert lp_bound(instance, np.arange(len(instance))) <= optimum
@@ -79,7 +80,8 @@ def test_local_searches_follow_the_naive_trajectory(method, moves, seed):
 @pytest.mark.parametrize("capacity", [1000, 10**12])
 def test_run_indicators_match_the_trace_which_changes_nothing(name, capacity):
     instance = Instance(np.random.default_rng(0).integers(capacity // 4, capacity // 2, 90), capacity)
-    plain, traced = solve(instance, name, 3), solve(instance, name, 3, trace=True)
+    plain = solve(instance, name, 3)
+    traced = solve(instance, name, 3, trace=True)
     assert len(traced.trace) > 1024  # more than one buffer
     assert (plain.behaviour, plain.packing) == (traced.behaviour, traced.packing)
     assert plain.packing == solve(instance, f"{name}:record=off", 3).packing
@@ -136,7 +138,9 @@ def test_two_nearest_vote_matches_scikit_learn():
     from sklearn.neighbors import KNeighborsClassifier
 
     rng = np.random.default_rng(0)
-    known, queries, labels = rng.random((200, 6)) * np.arange(1, 7), rng.random((80, 6)) * 3, rng.integers(4, size=200)
+    known = rng.random((200, 6)) * np.arange(1, 7)
+    queries = rng.random((80, 6)) * 3
+    labels = rng.integers(4, size=200)
     span = np.ptp(known, axis=0)
     expected = KNeighborsClassifier(2).fit(known / span, labels).predict(queries / span)
     assert (two_nearest_vote(known.T.copy(), labels, queries.T.copy(), 4) == expected).all()

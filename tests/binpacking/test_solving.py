@@ -1,3 +1,4 @@
+import json
 from decimal import Decimal
 
 import numpy as np
@@ -5,8 +6,10 @@ import pytest
 
 import whywins
 from whywins import InputError, Instance, solve
+from whywins.base.documents import digest
 from whywins.binpacking.check import InvalidPacking, checked_loads
 from whywins.binpacking.generators import generate_instances
+from whywins.binpacking.solvers.catalogue import BUILT_IN
 
 SAMPLE = generate_instances(5, 1, ["triplets"])[0]
 
@@ -49,6 +52,12 @@ def test_bad_instances_are_refused(weights, capacity, message):
         Instance(weights, capacity)
 
 
+def test_a_solution_as_json_has_null_for_what_is_undefined():
+    solution = solve(Instance([6, 4], 10), "ta-multi", trace=True)  # it starts at the bound, so has no autocorrelation
+    assert np.isnan(solution.behaviour["ac"])
+    assert json.loads(json.dumps(solution.to_dict(), allow_nan=False))["behaviour"]["ac"] is None
+
+
 def test_identity_ignores_order_and_unit():
     assert Instance([0.25, 0.5], 1).key == Instance([500, 250], 1000).key != Instance([500, 250], 1001).key
 
@@ -77,12 +86,27 @@ def test_generators_follow_the_recipes():
         ("djt", 38, 170),
         ("mbs", 38, 1789),
         ("svc", 38, 77612),
+        ("cns:budget=1e7", 35, 10000000),
     ],
 )
 def test_a_seed_gives_the_same_run_in_every_release(name, bins, evaluations):
     """If this changes on purpose, raise the solver's VERSION, or stores would mix old runs with new."""
     solution = solve(Instance([250 + item * 7919 % 241 for item in range(90)], 1000), name, seed=1)
     assert (solution.bins, solution.evaluations) == (bins, evaluations)
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("ffd", "c1890d43adbf7cd2"),
+        ("ta-multi", "b21eb5ead58dc9f7"),
+        ("ts-switch", "267c976a56a59ab6"),
+        ("cns", "5997c3644f9705f1"),
+        ("best", "51a7f90354e21d82"),
+    ],
+)
+def test_stored_runs_keep_their_identity(name, expected):
+    assert digest(BUILT_IN[name].identity) == expected
 
 
 @pytest.mark.parametrize("method", ["ta", "ts"])

@@ -1,15 +1,11 @@
 import os
 import shutil
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import whywins
-from whywins import InputError
 from whywins.report.output import write_page
 from whywins.report.page import Block, Chapter
 
@@ -72,27 +68,3 @@ def test_figures_save_in_three_formats(pair_model):
     files = whywins.save_figures(pair_model, "figures")
     assert {file.stem for file in files} >= {"dominance-regions", "causal-graph", "sample-trajectories"}
     assert {file.read_bytes()[:4] for file in files} == {b"<?xm", b"%PDF", b"\x89PNG"}
-
-
-def test_fetch_checks_caches_and_names_the_alternatives(reference, monkeypatch, command):
-    monkeypatch.setenv("WHYWINS_CACHE", str(Path("cache").resolve()))
-    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-    mirror = Path(
-        shutil.copytree(reference, "mirror", ignore=shutil.ignore_patterns("aslib"), copy_function=shutil.copyfile)
-    )
-    u120, hard = mirror / "orlib/binpack1.txt", mirror / "esicup/1d/hard28/hard28"
-    u120.write_bytes(u120.read_bytes().replace(b"\n", b" \r\n"))
-    intact = hard.read_bytes()
-    hard.write_bytes(intact.replace(b"696", b"697"))
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=mirror.resolve())) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        address = f"http://127.0.0.1:{server.server_port}"
-        with pytest.raises(InputError, match="checksum"):
-            whywins.fetch("classic", address)
-        assert not Path("whywins.db").exists()
-        hard.write_bytes(intact)
-        assert whywins.fetch("classic", address).optima == 1615
-        server.shutdown()
-    assert command("fetch", "classic", "--from", address, "--store", "second.db")["instances"] == 1615
-    shutil.rmtree("cache/classic")
-    assert "whywins generate" in command("fetch", "classic", "--from", address, fails=True)

@@ -139,6 +139,8 @@ def _feature_tables(
     if features is None and model.provenance.runnable and not _is_frame(given[0]):
         return None
     if any(isinstance(source, ProblemInstance) for source in given):
+        if model.provenance.runnable:
+            raise InputError("Give either instances or tables of features, and not both at once.")
         raise InputError("This model was learned from imported results, so it predicts from a table of their features.")
     from whywins.results.readers.feature_tables import read_features
 

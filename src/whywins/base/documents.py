@@ -22,7 +22,7 @@ Document = TypeVar("Document")
 
 def plain(value: Any) -> Any:
     """A value as JSON types. A number that is not finite becomes null."""
-    if type(value) in (int, str):  # first, since a packing holds millions of them
+    if type(value) in (int, str):  # first, as the commonest
         return value
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
@@ -65,6 +65,11 @@ def load_document(path: FilePath, readers: Mapping[str, Callable[[dict[str, Any]
             content = json.loads(data)
             kind = content.pop("whywins")
             version = int(content.pop("format_version"))
+        except json.JSONDecodeError as error:
+            raise InputError(
+                f"this is not a whywins model, or it is damaged: line {error.lineno} is not valid JSON. "
+                "Make one with `explain --save`."
+            ) from None
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             raise InputError("this is not a whywins model. Make one with `explain --save`.") from None
         if version > FORMAT_VERSION:

@@ -1,5 +1,6 @@
 """A checked packing of one instance."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from whywins.base.documents import plain
 from whywins.base.errors import InputError
 from whywins.binpacking.bounds import lower_bound
 from whywins.binpacking.check import checked_loads
@@ -63,7 +65,8 @@ class Solution:
         return [[str(item) if names is None else names[item] for item in items] for items in self.packing]
 
     def to_dict(self) -> dict[str, Any]:
-        document = {
+        """What `solve --json` prints."""
+        facts = {
             "name": self.instance.name,
             "items": len(self.instance),
             "algorithm": self.algorithm,
@@ -74,13 +77,14 @@ class Solution:
             "seconds": self.seconds,
             "fitness": self.fitness,
             "quality": self.quality,
-            "behaviour": dict(self.behaviour),
-            "packing": self.packing,
+            "behaviour": self.behaviour,
         }
+        # The long lists are made of JSON types here, since `plain` would take a second for a million items.
+        document = plain(facts) | {"packing": self.packing}
         if self.instance.labels is not None:
             document["labels"] = self.labels
         if self.trace is not None:
-            document["trace"] = self.trace.tolist()
+            document["trace"] = [point if math.isfinite(point) else None for point in self.trace.tolist()]
         return document
 
 

@@ -29,7 +29,7 @@ def explain(
     *,
     algorithms: o.Algorithms = None,
     on: o.On,
-    method: Annotated[str, Option(help="default, or paper for the method as published.")] = "default",
+    method: Annotated[str, Option(help="default, or paper for the method of Pérez et al.")] = "default",
     experiments: Annotated[bool, Option(help="Test the explanation by experiment, where solvers can be run.")] = True,
     max_runs: Annotated[
         int | None, Option(help="The most runs for experiments. By default, as many as are explained.")
@@ -38,11 +38,11 @@ def explain(
     only: Annotated[str | None, Option(help="Explain by these instance indicators alone: NAME,NAME.")] = None,
     labels: o.Labels = None,
     knobs: o.Knobs = True,
-    by_budget: Annotated[bool, Option("--by-budget", help="Take the budget as one more indicator.")] = False,
+    by_budget: Annotated[bool, Option("--by-budget", help="Learn how the winner changes with the budget.")] = False,
     ranges: Annotated[
         Path | None, Option(help="A saved evolved-knn selector, whose size ranges become indicators.")
     ] = None,
-    subsamples: Annotated[int, Option(help="Subsamples behind each edge's stability.")] = 50,
+    subsamples: Annotated[int, Option(help="Subsamples that measure how stable each edge of the graph is.")] = 50,
     network: Annotated[
         list[Path] | None, Option("--export", help="Write the network: .bif, .xmlbif, .net, .txt (Tetrad) or .dot.")
     ] = None,
@@ -99,7 +99,7 @@ def predict(
     files: Annotated[
         list[Path] | None, Argument(help="Instance files; for a model of imported results, tables of features.")
     ] = None,
-    on: Annotated[str | None, Option(help="A collection to predict on.")] = None,
+    on: Annotated[str | None, Option(help="A collection to predict on, or a part of one such as C:test.")] = None,
     features: Annotated[Path | None, Option(help="A table of features to predict on.")] = None,
     probe: Annotated[bool, Option("--probe", help="Run both algorithms briefly first, and report the cost.")] = False,
     budget: Annotated[float | None, Option(help="For a model made with --by-budget, the budget to predict at.")] = None,
@@ -122,7 +122,9 @@ def compare(
     on: o.On,
     indicators: o.Indicators = None,
     labels: o.Labels = None,
-    independent: Annotated[bool, Option(help="Add the paper's domination success, from a second set of runs.")] = True,
+    independent: Annotated[
+        bool, Option(help="Also count wins on unrelated seeds, as Pérez et al. do, from a second set of runs.")
+    ] = True,
     judging: Judging,
     running: Running,
     output: Output,
@@ -149,7 +151,9 @@ def select(
     selector: Annotated[
         list[str] | None, Option(help="default, causal, evolved-knn, fixed-knn, per-bin or all. May be repeated.")
     ] = None,
-    split: Annotated[str, Option(help="folds, alternate, every-fifth or families.")] = "folds",
+    split: Annotated[
+        str, Option(help="How instances are held out: folds, families, alternate or every-fifth.")
+    ] = "folds",
     test_on: Annotated[str | None, Option(help="Train on all of --on, and judge on this collection.")] = None,
     indicators: o.Indicators = None,
     knobs: o.Knobs = True,
@@ -158,7 +162,7 @@ def select(
     running: Running,
     output: Output,
 ) -> None:
-    """Train selectors, and judge them beside the single best and the oracle."""
+    """Train selectors, and judge them beside the single best algorithm and the oracle."""
     check_writable(save)
 
     def compute() -> Findings:

@@ -15,9 +15,14 @@ def generate(
     *,
     collection: o.Collection,
     problem: o.Problem = None,
-    count: Annotated[int | None, Option(help="Instances to spread over the problem's knobs. By default, 200.")] = None,
+    count: Annotated[
+        int | None,
+        Option(help="Instances to spread over the knobs. By default 200, but bin packing then uses its recipes."),
+    ] = None,
     seed: o.Seed = 0,
-    copies: Annotated[int | None, Option(help="For bin packing: instances of each of the 93 recipes.")] = None,
+    copies: Annotated[
+        int | None, Option(help="For bin packing: instances of each of its 93 recipes. By default, 1,370 in all.")
+    ] = None,
     families: Annotated[
         str | None, Option(help="For the recipes: some of wide, centred, fine, uniform, triplets.")
     ] = None,
@@ -44,7 +49,7 @@ def generate(
 
 
 def fetch(
-    name: Annotated[str, Argument(help="The benchmark.")] = "classic",
+    name: Annotated[str, Argument(help="The benchmark. There is one so far.")] = "classic",
     source: Annotated[str | None, Option("--from", "--mirror", help="A mirror's address, or a folder.")] = None,
     store: o.Store = None,
     json: o.Json = False,
@@ -64,7 +69,7 @@ def import_(
     json: o.Json = False,
     reading: Reading,
 ) -> None:
-    """Import instances."""
+    """Import instances from files into a collection."""
     deliver(
         lambda: whywins.import_instances(
             paths, collection, optima, store, problem=problem, replace=replace, **vars(reading)

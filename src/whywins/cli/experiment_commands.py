@@ -32,7 +32,9 @@ def ablate(
     on: o.On,
     indicators: o.Indicators = None,
     labels: o.Labels = None,
-    max_runs: Annotated[int | None, Option(help="The most runs of hybrids.")] = None,
+    max_runs: Annotated[
+        int | None, Option(help="The most runs of hybrids. By default, as many as 400 instances need.")
+    ] = None,
     budget: Budget,
     running: Running,
     output: Output,
@@ -55,7 +57,7 @@ def ablate(
 def components(
     *,
     model: o.Model,
-    algorithm: Annotated[str | None, Option(help="By default, the model's first algorithm.")] = None,
+    algorithm: Annotated[str | None, Option(help="The algorithm to vary. By default, the model's first.")] = None,
     trials: Trials = 3,
     place: Place,
     output: Output,
@@ -68,12 +70,18 @@ def redesign(
     *,
     model: o.Model,
     name: Annotated[str, Option(help="The new algorithm's name in the store.")],
-    mode: Annotated[str, Option(help="components, or switch to choose only between the two parents.")] = "components",
+    mode: Annotated[
+        str, Option(help="components, to tune one parent, or switch, to choose between the two.")
+    ] = "components",
     parent: Annotated[str | None, Option(help="The algorithm to redesign. By default, the model's first.")] = None,
     keep: Annotated[str | None, Option(help="Parameters that must not change: NAME,NAME.")] = None,
-    free: Annotated[str | None, Option(help="Parameters that may change though the parent keeps them.")] = None,
+    free: Annotated[
+        str | None, Option(help="Parameters to change that are kept by default, such as start: NAME,NAME.")
+    ] = None,
     effort: Annotated[float, Option(help="The most effort allowed, as a multiple of the parent's.")] = 1.0,
-    max_runs: Annotated[int | None, Option(help="By default twice the runs explained, from 2,000 to 12,000.")] = None,
+    max_runs: Annotated[
+        int | None, Option(help="The most runs for the search. By default twice those explained, from 2,000 to 12,000.")
+    ] = None,
     guided: Annotated[bool, Option("--guided/--unguided", help="Use what the model found.")] = True,
     score_on: Annotated[str | None, Option(help="The collection to score on. By default, held-out groups.")] = None,
     seed: o.Seed = 0,
@@ -111,8 +119,8 @@ def study(
     data: Annotated[str | None, Option(help="A folder or mirror of benchmark data.")] = None,
     miniature: Annotated[bool, Option("--miniature", help="Use each step's small settings.")] = False,
     jobs: o.Jobs = None,
-    scheduler: Annotated[str | None, Option(help="Send the runs to the Dask scheduler at this address.")] = None,
-    store: Annotated[Path | None, Option(help="By default WHYWINS_STORE, or study.db among the results.")] = None,
+    scheduler: Annotated[str | None, Option(help=o.SCHEDULER_HELP)] = None,
+    store: Annotated[Path | None, Option(help="The store. By default WHYWINS_STORE, or study.db in --out.")] = None,
     output: Writing,
 ) -> None:
     """Run a declared experiment, and write its tables, figures and report."""

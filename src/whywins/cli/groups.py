@@ -5,13 +5,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields, is_dataclass
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, cast, get_args
+from typing import Annotated, Any, get_args
 
 from typer import Option
 from typer.models import OptionInfo
 
 from whywins.base.ownership import overwriting
+from whywins.cli.options import DECIMAL_HELP, JOBS_HELP, JSON_HELP, SCHEDULER_HELP, SEED_HELP, STORE_HELP
 
+NO_VALUE = " "  # as a flag's metavar, or the help would show a value after it
 _READING = "Reading bin packing files"
 _RUNNING = "Running"
 _JUDGING = "Judging"
@@ -26,16 +28,18 @@ def _option(panel: str, text: str, *names: str) -> OptionInfo:
 class Place:
     """Where runs are made and kept."""
 
-    store: Annotated[Path | None, _option(_RUNNING, "The store. By default WHYWINS_STORE, or whywins.db.")] = None
-    jobs: Annotated[int | None, _option(_RUNNING, "Cores to use. By default, all.")] = None
-    scheduler: Annotated[str | None, _option(_RUNNING, "Send the runs to the Dask scheduler at this address.")] = None
-    problem: Annotated[str | None, _option(_RUNNING, "The problem, if not the one that the collection names.")] = None
+    store: Annotated[Path | None, _option(_RUNNING, STORE_HELP)] = None
+    jobs: Annotated[int | None, _option(_RUNNING, JOBS_HELP)] = None
+    scheduler: Annotated[str | None, _option(_RUNNING, SCHEDULER_HELP)] = None
+    problem: Annotated[
+        str | None, _option(_RUNNING, "The problem, as file.py:Class. By default, the collection's.")
+    ] = None
 
 
 @dataclass(frozen=True)
 class Running(Place):
     runs: Annotated[int, _option(_RUNNING, "Runs of a stochastic algorithm on each instance.")] = 15
-    seed: Annotated[int, _option(_RUNNING, "The same seed gives the same result.")] = 0
+    seed: Annotated[int, _option(_RUNNING, SEED_HELP)] = 0
     time_limit: Annotated[
         float | None, _option(_RUNNING, "Seconds for one run of your own solver. By default, 60.")
     ] = None
@@ -43,8 +47,12 @@ class Running(Place):
 
 @dataclass(frozen=True)
 class Budget:
-    budget: Annotated[float | None, _option(_JUDGING, "Read every run at this many evaluations.")] = None
-    seconds: Annotated[float | None, _option(_JUDGING, "Read every run at this many CPU seconds.")] = None
+    budget: Annotated[
+        float | None, _option(_JUDGING, "Judge each run by its best value within this many evaluations.")
+    ] = None
+    seconds: Annotated[
+        float | None, _option(_JUDGING, "Judge each run by its best value within this many CPU seconds.")
+    ] = None
 
 
 @dataclass(frozen=True)
@@ -61,13 +69,13 @@ class Reading:
     weight_column: Annotated[str | None, _option(_READING, "The table column of weights.")] = None
     quantity_column: Annotated[str | None, _option(_READING, "The table column of quantities.")] = None
     label_column: Annotated[str | None, _option(_READING, "The table column of item labels.")] = None
-    decimal: Annotated[str | None, _option(_READING, "point or comma, where the file does not make it plain.")] = None
+    decimal: Annotated[str | None, _option(_READING, DECIMAL_HELP)] = None
     bare: Annotated[bool, _option(_READING, "Every number is a weight; there is no header.", "--bare")] = False
 
 
 @dataclass(frozen=True)
 class Writing:
-    json: Annotated[bool, _option(_OUTPUT, "Print one JSON document and nothing else.", "--json")] = False
+    json: Annotated[bool, _option(_OUTPUT, JSON_HELP, "--json")] = False
     overwrite: Annotated[bool, _option(_OUTPUT, "Replace files even if whywins did not write them.", "--overwrite")] = (
         False
     )
@@ -77,7 +85,9 @@ class Writing:
 class Output(Writing):
     report: Annotated[Path | None, _option(_OUTPUT, "Write a self-contained HTML report.")] = None
     figures: Annotated[Path | None, _option(_OUTPUT, "Write the figures in this folder, as SVG, PDF and PNG.")] = None
-    figure_width: Annotated[float, _option(_OUTPUT, "Their width in inches: 3.4 suits a journal's column.")] = 8.6
+    figure_width: Annotated[float, _option(_OUTPUT, "The figures' width in inches: 3.4 suits a journal's column.")] = (
+        8.6
+    )
     tables: Annotated[Path | None, _option(_OUTPUT, "Write the tables in this folder, as CSV and LaTeX.")] = None
 
 
@@ -100,11 +110,19 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
             command(**arguments)
 
     for parameter in parameters:
-        kind, *notes = get_args(parameter.annotation) or [None]
-        if kind is bool:
-            option = cast(OptionInfo, notes[0])
-            option.metavar = " "  # or the help would show a value after a flag that takes none
+        _name_value(parameter)
     by_keyword = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]
     expanded.__signature__ = inspect.Signature(by_keyword)  # type: ignore[attr-defined]
     expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in by_keyword}
     return expanded
+
+
+def _name_value(parameter: inspect.Parameter) -> None:
+    """The help would show Python's types: `bool` after a flag, and `list[str]` after an option that may be repeated."""
+    kind, option = get_args(parameter.annotation)
+    if kind is bool:
+        option.metavar = NO_VALUE
+    elif isinstance(option, OptionInfo) and kind == list[str] | None:
+        option.metavar = "<str>"
+    elif isinstance(option, OptionInfo) and kind == list[Path] | None:
+        option.metavar = "<path>"

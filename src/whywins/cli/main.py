@@ -18,7 +18,7 @@ from whywins.cli import data_commands as data
 from whywins.cli import experiment_commands as experiments
 from whywins.cli import packing_commands as packing
 from whywins.cli import results_commands as results
-from whywins.cli.groups import with_groups
+from whywins.cli.groups import NO_VALUE, with_groups
 from whywins.cli.output import print_lines
 
 _BAD_INPUT = 2  # the exit code, as for a wrong option
@@ -60,7 +60,9 @@ def _show_version(asked: bool) -> None:
 
 @app.callback()
 def _root(
-    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, metavar=NO_VALUE, help="Show the version.")
+    ] = False,
 ) -> None:
     """Why one algorithm beats another, where it will, and how to redesign it. Start with: whywins demo"""
 

@@ -7,31 +7,40 @@ from typer import Argument, Option
 
 from whywins.base.errors import InputError
 
+# Of the options that stand alone in some commands, and within a group in others.
+DECIMAL_HELP = "The decimal mark, point or comma, where the file does not make it plain."
+JOBS_HELP = "Cores to use. By default, all."
+JSON_HELP = "Print one JSON document and nothing else."
+SCHEDULER_HELP = "Send the runs to the Dask scheduler at this address."
+SEED_HELP = "The same seed gives the same result."
+STORE_HELP = "The file of collections and runs. By default WHYWINS_STORE, or whywins.db."
+
 Algorithms = Annotated[
     list[str] | None,
     Argument(
-        help="Names such as ta-multi:cooling=0.9, or your own as file.py:function. NAME=ALGORITHM sets the name shown.",
+        help="Built-in names such as ffd or ta-multi:cooling=0.9 (the command list shows them), your own as "
+        "file.py:function, or those of imported results. NAME=ALGORITHM sets the name shown.",
         show_default=False,
     ),
 ]
-Model = Annotated[Path, Argument(help="A saved model.")]
+Model = Annotated[Path, Argument(help="A model file, as --save writes it.")]
 On = Annotated[str, Option(help="A collection, or a part of one: C:train, C:test, C:FAMILY.")]
 Collection = Annotated[str, Option(help="The collection to make or add to.")]
 Problem = Annotated[str | None, Option(help="Your own, as file.py:Class, or irace. By default, bin packing.")]
-Store = Annotated[Path | None, Option(help="The store. By default WHYWINS_STORE, or whywins.db.")]
+Store = Annotated[Path | None, Option(help=STORE_HELP)]
 Indicators = Annotated[
-    list[str] | None, Option(help="Your own instance indicators, as module:function. May be repeated.")
+    list[str] | None, Option(help="Your own instance indicators, as file.py:function. May be repeated.")
 ]
 Labels = Annotated[
     list[str] | None,
     Option("--label", help="Words to show for an indicator, as NAME=TEXT. May be repeated.", rich_help_panel="Output"),
 ]
 Knobs = Annotated[bool, Option(help="Use the generator's knobs as indicators. Instances from files have none.")]
-Json = Annotated[bool, Option("--json", help="Print one JSON document and nothing else.", rich_help_panel="Output")]
+Json = Annotated[bool, Option("--json", help=JSON_HELP, rich_help_panel="Output")]
 Save = Annotated[Path | None, Option(help="Save the model as JSON.", rich_help_panel="Output")]
-Seed = Annotated[int, Option(help="The same seed gives the same result.")]
-Jobs = Annotated[int | None, Option(help="Cores to use. By default, all.")]
-Decimal = Annotated[str | None, Option(help="point or comma, where the file does not make it plain.")]
+Seed = Annotated[int, Option(help=SEED_HELP)]
+Jobs = Annotated[int | None, Option(help=JOBS_HELP)]
+Decimal = Annotated[str | None, Option(help=DECIMAL_HELP)]
 
 
 def listed(text: str | None) -> tuple[str, ...]:

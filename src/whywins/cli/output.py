@@ -39,7 +39,9 @@ def deliver(compute: Callable[[], Findings], output: bool | Writing) -> None:
     if wanted.tables:
         whywins.save_tables(result, wanted.tables)
     if wanted.json:
-        print_json(result.to_dict())
+        from whywins.base.documents import plain  # it loads numpy, which --help must not
+
+        print(json.dumps(plain(result.to_dict())))
     else:
         print_findings(result)
     for path in (wanted.report, *folders):
@@ -49,12 +51,6 @@ def deliver(compute: Callable[[], Findings], output: bool | Writing) -> None:
 def announce(written: Path | None) -> None:
     if written:
         print(f"Wrote {written}.", file=sys.stderr)
-
-
-def print_json(document: object) -> None:
-    from whywins.base.documents import plain
-
-    print(json.dumps(plain(document)))
 
 
 def print_lines(lines: Iterable[str], file: TextIO | None = None) -> None:

@@ -1,6 +1,7 @@
 """Commands that run algorithms."""
 
 from collections.abc import Iterator
+from json import dumps
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +13,7 @@ from whywins.base.files import check_writable
 from whywins.base.findings import counted
 from whywins.cli import options as o
 from whywins.cli.groups import Reading, Running, Writing
-from whywins.cli.output import deliver, print_json, print_lines
+from whywins.cli.output import deliver, print_lines
 
 _MOST_BINS_PRINTED = 200
 
@@ -20,7 +21,9 @@ _MOST_BINS_PRINTED = 200
 def solve(
     *,
     file: Annotated[Path, Argument(help="A file, folder or zip of instances.")],
-    algorithm: Annotated[str, Option(help="By default, the best packing that can be found quickly.")] = "best",
+    algorithm: Annotated[
+        str, Option(help="A name such as ffd or cns, file.py:function, or a saved selector.")
+    ] = "best",
     seed: o.Seed = 0,
     csv: Annotated[Path | None, Option(help="Write the packing, a row for each item.")] = None,
     figure: Annotated[Path | None, Option(help="Draw the packing, as SVG, PDF or PNG.")] = None,
@@ -29,7 +32,7 @@ def solve(
     reading: Reading,
     output: Writing,
 ) -> None:
-    """Pack the instances in a file."""
+    """Pack the bin packing instances in a file. Nothing is stored."""
     instances = whywins.read_instances(file, **vars(reading))
     if figure and len(instances) > 1:
         raise InputError(f"{file} holds {len(instances)} instances, and --figure draws one. Use --csv for them all.")
@@ -43,7 +46,7 @@ def solve(
     if figure:
         whywins.save_figure(whywins.figures(solutions[0])["packing"], figure)
     if output.json:
-        print_json([solution.to_dict() for solution in solutions])
+        print(dumps([solution.to_dict() for solution in solutions]))
     else:
         print_lines(line for solution in solutions for line in _described(solution, len(solutions) == 1))
 
@@ -78,7 +81,9 @@ def run(
 def prove(
     *,
     on: o.On,
-    time_limit: Annotated[float, Option(help="Seconds for the search and the bound of each instance.")] = 10.0,
+    time_limit: Annotated[
+        float, Option(help="Wall-clock seconds for each instance that the quick solvers leave open.")
+    ] = 10.0,
     jobs: o.Jobs = None,
     store: o.Store = None,
     json: o.Json = False,

@@ -15,6 +15,7 @@ _CAPACITY = ("capacity", "bincapacity", "binsize", "c")
 _WEIGHTS = ("weights", "itemweights", "items", "sizes", "itemsizes", "w")
 _WEIGHT = ("weight", "size", "length")
 _LABEL = ("label", "name", "id")
+_OPENING = re.compile(r"\s*(?:(?://|```).*\n\s*)*[{\[]")
 _NUMERAL = re.compile(r"[0-9]+(\.[0-9]+)?")
 _LARGEST = 1e300  # a whole number much above this has no float
 
@@ -26,6 +27,11 @@ class _Items:
     weights: list[Any]
     quantities: list[Any]
     labels: list[Any] | None
+
+
+def is_json(text: str) -> bool:
+    """Also if it is meant to be: below a comment or a code fence, it is refused as JSON rather than as a table."""
+    return _OPENING.match(text) is not None
 
 
 def read_json(text: str, options: ReadOptions) -> list[Instance]:
@@ -58,7 +64,8 @@ def _instance(entry: Any, options: ReadOptions) -> Instance:
     capacity = options.capacity_for(None if own is None else _number(own, "capacity"))
     weights = _numbers(items.weights, "weight")
     quantities = _numbers(items.quantities, "quantity")
-    return with_quantities(weights, quantities, capacity, str(_field(entry, ("name",)) or ""), labels)
+    name = str(_field(entry, ("name",)) or "").strip()
+    return with_quantities(weights, quantities, capacity, name, labels)
 
 
 def _items(entry: Any) -> _Items:

@@ -14,7 +14,7 @@ _ALWAYS_EXACT = 15  # a float holds any decimal of this many digits
 _LONGEST_NUMBER = 400  # characters; longer ones are refused without a closer look
 # What a file may call its quantities. The first kind can be nothing else; `count` or `amount` may be a weight.
 PLAIN_QUANTITY_WORDS = ("quantity", "quantities", "qty", "copies", "demand", "demands", "pieces", "pcs")
-QUANTITY_WORDS = (*PLAIN_QUANTITY_WORDS, "count", "counts", "amount", "number")
+QUANTITY_WORDS = (*PLAIN_QUANTITY_WORDS, "count", "counts", "amount")
 
 
 @dataclass(frozen=True)

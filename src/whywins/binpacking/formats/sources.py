@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 from whywins.base.archive import is_archive, open_zip, read_member
 from whywins.base.errors import InputError, located
 from whywins.base.files import FilePath, data_files, decode, is_data, read_bytes
-from whywins.binpacking.formats.json_items import read_json
+from whywins.binpacking.formats.json_items import is_json, read_json
 from whywins.binpacking.formats.lists import read_lists
 from whywins.binpacking.formats.options import ReadOptions
 from whywins.binpacking.instance import Instance
@@ -69,7 +69,7 @@ def _parse(data: bytes, options: ReadOptions) -> list[Instance]:
         text = decode(data).replace("\r\n", "\n").replace("\r", "\n").rstrip(_DOS_END_OF_FILE)
         if not text.strip():
             raise InputError("the file is empty. Remove it, or add the weights.")
-        if text.lstrip().startswith(("{", "[")):
+        if is_json(text):
             return read_json(text, options)
         if (instances := read_lists(text, options)) is not None:
             return instances

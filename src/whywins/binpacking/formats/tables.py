@@ -33,10 +33,10 @@ def read_item_table(sheet: Sheet, options: ReadOptions) -> Instance:
         label = next((name for name in sheet.headed(_LABEL) + texts if name not in (weight, quantity)), None)
 
     weights = _filled(sheet, weight)
-    labels = sheet.texts(label).tolist() if label else None
+    labels = sheet.texts(label).tolist() if label else []
     own_capacity = _one_capacity(sheet, capacity) if capacity else None
     counts = _filled(sheet, quantity) if quantity else np.ones(len(weights))
-    return with_quantities(weights, counts, options.capacity_for(own_capacity), labels=labels)
+    return with_quantities(weights, counts, options.capacity_for(own_capacity), labels=labels if any(labels) else None)
 
 
 def _weight_column(sheet: Sheet, measures: list[str]) -> str:
@@ -59,6 +59,7 @@ def _quantity_column(sheet: Sheet, measures: list[str], weight: str, is_weight_n
     """Another column of numbers is passed over only if the user has named the weights."""
     others = [name for name in measures if name != weight]
     headed = [name for name in sheet.headed(QUANTITY_WORDS) if name in others]
+    headed += [name for name in sheet.headed(["number"]) if name in others and not _numbers_the_rows(sheet, name)]
     headed = headed or _mentioning(others, PLAIN_QUANTITY_WORDS)
     if len(headed) > 1 or (others and not headed and not is_weight_named):
         raise InputError(
@@ -66,6 +67,11 @@ def _quantity_column(sheet: Sheet, measures: list[str], weight: str, is_weight_n
             f"--weight-column {weight} and, if there are quantities, --quantity-column."
         )
     return headed[0] if headed else None
+
+
+def _numbers_the_rows(sheet: Sheet, heading: str) -> bool:
+    steps = np.diff(sheet.numbers(heading))
+    return len(steps) > 0 and bool((steps == 1).all())
 
 
 def _mentioning(headings: list[str], words: Collection[str]) -> list[str]:
