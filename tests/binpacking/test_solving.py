@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from decimal import Decimal
 
 import numpy as np
@@ -53,9 +54,9 @@ def test_bad_instances_are_refused(weights, capacity, message):
 
 
 def test_a_solution_as_json_has_null_for_what_is_undefined():
-    solution = solve(Instance([6, 4], 10), "ta-multi", trace=True)  # it starts at the bound, so has no autocorrelation
-    assert np.isnan(solution.behaviour["ac"])
-    assert json.loads(json.dumps(solution.to_dict(), allow_nan=False))["behaviour"]["ac"] is None
+    solution = replace(solve(SAMPLE, "ffd"), behaviour={"ac": np.nan}, trace=np.array([0.5, np.inf]))
+    document = json.loads(json.dumps(solution.to_dict(), allow_nan=False))
+    assert (document["behaviour"], document["trace"]) == ({"ac": None}, [0.5, None])
 
 
 def test_identity_ignores_order_and_unit():

@@ -18,7 +18,7 @@ STORE_HELP = "The file of collections and runs. By default WHYWINS_STORE, or why
 Algorithms = Annotated[
     list[str] | None,
     Argument(
-        help="Built-in names such as ffd or ta-multi:cooling=0.9 (the command list shows them), your own as "
+        help="Built-in names such as ffd or ta-multi:cooling=0.9 (see: whywins list), your own as "
         "file.py:function, or those of imported results. NAME=ALGORITHM sets the name shown.",
         show_default=False,
     ),
