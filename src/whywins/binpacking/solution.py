@@ -1,12 +1,15 @@
 """A checked packing of one instance."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+from whywins.base.documents import plain
 from whywins.base.errors import InputError
 from whywins.binpacking.bounds import lower_bound
 from whywins.binpacking.check import checked_loads
@@ -53,7 +56,7 @@ class Solution:
         """The positions of the items in each bin, from 0."""
         items = np.argsort(self.assignment, kind="stable").tolist()
         ends = np.cumsum(np.bincount(self.assignment)).tolist()
-        return [items[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+        return [items[start:end] for start, end in pairwise([0, *ends])]
 
     @property
     def labels(self) -> list[list[str]]:
@@ -62,16 +65,27 @@ class Solution:
         return [[str(item) if names is None else names[item] for item in items] for items in self.packing]
 
     def to_dict(self) -> dict[str, Any]:
-        facts = ("algorithm", "bins", "lower_bound", "optimal", "evaluations", "seconds", "fitness", "quality")
-        return {
+        """What `solve --json` prints."""
+        facts = {
             "name": self.instance.name,
             "items": len(self.instance),
-            **{fact: getattr(self, fact) for fact in facts},
-            "behaviour": dict(self.behaviour),
-            "packing": self.packing,
-            **({} if self.instance.labels is None else {"labels": self.labels}),
-            **({} if self.trace is None else {"trace": self.trace.tolist()}),
+            "algorithm": self.algorithm,
+            "bins": self.bins,
+            "lower_bound": self.lower_bound,
+            "optimal": self.optimal,
+            "evaluations": self.evaluations,
+            "seconds": self.seconds,
+            "fitness": self.fitness,
+            "quality": self.quality,
+            "behaviour": self.behaviour,
         }
+        # The long lists are made of JSON types here, since `plain` would take a second for a million items.
+        document = plain(facts) | {"packing": self.packing}
+        if self.instance.labels is not None:
+            document["labels"] = self.labels
+        if self.trace is not None:
+            document["trace"] = [point if math.isfinite(point) else None for point in self.trace.tolist()]
+        return document
 
 
 def pack(algorithm: Algorithm, instance: Instance, seed: int = 0, trace: bool = False) -> Solution:

@@ -1,6 +1,7 @@
 """Commands that run algorithms."""
 
 from collections.abc import Iterator
+from json import dumps
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +13,7 @@ from whywins.base.files import check_writable
 from whywins.base.findings import counted
 from whywins.cli import options as o
 from whywins.cli.groups import Reading, Running, Writing
-from whywins.cli.output import deliver, print_json, print_lines
+from whywins.cli.output import deliver, print_lines
 
 _MOST_BINS_PRINTED = 200
 
@@ -20,7 +21,9 @@ _MOST_BINS_PRINTED = 200
 def solve(
     *,
     file: Annotated[Path, Argument(help="A file, folder or zip of instances.")],
-    algorithm: Annotated[str, Option(help="By default, the best packing that can be found quickly.")] = "best",
+    algorithm: Annotated[
+        str, Option(help="A name such as ffd or cns, file.py:function, or a saved selector.")
+    ] = "best",
     seed: o.Seed = 0,
     csv: Annotated[Path | None, Option(help="Write the packing, a row for each item.")] = None,
     figure: Annotated[Path | None, Option(help="Draw the packing, as SVG, PDF or PNG.")] = None,
@@ -29,7 +32,7 @@ def solve(
     reading: Reading,
     output: Writing,
 ) -> None:
-    """Pack the instances in a file."""
+    """Pack the bin packing instances in a file. Nothing is stored."""
     instances = whywins.read_instances(file, **vars(reading))
     if figure and len(instances) > 1:
         raise InputError(f"{file} holds {len(instances)} instances, and --figure draws one. Use --csv for them all.")
@@ -37,13 +40,13 @@ def solve(
         raise InputError(f"--csv {csv} would overwrite the instance. Name another file.")
     check_writable(csv)
     check_writable(figure)
-    solutions = whywins.solve_all(instances, algorithm, seed, trace, store)
+    solutions = whywins.solve_all(instances, algorithm, seed=seed, trace=trace, store=store)
     if csv:
         whywins.write_packings(solutions, csv)
     if figure:
         whywins.save_figure(whywins.figures(solutions[0])["packing"], figure)
     if output.json:
-        print_json([solution.to_dict() for solution in solutions])
+        print(dumps([solution.to_dict() for solution in solutions]))
     else:
         print_lines(line for solution in solutions for line in _described(solution, len(solutions) == 1))
 
@@ -52,14 +55,15 @@ def _described(solution: "whywins.Solution", in_full: bool) -> Iterator[str]:
     instance = solution.instance
     proof = "proven optimal" if solution.optimal else f"not proven optimal: the lower bound is {solution.lower_bound:,}"
     yield f"{instance.name}: {counted(len(instance), 'item')} in {counted(solution.bins, 'bin')}, {proof}."
-    if in_full:
-        if solution.bins and instance.labels is None:
-            yield "Items are given by their position in the file, from 0."
-        for number, labels in enumerate(solution.labels[:_MOST_BINS_PRINTED]):
-            load = f"{instance.in_units(solution.loads[number])} of {instance.in_units(instance.capacity)}"
-            yield f"  bin {number} ({load}): {', '.join(labels)}"
-        if solution.bins > _MOST_BINS_PRINTED:
-            yield f"  and {solution.bins - _MOST_BINS_PRINTED:,} more; --csv or --json gives them all."
+    if not in_full:
+        return
+    if solution.bins and instance.labels is None:
+        yield "Items are given by their position in the file, from 0."
+    for number, labels in enumerate(solution.labels[:_MOST_BINS_PRINTED]):
+        load = f"{instance.in_units(solution.loads[number])} of {instance.in_units(instance.capacity)}"
+        yield f"  bin {number} ({load}): {', '.join(labels)}"
+    if solution.bins > _MOST_BINS_PRINTED:
+        yield f"  and {solution.bins - _MOST_BINS_PRINTED:,} more; --csv or --json gives them all."
 
 
 def run(
@@ -77,10 +81,12 @@ def run(
 def prove(
     *,
     on: o.On,
-    time_limit: Annotated[float, Option(help="Seconds for the search and the bound of each instance.")] = 10.0,
+    time_limit: Annotated[
+        float, Option(help="Wall-clock seconds for each instance that the quick solvers leave open.")
+    ] = 10.0,
     jobs: o.Jobs = None,
     store: o.Store = None,
     json: o.Json = False,
 ) -> None:
     """Prove optima of bin packing instances, with better packings and the LP bound."""
-    deliver(lambda: whywins.prove(on, jobs, store, time_limit), json)
+    deliver(lambda: whywins.prove(on, jobs=jobs, store=store, time_limit=time_limit), json)
