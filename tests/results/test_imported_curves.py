@@ -78,6 +78,21 @@ def test_iohprofiler_folders(kind):
         assert described.features["peaks"].tolist() == [5, 5, 9, 9]
 
 
+def test_a_run_ends_at_the_final_target():
+    ioh = pytest.importorskip("ioh")
+    for algorithm, distances in {"early": [1, 1e-5, 1e-6], "deep": [1, 0.1, 0.01, 1e-7]}.items():
+        logger = ioh.logger.Analyzer(root="logs", folder_name=algorithm, algorithm_name=algorithm)
+        problem = ioh.get_problem("Sphere", 1, 2)
+        problem.attach_logger(logger)
+        for distance in distances:
+            problem(problem.optimum.x + distance)
+        problem.reset()
+        logger.close()
+    runs = whywins.read_results("logs").runs.set_index("algorithm")
+    assert runs["value"].tolist() == [1e-8, 1e-8]
+    assert runs["time"].to_dict() == {"early": 2, "deep": 4}
+
+
 def test_coco_folders():
     cocoex = pytest.importorskip("cocoex")
     rng = np.random.default_rng(0)

@@ -202,9 +202,8 @@ def test_a_workbook_with_several_sheets():
 @pytest.mark.parametrize(
     "text",
     [
-        "tool,x,x,y,y / task,status,cpu,status,cpu / p,true,2,TIMEOUT,9 / q,true,4,true,1",
-        "Solver,,,x,x,y,y / Meta,,,Value,Seed,Value,Seed / Objective,Instance,Run,,,, / t,p,1,3,1,4,2 / t,q,1,6,3,2,4",
-        ",x,,y, / instance,cost,time,cost,time / p,1,2,3,4 / q,5,6,7,8",
+        "tool,x,x,y,y / threads,one,two,one,two / task,cpu,wall,wall,cpu / p,1,2,3,9 / q,3,4,5,1",
+        ",,x,,,y, / instance,cost,time,gap,cost,time,gap / p,1,2,3,4,5,6",
     ],
 )
 def test_several_header_rows_are_named_as_the_cause(text):

@@ -73,9 +73,10 @@ def _attribute(name: str, kind: str) -> Attribute:
 def _cells(line: str, attributes: list[Attribute], number: int) -> list[str]:
     if not _NEEDS_CARE.search(line):
         cells = line.split(",")
-    elif (line := _WEIGHT.sub("", line)).startswith("{"):
-        cells = _sparse_cells(line, attributes, number)
+    elif line.startswith("{"):
+        cells = _sparse_cells(_WEIGHT.sub("", line), attributes, number)
     else:
+        line = _WEIGHT.sub("", line)
         cells = _CELL.findall(line)
         if len(cells) < len(attributes):  # tabs and spaces separate values too
             cells = _WORD.findall(line)

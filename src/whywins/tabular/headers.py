@@ -6,10 +6,15 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from whywins.base.errors import InputError
+from whywins.tabular.notations import is_quantity
 from whywins.tabular.numbers import FAILURES, MISSING, is_number
 from whywins.tabular.sheet import heading_key
+from whywins.tabular.tiers import Tiers, read_tiers
 
-_USUAL_HEADINGS = ("instance", "problem", "algorithm", "solver", "id", "name", "item", "label", "weight", "size")
+_NAME_HEADINGS = ("instance", "problem", "algorithm", "solver", "id", "name", "item", "label")
+_USUAL_HEADINGS = (*_NAME_HEADINGS, "weight", "size")
+_TIME_UNITS = ("s", "sec", "secs", "seconds", "ms", "min", "minutes", "h", "hours")
+_OTHER_UNITS = ("-", "#", "%", "count", "unit", "units", "kb", "mb", "gb", "m", "km", "kg")
 
 
 class Row(NamedTuple):
@@ -21,9 +26,14 @@ class Row(NamedTuple):
 class Header:
     position: int  # among the rows that are not blank
     headings: list[str]
+    tiers: Tiers | None = None
 
 
-def find_header(head: list[Row], named: Sequence[str], row_names: bool) -> Header:
+def several_header_rows(place: str = "") -> InputError:
+    return InputError(f"the table has several header rows{place}. Keep one, with a heading of its own for each column.")
+
+
+def find_header(head: list[Row], named: Sequence[str], row_names: bool, two_rows: bool) -> Header:
     """`named` are headings that the user has given. With `row_names`, the first column may lack its heading."""
     rows = [[cell.strip() for cell in row.cells] for row in head]
     familiar = {*_USUAL_HEADINGS, *map(heading_key, named)}
@@ -31,12 +41,16 @@ def find_header(head: list[Row], named: Sequence[str], row_names: bool) -> Heade
     headings = rows[position]
     body = rows[position + 1 :]
     holds_numbers = any(map(is_number, headings)) and not familiar.intersection(map(heading_key, headings))
-    rows_of_words = [cells for cells in rows[:position] if sum(map(bool, cells)) > 1]
-    if len(rows_of_words) > 1 if holds_numbers else _has_several_header_rows(rows, position):
-        raise InputError(
-            f"the table has several header rows, around line {head[position].line}. Keep one, with a heading of its "
-            "own for each column."
-        )
+    if row_names and body and not holds_numbers and not _repeats(headings) and _are_units(body[0]):
+        return Header(position + 1, headings)
+    if holds_numbers:
+        has_several = sum(_filled_count(cells) > 1 for cells in rows[:position]) > 1
+    else:
+        has_several = _has_several_header_rows(rows, position)
+    if two_rows and (has_several or _repeats(headings)) and (header := _tiered_header(rows)):
+        return header
+    if has_several:
+        raise several_header_rows(f", around line {head[position].line}")
     if holds_numbers:
         remedy = "If it is the header, head the first column `instance`" if row_names else "Add a header row"
         otherwise = ", and otherwise add one" if row_names else ", such as name,weight"
@@ -46,8 +60,32 @@ def find_header(head: list[Row], named: Sequence[str], row_names: bool) -> Heade
     return Header(position, headings)
 
 
+def _are_units(cells: list[str]) -> bool:
+    """Whether a row without an identifier only gives units. Columns in different units of time cannot be compared."""
+    words = {cell.strip("()[]").lower() for cell in cells if cell}
+    return not cells[0] and words <= {*_TIME_UNITS, *_OTHER_UNITS} and len(words.intersection(_TIME_UNITS)) <= 1
+
+
+def _tiered_header(rows: list[list[str]]) -> Header | None:
+    """A measure may be headed `error` or `timeout`, so one such word does not make a row of data."""
+    for first_data, cells in enumerate(rows):
+        results = list(filter(None, cells[1:]))
+        if any(map(is_quantity, results)) or (results and all(map(_is_value, results))):
+            tiers = read_tiers(rows[:first_data], max(map(len, rows)))
+            return Header(first_data - 1, tiers.headings, tiers) if tiers else None
+    return None
+
+
+def _filled_count(cells: list[str]) -> int:
+    return sum(map(bool, cells))
+
+
+def _repeats(headings: list[str]) -> bool:
+    return len(set(headings) - {""}) < _filled_count(headings)
+
+
 def _is_value(cell: str) -> bool:
-    return bool(cell) and (is_number(cell) or cell.lower() in MISSING + FAILURES)
+    return bool(cell) and (is_quantity(cell) or cell.lower() in MISSING + FAILURES)
 
 
 def _position(rows: list[list[str]], familiar: set[str]) -> int:
@@ -76,15 +114,14 @@ def _has_several_header_rows(rows: list[list[str]], position: int) -> bool:
     first_data = next((row for row in range(position + 1, len(rows)) if any(map(_is_value, rows[row]))), None)
     if first_data is None:
         return False
-    numeric = [column for column, cell in enumerate(rows[first_data]) if is_number(cell)]
+    numeric = [column for column, cell in enumerate(rows[first_data]) if is_quantity(cell)]
     above = [
         [cells[column] for column in numeric if column < len(cells) and cells[column]] for cells in rows[:first_data]
     ]
     if any(len(words) > 1 for words in above[position + 1 :]):
         return True
-    headings = [heading for heading in rows[position] if heading]
-    is_incomplete = len(set(headings)) < len(headings) or len(above[position]) < len(numeric) - 1
-    return is_incomplete and any(sum(map(bool, cells)) > 1 for cells in rows[:position])
+    is_incomplete = _repeats(rows[position]) or len(above[position]) < len(numeric) - 1
+    return is_incomplete and any(_filled_count(cells) > 1 for cells in rows[:position])
 
 
 def _lacks_first_heading(headings: list[str], body: list[list[str]]) -> bool:
@@ -92,5 +129,5 @@ def _lacks_first_heading(headings: list[str], body: list[list[str]]) -> bool:
     if not body or any(len(cells) != len(headings) + 1 for cells in body) or not any(cells[-1] for cells in body):
         return False
     names = [cells[0] for cells in body]
-    has_own_names = heading_key(headings[0]) in _USUAL_HEADINGS[:-2]
+    has_own_names = heading_key(headings[0]) in _NAME_HEADINGS
     return len(set(names)) == len(names) and (not has_own_names or all(map(str.isdigit, names)))

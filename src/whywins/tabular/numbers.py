@@ -3,10 +3,13 @@
 import re
 from collections.abc import Iterable
 
+import numpy as np
+
 from whywins.base.errors import InputError, unknown
 
 _EXPONENT = r"(?:[eE][+-]?[0-9]+)?"
 _GAPS = "'’ \u00a0\u202f"
+_MOST_DECIMALS = 7
 MISSING = ("", "?", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–")
 # Words that stand in for the number of a run that did not finish.
 TIMEOUTS = ("timeout", "time out", "timed out", "to", "t/o", "t.o.", "tle", "timelimit", "time limit", "time_limit")
@@ -27,6 +30,12 @@ _PATTERNS = {decimal: re.compile(spelling) for decimal, spelling in SPELLINGS.it
 
 def is_number(text: str) -> bool:
     return any(pattern.fullmatch(text) for pattern in _PATTERNS.values())
+
+
+def decimals_of(values: np.ndarray) -> int:
+    """The fewest decimal places that spell all of these, up to a limit beyond which they count as not rounded."""
+    places = (count for count in range(_MOST_DECIMALS) if (values.round(count) == values).all())
+    return next(places, _MOST_DECIMALS)
 
 
 def decimal_mark(cells: Iterable[str], stated: str | None, separator: str) -> str:

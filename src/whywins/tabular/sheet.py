@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
@@ -12,13 +12,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from whywins.base.errors import InputError, unknown
+from whywins.tabular.notations import BEYOND, limit_in
 from whywins.tabular.numbers import FAILURES, GROUPING, MISSING, SPELLINGS, decimal_mark, is_number
 from whywins.tabular.spreadsheet import GUARDED_FORMULA
+from whywins.tabular.tiers import Tiers
+
+BEYOND_LIMIT = ">"  # among the words to skip, it stands for every cell such as `>3600`
+UNFINISHED = (*FAILURES, BEYOND_LIMIT)
+# Samples that are large enough to tell, and that keep a long table quick to read.
+SAMPLE_ROWS = 20_000
+_SAMPLE_VALUES = 200
+_DECIMAL_CELLS = 2_000_000
+_DECIMAL_VALUES = 300
 
 
 def heading_key(heading: str) -> str:
     """A heading without case, spacing, punctuation or a unit in brackets."""
-    folded = unicodedata.normalize("NFC", heading).casefold()
+    folded = unicodedata.normalize("NFKC", heading).casefold()
     return re.sub(r"[\W_]+", "", re.sub(r"\s*[(\[].*[)\]]$", "", folded))
 
 
@@ -35,6 +45,8 @@ class Sheet:
     lines: np.ndarray
     separator: str = ","
     decimal: str | None = None
+    tiers: Tiers | None = None  # if the header had two rows
+    durations: tuple[str, ...] = ()  # the columns that were written like 1:02:03, and now hold seconds
     _coded: dict[str, tuple[np.ndarray, list[str]]] = field(default_factory=dict, init=False, repr=False)
     _numeric: dict[str, bool] = field(default_factory=dict, init=False, repr=False)
 
@@ -80,12 +92,25 @@ class Sheet:
         if not pa.types.is_string(self.columns[heading].type):
             return True
         if heading not in self._numeric:
-            distinct = pc.unique(self.columns[heading].slice(0, 20_000)).slice(0, 200).to_pylist()
-            filled = [cell for cell in distinct if cell and cell.lower() not in (*MISSING, *FAILURES, "inf", "-inf")]
+            distinct = pc.unique(self.columns[heading].slice(0, SAMPLE_ROWS)).slice(0, _SAMPLE_VALUES).to_pylist()
+            filled = [cell for cell in distinct if cell and not _stands_in_for_number(cell)]
             self._numeric[heading] = 2 * sum(map(is_number, filled)) >= len(filled)
         return self._numeric[heading]
 
-    def numbers(self, heading: str, skip: Iterable[str] = ()) -> np.ndarray:
+    def contains(self, heading: str, pattern: str, rows: int | None = None) -> bool:
+        """Whether a regular expression is found in some cell of text, among all or the first `rows`."""
+        cells = self.columns[heading][:rows]
+        return pa.types.is_string(cells.type) and bool(pc.any(pc.match_substring_regex(cells, pattern)).as_py())
+
+    def limits(self, heading: str) -> np.ndarray:
+        """The number in each cell such as `>3600`, and NaN for the other cells."""
+        if not self.contains(heading, BEYOND):
+            return np.full(len(self.lines), np.nan)
+        cells = self.columns[heading]
+        limits = pc.if_else(pc.match_substring_regex(cells, BEYOND), pc.replace_substring_regex(cells, BEYOND, ""), "")
+        return replace(self, columns=self.columns | {heading: limits}).numbers(heading)
+
+    def numbers(self, heading: str, skip: Sequence[str] = ()) -> np.ndarray:
         """A column as floats. Empty cells, and cells that hold a word in `skip`, are NaN."""
         cells = self.columns[heading]
         if pa.types.is_string(cells.type):
@@ -96,7 +121,7 @@ class Sheet:
             raise InputError(f"column {heading!r} does not hold numbers. Correct or remove it.") from None
         return np.array(np.from_dlpack(pc.fill_null(values, np.nan).combine_chunks()))
 
-    def _respelled(self, heading: str, skip: Iterable[str]) -> pa.ChunkedArray:
+    def _respelled(self, heading: str, skip: Sequence[str]) -> pa.ChunkedArray:
         cells = self._strings(heading)
         decimal = self._decimal
         if decimal == "point":
@@ -105,6 +130,8 @@ class Sheet:
             except pa.ArrowInvalid:
                 pass  # some cell is not in the plainest spelling
         cells = pc.if_else(pc.is_in(pc.utf8_lower(cells), pa.array([*MISSING, *skip])), None, cells)
+        if BEYOND_LIMIT in skip:
+            cells = pc.if_else(pc.match_substring_regex(cells, BEYOND), None, cells)
         valid = pc.match_substring_regex(cells, f"^(?:{SPELLINGS[decimal]}|[+-]?(?i:inf|infinity))$")
         row = pc.index(valid, False).as_py()
         if row >= 0:
@@ -122,11 +149,15 @@ class Sheet:
     def _decimal(self) -> str:
         # The first column is left out where it can be: identifiers such as 1.10 are not evidence.
         texts = [cells for cells in self.columns.values() if pa.types.is_string(cells.type)]
-        marked = (pc.filter(c, pc.match_substring_regex(c, r"[0-9][.,][0-9]")) for c in _heads(texts))
-        columns = [cells.slice(0, 300).to_pylist() for cells in marked]
+        columns = [_marked_numbers(cells.slice(0, _DECIMAL_CELLS // len(texts))) for cells in texts]
         evidence = chain.from_iterable(columns[1:] if any(columns[1:]) else columns)
         return decimal_mark(evidence, self.decimal, self.separator)
 
 
-def _heads(columns: list[pa.ChunkedArray]) -> Iterator[pa.ChunkedArray]:
-    return (cells.slice(0, 2_000_000 // len(columns)) for cells in columns)
+def _marked_numbers(cells: pa.ChunkedArray) -> list[str]:
+    marked = pc.filter(cells, pc.match_substring_regex(cells, r"[0-9][.,][0-9]"))
+    return marked.slice(0, _DECIMAL_VALUES).to_pylist()
+
+
+def _stands_in_for_number(cell: str) -> bool:
+    return cell.lower() in (*MISSING, *FAILURES, "inf", "-inf") or is_number(limit_in(cell) or "")

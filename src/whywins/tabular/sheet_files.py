@@ -3,10 +3,10 @@
 import csv
 import io
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -15,17 +15,24 @@ import pyarrow.compute as pc
 from whywins.base.archive import is_workbook
 from whywins.base.errors import InputError
 from whywins.base.files import decode
-from whywins.base.notices import notice
-from whywins.tabular.headers import Row, find_header
-from whywins.tabular.numbers import FAILURES, is_number
-from whywins.tabular.sheet import Sheet, heading_key, plain_text
+from whywins.tabular.headers import Row, find_header, several_header_rows
+from whywins.tabular.numbers import is_number
+from whywins.tabular.sheet import Sheet, plain_text
+from whywins.tabular.summary_rows import without_summaries
+from whywins.tabular.tiers import read_tiers
 from whywins.tabular.workbooks import workbook_rows
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 MAX_ROWS = 10_000_000
-_HEAD_ROWS = 60
+_HEAD_ROWS = 60  # among which the separator and the header are looked for
+_HEAD_CHARACTERS = 200_000
 _CELLS_PER_CHUNK = 500_000
-_SUMMARIES: dict[str, Callable] = dict.fromkeys(("total", "totals", "grandtotal", "sum"), np.nansum)
-_SUMMARIES |= dict.fromkeys(("mean", "average", "avg"), np.nanmean) | {"median": np.nanmedian}
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_NO_SEPARATOR = "\x1f"  # for a table of one column
+_LEAST_REGULARITY = 1 / 3  # title rows and remarks may make up the rest of a short table
+_WEIGHT_OF_SPACES = 0.5  # cells hold spaces far more often than other separators
 
 
 @dataclass(frozen=True)
@@ -35,6 +42,7 @@ class SheetOptions:
     title_option: str | None = None  # how a user gives that
     named: Sequence[str] = ()  # headings that the user has named, which show where the header is
     row_names: bool = False  # whether the first column may lack its heading
+    of_results: bool = False  # then the header may have two rows, and the caller judges doubtful summaries
 
 
 _UNSTATED = SheetOptions()
@@ -48,10 +56,10 @@ def read_sheet(data: bytes, options: SheetOptions = _UNSTATED) -> Sheet:
     if options.title is not None and not is_workbook(data):
         raise InputError(f"this is no workbook, so it has no sheets. Leave out {options.title_option}.")
     if is_parquet(data):
-        return _parquet_sheet(data)
+        return _parquet_sheet(data, options)
     if is_workbook(data):
         return _sheet_of_rows(iter(workbook_rows(data, options.title, options.title_option)), ",", options)
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
+    if data.startswith(_OLD_EXCEL):
         raise InputError("this is an old Excel file. Save it as .xlsx or as CSV.")
     return text_sheet(decode(data), options)
 
@@ -59,47 +67,58 @@ def read_sheet(data: bytes, options: SheetOptions = _UNSTATED) -> Sheet:
 def text_sheet(text: str, options: SheetOptions = _UNSTATED) -> Sheet:
     if text.count("\n") > MAX_ROWS + _HEAD_ROWS:
         raise _too_long()
-    head = text[:200_000]
+    head = text[:_HEAD_CHARACTERS]
     separator = max(";\t|, ", key=lambda candidate: _regularity(head, candidate))
     if not _regularity(head, separator):
-        separator = "\x1f"  # one column
+        separator = _NO_SEPARATOR
     if separator == " ":
         text = text.replace("\t", " ")
     return _sheet_of_rows(_text_rows(text, separator), separator, options)
 
 
-def frame_sheet(frame: Any) -> Sheet:
-    """A pandas DataFrame. An index that is named, or holds text, becomes its first columns."""
-    named = any(frame.index.names) or frame.index.dtype.kind not in "iu"
-    if frame.columns.nlevels > 1:
-        raise InputError("the table has several header rows. Keep one, with a heading of its own for each column.")
-    frame = frame.reset_index(drop=not named)
-    mixed = {name: "string" for name, dtype in frame.dtypes.items() if dtype.kind == "O"}
-    columns = [pa.chunked_array(pa.array(cells)) for _, cells in frame.astype(mixed).items()]
-    return _typed_sheet([str(name) for name in frame.columns], columns)
+def frame_sheet(frame: "pd.DataFrame", options: SheetOptions) -> Sheet:
+    """An index that is named, or holds text, becomes the first columns."""
+    if len(frame) > MAX_ROWS:
+        raise _too_long()
+    titles = [str(name or "") for name in frame.columns.names]
+    is_named = any(frame.index.names) or frame.index.dtype.kind not in "iu"
+    frame = frame.reset_index(drop=not is_named)
+    headings = list(map(str, frame.columns))
+    tiers = None
+    if len(titles) > 1:
+        rows = [list(map(str, frame.columns.get_level_values(level))) for level in range(len(titles))]
+        tiers = read_tiers(rows, len(headings))
+        if not (tiers and options.of_results):
+            raise several_header_rows()
+        tiers = replace(tiers, titles=(titles[-2], titles[-1]))
+        headings = tiers.headings
+    columns = _named(headings, [_column(cells) for _, cells in frame.items()])
+    return Sheet(columns, np.arange(1, len(frame) + 1), decimal="point", tiers=tiers)
 
 
-def _parquet_sheet(data: bytes) -> Sheet:
+def _column(cells: "pd.Series") -> pa.ChunkedArray:
+    """Numbers and flags keep their type, durations are in seconds, and all else is text."""
+    if cells.dtype.kind == "m":
+        cells = cells.dt.total_seconds()
+    elif cells.dtype.kind == "O":
+        cells = cells.astype("string")
+    column = pa.chunked_array(pa.array(cells))
+    is_typed = any(test(column.type) for test in (pa.types.is_integer, pa.types.is_floating, pa.types.is_boolean))
+    return column if is_typed else pc.cast(column, pa.string())
+
+
+def _parquet_sheet(data: bytes, options: SheetOptions) -> Sheet:
     import pyarrow.parquet as pq
 
     try:
         file = pq.ParquetFile(pa.BufferReader(data))
         if file.metadata.num_rows > MAX_ROWS:
             raise _too_long()
-        return frame_sheet(file.read().to_pandas())
+        return frame_sheet(file.read().to_pandas(), options)
     except InputError:
         raise
     except Exception as error:  # damaged pandas metadata fails in many ways
         raise InputError(f"the Parquet file is damaged ({error}). Write it again.") from None
-
-
-def _typed_sheet(headings: list[str], columns: list[pa.ChunkedArray]) -> Sheet:
-    rows = len(columns[0]) if columns else 0
-    if rows > MAX_ROWS:
-        raise _too_long()
-    is_typed = (pa.types.is_integer, pa.types.is_floating, pa.types.is_boolean)
-    cells = [c if any(test(c.type) for test in is_typed) else pc.cast(c, pa.string()) for c in columns]
-    return Sheet(_named(headings, cells), np.arange(1, rows + 1), decimal="point")
 
 
 def _too_long() -> InputError:
@@ -130,14 +149,17 @@ def _regularity(head: str, separator: str) -> float:
     first = next(cells for cells in rows if len(cells) == width)
     if separator in ", " and all(is_number(cell.strip()) for cell in first):
         return 0.0  # decimal commas or grouped digits under a one-word heading
-    return count / len(rows) * (0.5 if separator == " " else 1) if 3 * count > len(rows) else 0.0
+    share = count / len(rows)
+    if share <= _LEAST_REGULARITY:
+        return 0.0
+    return share * _WEIGHT_OF_SPACES if separator == " " else share
 
 
 def _sheet_of_rows(rows: Iterator[tuple[int, list[str]]], separator: str, options: SheetOptions) -> Sheet:
     head = [Row(*row) for row in islice(rows, _HEAD_ROWS)]
     if not head:
         raise InputError("the file is empty.")
-    header = find_header(head, options.named, options.row_names)
+    header = find_header(head, options.named, options.row_names, options.of_results)
     headings = header.headings
     width = len(headings)
     body = chain(head[header.position + 1 :], rows)
@@ -150,33 +172,8 @@ def _sheet_of_rows(rows: Iterator[tuple[int, list[str]]], separator: str, option
             column.append(flat.take(np.arange(index, len(flat), width)))
         lines.append(np.array([line for line, _ in batch]))
     columns = [pa.chunked_array(column, pa.string()) for column in chunks]
-    return _without_summaries(Sheet(_named(headings, columns), np.concatenate(lines), separator, options.decimal))
-
-
-def _without_summaries(sheet: Sheet) -> Sheet:
-    """Drop rows such as Total or Mean from the foot of a table, if their numbers show that this is what they are."""
-
-    def summary_of(row: int) -> Any:
-        first = next((cell for cells in sheet.columns.values() if (cell := cells[row].as_py())), "")
-        return _SUMMARIES.get(heading_key(first))
-
-    kept = len(sheet.lines)
-    while kept > 2 and summary_of(kept - 1):
-        kept -= 1
-    if kept == len(sheet.lines):
-        return sheet
-    numeric = [heading for heading in sheet.columns if sheet.is_numeric(heading)]
-    columns = [sheet.numbers(heading, skip=[*_SUMMARIES, *FAILURES]) for heading in numeric]
-    for row in range(kept, len(sheet.lines)):
-        stated = (cells for cells in columns if not np.isnan(cells[row]) and not np.isnan(cells[:kept]).all())
-        if not any(np.isclose(cells[row], summary_of(row)(cells[:kept]), rtol=0.005, atol=0.005) for cells in stated):
-            raise InputError(
-                f"line {sheet.lines[row]} looks like a summary of the rows above. Remove it, or rename it."
-            )
-    notice(f"The summary from line {sheet.lines[kept]} on is left out.")
-    return replace(
-        sheet, columns={name: cells[:kept] for name, cells in sheet.columns.items()}, lines=sheet.lines[:kept]
-    )
+    sheet = Sheet(_named(headings, columns), np.concatenate(lines), separator, options.decimal, header.tiers)
+    return without_summaries(sheet, refuse_unproven=not options.of_results)
 
 
 def _fitted(line: int, cells: list[str], width: int) -> list[str]:

@@ -15,7 +15,8 @@ _starts_formula = re.compile(_FORMULA).match
 def _inert(cell: object) -> object:
     if isinstance(cell, str):
         return "'" + cell if _starts_formula(cell) else cell
-    return "" if cell != cell else cell
+    is_nan = cell != cell
+    return "" if is_nan else cell
 
 
 def write_csv(path: FilePath, header: Iterable[object], rows: Iterable[Sequence[object]]) -> Path:

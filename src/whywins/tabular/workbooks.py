@@ -48,4 +48,6 @@ def _pages(data: bytes) -> dict[str, list[Row]]:
 
 
 def _cell_text(cell: object) -> str:
-    return "" if cell is None else f"{cell:.15g}" if isinstance(cell, float) else str(cell)
+    if isinstance(cell, float):
+        return f"{cell:.15g}"  # the digits that Excel keeps
+    return "" if cell is None else str(cell)

@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import yaml
 
 from whywins.base.errors import InputError, located
 from whywins.base.files import decode, read_bytes
 from whywins.results.table import FeatureStep, Measure
+
+Yaml = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ def _limit(value: str | None) -> float | None:
     return limits[0] if limits and 0 < limits[0] < float("inf") else None
 
 
-def _measure(description: dict, wanted: str | None) -> Measure:
+def _measure(description: Yaml, wanted: str | None) -> Measure:
     names = [str(name) for name in _as_list(description["performance_measures"])]
     if wanted is not None and wanted not in names:
         raise InputError(f"the scenario has no measure {wanted!r}. Choose from {', '.join(names)}.")
@@ -73,7 +76,7 @@ def _measure(description: dict, wanted: str | None) -> Measure:
     )
 
 
-def _default_steps(description: dict, known: dict) -> list[str]:
+def _default_steps(description: Yaml, known: Yaml) -> list[str]:
     steps: list[str] = []
 
     def add(step: str, waiting: tuple[str, ...]) -> None:

@@ -22,7 +22,8 @@ def scenario_texts(table: ResultsTable, name: str) -> dict[str, str]:
     features = table.features.rename(columns=_attribute_name).reset_index(drop=True).astype(float)
     steps = _steps(features)
     measures = _measures(table)
-    costs = dict.fromkeys(steps, 0.0) | {next(iter(steps)): np.asarray(table.instances.get("feature_cost", 0.0))}
+    costs = {step: np.zeros(len(table)) for step in steps}
+    costs[next(iter(steps))] += np.asarray(table.instances.get("feature_cost", 0.0), float)  # the first pays for all
     frames = {
         "algorithm_runs": _runs(table, keys["instance_id"].to_numpy(), measures),
         "feature_values": keys.join(features),
@@ -86,12 +87,13 @@ def _runs(table: ResultsTable, identifiers: np.ndarray, measures: dict[str, np.n
 
 def _folds(table: ResultsTable) -> np.ndarray:
     folds = np.ones(len(table), int)
-    for number, (_, test) in enumerate(make_folds(table.instances) if len(table) > 1 else [], 1):
-        folds[test] = number
+    if len(table) > 1:
+        for number, (_, test) in enumerate(make_folds(table.instances), 1):
+            folds[test] = number
     return folds
 
 
-def _description(table: ResultsTable, name: str, measures: list[str], steps: dict[str, list[str]]) -> dict:
+def _description(table: ResultsTable, name: str, measures: list[str], steps: dict[str, list[str]]) -> dict[str, object]:
     measure = table.measure
     runs = table.runs.groupby(["algorithm", "instance"], observed=True).size()
     repeated = set(runs[runs > 1].index.get_level_values("algorithm"))
@@ -100,7 +102,7 @@ def _description(table: ResultsTable, name: str, measures: list[str], steps: dic
         "performance_measures": measures,
         "maximize": [bool(measure.maximise), False][: len(measures)],
         "performance_type": ["runtime" if measure.is_runtime else "solution_quality", "runtime"][: len(measures)],
-        "algorithm_cutoff_time": _cutoff(table),
+        "algorithm_cutoff_time": float(measure.cutoff) if measure.cutoff else "?",
         "algorithm_cutoff_memory": "?",
         "features_cutoff_time": "?",
         "features_cutoff_memory": "?",
@@ -115,7 +117,3 @@ def _description(table: ResultsTable, name: str, measures: list[str], steps: dic
         "feature_steps": {step: {"provides": names} for step, names in steps.items()},
         "default_steps": list(steps),
     }
-
-
-def _cutoff(table: ResultsTable) -> float | str:
-    return float(table.measure.cutoff) if table.measure.cutoff else "?"

@@ -11,20 +11,22 @@ from whywins.results.readers.cells import BLANK, Cells, departures, has_repeats
 from whywins.results.readers.headings import headed
 from whywins.results.readers.keys import usual_identifier
 from whywins.results.readers.outcomes import Results
+from whywins.results.readers.respelling import respelled
 from whywins.results.readers.roles import Role, Roles
-from whywins.results.readers.sources import Source, algorithm_names, identifiers, lower_case, open_sheet, within
+from whywins.results.readers.sources import Source, algorithm_names, identifiers, loose_spelling, open_sheet, within
 from whywins.tabular.numbers import FAILURES
 from whywins.tabular.sheet import Sheet, heading_key
 from whywins.tabular.sheet_files import SheetOptions
 
-_MOST_CATEGORIES = 12
+_MOST_CATEGORIES = 12  # text with more values names things, rather than sorting them into kinds
 
 
 def read_features(source: Source, decimal: str | None = None) -> pd.DataFrame:
     """A table with a row for each instance, to predict on. Without identifiers, rows are numbered."""
     sheet = open_sheet(source, SheetOptions(decimal))
-    cells = Cells(sheet)
     with within(source):
+        sheet = respelled(sheet)
+        cells = Cells(sheet)
         key = usual_identifier(cells, list(sheet.columns))[:1]
         ids = identifiers(sheet, key) if key else sheet.lines.astype(str)
         unused = (*headings.ROW_LABEL, "family", "group")
@@ -40,7 +42,7 @@ def _is_free_text(cells: Cells, heading: str) -> bool:
 
 
 def _is_label(cells: Cells, heading: str, ids: np.ndarray) -> bool:
-    if heading_key(heading) in headings.ROW_LABEL + headings.REMARK or (cells.codes(heading) == BLANK).all():
+    if headings.is_label(heading) or (cells.codes(heading) == BLANK).all():
         return True
     is_second_name = bool(headed([heading], headings.INSTANCE)) and len(cells.levels(heading)) == len(set(ids))
     return is_second_name or _is_free_text(cells, heading)
@@ -52,7 +54,7 @@ def give_feature_roles(cells: Cells, roles: Roles, ids: np.ndarray, results: Res
         if _is_label(cells, heading, ids):
             role = Role.LABEL
         else:
-            role = Role.OUTCOME if results.explain(cells, heading, ids) else Role.FEATURE
+            role = Role.OUTCOME if results.account_for(cells, heading, ids) else Role.FEATURE
         roles.give(role, [heading])
 
 
@@ -68,9 +70,9 @@ def joining_columns(cells: Cells, parts: pd.DataFrame) -> tuple[list[str], pd.Se
     sheet = cells.sheet
     if shared := [name for name in parts if sheet.has(name)]:
         columns = [sheet.column(name) for name in shared]
-        keys = (
-            parts[shared[0]].str.cat([parts[name] for name in shared[1:]], sep="/") if shared[1:] else parts[shared[0]]
-        )
+        keys = parts[shared[0]]
+        for name in shared[1:]:
+            keys = keys + "/" + parts[name]
         if keys.isin(identifiers(sheet, columns)).any():
             return columns, keys
     texts = [name for name in sheet.columns if not cells.is_numeric(name)]
@@ -84,7 +86,9 @@ def joining_columns(cells: Cells, parts: pd.DataFrame) -> tuple[list[str], pd.Se
 
 def check_one_row_each(cells: Cells, columns: list[str], ids: np.ndarray) -> None:
     keys = pd.factorize(ids)[0]
-    for heading in columns if has_repeats(keys) else []:
+    if not has_repeats(keys):
+        return
+    for heading in columns:
         if not cells.is_constant(heading, keys):
             row = departures(cells.codes(heading), keys).argmax()
             raise InputError(
@@ -105,9 +109,18 @@ def feature_frame(sheet: Sheet, columns: list[str], ids: np.ndarray) -> pd.DataF
             values = sheet.numbers(heading, skip=FAILURES)
             features[heading] = np.where(np.isinf(values), np.nan, values)
         else:
-            features |= indicator_columns(heading, lower_case(sheet, heading).to_numpy())
+            features |= indicator_columns(heading, _categories(sheet, heading))
     frame = pd.DataFrame(features, pd.Index(ids, name="instance"), copy=False)
     return frame if frame.index.is_unique else frame.groupby(level=0, sort=False).first()
+
+
+def _categories(sheet: Sheet, heading: str) -> np.ndarray:
+    """Each row's word, in the shortest of its spellings."""
+    codes, levels = sheet.coded(heading)
+    by_length = sorted({level.lower() for level in levels}, key=lambda word: (len(word), word), reverse=True)
+    shortest = {loose_spelling(word): word for word in by_length}
+    words = [shortest[loose_spelling(level.lower())] for level in levels]
+    return np.array(words, dtype=object)[codes]
 
 
 def indicator_columns(heading: str, words: np.ndarray) -> dict[str, np.ndarray]:
@@ -129,6 +142,7 @@ def behaviour_frames(
     owned: dict[str, list[str]] = {}
     for heading in frame:
         owners = [name for name in algorithms if headings.without_name(heading, name) is not None]
-        for owner in [max(owners, key=len)] if owners else algorithms:
+        sharers = [max(owners, key=len)] if owners else algorithms
+        for owner in sharers:
             owned.setdefault(owner, []).append(heading)
     return {name: frame[columns].groupby(level=0).mean() for name, columns in owned.items()}

@@ -1,7 +1,7 @@
 """Tells a table, an ASlib scenario and a folder of logs apart, and reads it."""
 
 import os
-from dataclasses import fields, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from whywins.base.errors import InputError, listing
@@ -34,11 +34,9 @@ def read_source(source: Source, features: Source | None, options: TableOptions) 
 
 def _read_logs(files: list[Path], features: Source | None, options: TableOptions) -> ResultsTable:
     allowed = ("algorithms", "feature_columns", "ignore", "features_sheet", "decimal")
-    for option in fields(options):
-        if option.name not in allowed and getattr(options, option.name):
-            raise InputError(
-                f"IOHprofiler and COCO logs describe themselves. Leave out --{option.name.replace('_', '-')}."
-            )
+    for option, value in asdict(options).items():
+        if value and option not in allowed:
+            raise InputError(f"IOHprofiler and COCO logs describe themselves. Leave out --{option.replace('_', '-')}.")
     table = read_logs(files)
     if options.algorithms:
         table = table.only(split_names(options.algorithms, table.algorithms))

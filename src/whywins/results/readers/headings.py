@@ -14,57 +14,27 @@ ROW_LABEL = (*ROW_NAME, "column1", "unnamed0", "index", "file", "filename", "pat
 REMARK = ("remark", "remarks", "note", "notes", "comment", "comments", "date", "timestamp", "utc", "host", "hostname")
 ALGORITHM = ("algorithm", "solver", "algo", "alg", "method", "heuristic")
 LIKELY_ALGORITHM = ("optimizer", "optimiser", "framework", "learner", "classifier", "planner", "tool", "model")
-RUN = (
-    "run",
-    "repetition",
-    "rep",
-    "seed",
-    "randomseed",
-    "trial",
-    "replicate",
-    "replication",
-    "repeat",
-    "fold",
-    "execution",
-)
+_SEED = ("seed", "randomseed")
+RUN = ("run", "repetition", "rep", *_SEED, "trial", "replicate", "replication", "repeat", "fold", "execution")
 RUN_TIME = ("runtime", "time", "cputime", "walltime", "seconds", "elapsed", "par10", "times", "runtimes", "timems")
 VALUE = ("value", "performance", "result", "objective", "obj", "cost", "score", "quality", "accuracy", "error", "loss")
-USUALLY_MAXIMISED = {
-    "accuracy",
-    "acc",
-    "auc",
-    "f1",
-    "precision",
-    "recall",
-    "profit",
-    "reward",
-    "score",
-    "fitness",
-    "hv",
-}
+MEAN = ("mean", "avg", "average", "median")
+_CLASSIFIER_SCORES = ("accuracy", "acc", "auc", "f1", "precision", "recall")
+USUALLY_MAXIMISED = {*_CLASSIFIER_SCORES, "profit", "reward", "score", "fitness", "hv"}
 
 _TIME_WORDS = {*RUN_TIME, "duration", "cpu", "wall", "wallclock", "sec", "secs", "ms", "par2"}
 _LIMIT_WORDS = {"limit", "cutoff", "budget", "max", "stamp", "start", "end"}
+_MOMENT_WORDS = {"start", "started", "begin", "end", "ended", "finish", "finished", "submitted", "stamp", "at", "day"}
 _QUALITY_WORDS = {*VALUE, *USUALLY_MAXIMISED, "best", "makespan", "length", "distance", "raw", "fx", "regret"}
-_EFFORT_WORDS = {
-    "evaluations",
-    "evaluation",
-    "evals",
-    "eval",
-    "fevals",
-    "fes",
-    "nfe",
-    "nfev",
-    "iterations",
-    "iteration",
-}
+_EFFORT_WORDS = {"evaluations", "evaluation", "evals", "eval", "fevals", "fes", "nfe", "nfev"}
+_EFFORT_WORDS |= {"iterations", "iteration"}
 _EFFORT_WORDS |= {"iter", "iters", "generation", "generations", "gen", "step", "steps", "epoch", "epochs"}
 _TRACE_WORDS = {"memory", "mem", "rss", "nodes", "conflicts", "restarts", "decisions", "gap", "residual", "bound"}
 _TRACE_WORDS |= {"optimal", "proven", "rank", "status", "message", "info"}
 _VERDICT_WORDS = {"winner", "wins", "won", "vbs", "oracle", "fastest", "faster", "speedup", "regret", "verdict"}
 _VERDICT_WORDS |= {"elapsed", "solved", "unsolved", "outcome", "timeouts", "satisfiable"}
 _SPREAD_WORDS = {"std", "sd", "stdev", "stddev", "stderr", "sem", "variance", "iqr", "ci"}
-_STATISTIC_WORDS = {*_SPREAD_WORDS, "mean", "avg", "average", "median", "best", "worst", "min", "max"}
+_STATISTIC_WORDS = {*_SPREAD_WORDS, *MEAN, "best", "worst", "min", "max"}
 _RESULT_HEADINGS = ("result", "status", "quality", "fitness", "objective", "performance")
 _REFERENCES = ("bestknown", "bks", "optimum", "opt", "virtualbest", "vbs", "oracle")
 _SIZE_WORDS = {"size", "vars", "variables", "clauses", "nodes", "vertices", "edges", "items", "jobs", "machines"}
@@ -86,6 +56,20 @@ def headed(headings: Iterable[str], keys: Iterable[str]) -> list[str]:
 def is_time(heading: str) -> bool:
     words = set(words_of(heading))
     return heading_key(heading) in RUN_TIME or bool(words & _TIME_WORDS and not words & _LIMIT_WORDS)
+
+
+def is_moment(heading: str) -> bool:
+    """Whether it names a time of day, rather than a duration."""
+    return bool(_MOMENT_WORDS.intersection(words_of(heading)))
+
+
+def is_label(heading: str) -> bool:
+    """Whether it names a row, or a remark on one."""
+    return heading_key(heading) in ROW_LABEL + REMARK
+
+
+def is_statistic(heading: str) -> bool:
+    return heading_key(heading) in _STATISTIC_WORDS
 
 
 def is_quality(heading: str) -> bool:

@@ -37,22 +37,22 @@ def find_layout(sheet: Sheet, options: TableOptions, has_features: bool) -> Layo
     give_grouping_roles(roles)
     keys = find_keys(cells, roles, options)
     if roles[Role.ALGORITHM]:
-        roles.give(Role.STATUS, [] if options.status else status_columns(cells, roles.free, keys.instance))
-        roles.give(Role.MEASURE, roles[Role.MEASURE] or [_measure_column(cells, roles, keys, options)])
-        statuses = dict.fromkeys(roles[Role.MEASURE], roles[Role.STATUS])
+        statuses = _give_long_roles(cells, roles, keys, options)
     else:
         statuses = _give_wide_roles(cells, roles, keys, options, has_features)
     roles.give(Role.PROGRESS, find_progress(cells, roles, keys, options))
     check_repeats(cells, roles, keys)
     if roles[Role.ALGORITHM] and not roles[Role.TIME] and not roles[Role.PROGRESS]:
         roles.give(Role.TIME, _time_column(cells, roles, keys))
-    for heading in roles.free if roles[Role.ALGORITHM] else []:
-        _refuse_mixed_units(cells, heading, roles, keys)
-        _refuse_violations(cells, heading, keys)
+    for heading in roles.free:
+        if roles[Role.ALGORITHM]:
+            _refuse_mixed_units(cells, heading, roles, keys)
+            _refuse_violations(cells, heading, keys)
     for heading in roles.free:
         if role := _role_of_the_rest(cells, heading, roles, keys):
             roles.give(role, [heading])
-    return Layout(cells, roles, keys, {name: _endings(cells, columns, options) for name, columns in statuses.items()})
+    ended = {name: _endings(cells, columns, options) for name, columns in statuses.items()}
+    return Layout(cells, roles, keys, ended)
 
 
 def _stated_roles(sheet: Sheet, options: TableOptions) -> Roles:
@@ -102,6 +102,15 @@ def _only_filters(cells: Cells, heading: str) -> bool:
     return len(cells.levels(heading)) == 1 and not keeps_a_role
 
 
+def _give_long_roles(cells: Cells, roles: Roles, keys: Keys, options: TableOptions) -> dict[str, list[str]]:
+    """Returns the status columns of each column of results, as `_give_wide_roles` does."""
+    if not options.status:
+        roles.give(Role.STATUS, status_columns(cells, roles.free, keys.instance))
+    if not roles[Role.MEASURE]:
+        roles.give(Role.MEASURE, [_measure_column(cells, roles, keys, options)])
+    return dict.fromkeys(roles[Role.MEASURE], roles[Role.STATUS])
+
+
 def _give_wide_roles(
     cells: Cells, roles: Roles, keys: Keys, options: TableOptions, has_features: bool
 ) -> dict[str, list[str]]:
@@ -119,14 +128,16 @@ def _give_wide_roles(
 def _measure_column(cells: Cells, roles: Roles, keys: Keys, options: TableOptions) -> str:
     if options.measure:
         return cells.sheet.column(options.measure)
-    free = [name for name in roles.free if heading_key(name) not in headings.ROW_LABEL + headings.REMARK]
+    free = [name for name in roles.free if not headings.is_label(name)]
     numeric = [name for name in free if cells.is_numeric(name) and (cells.codes(name) != BLANK).any()]
     if len(free) == 1 or len(numeric) == 1:
         return (numeric or free)[0]
     varying = [name for name in numeric if not cells.is_constant(name, keys.instance)] or numeric
     results = [name for name in varying if not is_setting(cells, name, keys)] or varying
+    if means := [name for name in results if heading_key(name) in headings.MEAN]:
+        results = [name for name in results if not headings.is_spread(name)]
     times = [name for name in results if headings.is_time(name)]
-    qualities = [name for name in results if headings.is_quality(name)]
+    qualities = [name for name in results if name in means or headings.is_quality(name)]
     if len(results) > 2:  # among several checks of an answer, an error is one more
         qualities = [name for name in qualities if "error" not in headings.words_of(name)]
     # Beside a column that means nothing to us, a plain `time` may only be there to break ties.
@@ -180,12 +191,14 @@ def _refuse_violations(cells: Cells, heading: str, keys: Keys) -> None:
 def _role_of_the_rest(cells: Cells, heading: str, roles: Roles, keys: Keys) -> Role | None:
     """None for a column that describes the instance."""
     filled = cells.codes(heading) != BLANK
-    if heading_key(heading) in headings.ROW_LABEL + headings.REMARK or not filled.any():
+    if headings.is_label(heading) or not filled.any():
         return Role.LABEL
     if cells.is_constant(heading, keys.instance):
         shares = np.bincount(keys.instance, filled) / np.bincount(keys.instance)
         is_for_all_runs = np.median(shares[shares > 0]) == 1
-        return None if is_for_all_runs or is_written_once(cells, heading, keys) else Role.OUTCOME
+        # Under two header rows, a column that only the first algorithm has would look like merged cells.
+        is_merged = cells.sheet.tiers is None and is_written_once(cells, heading, keys)
+        return None if is_for_all_runs or is_merged else Role.OUTCOME
     if roles[Role.ALGORITHM] and cells.is_constant(heading, keys.algorithm) and not headings.is_trace(heading):
         return Role.SETTING
     if roles[Role.ALGORITHM] and not roles[Role.STATUS] and is_flag(cells, heading) and not headings.is_trace(heading):

@@ -11,12 +11,14 @@ import pandas as pd
 from whywins.results.readers import headings
 from whywins.results.readers.cells import Cells
 from whywins.results.readers.statuses import holds_statuses
-from whywins.tabular.numbers import MISSING
+from whywins.tabular.numbers import MISSING, decimals_of
 from whywins.tabular.sheet import heading_key
 
 _FEWEST_INSTANCES = 3  # on fewer, a feature may equal a result by chance
 _FEWEST_FOR_COUNTS = 10  # small whole numbers agree by chance more often
-_MOST_ALGORITHMS_IN_PAIRS = 8
+_FEWEST_WITH_HEADING = 2  # where the heading speaks of a run too
+_MOST_TOLERANCE = 0.05  # of a column's range, or coarsely rounded numbers would match anything
+_MOST_ALGORITHMS_IN_PAIRS = 8  # the pairs grow with its square
 _SAMPLE = 500  # instances enough to rule out chance
 _NO_WINNER = ("tie", "tied", "draw", "both", "equal", "neither", "all", *MISSING)
 
@@ -43,7 +45,7 @@ class Results:
     runs: pd.DataFrame
     algorithms: tuple[str, ...]
 
-    def explain(self, cells: Cells, heading: str, ids: np.ndarray) -> bool:
+    def account_for(self, cells: Cells, heading: str, ids: np.ndarray) -> bool:
         """Whether a column with one value for each instance comes from the results."""
         if headings.is_verdict(heading) or heading_key(heading) in headings.RUN_TIME or self._is_about_a_run(heading):
             return True
@@ -54,7 +56,11 @@ class Results:
         if _matches(column, self._computed, _FEWEST_INSTANCES) or _matches(column, self._counts, _FEWEST_FOR_COUNTS):
             return True
         # A feature may be all that decides one algorithm's result, so here the heading must agree.
-        return headings.is_trace(heading) and not headings.is_size(heading) and _matches(column, self._own, 2)
+        return (
+            headings.is_trace(heading)
+            and not headings.is_size(heading)
+            and _matches(column, self._own, _FEWEST_WITH_HEADING)
+        )
 
     def _is_about_a_run(self, heading: str) -> bool:
         if any(headings.is_other_statistic(heading, name) for name in self.algorithms):
@@ -112,9 +118,9 @@ def _matches(column: np.ndarray, candidates: np.ndarray, fewest: int) -> bool:
     if len(column) < fewest or np.ptp(column) == 0:
         return False
     candidates = candidates[:, known]
-    decimals = next((places for places in range(7) if (np.round(column, places) == column).all()), 7)
+    decimals = decimals_of(column)
     rounding = 0.51 * 10.0**-decimals if decimals else 0.0
-    tolerance = np.minimum(rounding + 1e-6 * np.abs(column), np.ptp(column) / 20)
+    tolerance = np.minimum(rounding + 1e-6 * np.abs(column), _MOST_TOLERANCE * np.ptp(column))
     compared = np.isfinite(candidates)
     agrees = (np.abs(candidates - column) <= tolerance) | ~compared
     return bool((agrees.all(axis=1) & (compared.sum(axis=1) >= max(fewest, len(column) / 2))).any())

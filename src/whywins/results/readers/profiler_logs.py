@@ -16,7 +16,13 @@ from whywins.results.readers.checkpoints import curves_of
 from whywins.results.table import Measure, ResultsTable, penalised
 
 _SETTING = re.compile(r"""(\w+)\s*=\s*(?:'([^']*)'|"([^"]*)"|([^,]*))""")
-_INFO_RUN = re.compile(r"(\d+)(?::(\d+)\|(\S+))?")
+_INFO_RUN = re.compile(r"(?P<instance>\d+)(?::(?P<evaluations>\d+)\|\S+)?")
+_FINAL_TARGET = 1e-8  # in BBOB and CEC, a run whose error is this small has solved its function
+_FUNCTIONS_WITH_TARGET = re.compile(
+    r"Sphere|(Step)?Ellipsoid(Rotated)?|(Bueche|LunacekBi)?Rastrigin(Rotated)?|LinearSlope|AttractiveSector"
+    r"|(Griewank)?Rosenbrock(Rotated)?|Discus|BentCigar|SharpRidge|DifferentPowers|Weierstrass|Schaffers10(00)?"
+    r"|Schwefel|Gallagher(101|21)|Katsuura|ManyAffine|CEC2022\w+"
+)
 _COCO_VALUE_COLUMN = 2  # after the counts of evaluations and of constraint evaluations
 
 
@@ -29,6 +35,20 @@ class LoggedRun:
     number: int
     maximise: bool
     points: np.ndarray  # rows of evaluations and value
+    target: float | None  # the error at which its suite counts the function as solved
+
+    @property
+    def points_until_target(self) -> np.ndarray:
+        """A run that reaches the target ends there. How far it overshoots is luck, and no quality."""
+        if self.target is None or self.maximise:
+            return self.points
+        evaluations, values = self.points.T
+        is_solved = values <= self.target
+        is_error = not (values < -self.target).any()  # older logs hold the value, which may be far below zero
+        if not is_solved.any() or not is_error:
+            return self.points
+        end = evaluations[is_solved].min()
+        return np.vstack([self.points[evaluations < end], [end, self.target]])
 
 
 def log_files(folder: Path) -> list[Path]:
@@ -55,6 +75,8 @@ def read_logs(files: list[Path]) -> ResultsTable:
 
 def _ioh_runs(path: Path) -> Iterator[LoggedRun]:
     log = json.loads(decode(read_bytes(path)))
+    function_name = log.get("function_name", "")
+    maximise = bool(log["maximization"])
     for scenario in log["scenarios"]:
         blocks = _blocks(path, scenario["path"], len(scenario["runs"]))
         for run, points in zip(scenario["runs"], blocks, strict=False):
@@ -66,11 +88,12 @@ def _ioh_runs(path: Path) -> Iterator[LoggedRun]:
             yield LoggedRun(
                 algorithm=str(log["algorithm"]["name"]),
                 suite="",
-                function=f"f{log['function_id']}_{log.get('function_name', '')}".rstrip("_"),
+                function=f"f{log['function_id']}_{function_name}".rstrip("_"),
                 dimension=int(scenario["dimension"]),
                 number=int(run["instance"]),
-                maximise=bool(log["maximization"]),
-                points=_until(points, run.get("evals"), bool(log["maximization"])),
+                maximise=maximise,
+                points=_until(points, run.get("evals"), maximise),
+                target=_FINAL_TARGET if _FUNCTIONS_WITH_TARGET.fullmatch(function_name) else None,
             )
 
 
@@ -91,16 +114,23 @@ def _info_runs(path: Path) -> Iterator[LoggedRun]:
     for name, runs in listed.items():
         for (settings, run), points in zip(runs, _blocks(path, name, len(runs)), strict=False):
             maximise = settings.get("maximization", "F").upper().startswith("T")
-            if run[2]:  # a run that is listed without its count never ended
+            if run["evaluations"]:  # a run that is listed without its count never ended
                 yield LoggedRun(
                     algorithm=settings["algId"],
                     suite=settings.get("suite", ""),
                     function=f"f{settings['funcId']}",
                     dimension=int(settings["DIM"]),
-                    number=int(run[1]),
+                    number=int(run["instance"]),
                     maximise=maximise,
-                    points=_until(points, int(run[2]), maximise),
+                    points=_until(points, int(run["evaluations"]), maximise),
+                    target=_info_target(settings),
                 )
+
+
+def _info_target(settings: dict[str, str]) -> float | None:
+    if "Precision" in settings:
+        return float(settings["Precision"])
+    return _FINAL_TARGET if settings.get("suite", "").lower().startswith("bbob") else None
 
 
 def _blocks(log: Path, name: str, expected: int) -> list[np.ndarray]:
@@ -151,8 +181,9 @@ def _table(logged: list[LoggedRun]) -> ResultsTable:
         f"{group}_d{run.dimension}_i{run.number}" for group, run in zip(about["group"], logged, strict=True)
     ]
     measure = Measure("value", logged[0].maximise, time="evaluations")
-    points = pd.DataFrame(np.vstack([run.points for run in logged]), columns=["evaluations", "value"])
-    points["curve"] = np.repeat(np.arange(len(logged)), [len(run.points) for run in logged])
+    counted = [run.points_until_target for run in logged]
+    points = pd.DataFrame(np.vstack(counted), columns=["evaluations", "value"])
+    points["curve"] = np.repeat(np.arange(len(logged)), list(map(len, counted)))
     curves = curves_of(points, len(logged), measure.sign)
     algorithms = [unicodedata.normalize("NFC", run.algorithm) for run in logged]
     runs = pd.DataFrame({"instance": about["name"], "algorithm": algorithms})

@@ -10,8 +10,7 @@ from whywins.results.readers.cells import BLANK, Cells, departures, first_rows, 
 from whywins.results.readers.keys import Keys
 from whywins.results.readers.options import TableOptions, typed
 from whywins.results.readers.roles import Role, Roles
-from whywins.tabular.numbers import FAILURES
-from whywins.tabular.sheet import heading_key
+from whywins.tabular.sheet import UNFINISHED
 
 _STEPS_BEYOND_CHANCE = 8  # repeated runs line up like a curve at each step with a chance of a half
 _MOST_STALLED = 0.25  # of the steps, for a column to be a run's progress
@@ -41,10 +40,10 @@ class Steps:
 
 
 def _steps(cells: Cells, heading: str, roles: Roles, keys: Keys, maximise: bool) -> Steps:
-    effort = cells.sheet.numbers(heading, skip=FAILURES)
+    effort = cells.sheet.numbers(heading, skip=UNFINISHED)
     order = np.lexsort((effort, keys.run))
     same_run = np.diff(keys.run[order]) == 0
-    values = np.array([cells.sheet.numbers(name, skip=FAILURES)[order] for name in roles[Role.MEASURE]])
+    values = np.array([cells.sheet.numbers(name, skip=UNFINISHED)[order] for name in roles[Role.MEASURE]])
     with np.errstate(invalid="ignore"):
         changes = np.diff(-values if maximise else values)[:, same_run]
         stalled = ~(np.diff(effort[order])[same_run] > 0)
@@ -100,7 +99,7 @@ def _hidden_settings(cells: Cells, roles: Roles, keys: Keys, effort: str) -> boo
 
 
 def _rises_with(cells: Cells, heading: str, effort: str, keys: Keys) -> bool:
-    values = cells.sheet.numbers(heading, skip=FAILURES)
+    values = cells.sheet.numbers(heading, skip=UNFINISHED)
     order = np.lexsort((values, cells.sheet.numbers(effort), keys.run))
     steps = np.diff(values[order])[np.diff(keys.run[order]) == 0]
     return bool((steps >= 0).all() and steps.any())
@@ -148,7 +147,7 @@ def is_written_once(cells: Cells, heading: str, keys: Keys) -> bool:
 
 
 def _is_plain(cells: Cells, heading: str) -> bool:
-    if heading_key(heading) in headings.ROW_LABEL + headings.REMARK or headings.is_verdict(heading):
+    if headings.is_label(heading) or headings.is_verdict(heading):
         return True
     return headings.is_trace(heading) and (cells.is_numeric(heading) or BLANK in cells.codes(heading))
 

@@ -1,27 +1,26 @@
 """The runs in a table whose columns have their roles."""
 
-import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from whywins.base.errors import InputError, unknown
-from whywins.base.notices import notice
 from whywins.results.curves import Curves
 from whywins.results.readers import headings
 from whywins.results.readers.cells import numbered
 from whywins.results.readers.checkpoints import EFFORTS, curves_of
 from whywins.results.readers.layout import Layout
+from whywins.results.readers.measures import OVERRUN, stated_marks
 from whywins.results.readers.options import TableOptions, typed
 from whywins.results.readers.roles import Role
-from whywins.results.readers.sources import algorithm_names, lower_case, split_names
+from whywins.results.readers.sources import algorithm_names, loose_spelling, lower_case, split_names
 from whywins.results.readers.statuses import Ending
 from whywins.results.table import Measure, penalised
-from whywins.tabular.numbers import FAILURES, plain_number
-from whywins.tabular.sheet import Sheet, heading_key
+from whywins.tabular.numbers import plain_number
+from whywins.tabular.sheet import UNFINISHED, Sheet
 
-_OVERRUN = 1.01  # a solver that is stopped at the cutoff takes a moment to hand over its answer
+_LEAST_USUAL_RESULT = 2  # among results that are mostly smaller, -1 may be one more
 _USUAL_MARKS = (-1, -99, -999, -9999)  # what scripts write for a run that gave no result
 
 
@@ -31,32 +30,6 @@ class Runs:
     blank: pd.DataFrame
     curves: Curves | None
     ended: np.ndarray  # whether a run ends in each row of the sheet
-
-
-def find_measure(layout: Layout, options: TableOptions) -> Measure:
-    roles = layout.roles
-    name = roles[Role.MEASURE][0] if roles[Role.ALGORITHM] else options.measure or "value"
-    chosen = [condition.partition("=")[2] for condition in options.where]
-    for text in [] if options.maximise else [name, *chosen]:
-        if headings.USUALLY_MAXIMISED.intersection(headings.words_of(text)):
-            notice(f"A lower {text} is taken to be better. If a higher one is, import again with --maximise.")
-    if progress := sorted(roles[Role.PROGRESS], key=headings.is_time):
-        if options.time or (options.cutoff and not headings.is_time(progress[-1])):
-            raise InputError("--time does not apply to checkpoints, and --cutoff needs their seconds. Leave it out.")
-        return Measure(name, options.maximise, time=progress[0])
-    time = roles.one(Role.TIME)
-    if time and headings.is_time(time) and not headings.is_time(name):  # then the cutoff is on that column
-        return Measure(name, options.maximise, time=time)
-    is_objective = headings.is_quality(name) and heading_key(name) not in ("value", "performance", "result", "cost")
-    if options.cutoff and options.time and (is_objective or options.maximise):
-        return Measure(name, options.maximise, time=time)
-    if options.cutoff and (options.maximise or (is_objective and not options.measure)):
-        raise InputError(
-            f"--cutoff is a time limit, and {name} is not plainly a run time. Name the column of times with --time, "
-            "or with --measure if it is the result, or leave out --cutoff."
-        )
-    is_runtime = options.cutoff is not None or (headings.is_time(name) and not options.maximise)
-    return Measure(name, options.maximise, is_runtime, options.cutoff, time)
 
 
 def read_runs(layout: Layout, ids: np.ndarray, measure: Measure, options: TableOptions) -> Runs:
@@ -76,7 +49,8 @@ def read_runs(layout: Layout, ids: np.ndarray, measure: Measure, options: TableO
     runs["run"] = runs.groupby(["instance", "algorithm"]).cumcount()
     runs["written"] = np.where(np.isfinite(written), written, np.nan)
     blank = rows.loc[is_blank, ["instance", "algorithm"]].reset_index(drop=True)
-    return Runs(runs.drop(columns="row"), blank, curves, np.bincount(rows["row"], minlength=len(ids)) > 0)
+    ended = np.bincount(rows["row"], minlength=len(ids)) > 0
+    return Runs(frame=runs.drop(columns="row"), blank=blank, curves=curves, ended=ended)
 
 
 def _rows(layout: Layout, heading: str, ids: np.ndarray, measure: Measure, options: TableOptions) -> pd.DataFrame:
@@ -90,32 +64,34 @@ def _rows(layout: Layout, heading: str, ids: np.ndarray, measure: Measure, optio
     failed = is_marked | np.isinf(values) | ((endings >= Ending.STOPPED) & ~keeps_value)
     if measure.cutoff:  # tables write the cutoff itself for a run that reached it
         failed |= (values >= measure.cutoff) & (endings == Ending.UNSTATED)
-    _refuse_marks(sheet, heading, np.where(failed, np.nan, values), measure.is_runtime, options)
+    _refuse_marks(sheet, heading, np.where(failed, np.nan, values), options, is_time=measure.is_runtime)
     algorithms = algorithm_names(sheet, roles[Role.ALGORITHM]) if roles[Role.ALGORITHM] else heading
     rows = pd.DataFrame({"instance": ids, "algorithm": algorithms, "value": values, "failed": failed})
     if time := roles.one(Role.TIME):
-        rows["time"] = times = _numbers(sheet, time, options)[0]
-        _refuse_marks(sheet, time, np.where(failed, np.nan, times), True, options)
+        times = np.fmin(_numbers(sheet, time, options)[0], sheet.limits(time))
+        rows["time"] = times
+        _refuse_marks(sheet, time, np.where(failed, np.nan, times), options, is_time=True)
         if options.cutoff and not measure.cutoff:
-            rows["failed"] |= (times > _OVERRUN * options.cutoff) & ~keeps_value
+            rows["failed"] |= (times > OVERRUN * options.cutoff) & ~keeps_value
     return rows.assign(row=np.arange(len(rows)))
 
 
 def _numbers(sheet: Sheet, heading: str, options: TableOptions) -> tuple[np.ndarray, np.ndarray]:
     """A column's numbers, and the rows in which a word or a stated number marks a failure instead."""
-    marks = [mark.lower() for mark in split_names(options.failed_value) if mark.lower() != "none"]
-    words = [*FAILURES, *marks]
+    marks = stated_marks(options)
+    words = [*UNFINISHED, *marks]
     try:
         values = sheet.numbers(heading, skip=words)
     except InputError as error:
         raise InputError(f"{error} If it marks a failed run, give it to --failed-value.") from None
     is_marked = np.isin(values, [float(number) for mark in marks if (number := plain_number(mark, "point"))])
     if np.isnan(values).any():
-        is_marked |= lower_case(sheet, heading).isin(words + [""] * ("blank" in marks)).to_numpy()
+        is_marked |= lower_case(sheet, heading).isin([*words, ""] if "blank" in marks else words).to_numpy()
+        is_marked |= ~np.isnan(sheet.limits(heading))
     return np.where(is_marked, np.nan, values), is_marked
 
 
-def _refuse_marks(sheet: Sheet, heading: str, values: np.ndarray, is_time: bool, options: TableOptions) -> None:
+def _refuse_marks(sheet: Sheet, heading: str, values: np.ndarray, options: TableOptions, is_time: bool) -> None:
     """A negative time is no time. Nor is a lone -1, far below all else, likely to be the best result."""
     negative = values < 0
     if not negative.any():
@@ -126,7 +102,9 @@ def _refuse_marks(sheet: Sheet, heading: str, values: np.ndarray, is_time: bool,
     if is_time:
         raise InputError(f"{place}, and a time cannot be negative. {remedy}")
     rest = values[values >= 0]
-    stands_apart = len(rest) and (values[negative] == mark).all() and rest.min() > 0 and np.median(rest) > 2
+    stands_apart = (
+        len(rest) and (values[negative] == mark).all() and rest.min() > 0 and np.median(rest) > _LEAST_USUAL_RESULT
+    )
     if mark in _USUAL_MARKS and stands_apart and not options.failed_value:
         raise InputError(f"{place}, and all else is positive. {remedy} If not, add {typed('failed-value', 'none')}.")
 
@@ -157,14 +135,16 @@ def _ends_and_curves(
     efforts = [unit for unit in EFFORTS if unit in points]
     _refuse_restarts(points, efforts[0], sheet)
     ends = points.sort_values(["curve", *efforts], kind="stable").drop_duplicates("curve", keep="last")
-    in_time = points[points["seconds"] <= _OVERRUN * options.cutoff] if options.cutoff else points
+    in_time = points[points["seconds"] <= OVERRUN * options.cutoff] if options.cutoff else points
     curves = curves_of(in_time, len(ends), measure.sign)
     best = curves.last(curves.values)
     answered = points["value"].notna().groupby(points["curve"]).any().to_numpy()
-    spent = {unit: curves.last(getattr(curves, unit)) for unit in efforts}
-    ends = ends.drop(columns=efforts).assign(value=best, time=spent[efforts[0]])
+    spent = curves.evaluations if "evaluations" in efforts else curves.seconds
+    ends = ends.drop(columns=efforts).assign(value=best, time=curves.last(spent))
     ends["failed"] |= answered & np.isnan(best)
-    return ends.assign(seconds=spent["seconds"]) if "seconds" in spent else ends, curves
+    if "seconds" in efforts:
+        ends["seconds"] = curves.last(curves.seconds)
+    return ends, curves
 
 
 def _refuse_restarts(points: pd.DataFrame, unit: str, sheet: Sheet) -> None:
@@ -182,5 +162,5 @@ def _refuse_restarts(points: pd.DataFrame, unit: str, sheet: Sheet) -> None:
 def _refuse_two_spellings(names: pd.Series) -> None:
     seen: dict[str, str] = {}
     for name in names.unique():
-        if (other := seen.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)) != name:
+        if (other := seen.setdefault(loose_spelling(name), name)) != name:
             raise InputError(f"{other!r} and {name!r} may be one algorithm or two. Spell them alike, or rename one.")

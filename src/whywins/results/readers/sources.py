@@ -25,7 +25,7 @@ def within(source: Source) -> AbstractContextManager[None]:
 def open_sheet(source: Source, options: SheetOptions) -> Sheet:
     with within(source):
         if isinstance(source, pd.DataFrame):
-            sheet = frame_sheet(source)
+            sheet = frame_sheet(source, options)
         else:
             sheet = read_sheet(read_bytes(source), replace(options, row_names=True))
         if not len(sheet.lines) or not sheet.columns:
@@ -103,6 +103,11 @@ def algorithm_names(sheet: Sheet, headings: Sequence[str]) -> np.ndarray:
         codes, levels = sheet.coded(heading)
         names = names + np.array([f"/{heading}={level}" if level else "" for level in levels], dtype=object)[codes]
     return names
+
+
+def loose_spelling(name: str) -> str:
+    """The same for names that differ only as typing them twice may make them."""
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
 
 
 def lower_case(sheet: Sheet, heading: str) -> pd.Series:

@@ -32,24 +32,14 @@ _ENDINGS |= {heading_key(word): Ending.STOPPED for word in TIMEOUTS}
 _FLAGS = dict.fromkeys(("true", "yes", "y", "t", "1", "1.0"), True)
 _FLAGS |= dict.fromkeys(("false", "no", "n", "f", "0", "0.0"), False)
 _GOOD_FLAGS = {*_SUCCESSES, "found", "valid", "passed"}
-_BAD_FLAGS = {
-    "failed",
-    "fail",
-    "failure",
-    "error",
-    "crash",
-    "crashed",
-    "memout",
-    "oom",
-    "unsolved",
-    "aborted",
-    "killed",
-}
+_BAD_FLAGS = {"failed", "fail", "failure", "error", "crash", "crashed"}
+_BAD_FLAGS |= {"memout", "oom", "unsolved", "aborted", "killed"}
 _TIMEOUT_FLAGS = ("timeout", "timedout", "censored", "timelimit")
 _STATUS = ("status", "runstatus")
 _EXIT_CODE = ("exitcode", "returncode", "exitstatus", "retcode")
 _ANSWER_CODES = ("10", "20", "30")  # with which SAT and MaxSAT solvers give their verdict
 _STATUS_WORDS = {"status", "state", "termination", "ending", "exit", "outcome", "result", "verdict", "reason"}
+_EVERYDAY_WORDS = {"other", "unknown", "complete", "to", "mo"}  # which may also be kinds of instance
 _MOST_WORDS = 40  # a column with more is free text
 
 
@@ -65,16 +55,21 @@ def _has_few_values(cells: Cells, heading: str) -> bool:
     return bool(cells.codes(heading).max() < _MOST_WORDS)
 
 
+def _few_levels(cells: Cells, heading: str) -> list[str]:
+    """None of them, for free text."""
+    return _filled_levels(cells, heading) if _has_few_values(cells, heading) else []
+
+
 def is_flag(cells: Cells, heading: str) -> bool:
-    levels = _filled_levels(cells, heading) if _has_few_values(cells, heading) else []
+    levels = _few_levels(cells, heading)
     return bool(levels) and all(level in _FLAGS for level in levels)
 
 
 def holds_statuses(cells: Cells, heading: str) -> bool:
     """Whether half or more of a column's words tell how a run ended. `other` and `unknown` alone do not."""
-    levels = _filled_levels(cells, heading) if _has_few_values(cells, heading) else []
+    levels = _few_levels(cells, heading)
     known = [level for level in levels if _word_ending(level)]
-    return 2 * len(known) >= len(levels) and bool(set(known) - {"other", "unknown", "complete", "to", "mo"})
+    return 2 * len(known) >= len(levels) and bool(set(known) - _EVERYDAY_WORDS)
 
 
 def _flag_endings(heading: str) -> dict[bool, Ending] | None:

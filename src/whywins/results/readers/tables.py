@@ -19,12 +19,16 @@ from whywins.results.readers.feature_tables import (
     joining_columns,
 )
 from whywins.results.readers.layout import Layout, find_layout, give_grouping_roles, give_shared_roles
+from whywins.results.readers.measures import find_measure, question_direction, with_written_cutoff
 from whywins.results.readers.options import TableOptions, typed
 from whywins.results.readers.outcomes import Results
+from whywins.results.readers.respelling import respelled
 from whywins.results.readers.roles import Role, Roles
-from whywins.results.readers.runs import find_measure, read_runs
+from whywins.results.readers.runs import Runs, read_runs
 from whywins.results.readers.sources import Source, identifiers, open_sheet, split_names, within
-from whywins.results.table import ResultsTable
+from whywins.results.readers.stacking import stacked
+from whywins.results.readers.summary_instances import summary_instances
+from whywins.results.table import Measure, ResultsTable
 from whywins.tabular.sheet import Sheet
 from whywins.tabular.sheet_files import SheetOptions
 
@@ -39,20 +43,27 @@ class Description:
     groupings: dict[str, pd.Series]  # `family` and `group`, where it has them
 
 
+@dataclass(frozen=True, eq=False)
+class Reading:
+    layout: Layout
+    ids: np.ndarray  # of each row's instance
+    measure: Measure
+    runs: Runs
+
+
 def read_table(source: Source, features: Source | None, options: TableOptions) -> ResultsTable:
     if options.cutoff is not None and not 0 < options.cutoff < np.inf:
         raise InputError("--cutoff is a time limit above zero.")
     named = split_names([*options.instance_column, *options.algorithms])
-    sheet = open_sheet(source, SheetOptions(options.decimal, options.sheet, "--sheet", named))
-    beside = None
-    if features is not None:
-        beside = _open_features(features, options)
+    sheet = open_sheet(source, SheetOptions(options.decimal, options.sheet, "--sheet", named, of_results=True))
+    beside = None if features is None else _open_features(features, options)
     with within(source):
+        sheet = respelled(stacked(sheet, options))
         _check_names([sheet, beside] if beside else [sheet], options)
-        layout = find_layout(sheet, options, has_features=beside is not None)
-        ids = identifiers(layout.cells.sheet, layout.roles[Role.IDENTIFIER])
-        measure = find_measure(layout, options)
-        runs = read_runs(layout, ids, measure, options)
+        reading = _read_without_summaries(sheet, options, has_features=beside is not None)
+        layout = reading.layout
+        ids = reading.ids
+        runs = reading.runs
         index = pd.Index(sorted(set(runs.frame["instance"])), name="instance")
         results = Results(runs.frame, tuple(runs.frame["algorithm"].unique()))
         descriptions = [_describe(layout.cells, layout.roles, ids, runs.ended, results, options)]
@@ -63,18 +74,33 @@ def read_table(source: Source, features: Source | None, options: TableOptions) -
         instances=_instances(index, descriptions),
         features=_side_by_side([part.features for part in descriptions], index),
         runs=runs.frame.drop(columns="written"),
-        measure=measure,
+        measure=reading.measure,
         algorithms=results.algorithms,
-        behaviour={
-            name: _side_by_side(frames, index)
-            for name in results.algorithms
-            if (frames := [part.behaviour[name] for part in descriptions if name in part.behaviour])
-        },
+        behaviour=_behaviour(results.algorithms, descriptions, index),
         curves=runs.curves,
         blank_runs=runs.blank if len(runs.blank) else None,
         roles=layout.roles.by_heading(),
         feature_roles=descriptions[1].roles.by_heading() if beside else {},
     )
+
+
+def _read_without_summaries(sheet: Sheet, options: TableOptions, has_features: bool) -> Reading:
+    """Which rows are sums or means shows only once the results are known, so a table that has some is read again."""
+    reading = _read(sheet, options, has_features)
+    lines = pd.Series(reading.layout.cells.sheet.lines, reading.ids)
+    if summaries := summary_instances(reading.runs.frame, lines[~lines.index.duplicated()]):
+        notice(f"Left out, as a summary of the other rows: {listing(summaries)}.")
+        reading = _read(sheet.rows(~np.isin(sheet.lines, lines[summaries])), options, has_features)
+    question_direction(reading.measure.name, options)
+    return reading
+
+
+def _read(sheet: Sheet, options: TableOptions, has_features: bool) -> Reading:
+    layout = find_layout(sheet, options, has_features)
+    options = with_written_cutoff(layout, options)
+    ids = identifiers(layout.cells.sheet, layout.roles[Role.IDENTIFIER])
+    measure = find_measure(layout, options)
+    return Reading(layout, ids, measure, read_runs(layout, ids, measure, options))
 
 
 def add_features(table: ResultsTable, parts: pd.DataFrame, features: Source, options: TableOptions) -> ResultsTable:
@@ -90,7 +116,9 @@ def add_features(table: ResultsTable, parts: pd.DataFrame, features: Source, opt
 
 
 def _open_features(features: Source, options: TableOptions) -> Sheet:
-    return open_sheet(features, SheetOptions(options.decimal, options.features_sheet, "--features-sheet"))
+    sheet = open_sheet(features, SheetOptions(options.decimal, options.features_sheet, "--features-sheet"))
+    with within(features):
+        return respelled(sheet)
 
 
 def _check_names(sheets: list[Sheet], options: TableOptions) -> None:
@@ -123,7 +151,8 @@ def _read_beside(sheet: Sheet, parts: pd.DataFrame, results: Results, options: T
     check_one_row_each(cells, roles.free, ids)
     if not (found := wanted.isin(ids)).all():
         notice(f"These instances have no features: {listing(wanted.index[~found], 5)}.")
-    rows = pd.DataFrame({"key": ids}).reset_index(names="row").merge(pd.DataFrame({"key": wanted, "id": wanted.index}))
+    offered = pd.DataFrame({"key": ids}).reset_index(names="row")
+    rows = offered.merge(pd.DataFrame({"key": wanted, "id": wanted.index}))
     cells = Cells(sheet.rows(rows["row"].to_numpy()))
     ids = rows["id"].to_numpy(object)
     return _describe(cells, roles, ids, np.ones(len(ids), bool), results, options)
@@ -170,6 +199,16 @@ def _instances(index: pd.Index, descriptions: list[Description]) -> pd.DataFrame
     if "group" in groupings:  # an instance in no group stands alone
         instances["group"] = groupings["group"].reindex(index).fillna(instances["name"])
     return instances
+
+
+def _behaviour(
+    algorithms: tuple[str, ...], descriptions: list[Description], index: pd.Index
+) -> dict[str, pd.DataFrame]:
+    behaviour = {}
+    for name in algorithms:
+        if frames := [part.behaviour[name] for part in descriptions if name in part.behaviour]:
+            behaviour[name] = _side_by_side(frames, index)
+    return behaviour
 
 
 def _side_by_side(frames: list[pd.DataFrame], index: pd.Index) -> pd.DataFrame:

@@ -14,8 +14,7 @@ from whywins.results.readers.outcomes import summaries
 from whywins.results.readers.roles import Roles
 from whywins.results.readers.sources import named_columns
 from whywins.results.readers.statuses import holds_statuses, is_flag
-from whywins.tabular.numbers import FAILURES
-from whywins.tabular.sheet import heading_key
+from whywins.tabular.sheet import UNFINISHED, heading_key
 
 _SUMMARY_HEADINGS = ("best", "worst", "min", "max", "minimum", "maximum", "mean", "average", "avg", "median", "total")
 _STATUS_WORDS = {"status", "result", "solved", "found", "success", "timeout"}
@@ -24,7 +23,7 @@ _FEWEST_ROWS = 3  # in fewer, anything may be chance
 _FEWEST_ROWS_OF_SUMMARY = 8  # one algorithm may well match the best of the others on fewer
 _LIKE_SCALE = 1.5  # objective values of rival algorithms are usually within this factor
 _CLOSE_SCALE = 1.25  # run times of rivals seldom agree this well
-_OTHER_SCALE = 5.0
+_OTHER_SCALE = 5.0  # a column this far from rivals that agree closely is another quantity
 
 
 def algorithm_columns(cells: Cells, roles: Roles, keys: Keys, options: TableOptions, has_features: bool) -> list[str]:
@@ -33,38 +32,34 @@ def algorithm_columns(cells: Cells, roles: Roles, keys: Keys, options: TableOpti
     numeric = [name for name in roles.free if cells.is_numeric(name) and not _is_plainly_other(cells, name, keys)]
     if len(numeric) < 2 or cells.sheet.headed(["value"]):
         raise _no_algorithms(cells, roles, keys)
-    values = pd.DataFrame({name: cells.sheet.numbers(name, skip=FAILURES) for name in numeric})
+    values = pd.DataFrame({name: cells.sheet.numbers(name, skip=UNFINISHED) for name in numeric})
     values = values.where(np.isfinite(values))
     summary = [name for name in numeric if headings.is_verdict(name) or heading_key(name) in _SUMMARY_HEADINGS]
     rest = values.drop(columns=summary)
     values = values.drop(columns=[name for name in summary if _is_summary(values[name], rest)])
-    doubtful = _doubtful_headings(list(values)) + [
-        name for name in summary if name in values and name.lower() != "best"
-    ]
+    doubtful = _doubtful_headings(list(values))
+    doubtful += [name for name in summary if name in values and name.lower() != "best"]  # that is a solver's name
     if not has_features:
         rest = values.drop(columns=doubtful).head(_SAMPLE)
         doubtful += [name for name in rest if _is_out_of_line(rest[name], rest.drop(columns=name))]
     if doubtful:
-        _refuse_doubtful(cells, roles, keys, list(values), list(dict.fromkeys(doubtful)))
+        raise _doubt(cells, roles, keys, list(values), list(dict.fromkeys(doubtful)))
     return list(values)
 
 
-def _refuse_doubtful(cells: Cells, roles: Roles, keys: Keys, numeric: list[str], doubtful: list[str]) -> None:
+def _doubt(cells: Cells, roles: Roles, keys: Keys, numeric: list[str], doubtful: list[str]) -> InputError:
     sure = [name for name in numeric if name not in doubtful]
     if len(sure) < 2 and _varying_texts(cells, roles, keys):
-        raise _no_algorithms(cells, roles, keys)
+        return _no_algorithms(cells, roles, keys)
     without = f"{typed('algorithms', *sure)} if not, or " if len(sure) > 1 else ""
-    raise InputError(
+    return InputError(
         f"it is not plain whether {listing(doubtful)} {'hold' if doubtful[1:] else 'holds'} an algorithm's results. "
         f"Name the algorithms: {without}{typed('algorithms', *numeric)} if so."
     )
 
 
 def _is_plainly_other(cells: Cells, heading: str, keys: Keys) -> bool:
-    if (
-        re.match(r"feat(ure)?(?![a-z])", heading.lower())
-        or heading_key(heading) in headings.ROW_LABEL + headings.REMARK
-    ):
+    if re.match(r"feat(ure)?(?![a-z])", heading.lower()) or headings.is_label(heading):
         return True
     if _STATUS_WORDS.intersection(headings.words_of(heading)) and _tells_endings(cells, heading):
         return True
