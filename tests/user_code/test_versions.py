@@ -28,6 +28,14 @@ CASES = {
         "p.s:solve",
         {"p/__init__.py": "", "p/s.py": SOLVE.format("from .h import apart"), "p/h.py": "apart = 0"},
     ),
+    "relative import, by path": (
+        "in/p/q/s.py:solve",
+        {"in/p/__init__.py": "", "in/p/q/s.py": SOLVE.format("from ..h import apart"), "in/p/h.py": "apart = 0"},
+    ),
+    "own package, by path": (
+        "in/p/s.py:solve",
+        {"in/p/__init__.py": "", "in/p/s.py": SOLVE.format("from p.h import apart"), "in/p/h.py": "apart = 0"},
+    ),
     "importlib": (
         "s:solve",
         {"s.py": SOLVE.format("import importlib; apart = importlib.import_module('h').apart"), "h.py": "apart = 0"},

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from whywins.api.access import StoreLike, opened, store_exists
 from whywins.api.model_files import load_selector
@@ -24,13 +25,13 @@ from whywins.problem.settings import split_settings
 from whywins.problem.spaces import Value
 from whywins.selection.model import SelectorAlgorithm, SelectorModel
 from whywins.user_code import trust
-from whywins.user_code.code import INDICATORS, SOLVER
 from whywins.user_code.finding import find_code, installed_solvers, locate_code, names_code
+from whywins.user_code.host import Host
 from whywins.user_code.indicators import OwnIndicators
 from whywins.user_code.program import Program
 from whywins.user_code.solver import OwnSolver
 
-_MOST_NESTING = 20
+_MOST_NESTING = 20  # of selectors and derived algorithms; any deeper is a cycle
 
 
 @dataclass(frozen=True)
@@ -48,19 +49,30 @@ def spread(algorithms: Sequence[object]) -> list[Named]:
     for spec in given:
         if isinstance(spec, Mapping):
             named += [Named(algorithm, str(name)) for name, algorithm in spec.items()]
+        elif isinstance(spec, str) and spec in POOLS:
+            named += map(Named, POOLS[spec])
         else:
-            named += map(Named, POOLS.get(spec, [spec]) if isinstance(spec, str) else [spec])
+            named.append(Named(spec))
     return named
 
 
 def vouch_for(specs: Sequence[object]) -> None:
     """Code that the user has asked for is trusted, and with it a problem that lives in the same files."""
-    for spec in specs:
-        code = split_settings(spec.strip())[0] if isinstance(spec, str) else getattr(spec, "func", spec)
-        if names_code(code) if isinstance(code, str) else callable(code):
-            with suppress(InputError):  # resolving it will say what is wrong
-                if (found := locate_code(code, tuple(BUILT_IN))).needs_trust:
-                    trust.remember(found.name, found.location)
+    for code in filter(None, map(_code_in, specs)):
+        with suppress(InputError):  # resolving it will say what is wrong
+            found = locate_code(code, tuple(BUILT_IN))
+            if found.needs_trust:
+                trust.remember(found.name, found.location)
+
+
+def _code_in(spec: object) -> object:
+    """The name or the object of a user's code, without its settings. None for any other algorithm."""
+    if isinstance(spec, str):
+        name = split_settings(spec.strip())[0]
+        return name if names_code(name) else None
+    if isinstance(spec, partial):
+        return spec.func
+    return spec if callable(spec) else None
 
 
 @dataclass(frozen=True)
@@ -100,8 +112,10 @@ class Catalogue:
         for spec in indicators:
             if isinstance(spec, str) and not from_file and not names_code(spec):
                 raise InputError(f"{spec!r} does not name a function. Write module:function or file.py:function.")
-            sources.append(OwnIndicators(*find_code(spec, INDICATORS, from_file)))
-        return self.domain.features([*sources, *([SizeRanges(range_cuts)] if range_cuts else [])])
+            sources.append(OwnIndicators(*find_code(spec, Host.load_indicators, from_file)))
+        if range_cuts:
+            sources.append(SizeRanges(range_cuts))
+        return self.domain.features(sources)
 
     def saved_features(self, provenance: Provenance) -> Features:
         features = self.features(list(provenance.own_indicators), provenance.range_cuts, from_file=True)
@@ -129,13 +143,7 @@ class Catalogue:
             with opened(self.store) as source:
                 definitions = source.definitions()
         if name in definitions:
-            saved = definitions[name]
-            if (saved.get("problem", PACKING.name) == PACKING.name) != (self.domain is PACKING):
-                raise InputError(
-                    f"{name} was derived for {saved['problem']}, and these instances are of {self.domain.name}."
-                )
-            features = self.features(saved.get("indicators", []), saved.get("range_cuts", []), from_file=True)
-            return Derived.from_dict(name, saved, partial(self.resolve, from_file=True, depth=depth + 1), features)
+            return self._derived(name, definitions[name], depth)
         if name.lower() in BUILT_IN:
             raise InputError(
                 f"{name} packs bins, and these instances are of {self.domain.name}. Name a solver for that."
@@ -145,7 +153,17 @@ class Catalogue:
         if not from_file and not names_code(name):
             known = [*built_in, *installed_solvers(), *definitions]
             raise unknown("algorithm", name, known, "Your own is named as module:function or file.py:function.")
-        return OwnSolver(*find_code(name, SOLVER, from_file), self.domain)
+        return OwnSolver(*find_code(name, Host.load_solver, from_file), self.domain)
+
+    def _derived(self, name: str, saved: dict[str, Any], depth: int) -> Algorithm:
+        self._require_own_problem(saved.get("problem", PACKING.name), f"{name} was derived")
+        features = self.features(saved.get("indicators", []), saved.get("range_cuts", []), from_file=True)
+        return Derived.from_dict(name, saved, partial(self.resolve, from_file=True, depth=depth + 1), features)
+
+    def _require_own_problem(self, problem: str, made: str) -> None:
+        """Users' problems cannot be told apart by name, since a name is a path from wherever it was given."""
+        if (problem == PACKING.name) != (self.domain is PACKING):
+            raise InputError(f"{made} for {problem}, and these instances are of {self.domain.name}.")
 
     def _from_object(self, code: object) -> Algorithm:
         """A partial that only sets parameters is the same solver with those settings."""
@@ -153,16 +171,13 @@ class Catalogue:
             with suppress(InputError):
                 return self._from_object(code.func).configured(**code.keywords)
         solver = Program(code) if isinstance(code, list | tuple) else code
-        return OwnSolver(*find_code(solver, SOLVER, taken=tuple(BUILT_IN)), self.domain)
+        return OwnSolver(*find_code(solver, Host.load_solver, taken=tuple(BUILT_IN)), self.domain)
 
     def _selector(self, name: str, model: SelectorModel, depth: int) -> Algorithm:
         provenance = model.provenance
         if not provenance.runnable:
             raise InputError(f"{name} was trained on imported results, so it cannot be run. Use it with `predict`.")
-        if (provenance.problem == PACKING.name) != (self.domain is PACKING):
-            raise InputError(
-                f"{name} was trained for {provenance.problem}, and these instances are of {self.domain.name}."
-            )
+        self._require_own_problem(provenance.problem, f"{name} was trained")
         if model.selector == PER_BIN:
             return PerBinPacker(name, model)
         require_unchanged(provenance)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from whywins.api.explaining import explain
-from whywins.api.importing import generate
+from whywins.api.generating import generate
 from whywins.api.model_files import load_explanation
 from whywins.api.redesigning import redesign
 from whywins.base.documents import plain

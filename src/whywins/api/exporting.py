@@ -83,9 +83,8 @@ def export(
 def _write_instances(on: Data, folder: Path, store: StoreLike) -> list[Path]:
     with opened(store, create=not isinstance(on, str)) as source:
         instances = list(map(packing_instance, workload_of(source, cast(Instances, on)).instances))
-    files = [
-        folder / f"{stem}.txt" for stem in distinct_identifiers([instance.title for instance in instances], keep=".-")
-    ]
+    stems = distinct_identifiers([instance.title for instance in instances], keep=".-")
+    files = [folder / f"{stem}.txt" for stem in stems]
     for file in files:
         check_writable(file)
     return [write_text(file, bpplib_text(instance)) for file, instance in zip(files, instances, strict=True)]
@@ -113,57 +112,48 @@ def _stored(specs: list[Named], on: Data, problem: ProblemLike, store: StoreLike
             versions = {algorithm.name: source.versions.find(algorithm) for algorithm in algorithms}
         else:
             versions = dict(labelled_versions(source.versions.all()))
-        spans = {
-            name: _requested_spans(source, version, workload.instances) for name, version in versions.items() if version
-        }
-        held = {
-            name: found
-            for name, found in spans.items()
-            if any(source.runs.select([span for _, span in found], ["seed"]))
-        }
+        held = {}
+        for name, version in versions.items():
+            requested = _requested_spans(source, version, workload.instances) if version else {}
+            if any(source.runs.select(list(requested), ["seed"])):
+                held[name] = requested
         if specs and (idle := [name for name in versions if name not in held]):
             raise InputError(f"{idle[0]}, as it now stands, has no runs there. Make them with `whywins run`.")
         layout = Layout(
             names=list(held),
-            spans=[span for found in held.values() for _, span in found],
-            rows=np.array([row for found in held.values() for row, _ in found], int),
+            spans=[span for found in held.values() for span in found],
+            rows=np.array([row for found in held.values() for row in found.values()], int),
             columns=np.repeat(np.arange(len(held)), [len(found) for found in held.values()]),
         )
         return stored_table(Lab(source, workload.domain), layout, workload.instances, workload.domain.features())
 
 
-def _requested_spans(store: Store, version: Version, instances: Sequence[ProblemInstance]) -> list[tuple[int, Span]]:
+def _requested_spans(store: Store, version: Version, instances: Sequence[ProblemInstance]) -> dict[Span, int]:
     """Each with the position of its instance. Runs that only an experiment asked for are left out."""
     keys = [subject_of(instance, bool(version.code)) for instance in instances]
     subjects = store.instances.subject_ids(keys)
     series = store.versions.series(version.id)
-    spans = []
+    rows = {}
     for row, (instance, key) in enumerate(zip(instances, keys, strict=True)):
-        ranges = (
-            [range(MOST_SEEDS - 1)]
-            if EVERY_SEED in series
-            else [seeds_for(instance, runs, seed) for seed, runs in series.items()]
-        )
-        spans += [(row, Span(version.id, subjects[key], seeds.start, seeds.stop)) for seeds in ranges]
-    return spans
+        for seeds in _requested_seeds(series, instance):
+            rows[Span(version.id, subjects[key], seeds.start, seeds.stop)] = row
+    return rows
+
+
+def _requested_seeds(series: dict[int, int], instance: ProblemInstance) -> list[range]:
+    if EVERY_SEED in series:
+        return [range(MOST_SEEDS - 1)]
+    return [seeds_for(instance, runs, seed) for seed, runs in series.items()]
 
 
 def _frames(table: ResultsTable) -> dict[str, pd.DataFrame]:
+    """By the stem of each file's name."""
     about = table.instances.rename(columns={"name": "instance"})
-    measure = table.measure
     frames = {"indicators": pd.concat([about[["instance", "family"]], table.features], axis=1)}
     if table.algorithms:
-        runs = table.runs.drop(columns="curve", errors="ignore").assign(
-            instance=about["instance"].to_numpy()[table.run_rows], algorithm=table.runs["algorithm"].astype(str)
-        )
-        runs = runs.assign(failed=runs["failed"].map({False: "ok", True: "failed"}))
-        runs = runs.rename(columns={"value": measure.name, "time": measure.time, "failed": "status"})
-        frames["runs"] = runs.rename(
-            columns=lambda name: name if name.removeprefix("behaviour ") in runs else name.removeprefix("behaviour ")
-        )
-        frames["labels"] = about.drop(columns=["family", "failure_value"], errors="ignore").assign(
-            winner=winners(table)
-        )
+        frames["runs"] = _runs_frame(table)
+        labels = about.drop(columns=["family", "failure_value"], errors="ignore")
+        frames["labels"] = labels.assign(winner=winners(table))
     behaviour = [
         frame.assign(instance=about["instance"], algorithm=name)
         for name, frame in table.behaviour.items()
@@ -172,6 +162,16 @@ def _frames(table: ResultsTable) -> dict[str, pd.DataFrame]:
     if behaviour:
         frames["behaviour"] = pd.concat(behaviour).set_index(["instance", "algorithm"]).reset_index()
     return frames
+
+
+def _runs_frame(table: ResultsTable) -> pd.DataFrame:
+    runs = table.runs.drop(columns="curve", errors="ignore")
+    runs["instance"] = table.instances["name"].to_numpy()[table.run_rows]
+    runs["algorithm"] = runs["algorithm"].astype(str)
+    runs["failed"] = runs["failed"].map({False: "ok", True: "failed"})
+    runs = runs.rename(columns={"value": table.measure.name, "time": table.measure.time, "failed": "status"})
+    plain_names = {name: name.removeprefix("behaviour ") for name in runs}
+    return runs.rename(columns={name: plain for name, plain in plain_names.items() if plain not in runs})
 
 
 def _write(frame: pd.DataFrame, path: Path) -> Path:

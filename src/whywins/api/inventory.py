@@ -9,6 +9,7 @@ from whywins.api.problems import workload_of
 from whywins.base.errors import listing
 from whywins.base.findings import Findings, counted
 from whywins.binpacking.solvers.catalogue import BUILT_IN
+from whywins.store.store import Store
 from whywins.store.versions import Version
 from whywins.user_code.staleness import has_changed
 
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Contents(Findings):
+    """Collections and algorithms are rows, as `list --json` prints them."""
+
     collections: list[dict[str, Any]]
     algorithms: list[dict[str, Any]]
     derived: list[str]
@@ -25,7 +28,8 @@ class Contents(Findings):
     def conclusions(self) -> list[str]:
         runs = sum(algorithm["runs"] for algorithm in self.algorithms)
         lines = [f"The store holds {counted(len(self.collections), 'collection')} and {counted(runs, 'run')}."]
-        lines += [f"Derived algorithms: {listing(self.derived, 100)}."] if self.derived else []
+        if self.derived:
+            lines.append(f"Derived algorithms: {listing(self.derived, 100)}.")
         return [*lines, f"Built-in algorithms, for bin packing: {listing(BUILT_IN, 100)}."]
 
     def tables(self) -> dict[str, "pd.DataFrame"]:
@@ -64,22 +68,27 @@ def contents(store: StoreLike = None) -> Contents:
     if not store_exists(store):
         return Contents([], [], [])
     with opened(store) as source:
-        families: dict[str, dict[str, int]] = {}
-        for collection, family, size in source.instances.families():
-            families.setdefault(collection, {})[family] = size
-        problems = source.instances.problems()
-        collections = [
-            {"name": name, "problem": problems[name], "instances": sum(sizes.values()), "families": sizes}
-            for name, sizes in families.items()
-        ]
-        for name, about in source.imported.descriptions().items():
-            collections.append({"name": name, "instances": about["instances"], "algorithms": about["algorithms"]})
-        counts = source.runs.counts()
-        algorithms = [
-            {"name": name, "runs": counts[version.id][0], "failed": counts[version.id][1]}
-            for name, version in labelled_versions([v for v in source.versions.all() if v.id in counts]).items()
-        ]
-        return Contents(collections, algorithms, list(source.definitions()))
+        return Contents(_collections(source), _algorithms(source), list(source.definitions()))
+
+
+def _collections(store: Store) -> list[dict[str, Any]]:
+    problems = store.instances.problems()
+    collections = [
+        {"name": name, "problem": problems[name], "instances": sum(sizes.values()), "families": sizes}
+        for name, sizes in store.instances.families().items()
+    ]
+    for name, outline in store.imported.descriptions().items():
+        collections.append({"name": name, "instances": outline.instances, "algorithms": outline.algorithms})
+    return collections
+
+
+def _algorithms(store: Store) -> list[dict[str, Any]]:
+    tallies = store.runs.counts()
+    with_runs = [version for version in store.versions.all() if version.id in tallies]
+    return [
+        {"name": name, "runs": tallies[version.id].runs, "failed": tallies[version.id].failed}
+        for name, version in labelled_versions(with_runs).items()
+    ]
 
 
 def labelled_versions(versions: list[Version]) -> dict[str, Version]:
@@ -90,13 +99,17 @@ def labelled_versions(versions: list[Version]) -> dict[str, Version]:
             by_name.setdefault(version.name, []).append(version)
     labelled = {}
     for name, namesakes in by_name.items():
-        unchanged = [v for v in namesakes if not any(has_changed(code, v.uses or {}) for code in v.code)]
+        unchanged = [version for version in namesakes if not _is_edited(version)]
         if any(version.uses is not None for version in namesakes):
             unchanged = [version for version in unchanged if version.uses is not None]
         current = max(unchanged, key=lambda version: version.last_used, default=None)
         for number, version in enumerate(namesakes, 1):
             labelled[name if version is current else f"{name} (earlier version {number})"] = version
     return labelled
+
+
+def _is_edited(version: Version) -> bool:
+    return any(has_changed(code, version.uses or {}) for code in version.code)
 
 
 def instances(on: str, store: StoreLike = None, problem: ProblemLike = None) -> list[Any]:

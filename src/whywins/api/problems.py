@@ -15,10 +15,12 @@ from whywins.problem.instance import DataInstance, ProblemInstance
 from whywins.problem.problem import Problem
 from whywins.store.store import Store
 from whywins.user_code import irace
-from whywins.user_code.code import PROBLEM, UserCode
+from whywins.user_code.code import UserCode
 from whywins.user_code.domain import UserDomain
 from whywins.user_code.finding import find_code, names_code
+from whywins.user_code.host import Host
 from whywins.user_code.sources import locate_object
+from whywins.user_code.tracer import library_of
 
 
 @dataclass(frozen=True)
@@ -34,14 +36,14 @@ def find_domain(problem: ProblemLike, from_file: bool = False) -> Domain:
         return PACKING
     if problem == irace.PROBLEM_NAME or kind is irace.InstanceFiles:
         name = irace.PROBLEM_NAME
-        return UserDomain(name, UserCode.load(name, locate_object(irace.InstanceFiles, name), PROBLEM))
+        return UserDomain(name, UserCode.load(name, locate_object(irace.InstanceFiles, name), Host.load_problem))
     if isinstance(problem, str) and not from_file and not names_code(problem):
         raise unknown("problem", problem, [PACKING.name, irace.PROBLEM_NAME], "Your own is named as file.py:Class.")
     has_no_state = isinstance(problem, Problem) and not vars(problem)  # so its class, which has a name, will do
-    name, code = find_code(kind if has_no_state else problem, PROBLEM, from_file)
+    name, code = find_code(kind if has_no_state else problem, Host.load_problem, from_file)
     if isinstance(code.location.target, str):
         module, _, attribute = code.location.target.partition(":")
-        if (file := code.location.home / f"{module}.py").is_file() and "-packages" not in str(file):
+        if (file := code.location.home / f"{module}.py").is_file() and not library_of(str(file)):
             name = f"{os.path.relpath(file)}:{attribute}"
     return UserDomain(name, code)
 
@@ -65,7 +67,7 @@ def domain_of(store: Store, on: Instances, problem: ProblemLike = None) -> Domai
     if isinstance(on, str):
         names = {name_from_store(_problem_name(store, part), store) for part in _parts(on)}
     else:
-        names = {getattr(instance, "problem", None) or PACKING.name for instance in on} or {PACKING.name}
+        names = set(map(_problem_of, on)) or {PACKING.name}
     if len(names) > 1:
         raise InputError(f"These instances are of different problems: {listing(sorted(names))}. Take one at a time.")
     return find_domain(names.pop(), from_file=True)
@@ -91,6 +93,10 @@ def instances_of(store: Store, on: Instances, domain: Domain, every_form: bool =
     for instance in found:
         distinct.setdefault(instance.form if every_form else instance.key, instance)
     return list(distinct.values())
+
+
+def _problem_of(instance: object) -> str:
+    return instance.problem if isinstance(instance, DataInstance) and instance.problem else PACKING.name
 
 
 def _parts(on: str) -> list[str]:

@@ -9,7 +9,7 @@ import whywins
 from whywins.api.options import RunOptions
 from whywins.base.errors import InputError
 from whywins.base.notices import notice
-from whywins.base.provenance import Provenance
+from whywins.base.provenance import Provenance, Whereabouts
 from whywins.binpacking.domain import SizeRanges
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.domain import Domain
@@ -20,8 +20,7 @@ from whywins.user_code import trust
 from whywins.user_code.finding import is_object, locate_code
 from whywins.user_code.indicators import OwnIndicators
 from whywins.user_code.irace import PROBLEM_NAME
-from whywins.user_code.ledger import Ledger
-from whywins.user_code.staleness import has_changed
+from whywins.user_code.staleness import has_changed, has_changed_at
 
 _LIBRARIES = ("numpy", "numba", "scikit-learn", "causal-learn")
 
@@ -62,7 +61,8 @@ def with_code(
 ) -> Provenance:
     """Add what was run. Call it after the runs, which show what the code uses."""
     codes = [*(code for algorithm in algorithms for code in algorithm.codes), *features.codes]
-    codes += [] if isinstance(domain.definition, Problem) else [domain.definition]
+    if not isinstance(domain.definition, Problem):
+        codes.append(domain.definition)
     uses: Uses = {}
     for code in codes:
         uses[code.version] = uses.get(code.version, {}) | code.uses
@@ -79,7 +79,7 @@ def with_code(
         knobs=features.knobs is not None,
         code=whereabouts,
         uses=uses,
-        python_objects=sorted(code["name"] for code in whereabouts if is_object(code["name"])),
+        python_objects=sorted(code.name for code in whereabouts if is_object(code.name)),
     )
 
 
@@ -88,36 +88,38 @@ def problem_here(provenance: Provenance) -> str:
     file, _, attribute = provenance.problem.rpartition(":")
     if not file.endswith(".py") or Path(file).exists():
         return provenance.problem
-    places = (Path(code["here"], file) for code in provenance.code if "here" in code)
+    places = (Path(code.here, file) for code in provenance.code if code.here)
     return next((f"{place}:{attribute}" for place in places if place.is_file()), provenance.problem)
 
 
 def require_unchanged(provenance: Provenance) -> None:
     """Nothing is run to find out. Code that is not here to look at is taken to be as it was."""
-    for then in provenance.code:
-        if then["name"] == PROBLEM_NAME:
+    for code in provenance.code:
+        if code.name == PROBLEM_NAME:
             continue
-        try:
-            now = locate_code(then["name"]).location
-        except InputError:
-            changed = has_changed(then, provenance.uses) if then.get("files") else None
-        else:
-            is_same = Ledger("", now.home, now.here).matches(provenance.uses.get(then["version"], {}))
-            changed = now.version != then["version"] or not is_same
+        changed = _has_changed(code, provenance.uses)
         if changed:
             raise InputError(
-                f"{then['name']} has changed since the model was made, or something that it uses has, so the model "
+                f"{code.name} has changed since the model was made, or something that it uses has, so the model "
                 "may not hold for it. Make the model again."
             )
         if changed is None:
-            notice(f"{then['name']} is not here, so whether it has changed since the model was made cannot be checked.")
+            notice(f"{code.name} is not here, so whether it has changed since the model was made cannot be checked.")
+
+
+def _has_changed(code: Whereabouts, uses: Uses) -> bool | None:
+    try:
+        location = locate_code(code.name).location
+    except InputError:
+        return has_changed(code, uses) if code.files else None
+    return has_changed_at(location, code, uses)
 
 
 def require_trusted(provenance: Provenance) -> None:
     """Code that was never run from here is refused as that, rather than as changed."""
-    for then in provenance.code:
+    for code in provenance.code:
         try:
-            found = locate_code(then["name"])
+            found = locate_code(code.name)
         except InputError:
             continue  # using it will say what is wrong
         if found.needs_trust and not trust.is_known(found.name, found.location):

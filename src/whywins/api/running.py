@@ -143,7 +143,8 @@ def prove(
     still_open = {}
     wrong = {}
     for instance in instances:
-        lower, best = (int(end or 0) for end in bounds[instance.key])
+        lower = int(bounds[instance.key].lower or 0)
+        best = int(bounds[instance.key].best or 0)
         if lower != best:
             still_open[instance.title] = lower, best
         if instance.stated_optimum is not None and not lower <= instance.stated_optimum <= best:

@@ -8,6 +8,23 @@ from typing import Any
 _OF_RUNS = ("runs", "provable", "problem", "algorithms", "own_indicators", "range_cuts", "knobs", "code", "uses")
 # Saved even when None, which for these means "no limit", "the default" or "given as objects".
 _NULLABLE = ("collection", "budget", "seconds", "tolerance", "time_limit", "max_runs")
+# Saved only if they are not empty.
+_IF_ANY = ("python_objects", "instance_keys", "instance_forms")
+
+
+@dataclass(frozen=True)
+class Whereabouts:
+    """What it takes to tell later, without running a user's code, whether it has been edited."""
+
+    name: str
+    version: str
+    # Format 1 did not keep these.
+    home: str | None = None  # the folder that it is imported from
+    here: str | None = None  # the folder that it ran in
+    files: dict[str, str] | None = None  # the hash of each, by its path
+
+    def to_dict(self) -> dict[str, object]:
+        return {name: fact for name, fact in vars(self).items() if fact is not None}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +54,7 @@ class Provenance:
     own_indicators: dict[str, str] = field(default_factory=dict)  # their versions
     range_cuts: list[float] = field(default_factory=list)
     knobs: bool = True
-    code: list[dict[str, Any]] = field(default_factory=list)  # the whereabouts of each piece of a user's code
+    code: list[Whereabouts] = field(default_factory=list)  # of each piece of a user's code
     uses: dict[str, dict[str, str]] = field(default_factory=dict)  # by version of that code, the hash of what it used
     python_objects: list[str] = field(default_factory=list)  # the names of code that no command can name
 
@@ -69,6 +86,7 @@ class Provenance:
     def from_dict(cls, saved: Mapping[str, Any]) -> "Provenance":
         known = {part.name for part in fields(cls)} - {"runnable"}
         facts = {name: fact for name, fact in saved.items() if name in known}
+        facts["code"] = [Whereabouts(**code) for code in saved.get("code", [])]
         return cls(runnable="algorithms" in saved, **facts)
 
     def to_dict(self) -> dict[str, Any]:
@@ -76,14 +94,7 @@ class Provenance:
         omitted = {"runnable"}
         if not self.runnable:
             omitted.update(_OF_RUNS)
-        if not self.python_objects:
-            omitted.add("python_objects")
-        if not self.instance_keys:
-            omitted.add("instance_keys")
-        if not self.instance_forms:
-            omitted.add("instance_forms")
-        return {
-            name: fact
-            for name, fact in vars(self).items()
-            if name not in omitted and (fact is not None or name in _NULLABLE)
-        }
+        facts = vars(self) | {"code": [code.to_dict() for code in self.code]}
+        omitted.update(name for name in _IF_ANY if not facts[name])
+        omitted.update(name for name, fact in facts.items() if fact is None and name not in _NULLABLE)
+        return {name: fact for name, fact in facts.items() if name not in omitted}

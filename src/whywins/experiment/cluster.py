@@ -22,7 +22,7 @@ Scheduler: TypeAlias = "str | Client"
 _BATCH_SECONDS = 0.5  # long enough to hide Dask's own cost
 _POLL_SECONDS = 0.01
 _CONNECT_SECONDS = 10
-_BATCHES_A_THREAD = 3
+_BATCHES_A_THREAD = 3  # so that a thread has work while its last answer travels
 
 
 @dataclass(frozen=True)
@@ -91,11 +91,7 @@ def _connected(scheduler: Scheduler, running: "set[Future]") -> Iterator["Client
         raise InputError("A cluster needs Dask. Install whywins with its `cluster` extra.") from None
     with ExitStack() as stack:
         if isinstance(scheduler, str):
-            # A lost connection would fill the screen with their tracebacks.
-            logs: list[logging.Handler | logging.Logger] = [logging.getLogger("tornado"), logging.getLogger("asyncio")]
-            for log in logs + list(logging.getLogger("distributed").handlers):
-                stack.callback(log.setLevel, log.level)
-                log.setLevel(logging.CRITICAL + 1)
+            _silence_dask(stack)
             try:
                 client = distributed.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
             except (OSError, ValueError, RuntimeError):
@@ -112,6 +108,15 @@ def _connected(scheduler: Scheduler, running: "set[Future]") -> Iterator["Client
                     client.close(timeout=2)
                 elif running:
                     client.cancel(list(running))
+
+
+def _silence_dask(stack: ExitStack) -> None:
+    """Until the stack closes. A lost connection would fill the screen with tracebacks."""
+    logs: list[logging.Handler | logging.Logger] = [logging.getLogger("tornado"), logging.getLogger("asyncio")]
+    logs += logging.getLogger("distributed").handlers
+    for log in logs:
+        stack.callback(log.setLevel, log.level)
+        log.setLevel(logging.CRITICAL + 1)
 
 
 @contextmanager

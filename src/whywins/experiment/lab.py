@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from typing import NamedTuple
 
 from whywins.base.errors import InputError
 from whywins.base.parallel import progress, thread_count
@@ -24,7 +25,7 @@ from whywins.store.store import Store
 from whywins.store.versions import identity_text
 
 RUNS = 15
-_MOST_SEED = 2**62
+_MOST_SEED = 2**62  # SQLite must be able to hold it
 _MANY_ALGORITHMS = 10  # are registered in one transaction, since each commit waits for the disk
 
 
@@ -34,6 +35,14 @@ class Redo(Enum):
     NONE = auto()
     FAILED = auto()
     WITHOUT_CURVE = auto()
+
+    def applies(self, failed: bool, lacks_curve: bool) -> bool:
+        return self is Redo.FAILED if failed else self is Redo.WITHOUT_CURVE and lacks_curve
+
+
+class _Missing(NamedTuple):
+    task: Task  # with the seeds that the store lacks
+    span: Span
 
 
 @dataclass
@@ -79,8 +88,11 @@ class Lab:
     def note_request(self, algorithms: Sequence[Algorithm]) -> None:
         """These runs are a user's own, to be listed and exported. Those of an experiment are only kept."""
         for algorithm in algorithms:
-            seed, runs = (EVERY_SEED, 0) if algorithm.deterministic else (self.seed, self.runs)
-            self.store.versions.note_request(self.version_id(algorithm), algorithm, seed, runs)
+            version = self.version_id(algorithm)
+            if algorithm.deterministic:
+                self.store.versions.note_request(version, algorithm, seed=EVERY_SEED, runs=0)
+            else:
+                self.store.versions.note_request(version, algorithm, seed=self.seed, runs=self.runs)
 
     def run(
         self, algorithms: Sequence[Algorithm], instances: Sequence[ProblemInstance], redo: Redo = Redo.NONE
@@ -106,57 +118,57 @@ class Lab:
             self.meter.charge(spans)
         count = RunCount()
         missing = self._missing(tasks, spans, redo, count)
-        total = sum(len(task.seeds) for task, _ in missing)
+        to_run = [gap.task for gap in missing]
+        total = sum(len(task.seeds) for task in to_run)
         count.reused = sum(len(task.seeds) for task in tasks) - total
         saved_uses: dict[int, Uses] = {}
         with progress("Running", total) as show:
 
             def sink(done: Done) -> None:
                 self._save(missing, done, saved_uses)
-                count.failures += [
-                    _failure_text(missing[place][0], run.seed, run.failure) for place, run in done if run.failure
-                ]
+                for place, run in done:
+                    if run.failure:
+                        count.failures.append(_failure_text(to_run[place], run.seed, run.failure))
                 count.executed += len(done)
                 show(count.executed)
 
             if self.scheduler is None:
-                on_threads([task for task, _ in missing], self.jobs, sink)
+                on_threads(to_run, self.jobs, sink)
             else:
-                on_cluster([task for task, _ in missing], self.scheduler, sink)
+                on_cluster(to_run, self.scheduler, sink)
         return count
 
-    def _missing(
-        self, tasks: Sequence[Task], spans: Sequence[Span], redo: Redo, count: RunCount
-    ) -> list[tuple[Task, Span]]:
-        held: dict[tuple[int, int], set[int]] = {span[:2]: set() for span in spans}
+    def _missing(self, tasks: Sequence[Task], spans: Sequence[Span], redo: Redo, count: RunCount) -> list[_Missing]:
+        """Also notes in `count` the stored failures that stay."""
+        held: dict[tuple[int, int], set[int]] = {span.owner: set() for span in spans}
         for rows in self.store.runs.select(spans, ["seed", "failure", "curve IS NULL"]):
             for place, seed, failure, lacks_curve in rows:
-                is_redone = redo is Redo.FAILED if failure else redo is Redo.WITHOUT_CURVE and lacks_curve
-                if not is_redone:
-                    held[spans[place][:2]].add(seed)
-                if failure and not is_redone:
+                if redo.applies(bool(failure), lacks_curve):
+                    continue
+                held[spans[place].owner].add(seed)
+                if failure:
                     count.stored_failures.append(_failure_text(tasks[place], seed, failure))
         missing = []
         for task, span in zip(tasks, spans, strict=True):
-            known = held[span[:2]]
+            known = held[span.owner]
             if seeds := [seed for seed in task.seeds if seed not in known]:
                 known.update(seeds)
-                missing.append((task._replace(seeds=seeds), span))
+                missing.append(_Missing(task._replace(seeds=seeds), span))
         return missing
 
-    def _save(self, missing: Sequence[tuple[Task, Span]], done: Done, saved_uses: dict[int, Uses]) -> None:
+    def _save(self, missing: Sequence[_Missing], done: Done, saved_uses: dict[int, Uses]) -> None:
         """Runs are saved in one step with what they used, so that none is ever held without it."""
         if not done:
             return
-        algorithms = {missing[place][1].version: missing[place][0].algorithm for place, _ in done}
+        algorithms = {missing[place].span.version: missing[place].task.algorithm for place, _ in done}
         uses = {version: algorithm.uses for version, algorithm in algorithms.items() if algorithm.codes}
         with self.store.database.transaction():
             for version, used in uses.items():
                 if saved_uses.get(version) != used:
                     self.store.versions.extend_uses(version, used)
-            self.store.runs.save([(missing[place][1], run) for place, run in done])
+            self.store.runs.save([(missing[place].span, run) for place, run in done])
             if self.domain.provable:
-                found = {(missing[place][0].instance.key, Bounds(best=run.value)) for place, run in done}
+                found = {(missing[place].task.instance.key, Bounds(best=run.value)) for place, run in done}
                 self.store.bounds.tighten(found)
         saved_uses.update(uses)
 

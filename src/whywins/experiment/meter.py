@@ -15,7 +15,7 @@ class Meter:
 
     def __init__(self, allowance: float = math.inf, free: Sequence[Span] = ()) -> None:
         self.allowance = allowance
-        self._free = {span[:2]: range(span.first_seed, span.end_seed) for span in free}
+        self._free = {span.owner: span.seeds for span in free}
         self._counted: set[tuple[int, int, int]] = set()
 
     @property
@@ -30,8 +30,8 @@ class Meter:
         needed = {
             (span.version, span.subject, seed)
             for span in spans
-            for seed in range(span.first_seed, span.end_seed)
-            if seed not in self._free.get(span[:2], ())
+            for seed in span.seeds
+            if seed not in self._free.get(span.owner, ())
         }
         needed -= self._counted
         if len(needed) > self.left:

@@ -11,7 +11,7 @@ from whywins.experiment.measuring import measured
 from whywins.problem.domain import BOUND
 from whywins.problem.instance import ProblemInstance
 
-_ROUNDING = 1e-9
+_ROUNDING = 1e-9  # a bound and an objective may add the same terms in another order
 
 
 def target_frame(lab: Lab, instances: Sequence[ProblemInstance], best_values: np.ndarray) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from whywins.problem.instance import ProblemInstance
 from whywins.problem.run import Run
 
 MOST_RUNS = 1_000_000
+_SEED_LIMIT = 2**31  # a solver in C may read its seed as an int
 
 
 class Task(NamedTuple):
@@ -23,7 +24,7 @@ class Task(NamedTuple):
 def seeds_for(instance: ProblemInstance, runs: int, seed: int) -> range:
     """All algorithms share an instance's seeds. Instances do not, so their luck is independent."""
     mixed = hashlib.sha256(f"{instance.seed_key or instance.key} {seed}".encode())
-    first = int.from_bytes(mixed.digest()[:8]) % (2**31 - MOST_RUNS)
+    first = int.from_bytes(mixed.digest()[:8]) % (_SEED_LIMIT - MOST_RUNS)
     return range(first, first + runs)
 
 

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from whywins.base.errors import InputError, listing
 from whywins.base.kernel import working_seconds
@@ -10,6 +11,17 @@ from whywins.problem.features import Features
 from whywins.problem.instance import ProblemInstance
 from whywins.problem.run import Run
 from whywins.problem.versioned import Code
+
+
+@dataclass(frozen=True)
+class _Choice:
+    member: Algorithm
+    # What choosing it cost.
+    evaluations: int
+    seconds: float
+
+    def charged(self, run: Run) -> Run:
+        return run.charged(self.evaluations, self.seconds)
 
 
 class Chooser(Algorithm):
@@ -43,19 +55,18 @@ class Chooser(Algorithm):
         return [code.version for code in self._indicator_codes]
 
     def run(self, instance: ProblemInstance, seed: int, keep_answer: bool = False, trace: bool = False) -> Run:
-        member, evaluations, seconds = self._choice(instance)
-        return member.run(instance, seed, keep_answer, trace).charged(evaluations, seconds)
+        choice = self._choice(instance)
+        return choice.charged(choice.member.run(instance, seed, keep_answer, trace))
 
     def runs(self, instance: ProblemInstance, seeds: Sequence[int]) -> Iterator[Run]:
-        member, evaluations, seconds = self._choice(instance)
-        return (run.charged(evaluations, seconds) for run in member.runs(instance, seeds))
+        choice = self._choice(instance)
+        return map(choice.charged, choice.member.runs(instance, seeds))
 
     @property
     def _indicator_codes(self) -> Sequence[Code]:
         return self.features.codes if self.needs else ()
 
-    def _choice(self, instance: ProblemInstance) -> tuple[Algorithm, int, float]:
-        """The member, and the evaluations and seconds that choosing it cost."""
+    def _choice(self, instance: ProblemInstance) -> _Choice:
         started = working_seconds()
         values = self.features.of(instance, self.needs)
         if absent := [name for name in self.needs if name not in values]:
@@ -64,4 +75,4 @@ class Chooser(Algorithm):
                 "have knobs; for others, make it again from a model explained with --no-knobs."
             )
         member = self.members[self.choose(instance, values)]
-        return member, self.features.work(instance, self.needs), working_seconds() - started
+        return _Choice(member, self.features.work(instance, self.needs), working_seconds() - started)

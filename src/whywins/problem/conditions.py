@@ -27,7 +27,7 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
 }
 
 
-def holds(condition: str, settings: Mapping[str, Any]) -> bool:
+def holds(condition: str, settings: Mapping[str, object]) -> bool:
     """A comparison with a parameter that is not among the settings is false."""
     try:
         return bool(_value(_parsed(condition), settings))
@@ -47,7 +47,7 @@ def _parsed(condition: str) -> ast.expr:
         raise InputError(f"The condition {condition!r} cannot be read. Write it like `depth > 2`.") from None
 
 
-def _value(node: ast.expr, settings: Mapping[str, Any]) -> Any:
+def _value(node: ast.expr, settings: Mapping[str, object]) -> Any:
     match node:
         case ast.Constant(value):
             return value

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-EVALUATIONS, SECONDS, VALUE = range(3)
-NO_CURVE = np.empty((0, 3))
+CURVE_COLUMNS = 3
+EVALUATIONS, SECONDS, VALUE = range(CURVE_COLUMNS)
+NO_CURVE = np.empty((0, CURVE_COLUMNS))
 EXACT_POINTS = 128  # a longer curve is thinned
 _DIGITS = 2
 _SHORTEST_TIME = 1e-4  # nobody reads a run at fewer seconds than this

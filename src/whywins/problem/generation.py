@@ -11,7 +11,8 @@ from whywins.problem.instance import ProblemInstance
 from whywins.problem.spaces import Space, Value
 
 _MOST_ROUNDS = 5  # of drawing again for instances that came out alike
-_SETTINGS_A_BROOD = 4
+# The relatives of an instance: its own knobs and three changes of them, each with the same seeds.
+_CHANGED_SETTINGS = 3
 _SEEDS_A_SETTING = 6
 _MOST_INSTANCES = 10_000_000
 
@@ -31,6 +32,8 @@ def spread_instances(
         plans = [((seed, attempt, number), setting) for number, setting in enumerate(settings)]
         for instance in in_parallel(lambda plan: domain.generate(*plan), plans, jobs, "Generating"):
             made.setdefault(instance.key, instance)
+        if len(made) == count:
+            break
     for number, instance in enumerate(made.values()):
         instance.name = f"gen-s{seed}-{number:0{len(str(count))}d}"
         instance.group = instance.key
@@ -50,8 +53,9 @@ def relatives(domain: Domain, instance: ProblemInstance, rng: np.random.Generato
     start = knobs_like(domain, instance, rng)
     seeds = [new_seed(rng) for _ in range(_SEEDS_A_SETTING)]
     settings = [start]
-    for _ in range(_SETTINGS_A_BROOD - 1 if start else 0):
-        changed = rng.choice(list(start), min(int(rng.integers(1, 3)), len(start)), replace=False)
+    for _ in range(_CHANGED_SETTINGS if start else 0):
+        one_or_two = int(rng.integers(1, 3))
+        changed = rng.choice(list(start), min(one_or_two, len(start)), replace=False)
         settings.append(start | {str(name): domain.knobs[name].at(rng.random()) for name in changed})
     return [domain.generate(seed, setting) for setting in settings for seed in seeds]
 

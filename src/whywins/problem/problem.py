@@ -12,6 +12,8 @@ from whywins.base.documents import plain
 class Infeasible(ValueError):
     """Raise it from `evaluate` for an answer that breaks the problem's rules. That run then counts as failed."""
 
+    title = "infeasible answer"  # with which the run's failure begins
+
 
 @dataclass(frozen=True)
 class Assessment:

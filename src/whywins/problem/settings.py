@@ -1,8 +1,10 @@
 """Parameter values as users type them, read by the type of each default."""
 
 import json
+import math
 import re
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import Any
 
 from whywins.base.errors import InputError, unknown
@@ -27,7 +29,7 @@ def split_settings(spec: str) -> tuple[str, dict[str, str]]:
     return name, earlier | settings
 
 
-def with_settings(name: str, settings: Mapping[str, Any]) -> str:
+def with_settings(name: str, settings: Mapping[str, object]) -> str:
     """The name by which a user would ask for these settings."""
     base, earlier = split_settings(name)
     listed = ",".join(setting_text(key, value) for key, value in {**earlier, **settings}.items())
@@ -35,8 +37,9 @@ def with_settings(name: str, settings: Mapping[str, Any]) -> str:
 
 
 def setting_text(parameter: str, value: object) -> str:
-    spelled = ("on" if value else "off") if isinstance(value, bool) else value
-    return f"{parameter}={spelled}"
+    if isinstance(value, bool):
+        value = "on" if value else "off"
+    return f"{parameter}={value}"
 
 
 def converted(
@@ -60,12 +63,18 @@ def _converted(key: str, value: Any, default: Any) -> Any:
     try:
         if kind is bool:
             return _SWITCHES[str(value).lower()]
-        if kind is int and float(value) != int(float(value)):
-            raise ValueError
-        return int(float(value)) if kind is int else kind(value)
-    except (KeyError, ValueError, OverflowError):
+        return _whole(value) if kind is int else kind(value)
+    except (KeyError, TypeError, ValueError, ArithmeticError):
         wanted = {bool: "on or off", int: "a whole number"}.get(kind, "a number")
         raise InputError(f"{key}={value} cannot be read. Give {wanted}.") from None
+
+
+def _whole(value: object) -> int:
+    """Also from 1e6 or 20.0, and with every digit of a number too long for a float."""
+    number = Decimal(int(value) if isinstance(value, bool) else str(value))
+    if number != number.to_integral_value() or math.isinf(number):
+        raise ValueError
+    return int(number)
 
 
 def is_numeral(text: str) -> bool:

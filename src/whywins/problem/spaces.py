@@ -132,4 +132,5 @@ def _space(written: Any) -> Space | None:
 
 
 def _plain(value: Any) -> Any:
+    """A numpy scalar as Python's own."""
     return value.item() if hasattr(value, "item") else value

@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
+from whywins.base.provenance import Whereabouts
+
 Identity = dict[str, Any]  # JSON
 Uses = dict[str, dict[str, str]]  # by the version of a piece of code: each thing that it used, and that thing's hash
 
@@ -17,8 +19,7 @@ class Code(Protocol):
     @property
     def uses(self) -> dict[str, str]: ...
 
-    def whereabouts(self) -> dict[str, Any]:
-        """What it takes to tell later, without running it, whether it has been edited."""
+    def whereabouts(self) -> Whereabouts: ...
 
     def refresh(self) -> None:
         """Start afresh if something that it used has changed."""

@@ -72,7 +72,7 @@ class Database:
         if found == 1 and not self._scratch:
             notice(f"{self.path} was brought up to format {FORMAT_VERSION}.")
 
-    def query(self, statement: str, parameters: Sequence[Any] = ()) -> list[Any]:
+    def query(self, statement: str, parameters: Sequence[object] = ()) -> list[Any]:
         with self._translated():
             for _ in range(int(_WAIT_SECONDS / _WAIT_STEP)):
                 try:
@@ -82,7 +82,7 @@ class Database:
                         raise
             raise InputError(f"{self.path} stays locked by another command. Stop that one, or wait for it.")
 
-    def batches(self, statement: str, parameters: Sequence[Any], size: int) -> Iterator[list[Any]]:
+    def batches(self, statement: str, parameters: Sequence[object], size: int) -> Iterator[list[Any]]:
         """A long answer, some rows at a time."""
         with self.reading() as connection:
             self._format()  # waits for the lock

@@ -2,7 +2,7 @@
 
 import io
 import json
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
 from whywins.base.errors import InputError
@@ -15,13 +15,22 @@ if TYPE_CHECKING:
     from whywins.results.table import ResultsTable
 
 
+@dataclass(frozen=True)
+class Outline:
+    """What can be told of a table without loading it."""
+
+    instances: int
+    algorithms: list[str]
+
+
 class ImportedTables:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def descriptions(self) -> dict[str, dict]:
+    def descriptions(self) -> dict[str, Outline]:
         rows = self._database.query("SELECT collection, content FROM imported WHERE part = 'description'")
-        return {collection: json.loads(content) for collection, content in rows}
+        saved = {collection: json.loads(content) for collection, content in rows}
+        return {name: Outline(about["instances"], about["algorithms"]) for name, about in saved.items()}
 
     def save(self, collection: str, table: "ResultsTable", replace: bool) -> bool:
         """Keep a table, and say whether it took the place of other results."""

@@ -41,11 +41,10 @@ class Instances:
 
     def keep(self, instances: Sequence[ProblemInstance]) -> None:
         forms = json.dumps([instance.form for instance in instances])
-        known = {
-            form for (form,) in self._database.query(f"SELECT form FROM instances WHERE form IN ({LISTED})", [forms])
-        }
+        held = self._database.query(f"SELECT form FROM instances WHERE form IN ({LISTED})", [forms])
+        known = {form for (form,) in held}
         if new := [instance for instance in instances if instance.form not in known]:
-            rows = ((i.form, i.key, i.name, i.family, i.group, i.to_bytes()) for i in new)
+            rows = ((one.form, one.key, one.name, one.family, one.group, one.to_bytes()) for one in new)
             with self._database.transaction() as connection:
                 connection.executemany(
                     "INSERT OR IGNORE INTO instances (form, key, name, family, grouping, content) "
@@ -56,10 +55,9 @@ class Instances:
     def add(
         self, instances: Sequence[ProblemInstance], collection: str, problem: str, replace: bool = False
     ) -> Additions:
-        members = [Member(i.key, i.form, i.title, i.family, i.group, i.stated_optimum) for i in instances]
         with self._database.transaction():
             self.keep(instances)
-            return self.join(members, collection, problem, replace)
+            return self.join(list(map(_member, instances)), collection, problem, replace)
 
     def join(self, newcomers: Sequence[Member], collection: str, problem: str, replace: bool = False) -> Additions:
         """A name that is taken gains a number, unless the instance that has it is to be replaced."""
@@ -86,9 +84,13 @@ class Instances:
         """The name of each collection's problem."""
         return dict(self._database.query("SELECT name, problem FROM collections ORDER BY name"))
 
-    def families(self) -> list[tuple[str, str, int]]:
-        """Each collection's families, with their sizes."""
-        return self._database.query("SELECT collection, family, count(*) FROM members GROUP BY 1, 2 ORDER BY 1, 2")
+    def families(self) -> dict[str, dict[str, int]]:
+        """By collection, the size of each family."""
+        statement = "SELECT collection, family, count(*) FROM members GROUP BY 1, 2 ORDER BY 1, 2"
+        families: dict[str, dict[str, int]] = {}
+        for collection, family, size in self._database.query(statement):
+            families.setdefault(collection, {})[family] = size
+        return families
 
     def of(self, collection: str, decode: Decoder) -> list[ProblemInstance]:
         """In name order, so that nothing depends on the order of importing."""
@@ -118,7 +120,19 @@ class Instances:
         return ids
 
 
+def _member(instance: ProblemInstance) -> Member:
+    return Member(
+        key=instance.key,
+        form=instance.form,
+        name=instance.title,
+        family=instance.family,
+        grouping=instance.group,
+        stated=instance.stated_optimum,
+    )
+
+
 def _admit(members: dict[str, Member], newcomers: Sequence[Member], replace: bool) -> Additions:
+    """Change `members`, which are by key. A twin has a newcomer's content, and a namesake has its name."""
     additions = Additions()
     earlier = {member.name: member for member in members.values()}
     incoming = {newcomer.key for newcomer in newcomers}

@@ -47,7 +47,8 @@ def merge_into(store: Store, path: Path) -> int:
     if path.exists() and database.path.samefile(path):
         raise InputError(f"{database.path} cannot be merged into itself. Name the receiving store with --store.")
     with Store.snapshot(path) as other:
-        versions = {version.id: (version, other.versions.series(version.id)) for version in other.versions.all()}
+        versions = other.versions.all()
+        series = {version.id: other.versions.series(version.id) for version in versions}
         problems = other.instances.problems()
         members = {collection: other.instances.members(collection) for collection in problems}
         database.query("ATTACH ? AS other", [str(other.database.file)])
@@ -58,10 +59,10 @@ def merge_into(store: Store, path: Path) -> int:
                     raise InputError(f"{path} uses these names for other content: {names}. Nothing was merged.")
                 before = _run_count(connection)
                 connection.execute("CREATE TEMP TABLE our_versions (theirs INTEGER PRIMARY KEY, ours INTEGER)")
-                for number, (version, series) in reversed(versions.items()):
+                for version in reversed(versions):
                     ours = _counterpart(store, version)
-                    store.versions.extend_series(ours, series)
-                    connection.execute("INSERT INTO our_versions (theirs, ours) VALUES (?, ?)", (number, ours))
+                    store.versions.extend_series(ours, series[version.id])
+                    connection.execute("INSERT INTO our_versions (theirs, ours) VALUES (?, ?)", (version.id, ours))
                 for statement in _COPIES:
                     connection.execute(statement)
                 connection.execute("DROP TABLE our_versions")
@@ -98,7 +99,7 @@ def _counterpart(store: Store, theirs: Version) -> int:
     ours = next(filter(is_same, store.versions.with_identity(theirs.identity)), None)
     ours = ours or store.versions.add(theirs.identity, theirs.uses, theirs.code)
     store.versions.extend_uses(ours.id, theirs.uses or {})
-    store.database.query("UPDATE versions SET name = ? WHERE id = ? AND name = ''", [theirs.name, ours.id])
+    store.versions.name_if_unnamed(ours.id, theirs.name)
     return ours.id
 
 

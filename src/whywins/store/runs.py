@@ -17,7 +17,7 @@ REPLACE_INCOMPLETE = (
     f"ON CONFLICT (version, subject, seed) DO UPDATE SET {', '.join(f'{c} = excluded.{c}' for c in COLUMNS[1:])} "
     "WHERE runs.failure IS NOT NULL OR (runs.curve IS NULL AND excluded.failure IS NULL)"
 )
-_BATCH = 20_000
+_BATCH = 20_000  # rows at a time, which bounds the memory that reading takes
 _IN_SPANS = """FROM json_each(?) AS spans CROSS JOIN runs
     ON version = json_extract(spans.value, '$[0]') AND subject = json_extract(spans.value, '$[1]')
     AND seed >= json_extract(spans.value, '$[2]') AND seed < json_extract(spans.value, '$[3]')"""
@@ -30,6 +30,20 @@ class Span(NamedTuple):
     subject: int
     first_seed: int
     end_seed: int
+
+    @property
+    def owner(self) -> tuple[int, int]:
+        """What has at most one run for each seed."""
+        return self.version, self.subject
+
+    @property
+    def seeds(self) -> range:
+        return range(self.first_seed, self.end_seed)
+
+
+class Tally(NamedTuple):
+    runs: int
+    failed: int
 
 
 class Runs:
@@ -53,10 +67,10 @@ class Runs:
     def name_lists(self) -> dict[int, list[str]]:
         return {number: json.loads(names) for number, names in self._database.query("SELECT id, names FROM name_lists")}
 
-    def counts(self) -> dict[int, tuple[int, int]]:
-        """The runs and the failed runs of each version."""
+    def counts(self) -> dict[int, Tally]:
+        """By version."""
         rows = self._database.query("SELECT version, count(*), count(failure) FROM runs GROUP BY version")
-        return {version: (runs, failed) for version, runs, failed in rows}
+        return {version: Tally(runs, failed) for version, runs, failed in rows}
 
     def _list_id(self, names: tuple[str, ...]) -> int:
         self._database.query("INSERT OR IGNORE INTO name_lists (names) VALUES (?)", [json.dumps(names)])

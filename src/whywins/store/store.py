@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
@@ -66,13 +67,12 @@ class Store:
     def close(self) -> None:
         self.database.close()
 
-    def definitions(self) -> dict[str, Any]:
+    def definitions(self) -> dict[str, dict[str, Any]]:
         """The derived algorithms, by name."""
-        return {
-            name: json.loads(content) for name, content in self.database.query("SELECT name, content FROM definitions")
-        }
+        rows = self.database.query("SELECT name, content FROM definitions")
+        return {name: json.loads(content) for name, content in rows}
 
-    def define(self, name: str, content: Any) -> None:
+    def define(self, name: str, content: Mapping[str, object]) -> None:
         with self.database.transaction() as connection:
             connection.execute(
                 "INSERT OR REPLACE INTO definitions (name, content) VALUES (?, ?)", (name, json.dumps(content))

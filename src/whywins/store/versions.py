@@ -3,8 +3,8 @@
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
+from whywins.base.provenance import Whereabouts
 from whywins.problem.versioned import Uses, Versioned
 from whywins.store.database import Database
 from whywins.store.instances import LISTED
@@ -19,7 +19,7 @@ class Version:
     identity: str
     name: str  # empty for a variant that only an experiment has tried
     uses: Uses | None
-    code: list[dict[str, Any]]  # the whereabouts of each piece of a user's code in it
+    code: list[Whereabouts]  # of each piece of a user's code in it
     last_used: int
 
 
@@ -42,11 +42,11 @@ class Versions:
         subject.adopt(version.uses or {})
         return version.id
 
-    def add(self, identity: str, uses: Uses | None, code: list[dict[str, Any]]) -> Version:
+    def add(self, identity: str, uses: Uses | None, code: list[Whereabouts]) -> Version:
         with self._database.transaction() as connection:
             cursor = connection.execute(
                 "INSERT INTO versions (identity, name, uses, code, last_used) VALUES (?, '', ?, ?, 0)",
-                (identity, None if uses is None else json.dumps(uses), json.dumps(code)),
+                (identity, None if uses is None else json.dumps(uses), _code_text(code)),
             )
             return self._where("id = ?", cursor.lastrowid)[0]
 
@@ -61,7 +61,7 @@ class Versions:
         with self._database.transaction() as connection:
             connection.execute(
                 f"UPDATE versions SET name = ?, code = ?, last_used = {_NEXT_USE} WHERE id = ?",
-                (name, json.dumps(_whereabouts(subject)), version),
+                (name, _code_text(_whereabouts(subject)), version),
             )
             self.extend_series(version, {seed: runs})
 
@@ -88,8 +88,11 @@ class Versions:
     def with_identity(self, identity: str) -> list[Version]:
         return self._where("identity = ?", identity)
 
+    def name_if_unnamed(self, version: int, name: str) -> None:
+        self._database.query("UPDATE versions SET name = ? WHERE id = ? AND name = ''", [name, version])
+
     def all(self) -> list[Version]:
-        return self._where("?", True)
+        return self._where("true")
 
     def indicators(self, version: int, subjects: Iterable[int]) -> dict[int, dict[str, float]]:
         statement = f"SELECT subject, content FROM indicators WHERE version = ? AND subject IN ({LISTED})"
@@ -104,13 +107,25 @@ class Versions:
                 [(version, subject, json.dumps(content)) for subject, content in values.items()],
             )
 
-    def _where(self, condition: str, parameter: object) -> list[Version]:
+    def _where(self, condition: str, *parameters: object) -> list[Version]:
         """The one used last comes first."""
         statement = f"SELECT {_COLUMNS} FROM versions WHERE {condition} ORDER BY last_used DESC, id DESC"
-        return [
-            Version(number, identity, name, json.loads(uses or "null"), json.loads(code), last_used)
-            for number, identity, name, uses, code, last_used in self._database.query(statement, [parameter])
-        ]
+        return [_version(*row) for row in self._database.query(statement, parameters)]
+
+
+def _version(number: int, identity: str, name: str, uses: str | None, code: str, last_used: int) -> Version:
+    return Version(
+        id=number,
+        identity=identity,
+        name=name,
+        uses=None if uses is None else json.loads(uses),
+        code=[Whereabouts(**piece) for piece in json.loads(code)],
+        last_used=last_used,
+    )
+
+
+def _code_text(code: list[Whereabouts]) -> str:
+    return json.dumps([piece.to_dict() for piece in code])
 
 
 def identity_text(subject: Versioned) -> str:
@@ -124,5 +139,5 @@ def joined_uses(first: Uses, second: Uses) -> Uses | None:
     return joined if agree else None
 
 
-def _whereabouts(subject: Versioned) -> list[dict[str, Any]]:
+def _whereabouts(subject: Versioned) -> list[Whereabouts]:
     return [code.whereabouts() for code in subject.codes]

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import cast
 
 from whywins.base.errors import InputError
 from whywins.problem.domain import Domain
@@ -10,17 +9,19 @@ from whywins.problem.instance import DataInstance, ProblemInstance
 from whywins.problem.settings import setting_text
 from whywins.problem.spaces import Value
 from whywins.user_code.code import UserCode
+from whywins.user_code.host import Host
 from whywins.user_code.indicators import OwnIndicators
 from whywins.user_code.processes import JobFailed
 from whywins.user_code.protocol import ProblemDescription
 
 
 class UserDomain(Domain):
-    def __init__(self, name: str, code: UserCode) -> None:
-        description = cast(ProblemDescription, code.description)
+    def __init__(self, name: str, code: UserCode[ProblemDescription]) -> None:
+        description = code.description
         self.name = name
         self.code = code
-        self.objective = self.trajectory_name = description.objective
+        self.objective = description.objective
+        self.trajectory_name = description.objective
         self.maximise = description.maximise
         self.knobs = description.knobs
         self.labels = description.labels
@@ -32,7 +33,7 @@ class UserDomain(Domain):
         self.bounds = self._source("bound")
 
     @property
-    def definition(self) -> UserCode:
+    def definition(self) -> UserCode[ProblemDescription]:
         return self.code
 
     def from_bytes(self, content: bytes) -> ProblemInstance:
@@ -46,7 +47,7 @@ class UserDomain(Domain):
 
     def generate(self, seed: Sequence[int], knobs: Mapping[str, Value]) -> ProblemInstance:
         try:
-            return self.code.call("generate", seed, knobs)
+            return self.code.call(Host.generate, seed, knobs)
         except JobFailed as failure:
             settings = ", ".join(setting_text(name, value) for name, value in knobs.items()) or "no knobs"
             raise InputError(
@@ -57,7 +58,7 @@ class UserDomain(Domain):
         if "read" not in self._methods:
             raise InputError(f"{self._class} has no method read(self, path), so it cannot import {file}. Add one.")
         try:
-            return self.code.call("read", file.absolute())
+            return self.code.call(Host.read, file.absolute())
         except JobFailed as failure:
             raise InputError(
                 f"{self._class}.read failed on {file}: {failure}. Correct the method or the file."

@@ -4,10 +4,11 @@ import inspect
 import json
 import sys
 from dataclasses import dataclass
+from functools import partial
 
 from whywins.base.errors import InputError
 from whywins.user_code import trust
-from whywins.user_code.code import UserCode
+from whywins.user_code.code import Described, Loader, UserCode
 from whywins.user_code.irace import TargetRunner, is_target_runner
 from whywins.user_code.patching import refuse_patched
 from whywins.user_code.program import Program
@@ -26,7 +27,9 @@ class Found:
 _given_as_objects: dict[str, object] = {}  # so that a model made in this process can name them
 
 
-def find_code(code: object, role: str, from_file: bool = False, taken: tuple[str, ...] = ()) -> tuple[str, UserCode]:
+def find_code(
+    code: object, loader: Loader[Described], from_file: bool = False, taken: tuple[str, ...] = ()
+) -> tuple[str, UserCode[Described]]:
     """Its name, which is none of those `taken`, and the loaded code."""
     found = locate_code(code, taken)
     if not isinstance(code, str):
@@ -35,7 +38,7 @@ def find_code(code: object, role: str, from_file: bool = False, taken: tuple[str
         trust.require(found.name, found.location)
     elif found.needs_trust:
         trust.remember(found.name, found.location)
-    return found.name, UserCode.load(found.name, found.location, role)
+    return found.name, UserCode.load(found.name, found.location, loader)
 
 
 def locate_code(code: object, taken: tuple[str, ...] = ()) -> Found:
@@ -112,7 +115,8 @@ def _bare_name(code: object) -> str:
     """A lambda takes the name of the variable that holds it, and a partial that of its function."""
     if isinstance(code, Program):
         return code.name
-    code = getattr(code, "func", code)
+    if isinstance(code, partial):
+        code = code.func
     name = code.__name__ if inspect.isroutine(code) or inspect.isclass(code) else type(code).__name__
     if name != "<lambda>":
         return name

@@ -12,13 +12,14 @@ from typing import Any
 
 import numpy as np
 
+from whywins.problem.domain import BOUND
 from whywins.problem.instance import DataInstance, ProblemInstance
 from whywins.problem.problem import Problem
 from whywins.problem.run import Run
 from whywins.problem.spaces import Value, read_spaces
 from whywins.user_code.protocol import HANDED_OVER, Description, Order, ProblemDescription, SolverDescription
 from whywins.user_code.reporter import HandedOver, Reporter
-from whywins.user_code.solving import STOPPED, HostedSolver, Spent, declared_texts, finished_run
+from whywins.user_code.solving import STOPPED, Attempt, HostedSolver, declared_texts, finished_run
 from whywins.user_code.sources import Location, restore
 from whywins.user_code.tracer import Tracer
 
@@ -31,7 +32,8 @@ class Host:
         self.tracer = tracer
 
     def load_solver(self, location: Location) -> SolverDescription:
-        self.solver = HostedSolver(self._loaded(location), (self.scratch / HANDED_OVER).open("wb", buffering=0))
+        handed_over = (self.scratch / HANDED_OVER).open("wb", buffering=0)
+        self.solver = HostedSolver(self._loaded(location), handed_over)
         return self.solver.describe()
 
     def load_indicators(self, location: Location) -> Description:
@@ -78,8 +80,8 @@ class Host:
         kept: HandedOver = pickle.loads(content)
         report = Reporter()
         report.evaluations = kept.evaluations
-        spent = Spent(order.seconds, order.seconds)
-        return finished_run(self.problem, instance, Run(seed, remark=STOPPED), kept.answer, report, spent, order)
+        attempt = Attempt(seed, kept.answer, report, seconds=order.seconds, wall_seconds=order.seconds, remark=STOPPED)
+        return finished_run(self.problem, instance, attempt, order)
 
     def indicators(self, instance: ProblemInstance, name: str) -> dict[str, float]:
         answer = self.function(instance.as_input())
@@ -88,22 +90,20 @@ class Host:
     def generate(self, seed: Sequence[int], knobs: Mapping[str, Value]) -> DataInstance:
         return DataInstance(self.problem.generate(np.random.default_rng(seed), **knobs), knobs=knobs)
 
-    def read(self, file: Path) -> list[DataInstance]:
-        self.tracer.paused = True  # the file becomes an instance, and is no part of the problem's version
-        try:
+    def read(self, file: Path) -> list[ProblemInstance]:
+        with self.tracer.pause():  # the file becomes an instance, and is no part of the problem's version
             content = self.problem.read(file)
-        finally:
-            self.tracer.paused = False
-        return [DataInstance(data) for data in (content if isinstance(content, list) and content else [content])]
+        holds_several = isinstance(content, list) and content
+        return list(map(DataInstance, content if holds_several else [content]))
 
-    def features(self, instance: ProblemInstance) -> dict[str, float]:
+    def measure(self, instance: ProblemInstance, method: str) -> dict[str, float]:
+        """By the problem's `features` or its `bound`."""
+        if method == BOUND:
+            return _numbers({BOUND: self.problem.bound(instance.as_input())})
         values = self.problem.features(instance.as_input())
         if not isinstance(values, Mapping):
             raise TypeError(f"it returned {values!r:.60}, and a dict of numbers is due")
         return _numbers(values)
-
-    def bound(self, instance: ProblemInstance) -> dict[str, float]:
-        return _numbers({"bound": self.problem.bound(instance.as_input())})
 
     def _loaded(self, location: Location) -> Any:
         sys.path[:] = dict.fromkeys([*location.search_path, *sys.path])
@@ -119,11 +119,10 @@ class Host:
 
     def _load_kernels(self) -> None:
         """Now, so that no run is charged for it, and unseen, so that numba is no part of the solver's version."""
-        self.tracer.paused = True
-        report = Reporter()
-        report(0.0)
-        report.behaviour(1.0)
-        self.tracer.paused = False
+        with self.tracer.pause():
+            report = Reporter()
+            report(0.0)
+            report.behaviour(1.0)
 
 
 def _numbers(values: Mapping[Any, Any]) -> dict[str, float]:

@@ -8,7 +8,9 @@ from whywins.problem.features import IndicatorSource
 from whywins.problem.instance import ProblemInstance
 from whywins.problem.versioned import Code, Identity
 from whywins.user_code.code import UserCode
+from whywins.user_code.host import Host
 from whywins.user_code.processes import JobFailed
+from whywins.user_code.protocol import Description, ProblemDescription
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,7 +18,7 @@ class OwnIndicators(IndicatorSource):
     """A function from an instance to a number or to numbers by name, or such a method of a problem."""
 
     name: str
-    code: UserCode
+    code: UserCode[Description] | UserCode[ProblemDescription]
     method: str | None = None
 
     @property
@@ -30,7 +32,7 @@ class OwnIndicators(IndicatorSource):
     def measure(self, instance: ProblemInstance, wanted: Collection[str] | None = None) -> dict[str, float]:
         try:
             if self.method:
-                return self.code.call(self.method, instance)
-            return self.code.call("indicators", instance, self.name.rpartition(":")[2])
+                return self.code.call(Host.measure, instance, self.method)
+            return self.code.call(Host.indicators, instance, self.name.rpartition(":")[2])
         except JobFailed as failure:
             raise InputError(f"{self.name} failed on {instance.title}: {failure}. Correct it.") from None

@@ -6,10 +6,9 @@ import os
 import re
 import shlex
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -43,7 +42,8 @@ _R_WORDS = {
 _R_TOKEN = re.compile(r"""("[^"]*"|'[^']*')|%in%|%%|&&?|\|\|?|!=?|\bTRUE\b|\bFALSE\b|[A-Za-z_][\w.]*""")
 _R_VECTOR = re.compile(r"""\bc\(((?:"[^"]*"|[^")])*)\)""")
 _R_CONVERSION = re.compile(r"\bas\.(?:numeric|integer|character)\b")
-_MOST_ID = 2**31
+_MOST_ID = 2**31  # runners may read an identifier as a 32-bit integer
+_BOUND_MARGIN = 2  # the runner stops itself at its bound, so ours must come later
 
 
 class InstanceFiles(Problem):
@@ -95,16 +95,16 @@ class TargetRunner(Program):
         super().__init__([str(runner)], path, self.spaces, folder=runner.parent)
         self.command = [os.path.join(os.curdir, runner.name)]
         self.switches = {parameter.name: parameter.switch for parameter in parameters}
-        self.bound = [scenario["boundMax"]] if float(scenario.get("boundMax", 0)) else []
-        self.time_limit = max(self.time_limit, 2 * float(scenario.get("boundMax", 0)))
+        bound = float(scenario.get("boundMax", 0))
+        self.bound = [scenario["boundMax"]] if bound else []
+        self.time_limit = max(self.time_limit, _BOUND_MARGIN * bound)
         self.deterministic = scenario.get("deterministic", "0").upper() in ("1", "TRUE")
         self.definitions = [parameter_file]
-        self.defaults = {}
         if configurations := scenario.get("configurationsFile"):
             with located(runner.parent / configurations):
                 self.defaults = self._first_configuration(decode(read_bytes(runner.parent / configurations)))
 
-    def __call__(self, instance: Any, seed: int, report: Reporter, **settings: Value) -> Any:
+    def __call__(self, instance: Mapping[str, str], seed: int, report: Reporter, **settings: Value) -> float:
         if not isinstance(self._problem, InstanceFiles):
             raise InputError(f"a target-runner needs instances imported with --problem {PROBLEM_NAME}")
         file = Path(instance["path"])
@@ -118,10 +118,9 @@ class TargetRunner(Program):
         with self.output_of(command) as lines:
             printed = "".join(lines)
         try:
-            cost = float(printed.strip().splitlines()[-1].split()[0])
+            return float(printed.strip().splitlines()[-1].split()[0])
         except (ValueError, IndexError):
             raise InputError(f"the runner printed {printed[-200:]!r}, and a cost is due") from None
-        return cost
 
     def _declarations(self) -> list[object]:
         return [digest([self.switches, self.bound])]
@@ -139,7 +138,7 @@ class TargetRunner(Program):
 
 
 def is_target_runner(name: str) -> bool:
-    """By irace's usual name, or as any executable file with a `parameters.txt` beside it."""
+    """By irace's usual name, or as any file with a `parameters.txt` beside it."""
     file = Path(name)
     if not os.path.isfile(file) or file.suffix == ".toml":
         return False

@@ -10,15 +10,19 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Concatenate, ParamSpec
 
 from whywins.base.errors import InputError
 from whywins.base.parallel import thread_count
+from whywins.user_code.host import Host
 from whywins.user_code.ledger import Entry
-from whywins.user_code.protocol import ANSWER, JOURNAL, MISTAKE, kill_tree
+from whywins.user_code.protocol import JOURNAL, Reply, kill_tree
 
-_IDLE_FOR_EACH_CORE = 4
+_IDLE_FOR_EACH_CORE = 4  # two solvers, a problem and a source of indicators
+_P = ParamSpec("_P")
 _WATCH_SECONDS = 0.1
 
 
@@ -31,9 +35,11 @@ class Overran(JobFailed):
 
 
 class Worker:
-    def __init__(self) -> None:
+    def __init__(self, code: str) -> None:
+        self.code = code  # the load that it serves
         self.scratch = Path(tempfile.mkdtemp(prefix="whywins-"))
         self.problem: str | None = None  # the one that it has loaded
+        self.environment = dict(os.environ)
         self.deadline = math.inf
         self.started_ns = time.time_ns()
         self._overran = False
@@ -43,7 +49,7 @@ class Worker:
             [sys.executable, "-P", "-m", "whywins.user_code.worker", self.scratch],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={"PYTHONHASHSEED": "0", **os.environ},  # or the order of a set would differ from run to run
+            env={"PYTHONHASHSEED": "0", **self.environment},  # or the order of a set would differ from run to run
             start_new_session=True,
         )
         _running.add(self)
@@ -52,16 +58,16 @@ class Worker:
     def is_alive(self) -> bool:
         return self in _running and not self._overran and self._process.returncode is None
 
-    def send(self, job: str, *arguments: object) -> None:
+    def send(self, job: Callable[Concatenate[Host, _P], object], *arguments: _P.args, **keywords: _P.kwargs) -> None:
+        """Have the worker call a method of its Host."""
         assert self._process.stdin
         self.started_ns = time.time_ns()
-        try:
-            self._process.stdin.write(pickle.dumps((job, arguments)))
+        with suppress(OSError, ValueError):  # `receive` will find that it has gone
+            self._process.stdin.write(pickle.dumps((job, arguments, keywords)))
             self._process.stdin.flush()
-        except (OSError, ValueError):
-            pass  # `receive` will find that it has gone
 
     def receive(self, seconds: float) -> Any:
+        """What the job returned, or the next thing that it yielded."""
         assert self._process.stdout
         self.deadline = time.monotonic() + seconds
         _keep_watch()
@@ -71,9 +77,9 @@ class Worker:
             raise self._ending() from None
         finally:
             self.deadline = math.inf
-        if kind == ANSWER:
+        if kind is Reply.ANSWER:
             return content
-        raise InputError(content) if kind == MISTAKE else JobFailed(content)
+        raise InputError(content) if kind is Reply.MISTAKE else JobFailed(content)
 
     def news(self) -> list[Entry]:
         """What the tracer has noted since the last call."""
@@ -106,7 +112,7 @@ class Worker:
 
 
 _running: set[Worker] = set()
-_idle: list[tuple[str, Worker]] = []  # each with the code that it has loaded
+_idle: list[Worker] = []
 _lock = threading.Lock()
 _watching = threading.Event()
 
@@ -138,20 +144,31 @@ def stop_workers() -> None:
         worker.stop()
 
 
+def stop_outdated_workers() -> None:
+    """A worker keeps the variables that it was started with, and would miss one that has been set since."""
+    environment = dict(os.environ)
+    with _lock:
+        for worker in [worker for worker in _idle if worker.environment != environment]:
+            _idle.remove(worker)
+            worker.stop()
+
+
 def take_idle(code: str, problem: str | None) -> Worker | None:
     with _lock:
-        for place, (loaded, worker) in enumerate(_idle):
-            if loaded == code and worker.problem in (problem, None):
-                return _idle.pop(place)[1]
+        for worker in _idle:
+            if worker.code == code and worker.problem in (problem, None):
+                _idle.remove(worker)
+                return worker
     return None
 
 
-def keep_idle(code: str, worker: Worker) -> None:
+def keep_idle(worker: Worker) -> None:
     """The one that has waited longest goes, once too many wait."""
     if not worker.is_alive:
         worker.stop()
         return
     with _lock:
-        _idle.append((code, worker))
-        if len(_idle) > _IDLE_FOR_EACH_CORE and len(_idle) > _IDLE_FOR_EACH_CORE * thread_count(None):
-            _idle.pop(0)[1].stop()
+        _idle.append(worker)
+        may_be_too_many = len(_idle) > _IDLE_FOR_EACH_CORE  # which saves counting the cores after each job
+        if may_be_too_many and len(_idle) > _IDLE_FOR_EACH_CORE * thread_count(None):
+            _idle.pop(0).stop()

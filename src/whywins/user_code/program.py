@@ -79,6 +79,7 @@ class Program:
         self.name = name or json.dumps(command)
         self.folder = Path(os.path.abspath(folder))
         self.parameters = dict(parameters or {})
+        self.defaults: dict[str, Value] = {}  # where they are not the first value of each parameter
         self.time_limit = time_limit
         self.deterministic = deterministic
         self.uses = uses
@@ -129,7 +130,7 @@ class Program:
             file = Path(scratch, "instance.txt")
             file.write_text(self._problem.instance_text(instance), encoding="utf-8")
             values = {**settings, "instance": file, "seed": seed}
-            command = [re.sub(r"\{(\w+)\}", lambda m: str(values.get(m[1], m[0])), part) for part in self.command]
+            command = [_filled_in(word, values) for word in self.command]
             printed = []
             with self.output_of(command, file) as lines:
                 for line in lines:
@@ -168,6 +169,11 @@ class Program:
         if found is None:
             raise InputError(f"The program {word!r} is not found, or may not be executed. Check its path.")
         return Path(found)
+
+
+def _filled_in(word: str, values: Mapping[str, object]) -> str:
+    """Braces around anything but a known name stay as they are."""
+    return re.sub(r"\{(\w+)\}", lambda field: str(values.get(field[1], field[0])), word)
 
 
 def _space(written: Any) -> object:

@@ -6,13 +6,19 @@ import subprocess
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
 from whywins.problem.spaces import Space, Value
 
-ANSWER, FAILURE, MISTAKE = range(3)  # a failure costs one run; a mistake in the problem stops the command
 JOURNAL = "journal"
 HANDED_OVER = "handed-over"  # the file with a run's best answer so far, which outlives a worker that is killed
 TIME_LIMIT = 60.0
+
+
+class Reply(Enum):
+    ANSWER = auto()
+    FAILURE = auto()  # it costs one run
+    MISTAKE = auto()  # in the problem, so it stops the command
 
 
 @dataclass(frozen=True)
@@ -58,5 +64,5 @@ def kill_tree(process: int) -> None:
     with suppress(OSError):
         if hasattr(os, "killpg"):
             os.killpg(process, signal.SIGKILL)
-        else:
+        else:  # Windows
             subprocess.run(["taskkill", "/F", "/T", "/PID", str(process)], capture_output=True, check=False)

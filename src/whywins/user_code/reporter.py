@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from whywins.problem.curve import EVALUATIONS, SECONDS, VALUE, thinned
+from whywins.problem.curve import CURVE_COLUMNS, EVALUATIONS, SECONDS, VALUE, thinned
 from whywins.problem.run import CHECKPOINT_FACTOR, EFFORT_COLUMNS, FIRST_CHECKPOINT, NO_CHECKPOINTS
 
 _MOST_POINTS = 4096  # held before they are summarised
-_MOST_CURVE_CELLS = 3 * 16_384  # held before the curve is thinned
+_MOST_CURVE_CELLS = CURVE_COLUMNS * 16_384  # held before the curve is thinned
 _ROUNDING = 1e-6  # a running total may drift this far from what `evaluate` gives
 
 
@@ -147,7 +147,7 @@ class Reporter:
 
     def curve(self, value: float, sign: float, seconds: float, seconds_a_tick: float) -> np.ndarray:
         """It ends at the value that the problem gave the answer. A claim to have done better is not believed."""
-        curve = np.array([*self._curve, self.evaluations, 0.0, value]).reshape(-1, 3)
+        curve = np.array([*self._curve, self.evaluations, 0.0, value]).reshape(-1, CURVE_COLUMNS)
         curve[:, SECONDS] *= seconds_a_tick
         curve[-1, SECONDS] = seconds
         if not self.has_counted:
@@ -164,7 +164,8 @@ class Reporter:
         """If more than the start was reported before any count, all of that work is placed at the first count."""
         self.next_checkpoint = FIRST_CHECKPOINT
         if len(self._points) > 1 or self._summary is not None:
-            self._curve[3 + EVALUATIONS :: 3] = [self.evaluations] * (len(self._curve) // 3 - 1)
+            for cell in range(CURVE_COLUMNS + EVALUATIONS, len(self._curve), CURVE_COLUMNS):
+                self._curve[cell] = self.evaluations
         elif not self._indicators.data:
             return
         while self.evaluations > self.next_checkpoint:
@@ -198,5 +199,5 @@ class Reporter:
             self.trace += self._points
         self._points = []
         if len(self._curve) > _MOST_CURVE_CELLS:
-            self._curve = thinned(np.array(self._curve).reshape(-1, 3)).ravel().tolist()
+            self._curve = thinned(np.array(self._curve).reshape(-1, CURVE_COLUMNS)).ravel().tolist()
         return dict(zip(NAMES, latest, strict=True))

@@ -10,12 +10,13 @@ from pathlib import Path
 
 from whywins.user_code.sources import imported_files
 from whywins.user_code.tracer import is_installed
+from whywins.user_code.variables import is_of_session
 
 _SCRIPT_ENDINGS = (".sh", ".bash", ".py", ".r", ".jl", ".js", ".mjs", ".pl", ".pm", ".rb", ".lua", ".m", ".bat", ".ps1")
 _BUILT_ENDINGS = (".so", ".dll", ".dylib", ".jar", ".class", ".exe")
 _SETTINGS_ENDINGS = (".toml", ".ini", ".cfg", ".conf", ".yaml", ".yml")
 _SYSTEM_FOLDERS = ("/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/", "/usr/lib", "/lib", "/dev/", "/proc/", "/sys/")
-_MOST_BYTES = 20_000_000
+_MOST_BYTES = 20_000_000  # a larger binary takes too long to search for names
 _COMMENT = re.compile(rb"^[ \t]*#(?!!).*$", re.MULTILINE)
 _REDIRECTION = re.compile(rb"(?:>>?|\btee(?: -a)?)[ \t]*\S+")
 _WORD = re.compile(rb"[\w./+-]{1,250}")
@@ -23,20 +24,15 @@ _QUOTED = re.compile(rb"""["']([\w./+ -]{1,250})["']""")
 _PATTERN = re.compile(rb"(?<![\w./+*#%-])[\w./+-]*\*[\w./+*-]*")
 _CLEARING = re.compile(rb"\b(?:rm|mv)[ \t][^\n;&|]*")
 _VARIABLE = re.compile(rb"\$\{?([A-Za-z]\w*)")
-# These say where and when a script runs, rather than what it computes.
-_SESSION_VARIABLE = re.compile(
-    r"(OLD)?PWD|HOME|USER|LOGNAME|HOSTNAME|SHELL|SHLVL|TERM|TMP(DIR)?|TEMP|\w*PATH|(SLURM|PBS|LSB|SGE|SSH|XDG)_\w+"
-)
 
 
 def is_code(file: Path) -> bool:
     return file.suffix.lower() in _SCRIPT_ENDINGS + _BUILT_ENDINGS or os.access(file, os.X_OK)
 
 
-def is_system_file(file: Path) -> bool:
-    return str(file).startswith(_SYSTEM_FOLDERS) or (
-        file.name.startswith("python") and not file.suffix.strip(".0123456789")
-    )
+def _is_system_file(file: Path) -> bool:
+    is_interpreter = file.name.startswith("python") and not file.suffix.strip(".0123456789")
+    return is_interpreter or str(file).startswith(_SYSTEM_FOLDERS)
 
 
 def files_behind(program: Path, folder: Path, given: Iterable[Path] = ()) -> list[Path]:
@@ -64,7 +60,7 @@ def drop_outdated_bytecode(script: Path) -> None:
 def variables_in(script: Path) -> list[str]:
     """Those that a shell script asks for."""
     names = {name.decode() for name in _VARIABLE.findall(_shell_text(script))}
-    return sorted(name for name in names if not _SESSION_VARIABLE.fullmatch(name))
+    return sorted(name for name in names if not is_of_session(name))
 
 
 def patterns_in(script: Path, folder: Path) -> list[Path]:
@@ -91,15 +87,15 @@ def _named_in(script: Path, folder: Path, given: list[Path]) -> Iterator[Path]:
     yield from (file for file in _paths(spellings, [*places, *folders]) if _is_users_file(file))
     for pattern in patterns_in(script, folder):
         yield from filter(_is_users_file, map(Path, sorted(glob.glob(str(pattern)))))
-    for word in words if _shell_text(script) else []:
-        if (program := shutil.which(word)) and not is_system_file(Path(program)):
-            yield Path(program).absolute()
+    if _shell_text(script):
+        programs = map(Path, filter(None, map(shutil.which, words)))
+        yield from (program.absolute() for program in programs if not _is_system_file(program))
 
 
 def _text(script: Path) -> bytes:
     """Without comments, or the files that a shell script writes. Empty for a file that names no others."""
     may_name_files = is_code(script) or script.suffix.lower() in _SETTINGS_ENDINGS or not script.suffix
-    if not may_name_files or is_system_file(script) or is_installed(str(script)):
+    if not may_name_files or _is_system_file(script) or is_installed(str(script)):
         return b""
     if not os.access(script, os.R_OK) or script.stat().st_size > _MOST_BYTES:
         return b""
@@ -128,7 +124,7 @@ def _paths(spellings: list[str], places: list[Path]) -> Iterator[Path]:
 
 
 def _is_users_file(path: Path) -> bool:
-    return os.path.isfile(path) and not is_system_file(path)
+    return os.path.isfile(path) and not _is_system_file(path)
 
 
 def _is_users_folder(path: Path) -> bool:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, cast
 
 from whywins.base.errors import InputError
 from whywins.problem.algorithm import Algorithm
@@ -16,29 +15,33 @@ from whywins.problem.settings import converted, with_settings
 from whywins.problem.spaces import Range, Space, Value, active_settings
 from whywins.problem.versioned import Code, Identity
 from whywins.user_code.code import LOAD_SECONDS, UserCode
+from whywins.user_code.host import Host
 from whywins.user_code.processes import JobFailed, Overran, Worker
 from whywins.user_code.protocol import HANDED_OVER, Order, SolverDescription
 from whywins.user_code.solving import STOPPED, overrun_text
 
-_MOST_SECONDS = 1e8
+_MOST_SECONDS = 1e8  # the longest alarm that every system can set
 # Past its limit a solver is interrupted. This much later, which leaves time to score its answer, it is killed.
 _GRACE_SHARE = 0.5
 _GRACE_SECONDS = 2.0
+# A solver that takes `time_limit` watches the clock itself, so it is interrupted only well past that.
+_OWN_CLOCK_FACTOR = 2
+_OWN_CLOCK_SECONDS = 5
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class OwnSolver(Algorithm):
     name: str
-    code: UserCode
+    code: UserCode[SolverDescription]
     domain: Domain
     changes: dict[str, Value] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "deterministic", self._description.deterministic)
+        object.__setattr__(self, "deterministic", self.code.description.deterministic)
         if not 0 < float(self.parameters["time_limit"]) < _MOST_SECONDS:
             raise InputError(f"{self.name}: set time_limit to some seconds above zero.")
         active = active_settings(self.parameters, self.design)
-        for condition in self._description.forbidden:
+        for condition in self.code.description.forbidden:
             if holds(condition, active):
                 raise InputError(f"{self.name}: these settings are forbidden by {condition}. Choose others.")
 
@@ -55,13 +58,13 @@ class OwnSolver(Algorithm):
 
     @property
     def design(self) -> Mapping[str, Space]:
-        return self._description.spaces
+        return self.code.description.spaces
 
     @property
     def parameters(self) -> dict[str, Value]:
         return self._defaults | self.changes
 
-    def configured(self, **changes: Any) -> "OwnSolver":
+    def configured(self, **changes: object) -> "OwnSolver":
         settings = converted(changes, self._defaults, self.design)
         return replace(self, name=with_settings(self.name, settings), changes=self.changes | settings)
 
@@ -72,14 +75,10 @@ class OwnSolver(Algorithm):
     def runs(self, instance: ProblemInstance, seeds: Sequence[int]) -> Iterator[Run]:
         return self._runs(instance, seeds, self._order)
 
-    @property
-    def _description(self) -> SolverDescription:
-        return cast(SolverDescription, self.code.description)
-
     @cached_property
     def _defaults(self) -> dict[str, Value]:
         declared = {name: _first_value(space) for name, space in self.design.items()}
-        defaults = {"time_limit": self._description.time_limit} | declared | dict(self._description.defaults)
+        defaults = {"time_limit": self.code.description.time_limit} | declared | dict(self.code.description.defaults)
         for name, space in self.design.items():
             if type(defaults[name]) is int and float in map(type, space.levels):
                 defaults[name] = float(defaults[name])
@@ -89,8 +88,8 @@ class OwnSolver(Algorithm):
     def _order(self) -> Order:
         settings = self._defaults | self.identity["parameters"]
         seconds = float(settings["time_limit"])
-        if "time_limit" in self._description.defaults:  # it watches the clock itself, so allow a margin
-            return Order(self.name, settings, 2 * seconds + 5)
+        if "time_limit" in self.code.description.defaults:
+            return Order(self.name, settings, _OWN_CLOCK_FACTOR * seconds + _OWN_CLOCK_SECONDS)
         del settings["time_limit"]
         return Order(self.name, settings, seconds)
 
@@ -99,7 +98,7 @@ class OwnSolver(Algorithm):
         done = 0
         while done < len(seeds):
             with self.code.worker(self.domain.definition) as worker:
-                worker.send("solve", instance, seeds[done:], order)
+                worker.send(Host.solve, instance, seeds[done:], order)
                 while done < len(seeds) and worker.is_alive:
                     run = self._next_run(worker, instance, seeds[done], order)
                     done += 1
@@ -122,7 +121,7 @@ class OwnSolver(Algorithm):
         if not handed_over:
             return Run(seed, failure=overrun_text(order.seconds))
         with self.code.worker(self.domain.definition) as worker:
-            worker.send("salvage", instance, seed, order, handed_over)
+            worker.send(Host.salvage, instance, seed, order, handed_over)
             try:
                 return self.code.receive(worker, LOAD_SECONDS)
             except JobFailed as failure:

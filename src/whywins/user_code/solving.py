@@ -19,12 +19,16 @@ from whywins.problem.instance import ProblemInstance
 from whywins.problem.problem import Assessment, Infeasible, Problem
 from whywins.problem.run import Run
 from whywins.problem.spaces import Value, read_spaces
+from whywins.user_code.program import Program
 from whywins.user_code.protocol import TIME_LIMIT, Order, SolverDescription
 from whywins.user_code.reporter import Reporter
 
 OVERCLAIMED = "reported a better value than its answer has"
 STOPPED = "stopped at its time limit"
 _COUNTS = ("evaluations", "trajectory", "indicators")
+_MOST_EVALUATIONS = 2**63  # what SQLite can hold
+_MOST_ERROR_TEXT = 500
+_HAS_ALARMS = hasattr(signal, "setitimer")  # Windows has none
 _OUR_FOLDER = str(Path(__file__).parents[1])
 
 
@@ -37,9 +41,15 @@ class Mistake(Exception):
 
 
 @dataclass(frozen=True)
-class Spent:
+class Attempt:
+    """What a solver returned and reported, before the problem has scored it."""
+
+    seed: int
+    returned: Any
+    report: Reporter
     seconds: float  # of CPU
     wall_seconds: float
+    remark: str | None = None
 
 
 class HostedSolver:
@@ -51,7 +61,7 @@ class HostedSolver:
         self.takes_report = "report" in inspect.signature(entry).parameters
         self.handed_over = handed_over
         self._is_running = False
-        if hasattr(signal, "setitimer"):
+        if _HAS_ALARMS:
             signal.signal(signal.SIGALRM, self._interrupt)
 
     def describe(self) -> SolverDescription:
@@ -73,7 +83,7 @@ class HostedSolver:
         return SolverDescription(
             uses=declared_texts(code, "uses"),
             writes=declared_texts(code, "writes"),
-            defaults=dict(getattr(code, "defaults", defaults)),
+            defaults=code.defaults if isinstance(code, Program) else defaults,
             spaces=spaces,
             forbidden=declared_texts(code, "forbidden"),
             deterministic=bool(getattr(code, "deterministic", False)),
@@ -81,11 +91,10 @@ class HostedSolver:
         )
 
     def run(self, problem: Problem, instance: ProblemInstance, seed: int, order: Order) -> Run:
-        sign = -1.0 if problem.maximise else 1.0
         if problem.reports_objective:
-            report = Reporter(sign, order.trace, self._keep)
+            report = Reporter(_sign(problem), order.trace, self._keep)
         else:
-            report = Reporter(-1.0, order.trace, self._keep, partial(problem.evaluate, instance))
+            report = Reporter(trace=order.trace, keep=self._keep, objective_of=partial(problem.evaluate, instance))
         given = instance.as_input()
         remark = None
         started = _cpu_seconds()
@@ -102,14 +111,14 @@ class HostedSolver:
         finally:
             if report.handed_over is not None:
                 self.handed_over.truncate(0)
-        spent = Spent(_cpu_seconds() - started, time.perf_counter() - wall_started)
+        seconds = _cpu_seconds() - started
+        wall_seconds = time.perf_counter() - wall_started
         try:
-            run = finished_run(problem, instance, Run(seed, remark=remark), answer, report, spent, order)
+            return finished_run(problem, instance, Attempt(seed, answer, report, seconds, wall_seconds, remark), order)
         except Mistake:
             raise
         except Exception as error:
             return Run(seed, failure=fault_text(error))
-        return run
 
     def _call(self, problem: Problem, instance: Any, seed: int, order: Order, report: Reporter) -> Any:
         settings: dict[str, Value | Reporter] = dict(order.settings)
@@ -119,7 +128,7 @@ class HostedSolver:
             if inspect.isclass(code):
                 code = code(**settings)
                 settings = {}
-            elif hasattr(code, "for_problem"):  # a program, which needs the problem's file formats
+            elif isinstance(code, Program):  # it needs the problem's file formats
                 code = code.for_problem(problem)
             if self.takes_report:
                 settings["report"] = report
@@ -130,7 +139,7 @@ class HostedSolver:
     def _set_alarm(self, seconds: float) -> None:
         """Where there are no alarms, or the solver is deaf to them, the parent kills the worker a little later."""
         self._is_running = seconds > 0
-        if hasattr(signal, "setitimer"):
+        if _HAS_ALARMS:
             signal.setitimer(signal.ITIMER_REAL, seconds)
 
     def _interrupt(self, *_: object) -> None:
@@ -143,29 +152,37 @@ class HostedSolver:
         self.handed_over.write(content)
 
 
-def finished_run(
-    problem: Problem, instance: ProblemInstance, run: Run, returned: Any, report: Reporter, spent: Spent, order: Order
-) -> Run:
-    """Fill a run in from what the solver returned and reported."""
-    parts = _parts(returned, problem.answer_keys)
+def finished_run(problem: Problem, instance: ProblemInstance, attempt: Attempt, order: Order) -> Run:
+    report = attempt.report
+    parts = _parts(attempt.returned, problem.answer_keys)
     report.add_afterwards(parts.get("trajectory", ()), parts.get("indicators", {}))
     if parts.get("evaluations") is not None:
         report.evaluations = parts["evaluations"]
-    if not 0 <= report.evaluations < 2**63:
+    if not 0 <= report.evaluations < _MOST_EVALUATIONS:
         raise ValueError(f"{report.evaluations} is not a count of evaluations")
-    answer = next((parts[key] for key in problem.answer_keys if key in parts), returned)
+    answer = next((parts[key] for key in problem.answer_keys if key in parts), attempt.returned)
     assessment = _assessed(problem, instance, answer, order.solver)
-    seconds_a_tick = spent.seconds / max(spent.wall_seconds, 1e-9)
-    run.value = assessment.value
-    run.fitness = assessment.fitness
-    run.seconds = spent.seconds
-    run.evaluations = int(report.evaluations) if report.has_counted else None
-    run.behaviour, run.checkpoints = report.behaviour(seconds_a_tick)
-    run.curve = report.curve(assessment.value, -1.0 if problem.maximise else 1.0, spent.seconds, seconds_a_tick)
-    run.remark = run.remark or (OVERCLAIMED if report.overclaimed else None)
-    run.answer = assessment.answer if order.keep_answer else None
-    run.trace = None if report.trace is None else np.array(report.trace, float)
-    return run
+    seconds_a_tick = attempt.seconds / max(attempt.wall_seconds, 1e-9)
+    behaviour, checkpoints = report.behaviour(seconds_a_tick)
+    curve = report.curve(assessment.value, _sign(problem), attempt.seconds, seconds_a_tick)
+    return Run(
+        seed=attempt.seed,
+        value=assessment.value,
+        evaluations=int(report.evaluations) if report.has_counted else None,
+        fitness=assessment.fitness,
+        seconds=attempt.seconds,
+        remark=attempt.remark or (OVERCLAIMED if report.overclaimed else None),
+        behaviour=behaviour,
+        curve=curve,
+        checkpoints=checkpoints,
+        answer=assessment.answer if order.keep_answer else None,
+        trace=None if report.trace is None else np.array(report.trace, float),
+    )
+
+
+def _sign(problem: Problem) -> float:
+    """Times a value, it gives a cost."""
+    return -1.0 if problem.maximise else 1.0
 
 
 def _parts(returned: Any, answer_keys: tuple[str, ...]) -> Mapping[str, Any]:
@@ -203,13 +220,13 @@ def overrun_text(seconds: float) -> str:
 def fault_text(error: BaseException) -> str:
     """The error, and the last line of the user's code that it passed through."""
     if isinstance(error, Infeasible):
-        return f"{getattr(error, 'title', 'infeasible answer')}: {error}"
+        return f"{error.title}: {error}"
     frames = traceback.extract_tb(error.__traceback__)
     theirs = [frame for frame in frames if not frame.filename.startswith(("<", _OUR_FOLDER))]
     local = [frame for frame in theirs if "-packages" not in frame.filename] or theirs
     place = f" ({Path(local[-1].filename).name}, line {local[-1].lineno})" if local else ""
     kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
-    return f"{kind}{str(error)[:500].rstrip('.')}{place}"
+    return f"{kind}{str(error)[:_MOST_ERROR_TEXT].rstrip('.')}{place}"
 
 
 def _cpu_seconds() -> float:

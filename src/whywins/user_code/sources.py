@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.machinery import all_suffixes
+from itertools import takewhile
 from pathlib import Path
 
 from whywins.base.errors import InputError
@@ -43,6 +44,14 @@ class Location:
     scripts: tuple[Path, ...] = ()  # of a program
 
     @property
+    def text(self) -> bytes:
+        """Its Python sources, and the names and strings in its pickle."""
+        parts = [source.content for source in self.sources]
+        if isinstance(self.target, bytes) and not self.scripts:
+            parts += [repr(text).encode() for text in _texts_in(self.target)]
+        return b"\n".join(parts)
+
+    @property
     def code_files(self) -> list[Path]:
         return [*(source.file for source in self.sources), *self.scripts]
 
@@ -55,8 +64,8 @@ def locate(name: str) -> Location:
         file = Path(os.path.abspath(module))
         if not file.is_file():
             raise InputError(f"{name} cannot be loaded: there is no file {module}. Check the path.")
-        module = file.stem
-        home = file.parent
+        home = _import_root(file, search_path)
+        module = ".".join(file.relative_to(home).with_suffix("").parts).removesuffix(".__init__")
     elif root := _root_of(module, [str(Path.cwd()), *search_path]):
         home = root
     else:
@@ -77,8 +86,7 @@ def locate_object(code: object, name: str) -> Location:
     except (pickle.PicklingError, TypeError) as error:
         raise InputError(f"{name} cannot be sent to a worker ({error}). Name it as module:name.") from None
     imports = _Imports((*map(os.path.abspath, sys.path), str(Path.cwd())), None)
-    texts = {text for _, text, _ in pickletools.genops(target) if isinstance(text, str)}
-    imports.follow(sorted(texts & set(sys.modules) - {"__main__"}))
+    imports.follow(sorted(_texts_in(target) & set(sys.modules) - {"__main__"}))
     return imports.location(target, essence(code), Path.cwd())
 
 
@@ -97,6 +105,26 @@ def restore(sources: Sequence[Source], scratch: Path) -> None:
         (scratch / source.path).parent.mkdir(parents=True, exist_ok=True)
         (scratch / source.path).write_bytes(source.content)
     sys.path.insert(0, str(scratch))
+
+
+def _texts_in(pickled: bytes) -> set[str]:
+    return {text for _, text, _ in pickletools.genops(pickled) if isinstance(text, str)}
+
+
+def _import_root(file: Path, search_path: Sequence[str]) -> Path:
+    """The file's own folder, unless the file needs its package. Then it is the folder above that package."""
+    packages = list(takewhile(lambda folder: (folder / "__init__.py").is_file(), file.parents[:-1]))
+    try:
+        nodes = list(ast.walk(ast.parse(file.read_bytes())))
+    except (SyntaxError, ValueError):
+        return file.parent  # loading it will say what is wrong
+    depth = max((node.level for node in nodes if isinstance(node, ast.ImportFrom)), default=0)
+    needs_package = depth > 0 or any(isinstance(node, ast.Name) and node.id == "__package__" for node in nodes)
+    if packages and not _root_of(packages[-1].name, [str(file.parent), *search_path]):
+        needs_package |= any(name.partition(".")[0] == packages[-1].name for name in _imported(nodes[0], ""))
+    if not needs_package:
+        return file.parent
+    return file.parents[min(max(depth, len(packages)), len(file.parents) - 1)]
 
 
 def _search_path() -> tuple[str, ...]:
@@ -167,12 +195,14 @@ class _Imports:
     def _visit(self, module: str, root: Path) -> None:
         file = _module_file(root, module)
         top = module.partition(".")[0]
-        if file is None or (is_installed(str(file)) and not library_of(str(file))):
+        if file is None:
             return
         if library_of(str(file)):
             self.libraries.add(top)
             if top != self.own_package:
                 return
+        elif is_installed(str(file)):  # the standard library
+            return
         source = Source(root, file.relative_to(root).as_posix(), file.read_bytes())
         self.sources[source.path] = source
         package = module if file.stem == "__init__" else module.rpartition(".")[0]

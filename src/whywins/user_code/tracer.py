@@ -11,6 +11,8 @@ import os
 import re
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.machinery import PathFinder, SourceFileLoader
 
 JOURNAL_VARIABLE = "WHYWINS_JOURNAL"
@@ -22,9 +24,10 @@ MATCHED = "matched"  # a pattern of file names
 NAMED = "named"  # given to a program or to compiled code, which may read it or write it
 LIBRARY = "library"
 VARIABLE = "variable"
+ENVIRONMENT = "environment"  # copied, searched, or read by a library, so that no variable's name is seen
 SITE_FOLDERS = ("site-packages", "dist-packages")
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
-_LOOK_UPS = ("get", "getenv", "__contains__")
+_LOOK_UPS = ("get", "getenv", "getenvb", "__contains__", "pop", "setdefault")
 _GLOBBING = ("_iglob", "glob", "rglob")  # their listings matter only as far as the pattern goes
 _stat = os.stat
 
@@ -60,8 +63,7 @@ class Tracer:
         self.ignored = (os.path.dirname(journal) + os.sep, "/proc/", "/sys/", "/dev/", *own_folders)
         self.seen: set[tuple[str, str, str]] = set()
         self.paused = False
-        self.started_programs = False
-        self.variables_being_copied = 0
+        self.listed_names: dict[str, str] = {}  # each as the very object that listing the environment gave
 
     def install(self) -> None:
         sys.addaudithook(self._hear)
@@ -69,17 +71,25 @@ class Tracer:
         self._watch_variables()
         _bypass_bytecode()
 
+    @contextmanager
+    def pause(self) -> Iterator[None]:
+        self.paused = True
+        try:
+            yield
+        finally:
+            self.paused = False
+
     def note(self, kind: str, subject: str, detail: str = "", relative: bool = False) -> None:
         entry = kind, subject, "" if kind == NAMED else detail
         if entry not in self.seen:
             self.seen.add(entry)
             os.write(self.journal, os.fsencode("\0".join([kind, subject, detail, "1" if relative else "", ""])))
 
-    def note_path(self, kind: str, given: object, folder: object = None) -> None:
+    def note_path(self, kind: str, given: object, folder: str | os.PathLike[str] | None = None) -> None:
         if not isinstance(given, (str, bytes, os.PathLike)):
             return
         name = os.fsdecode(given)
-        path = os.path.abspath(os.path.join(os.fsdecode(folder) if folder else "", name))  # type: ignore[arg-type]
+        path = os.path.abspath(os.path.join(os.fsdecode(folder or ""), name))
         if path.startswith(self.ignored) or "\0" in path:
             return
         if library := library_of(path):
@@ -94,8 +104,7 @@ class Tracer:
         if self.paused:
             return
         if event == "open":
-            writes = arguments[2] & (os.O_WRONLY | os.O_TRUNC | os.O_APPEND | os.O_EXCL)
-            self.note_path(WROTE if writes else NAMED if arguments[2] & os.O_RDWR else READ, arguments[0])
+            self.note_path(_kind_of_opening(arguments[2]), arguments[0])
         elif event == "import":
             self.note_path(READ, arguments[1])  # given for compiled modules only
         elif event == "os.rename":
@@ -118,22 +127,18 @@ class Tracer:
         elif event == "os.system":
             self._note_command(arguments[0], None)
 
-    def _note_command(self, command: str | list[str], folder: object) -> None:
+    def _note_command(self, command: str | list[str], folder: str | os.PathLike[str] | None) -> None:
         import shutil
 
-        self.started_programs = True
         parts = [os.fsdecode(part) for part in (command if isinstance(command, (list, tuple)) else [command])]
         words = [word for part in parts for word in (part, *part.replace("=", " ").split())]
         outputs = re.findall(r"(?:^| )-o (\S+)", " ".join(parts))  # what a compiler builds counts once it is used
-        self.paused = True
-        try:
+        with self.pause():
             for word in words:
-                path = os.path.join(os.fsdecode(folder) if folder else "", word)  # type: ignore[arg-type]
+                path = os.path.join(os.fsdecode(folder or ""), word)
                 if word not in outputs and signature(path):
                     self.note_path(NAMED, word, folder)
             self.note_path(NAMED, shutil.which(words[0]))
-        finally:
-            self.paused = False
 
     def _asked_by_user(self, globbing: bool = False) -> bool:
         """Whether the nearest caller outside the standard library is the user's code, and not an import."""
@@ -158,27 +163,43 @@ class Tracer:
         os.stat = stat  # type: ignore[assignment]
 
     def _watch_variables(self) -> None:
-        """A variable that is asked for by name counts. A copy of the whole environment does not."""
+        """A copy asks for every name that it has listed, which is not the same as asking for one."""
         environment = type(os.environ)
         get_item = environment.__getitem__
         iterate = environment.__iter__
 
-        def watched_iteration(variables: os._Environ) -> object:
-            self.variables_being_copied = len(variables)
-            return iterate(variables)
+        def watched_iteration(variables: os._Environ) -> Iterator[str]:
+            self._note_environment()
+            return (self.listed_names.setdefault(name, name) for name in iterate(variables))
 
         def watched_item(variables: os._Environ, name: str) -> str:
             frame = sys._getframe(1)
             while frame.f_back and frame.f_code.co_name in _LOOK_UPS and is_installed(frame.f_code.co_filename):
                 frame = frame.f_back
-            if self.variables_being_copied:
-                self.variables_being_copied -= 1
-            elif self._is_users(frame.f_code.co_filename):
+            if self._is_users(frame.f_code.co_filename) and self.listed_names.get(name) is not name:
                 self.note(VARIABLE, os.fsdecode(name))
+            else:
+                self._note_environment()
             return get_item(variables, name)
 
-        environment.__iter__ = watched_iteration  # type: ignore[assignment]
+        environment.__iter__ = watched_iteration  # type: ignore[method-assign]
         environment.__getitem__ = watched_item  # type: ignore[method-assign]
+
+    def _note_environment(self) -> None:
+        """If the user's code has led to it, other than by importing a library."""
+        if self.paused or (ENVIRONMENT, "", "") in self.seen:
+            return
+        frame = sys._getframe(2)
+        while frame.f_back and is_installed(file := frame.f_code.co_filename) and "importlib" not in file:
+            frame = frame.f_back
+        if self._is_users(frame.f_code.co_filename):
+            self.note(ENVIRONMENT, "")
+
+
+def _kind_of_opening(flags: int) -> str:
+    if flags & (os.O_WRONLY | os.O_TRUNC | os.O_APPEND | os.O_EXCL):
+        return WROTE
+    return NAMED if flags & os.O_RDWR else READ
 
 
 def _bypass_bytecode() -> None:

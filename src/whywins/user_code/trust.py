@@ -56,9 +56,14 @@ def require(name: str, location: Location) -> None:
 
 
 def _key(name: str, location: Location) -> str:
+    return digest([_label(name, location), str(location.home.resolve())])
+
+
+def _label(name: str, location: Location) -> str:
     """A program's name may be a path or its command; either way, its home and scripts tell which it is."""
-    label = location.target if isinstance(location.target, str) else name if name.startswith("[") else Path(name).name
-    return digest([label, str(location.home.resolve())])
+    if isinstance(location.target, str):
+        return location.target
+    return name if name.startswith("[") else Path(name).name
 
 
 def _as_they_stand(files: Iterable[Path]) -> Files:

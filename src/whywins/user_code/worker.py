@@ -14,7 +14,7 @@ from typing import BinaryIO
 from whywins.base.cache import cache_folder
 from whywins.user_code import tracer
 from whywins.user_code.host import Host
-from whywins.user_code.protocol import ANSWER, FAILURE, JOURNAL, MISTAKE, kill_tree
+from whywins.user_code.protocol import JOURNAL, Reply, kill_tree
 from whywins.user_code.solving import Mistake, fault_text
 
 _WATCH_SECONDS = 0.5
@@ -30,8 +30,7 @@ def main() -> None:
     host = Host(scratch, _trace(scratch))
     while requests.peek(1):
         _serve(host, requests, replies)
-    shutil.rmtree(scratch, ignore_errors=True)
-    kill_tree(os.getpid())
+    _end(scratch)
 
 
 def _trace(scratch: Path) -> tracer.Tracer:
@@ -41,7 +40,8 @@ def _trace(scratch: Path) -> tracer.Tracer:
     shutil.copyfile(tracer.__file__, startup / "sitecustomize.py")
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(startup), os.environ.get("PYTHONPATH")]))
     os.environ[tracer.JOURNAL_VARIABLE] = str(scratch / JOURNAL)
-    os.environ["TMPDIR"] = tempfile.tempdir = str(scratch)
+    os.environ["TMPDIR"] = str(scratch)
+    tempfile.tempdir = str(scratch)
     ours = (Path(__file__).parents[1], cache_folder("kernels"))
     own = tracer.Tracer(str(scratch / JOURNAL), tuple(f"{folder}{os.sep}" for folder in ours if folder))
     own.install()
@@ -49,26 +49,31 @@ def _trace(scratch: Path) -> tracer.Tracer:
 
 
 def _serve(host: Host, requests: BinaryIO, replies: BinaryIO) -> None:
-    def reply(kind: int, content: object) -> None:
+    def reply(kind: Reply, content: object) -> None:
         message = pickle.dumps((kind, content))
         sys.stdout.flush()
         replies.write(message)
         replies.flush()
 
-    job, arguments = pickle.load(requests)
+    job, arguments, keywords = pickle.load(requests)
     try:
-        result = getattr(host, job)(*arguments)
-        for answer in result if isinstance(result, Iterator) else [result]:
-            reply(ANSWER, answer)
+        result = job(host, *arguments, **keywords)
+        answers = result if isinstance(result, Iterator) else [result]
+        for answer in answers:
+            reply(Reply.ANSWER, answer)
     except Mistake as mistake:
-        reply(MISTAKE, str(mistake))
+        reply(Reply.MISTAKE, str(mistake))
     except BaseException as error:
-        reply(FAILURE, fault_text(error))
+        reply(Reply.FAILURE, fault_text(error))
 
 
 def _die_with(parent: int, scratch: Path) -> None:
     while os.getppid() == parent:
         time.sleep(_WATCH_SECONDS)
+    _end(scratch)
+
+
+def _end(scratch: Path) -> None:
     shutil.rmtree(scratch, ignore_errors=True)
     kill_tree(os.getpid())
 

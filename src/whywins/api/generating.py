@@ -1,0 +1,101 @@
+"""Collections that are generated, or drawn from another."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from whywins.api.access import StoreLike, opened
+from whywins.api.collecting import add_to_collection, domain_for
+from whywins.api.options import ProblemLike
+from whywins.api.problems import workload_of
+from whywins.base.errors import InputError, unknown
+from whywins.base.findings import Receipt
+from whywins.binpacking.domain import PACKING
+from whywins.binpacking.generators import generate_instances
+from whywins.problem.generation import spread_instances
+from whywins.problem.spaces import read_spaces
+
+COUNT = 200
+
+
+def generate(
+    collection: str,
+    seed: int = 0,
+    copies: int | None = None,
+    families: Sequence[str] = (),
+    max_items: int | None = None,
+    store: StoreLike = None,
+    *,
+    problem: ProblemLike = None,
+    count: int | None = None,
+    knobs: Mapping[str, object] | None = None,
+    jobs: int | None = None,
+) -> Receipt:
+    """Add seeded instances to a collection: spread over a problem's knobs, or from the bin packing recipes.
+
+    Parameters
+    ----------
+    collection, seed, store, jobs
+        Where they go, the seed that they come from, and the cores to use.
+    problem
+        By default, the collection's own, or else bin packing.
+    count
+        How many to spread over the knobs. By default 200, or for bin packing, the recipes instead.
+    knobs
+        Other ranges or choices for some of the knobs.
+    copies, families, max_items
+        Instances of each recipe (by default as published, 1,370 in all), which families, and their largest size.
+
+    Returns
+    -------
+    A receipt with `instances` and `added`.
+
+    Examples
+    --------
+    >>> whywins.generate("tours", problem="tsp.py:Tsp", count=300).instances  # doctest: +SKIP
+    """
+    domain = domain_for(collection, problem, store)
+    if domain is PACKING and count is None and not knobs:
+        return add_to_collection(generate_instances(seed, copies, families, max_items), collection, domain, store)
+    if copies is not None or families or max_items is not None:
+        raise InputError(
+            "--copies, --families and --max-items are for the bin packing recipes. With knobs, give --count."
+        )
+    spaces = read_spaces(knobs or {}, "knobs")
+    if strangers := set(spaces) - set(domain.knobs):
+        raise unknown("knob", strangers.pop(), domain.knobs)
+    wanted = COUNT if count is None else count
+    instances = spread_instances(domain, wanted, seed, jobs, spaces)
+    receipt = add_to_collection(instances, collection, domain, store)
+    if len(instances) < wanted:
+        receipt.lines.append(f"{wanted:,} were asked for, but the generator repeats itself. Does it use `rng`?")
+    return receipt
+
+
+def sample(on: str, size: int, collection: str, seed: int = 0, store: StoreLike = None) -> Receipt:
+    """Make a collection of instances drawn at random from another.
+
+    Parameters
+    ----------
+    on, size, seed
+        Where to draw from, how many, and with which seed.
+    collection, store
+        Where they go.
+
+    Returns
+    -------
+    A receipt with `instances`.
+
+    Examples
+    --------
+    >>> whywins.sample("classic", 324, "some")  # doctest: +SKIP
+    """
+    with opened(store) as source:
+        workload = workload_of(source, on)
+        if not 0 < size <= len(workload.instances) or seed < 0:
+            raise InputError(f"Draw from 1 to {len(workload.instances)} instances, with a seed of 0 or more.")
+        rows = np.sort(np.random.default_rng(seed).permutation(len(workload.instances))[:size])
+        drawn = [workload.instances[row] for row in rows]
+        if {member.key for member in source.instances.members(collection)} - {instance.key for instance in drawn}:
+            raise InputError(f"The collection {collection!r} already holds other instances. Choose another name.")
+        return add_to_collection(drawn, collection, workload.domain, source)

@@ -1,0 +1,36 @@
+"""Joining stores."""
+
+from pathlib import Path
+
+from whywins.api.access import StoreLike, opened
+from whywins.base.errors import InputError
+from whywins.base.files import FilePath
+from whywins.base.findings import Receipt, counted
+from whywins.store.merging import merge_into
+
+
+def merge(*others: FilePath, store: StoreLike = None) -> Receipt:
+    """Add everything in other stores to this one. A run that both hold is kept once.
+
+    Parameters
+    ----------
+    others
+        The stores to copy from, which are only read.
+    store
+        The one that receives them.
+
+    Returns
+    -------
+    A receipt with `runs_added`.
+
+    Examples
+    --------
+    >>> whywins.merge("node1.db", "node2.db", store="all.db").runs_added  # doctest: +SKIP
+    """
+    for path in others:
+        if not Path(path).exists():
+            raise InputError(f"There is no store at {path}. Check the path.")
+    with opened(store, create=True) as target:
+        gained = sum(merge_into(target, Path(path)) for path in others)
+    line = f"Merged {counted(len(others), 'store')}, which added {counted(gained, 'run')}."
+    return Receipt([line], {"runs_added": gained})

@@ -1,0 +1,77 @@
+"""A solver is versioned by the variables that it reads, however it reads them."""
+
+from pathlib import Path
+
+import pytest
+
+import whywins
+from whywins import Instance
+from whywins.user_code.variables import spelled_fingerprint, words_in
+
+SOLVE = "import os, string\ndef solve(instance, seed, look=1):\n    return [0, 1, 2] if look and {} else [0, 0, 0]\n"
+READS = [
+    "dict(os.environ).get('PACK_APART')",
+    "os.environ.copy().get('pack_apart'.upper())",
+    "[value for name, value in os.environ.items() if name.startswith('PACK_')]",
+    "string.Template(open('settings.txt').read()).safe_substitute({**os.environ}) == '1'",
+    "os.path.expandvars('$PACK_APART') == '1'",
+    "list(os.environ) and os.environ.get(''.join(reversed('TRAPA_KCAP')))",
+]
+
+
+@pytest.fixture(autouse=True)
+def collection(in_empty_folder):
+    whywins.import_instances([Instance([1, 2, 3], 10, "x")], "c")
+
+
+def outcome(solver):
+    """The runs that were executed, and the bins."""
+    executed = whywins.run(solver, on="c", runs=1).executed
+    return executed, whywins.results_table(solver, on="c", runs=1).values.iloc[0, 0]
+
+
+@pytest.mark.parametrize("read", READS)
+def test_only_a_variable_that_is_read_gives_fresh_runs(read, monkeypatch):
+    Path("s.py").write_text(SOLVE.format(read))
+    Path("settings.txt").write_text("$PACK_APART")
+    assert outcome("s:solve") == (1, 1)
+    monkeypatch.setenv("WINDOW_NUMBER", "7")
+    assert outcome("s:solve") == (0, 1)
+    monkeypatch.setenv("PACK_APART", "1")
+    assert outcome("s:solve") == (1, 3)
+
+
+def test_a_solver_without_a_file_is_versioned_alike(monkeypatch):
+    def solve(instance, seed):
+        import os
+
+        return [0, 1, 2] if dict(os.environ).get("PACK_APART") else [0, 0, 0]
+
+    assert outcome(solve) == (1, 1)
+    monkeypatch.setenv("PACK_APART", "1")
+    assert outcome(solve) == (1, 3)
+
+
+def test_a_waiting_worker_does_not_miss_a_variable_that_was_set_since(monkeypatch):
+    Path("s.py").write_text(SOLVE.format("os.getenv('PACK_APART')"))
+    assert outcome("s:solve:look=0") == (1, 1)
+    monkeypatch.setenv("PACK_APART", "1")
+    assert outcome("s:solve") == (1, 3)
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "counts"),
+    [
+        ("settings.DEPTH", "DEPTH", True),
+        ("env[f'{name}_DEPTH']", "TABU_DEPTH", True),
+        ("env['MODEL_PATH']", "MODEL_PATH", True),
+        ("env['PATH'] += ':bin'", "PATH", False),
+        ("row['id']", "TERM_SESSION_ID", False),
+        ("SIZE = 3", "HISTORY_SIZE", False),
+    ],
+)
+def test_which_variables_a_text_spells(text, name, counts, monkeypatch):
+    words = words_in(text.encode())
+    before = spelled_fingerprint(words)
+    monkeypatch.setenv(name, "another value")
+    assert (spelled_fingerprint(words) != before) == counts
