@@ -75,6 +75,7 @@ CELLS = {
     "minutes": ("instance,solver,time / p,a,2:03.50 / p,b,1m0.250s", {}, [123.5, 60.25]),
     "hours and timeouts": ("instance;a;b / p;>1:00:00;0:00:01,5 / q;timeout;0:00:02,5", {}, [36_000, 2]),
     "a time of day": ("instance,solver,start,width / p,a,14:00:01,3 / p,b,14:00:09,4", {}, [3, 4]),
+    "more failures than numbers": ("instance,solver,runtime / p,a,crash / p,b,4", {}, [40, 4]),
     "a row of units": ("instance,a,b / ,[s],[s] / p,1,2", {}, [1, 2]),
     "spreads": ("instance,a,b / p,1.5 ± 0.2,2+/-1 / q,2.5±0.1,4", {}, [2, 3]),
     "spreads with commas": ("instance;a;b / p;1,5 ± 0,2;2,25 ± 1", {}, [1.5, 2.25]),
@@ -104,6 +105,8 @@ def test_cells_give_their_numbers(text, options, expected):
         ("instance,a,b / p,>60,75", "--cutoff 60"),
         ("instance,solver,time / p,a,2:30 / p,b,1:10", "hours or minutes"),
         (",a,a,b,b / instance,x,y,x,y / p,1,9,2,8", "--measure x"),
+        ("instance,a,b,c / p,1,2,2:30", "'c' seems to hold results"),
+        ("instance,a,b / p,12.3 (0.4),2 (1)", "'a' seems to hold results"),
         ("instance,a,b / ,s,ms / p,1,2", "several header rows"),
     ],
 )

@@ -8,7 +8,7 @@ import numpy as np
 
 from whywins.base.errors import InputError, listing
 from whywins.results.readers.cells import Cells
-from whywins.results.readers.headings import words_of
+from whywins.results.readers.headings import is_quality, is_time, words_of
 from whywins.results.readers.options import typed
 from whywins.tabular.numbers import FAILURES, MISSING, TIMEOUTS, is_number
 from whywins.tabular.sheet import heading_key
@@ -68,8 +68,14 @@ def is_flag(cells: Cells, heading: str) -> bool:
 def holds_statuses(cells: Cells, heading: str) -> bool:
     """Whether half or more of a column's words tell how a run ended. `other` and `unknown` alone do not."""
     levels = _few_levels(cells, heading)
+    if _names_a_result(heading) and any(map(is_number, levels)):  # such as a few run times among many timeouts
+        return False
     known = [level for level in levels if _word_ending(level)]
     return 2 * len(known) >= len(levels) and bool(set(known) - _EVERYDAY_WORDS)
+
+
+def _names_a_result(heading: str) -> bool:
+    return (is_time(heading) or is_quality(heading)) and not _STATUS_WORDS.intersection(words_of(heading))
 
 
 def _flag_endings(heading: str) -> dict[bool, Ending] | None:

@@ -18,6 +18,8 @@ from whywins.tabular.sheet import UNFINISHED, heading_key
 
 _SUMMARY_HEADINGS = ("best", "worst", "min", "max", "minimum", "maximum", "mean", "average", "avg", "median", "total")
 _STATUS_WORDS = {"status", "result", "solved", "found", "success", "timeout"}
+# Such as 2:30, <0.01, 1.2s, 95.5% and 12.3 (0.4).
+_UNREAD_RESULT = re.compile(r"\d+:\d\d|<\s*\d*[.,]\d+|\d+[.,]\d+\s*(m?s|%|\*)|[\d.,]+\s*\([\d.,]+\)")
 _SAMPLE = 1000  # rows enough to tell
 _FEWEST_ROWS = 3  # in fewer, anything may be chance
 _FEWEST_ROWS_OF_SUMMARY = 8  # one algorithm may well match the best of the others on fewer
@@ -29,6 +31,8 @@ _OTHER_SCALE = 5.0  # a column this far from rivals that agree closely is anothe
 def algorithm_columns(cells: Cells, roles: Roles, keys: Keys, options: TableOptions, has_features: bool) -> list[str]:
     if options.algorithms:
         return named_columns(cells.sheet, options.algorithms)
+    for heading in roles.free:
+        _refuse_unread_results(cells, heading)
     numeric = [name for name in roles.free if cells.is_numeric(name) and not _is_plainly_other(cells, name, keys)]
     if len(numeric) < 2 or cells.sheet.headed(["value"]):
         raise _no_algorithms(cells, roles, keys)
@@ -45,6 +49,19 @@ def algorithm_columns(cells: Cells, roles: Roles, keys: Keys, options: TableOpti
     if doubtful:
         raise _doubt(cells, roles, keys, list(values), list(dict.fromkeys(doubtful)))
     return list(values)
+
+
+def _refuse_unread_results(cells: Cells, heading: str) -> None:
+    """An algorithm's column must not pass for text because of how its numbers are written."""
+    if cells.is_numeric(heading) or headings.is_label(heading) or headings.is_moment(heading):
+        return
+    filled = list(filter(None, cells.levels(heading)))[:_SAMPLE]
+    unread = list(filter(_UNREAD_RESULT.fullmatch, filled))
+    if 2 * len(unread) > len(filled):
+        raise InputError(
+            f"column {heading!r} seems to hold results, but {unread[0]!r} is not a plain number, h:mm:ss or mean ± sd. "
+            f"Rewrite its cells, or leave it out with {typed('ignore', heading)}."
+        )
 
 
 def _doubt(cells: Cells, roles: Roles, keys: Keys, numeric: list[str], doubtful: list[str]) -> InputError:
