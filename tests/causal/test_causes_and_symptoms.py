@@ -15,7 +15,7 @@ from whywins.causal.learning import learn_model
 from whywins.causal.migration import from_format_1
 from whywins.causal.model import UNFAMILIAR, CausalModel
 from whywins.causal.rules import matching
-from whywins.report.graph_figure import label_lines
+from whywins.report.lettering import label_lines
 from whywins.results.curves import Curves
 from whywins.results.table import Measure, ResultsTable
 

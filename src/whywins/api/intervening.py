@@ -26,7 +26,7 @@ from whywins.experiment.measuring import feature_frame
 from whywins.experiment.tables import results_table
 from whywins.intervention.ablation import ablate_pair, require_differences
 from whywins.intervention.ablation_result import Ablation
-from whywins.intervention.components import TRIALS, ComponentEffects, measure_components
+from whywins.intervention.components import TRIALS, ComponentEffects, ComponentsRequest, measure_components
 from whywins.intervention.subject import Subject
 from whywins.intervention.verdicts import Verification
 from whywins.intervention.verification import PAIRS, untestable, verify_model
@@ -116,10 +116,13 @@ def components(
         regions = {rule.where: rule.covers(features, len(features)) for rule in rules}
         by_name = {known.name: known for known in plan.algorithms}
         if algorithm is None or (isinstance(algorithm, str) and algorithm in by_name):
+            spec: str | None = algorithm or model.a
             studied = by_name[algorithm or model.a]
         else:
+            spec = algorithm if isinstance(algorithm, str) else None
             studied = Catalogue(lab.store, lab.domain).resolve(algorithm)
-        return replace(measure_components(lab, studied, plan.instances, regions, trials), labels=model.labels)
+        found = measure_components(lab, studied, plan.instances, regions, trials)
+    return replace(found, labels=model.labels, request=ComponentsRequest(model=model, algorithm=spec, trials=trials))
 
 
 def ablate(

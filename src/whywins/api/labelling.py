@@ -23,7 +23,8 @@ def labels_for(table: ResultsTable, domain: Domain | None, given: Mapping[str, s
     features = [str(name) for name in table.features.columns]
     own = dict(domain.labels) if domain else {}
     behaviours = [(str(name), algorithm) for algorithm, frame in table.behaviour.items() for name in frame.columns]
-    known = [*features, *(name.partition("=")[0] for name in features), *(name for name, _ in behaviours), *own]
+    subjects = {subject: subject for subject in _subjects_of_choices(table)}
+    known = [*features, *subjects, *(name for name, _ in behaviours), *own]
     of_one_side = [behaviour_name(*behaviour) for behaviour in behaviours]
     for name, label in given.items():
         if name not in (*known, *of_one_side, BUDGET_NAME):
@@ -31,4 +32,14 @@ def labels_for(table: ResultsTable, domain: Domain | None, given: Mapping[str, s
         if not isinstance(label, str) or not label.strip():
             raise InputError(f"The label of {name} is no text. Give it a few words.")
     usual = {name: label for name, label in _OF_TRAJECTORIES.items() if domain and name not in features}
-    return usual | own | dict(given)
+    return usual | subjects | own | dict(given)
+
+
+def _subjects_of_choices(table: ResultsTable) -> list[str]:
+    """`layout`, if every feature such as `layout=ring` holds only 0 and 1."""
+    is_choice: dict[str, bool] = {}
+    for name, values in table.features.items():
+        subject, _, word = str(name).partition("=")
+        if word:
+            is_choice[subject] = is_choice.get(subject, True) and bool(values.dropna().isin((0, 1)).all())
+    return [subject for subject, holds in is_choice.items() if holds]

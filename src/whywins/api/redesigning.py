@@ -27,7 +27,7 @@ from whywins.intervention.derivation import Brief, derive_switch, derive_variant
 from whywins.intervention.derived import Derived
 from whywins.intervention.explanation import Explanation
 from whywins.intervention.gains import share_gains
-from whywins.intervention.redesign import Redesign
+from whywins.intervention.redesign import Redesign, RedesignRequest
 from whywins.intervention.tuning.space import free_parameters
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.features import Features
@@ -140,6 +140,16 @@ def redesign(
         comparison = replaced(comparison_of(inputs, independent=True), labels=model.labels)
         left = max_runs - found.runs
         changes, runs = ([], 0) if is_switch else share_gains(lab, derived, first, held_out, inputs.table, left)
+        request = RedesignRequest(
+            model=model,
+            score_on=score_on if isinstance(score_on, str) else None,
+            scored_on_objects=not isinstance(score_on, str | None),
+            trials=trials,
+            keep=_names(keep),
+            free=_names(free),
+            guided=guided,
+            seed=seed,
+        )
         return Redesign(
             algorithm=derived,
             parent=first.name,
@@ -153,6 +163,7 @@ def redesign(
             progress=found.progress,
             runs=found.runs + runs,
             max_runs=max_runs,
+            request=request,
         )
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from matplotlib.figure import Figure
 
@@ -19,7 +18,7 @@ def write_report(
     result: Findings | Mapping[str, Findings],
     path: FilePath,
     title: str | None = None,
-    record: Mapping[str, Any] | None = None,
+    record: Mapping[str, object] | None = None,
     overwrite: bool = False,
 ) -> Path:
     """Write one self-contained HTML page, with the answer first.
@@ -131,7 +130,12 @@ def save_tables(result: Findings, folder: FilePath, prefix: str = "", overwrite:
 
     Parameters
     ----------
-    All are as for `save_figures`.
+    result, folder
+        What to tabulate, and where.
+    prefix
+        What each file's name starts with.
+    overwrite
+        Replace files even if whywins did not write them.
 
     Returns
     -------

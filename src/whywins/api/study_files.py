@@ -123,13 +123,15 @@ def _check(step: Step, earlier: Collection[str]) -> None:
 
 def _check_kind(name: str, value: object, annotation: object) -> None:
     """Where a parameter takes only plain values, or a list of them. A number in quotes is the usual slip."""
-    kinds = set(get_args(annotation) if isinstance(annotation, types.UnionType) else [annotation]) - {types.NoneType}
+    alternatives = get_args(annotation) if isinstance(annotation, types.UnionType) else [annotation]
+    kinds = set(alternatives) - {types.NoneType}
+    accepted = kinds | {int} if float in kinds else kinds
     if get_origin(annotation) is Sequence and get_args(annotation)[0] in _KINDS:
         if not isinstance(value, list):
             raise InputError(f"{name} = {value!r} is of the wrong kind. Write a list, in brackets.")
         for item in value:
             _check_kind(name, item, get_args(annotation)[0])
-    elif kinds <= set(_KINDS) and type(value) not in kinds | ({int} if float in kinds else set()):
+    elif kinds <= set(_KINDS) and type(value) not in accepted:
         wanted = " or ".join(text for kind, text in _KINDS.items() if kind in kinds)
         advice = ", without quotes" if isinstance(value, str) else ""
         raise InputError(f"{name} = {value!r} is of the wrong kind. Write {wanted}{advice}.")

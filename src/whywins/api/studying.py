@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 from whywins.api.access import StoreLike, opened
 from whywins.api.options import SchedulerLike
 from whywins.api.provenance import versions
-from whywins.api.reports import save_figures, save_tables, write_report
+from whywins.api.reports import save_figures, save_tables
 from whywins.api.study_files import Step, read_study
 from whywins.base.documents import plain
 from whywins.base.errors import InputError, located
@@ -18,9 +19,12 @@ from whywins.base.findings import Findings, Receipt, counted
 from whywins.base.notices import notice
 from whywins.base.ownership import overwriting
 from whywins.causal.model import CausalModel
+from whywins.report.output import chapters_by_title, write_page
+from whywins.report.record import Record, fact_rows
 
 _PATH_KEYS = ("source", "sources", "features", "optima")
 _DATA = "{data}"
+_STEPS_NOTE = "This runs every step. The steps' own commands need the study's store, as `--store`."
 
 
 def study(
@@ -82,10 +86,22 @@ def study(
                 _save(results[name], name, folder)
         steps = {name: {"do": step.action, **step.arguments} for name, step in declared.steps.items()}
         write_text(folder / "study.json", json.dumps(record | {"steps": steps}, indent=1))
-        report = write_report(results, folder / "report.html", declared.title, record)
+        whole = Record([_command(file, out, places.data, miniature)], fact_rows(record), _STEPS_NOTE)
+        report = write_page(chapters_by_title(results), folder / "report.html", declared.title, whole)
     conclusions = {name: result.conclusions() for name, result in results.items()}
     line = f"Ran {counted(len(steps), 'step')}. The report is {report}, with tables and figures beside it."
     return Receipt([line], {"report": str(report), **record, "steps": conclusions})
+
+
+def _command(file: Path, out: FilePath | None, data: FilePath | None, miniature: bool) -> str:
+    words = ["whywins", "study", str(file)]
+    if out:
+        words += ["--out", str(out)]
+    if data:
+        words += ["--data", str(data)]
+    if miniature:
+        words.append("--miniature")
+    return shlex.join(words)
 
 
 @dataclass(frozen=True)

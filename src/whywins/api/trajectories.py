@@ -12,7 +12,7 @@ from whywins.problem.algorithm import Algorithm
 from whywins.results.table import ResultsTable
 
 _POINTS = 300
-_MOST_ACCEPTED = 20_000_000
+_MOST_ACCEPTED = 20_000_000  # a longer trajectory would take too much memory
 _LEAST_ACCEPTED = 5  # a shorter trajectory would leave its panel blank
 
 
@@ -29,11 +29,10 @@ def sample_trajectories(
     samples = []
     for side, winner in enumerate(table.algorithms):
         rule = next((rule for rule in model.rules if rule.side == side), model.overall)
-        rows = np.flatnonzero(rule.covers(evidence, len(table)) & (evidence.outcome == side) & is_drawable)
-        if not len(rows):
+        won = np.flatnonzero(rule.covers(evidence, len(table)) & (evidence.outcome == side) & is_drawable)
+        if not len(won):
             continue
-        rows = rows[evidence.on_quality[rows] == (evidence.on_quality[rows].mean() > 0.5)]  # its usual kind of win
-        instance = plan.instances[rows[np.argsort(accepted[rows], kind="stable")[len(rows) // 2]]]
+        instance = plan.instances[_typical(won, evidence.on_quality, accepted)]
         for algorithm in traced:
             trace = algorithm.run(instance, plan.lab.task(algorithm, instance).seeds[0], trace=True).trace
             if trace is not None and len(trace):
@@ -49,3 +48,11 @@ def sample_trajectories(
                     }
                 )
     return samples
+
+
+def _typical(rows: np.ndarray, on_quality: np.ndarray, accepted: np.ndarray) -> int:
+    """Among the wins of the usual kind, the one whose runs are of middling length."""
+    is_usually_on_quality = on_quality[rows].mean() > 0.5
+    usual = rows[on_quality[rows] == is_usually_on_quality]
+    by_length = usual[np.argsort(accepted[usual], kind="stable")]
+    return int(by_length[len(by_length) // 2])

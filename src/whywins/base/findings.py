@@ -12,6 +12,9 @@ from whywins.base.labels import Labels
 if TYPE_CHECKING:
     import pandas as pd
 
+_WITHOUT_DECIMALS = 1000  # from this size on
+_WITH_EXPONENT = 1e15
+
 
 class Findings(ABC):
     @abstractmethod
@@ -49,14 +52,16 @@ class Findings(ABC):
         return "".join(parts)
 
 
-def cell_text(value: Any) -> str:
+def cell_text(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(cell_text, value)) or "–"
     if isinstance(value, tuple):
         return " to ".join(map(cell_text, value))
     if value is None or value != value:
         return "–"
     if isinstance(value, bool):
         return "yes" if value else "no"
-    if isinstance(value, int) or (isinstance(value, float) and 1000 <= abs(value) < 1e15):
+    if isinstance(value, int) or (isinstance(value, float) and _WITHOUT_DECIMALS <= abs(value) < _WITH_EXPONENT):
         return f"{value:,.0f}"
     if isinstance(value, float):
         return f"{value:.4g}" if abs(value) >= 1 else f"{value + 0.0:.3g}"

@@ -5,7 +5,18 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 # A name as it stands in conditions such as "0.1 < x ≤ 2 and y is missing".
-_IN_CONDITION = re.compile(r"(?:^|(?<= and )|(?<= < ))((?:(?! and | < ).)+?)(?= [≤>] | is (?:known|missing)\b)")
+_IN_CONDITION = re.compile(
+    r"(?:^|(?<= and )|(?<= < ))(?P<name>(?:(?! and | < ).)+?)(?= [≤>] | is (?:known|missing)\b)"
+    r"(?P<between_0_and_1> (?P<sign>[≤>]) 0(?:\.\d+)?(?= |$))?"
+)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """An indicator such as `layout=ring`, which is 1 where its subject is that word, and 0 elsewhere."""
+
+    subject: str
+    word: str
 
 
 @dataclass(frozen=True)
@@ -23,8 +34,14 @@ class Labels:
         behaviour, algorithm = self._behaviour(name)
         if behaviour in self.words:
             return f"{algorithm}'s {self.words[behaviour]}"
-        knob, _, word = name.partition("=")
-        return f"{self.words[knob]}={word}" if knob in self.words else name
+        choice = self.choice(name)
+        return f"{choice.subject}={choice.word}" if choice else name
+
+    def choice(self, name: str) -> Choice | None:
+        """A choice is known by its subject's having words."""
+        subject, _, word = name.partition("=")
+        is_choice = word and subject in self.words and name not in self.words
+        return Choice(self.words[subject], word) if is_choice else None
 
     def meaning(self, name: str) -> str:
         return self.meanings.get(name) or self.meanings.get(self._behaviour(name)[0], "")
@@ -36,7 +53,7 @@ class Labels:
         return f"{name} ({self.meaning(name)})" if self.meaning(name) else name
 
     def in_region(self, region: str) -> str:
-        return _renamed(region, self.of)
+        return _reworded(region, self, self.of)
 
     def _behaviour(self, name: str) -> tuple[str, str]:
         for algorithm in self.algorithms:
@@ -62,11 +79,17 @@ class Naming:
         return [self.of(name) for name in names]
 
     def in_region(self, region: str) -> str:
-        return _renamed(region, self.of)
+        return _reworded(region, self._labels, self.of)
 
     def in_sentence(self, sentence: str, name: str) -> str:
         return re.sub(rf"(?<!\S){re.escape(name)}(?!\S)", lambda _: self.of(name), sentence, count=1)
 
 
-def _renamed(region: str, rename: Callable[[str], str]) -> str:
-    return _IN_CONDITION.sub(lambda match: rename(match[1]), region)
+def _reworded(region: str, labels: Labels, rename: Callable[[str], str]) -> str:
+    def condition(found: re.Match[str]) -> str:
+        choice = labels.choice(found["name"])
+        if choice and found["between_0_and_1"]:
+            return f"{choice.subject} {'is' if found['sign'] == '>' else 'is not'} {choice.word}"
+        return rename(found["name"]) + (found["between_0_and_1"] or "")
+
+    return _IN_CONDITION.sub(condition, region)

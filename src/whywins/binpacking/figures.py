@@ -5,21 +5,36 @@ from functools import partial
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from whywins.base.findings import counted
 from whywins.binpacking.instance import Instance
 from whywins.binpacking.selection.lengths import LengthStudy
 from whywins.binpacking.selection.policy import NeighbourPolicy
 from whywins.binpacking.size_ranges import range_shares
 from whywins.binpacking.solution import Solution
+from whywins.report.commands import python_call
 from whywins.report.comparison_pages import policy_blocks
 from whywins.report.layout import chapter, plain_chapter
+from whywins.report.lettering import printable
 from whywins.report.page import Block, Chapter
 from whywins.report.record import Record
-from whywins.report.style import FAINT, FIRST, INK, SECOND, add_legend, fitted, letters, new_figure, new_panels, wrapped
+from whywins.report.style import (
+    FAINT,
+    FIRST,
+    INK,
+    PALE_FIRST,
+    SECOND,
+    add_legend,
+    fitted,
+    letters,
+    new_figure,
+    new_panels,
+)
+from whywins.report.ticks import percent_ticks, whole_ticks
 
 _MOST_BINS_DRAWN = 60
-_MOST_ITEMS_DRAWN = 3000
+_MOST_ITEMS_DRAWN = 3000  # beyond these, a bin is one bar
+_METRICS = {"accuracy": "Accuracy", "optimal": "Instances solved optimally", "extra_bins": "Extra bins"}
 
 
 @chapter.register
@@ -29,8 +44,12 @@ def _solution(solution: Solution) -> Chapter:
 
 @chapter.register
 def _lengths(study: LengthStudy) -> Chapter:
-    figure = Block("Evolved attributes on the test half", draw=partial(by_length, study))
-    return plain_chapter(study, [figure], Record.of(study.provenance.to_dict()))
+    lengths = study.runs["length"].unique().tolist()
+    repeats = len(study.runs) // len(lengths)
+    caption = f"Each box has the median and quartiles of {repeats} runs of the EA."
+    figure = Block("Evolved attributes on the test half", caption, partial(by_length, study))
+    call = python_call("evolve", study.provenance, lengths=lengths, repeats=repeats)
+    return plain_chapter("Evolved attributes", study, [figure], Record.of(study.provenance, call))
 
 
 @policy_blocks.register
@@ -48,7 +67,7 @@ def size_ranges(instance: Instance, cuts: Sequence[float]) -> Figure:
         range_shares(instance, cuts),
         np.diff(edges),
         align="edge",
-        color="#8cc1e3",
+        color=PALE_FIRST,
         edgecolor=FIRST,
         linewidth=0.6,
     )
@@ -61,21 +80,22 @@ def size_ranges(instance: Instance, cuts: Sequence[float]) -> Figure:
         ylabel="Items in the range",
         title=fitted(instance.name, 0.8),
     )
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
-    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    percent_ticks(axes.xaxis)
+    percent_ticks(axes.yaxis)
     return figure
 
 
 def by_length(study: LengthStudy) -> Figure:
-    figure, panels = new_panels(len(study.fixed), 2.6)
+    figure, panels = new_panels(len(study.fixed), 2.2)
     groups = dict(list(study.runs.groupby("length")))
     for axes, (metric, fixed) in zip(panels, study.fixed.items(), strict=True):
-        axes.boxplot(
-            [runs[metric] for runs in groups.values()], tick_labels=list(map(str, groups)), medianprops={"color": FIRST}
-        )
+        samples = [runs[metric] for runs in groups.values()]
+        axes.boxplot(samples, tick_labels=list(map(str, groups)), medianprops={"color": FIRST})
         axes.axhline(fixed, color=SECOND, linestyle="--", label="Fixed attributes")
-        axes.set(xlabel="Most cuts", title=metric.replace("_", " ").capitalize())
-    add_legend(figure, panels[0])
+        axes.set(xlabel="Chromosome length (most cuts)", ylabel=_METRICS[metric])
+        set_ticks = percent_ticks if metric == "accuracy" else whole_ticks
+        set_ticks(axes.yaxis)
+    add_legend(figure, panels)
     return figure
 
 
@@ -95,13 +115,10 @@ def packing(solution: Solution) -> Figure:
         )
         for left, width, label in zip(lefts, widths, labels, strict=False):
             if not crowded and len(label) <= letters(0.95) * width * instance.scale / instance.capacity:
-                axes.text(
-                    left + width / 2, row, wrapped(label, 200, 1), ha="center", va="center_baseline", size="small"
-                )
+                axes.text(left + width / 2, row, printable(label), ha="center", va="center_baseline", size="small")
     more = f", the first {len(items)} shown" if len(items) < solution.bins else ""
-    title = fitted(
-        f"{instance.name}: {solution.bins} bins{more} (algorithm {solution.algorithm})".removeprefix(": "), 0.8
-    )
+    name = f"{instance.name}: " if instance.name else ""
+    title = fitted(f"{name}{counted(solution.bins, 'bin')}{more} (algorithm {solution.algorithm})", 0.8)
     axes.set(
         xlim=(0, instance.in_units(instance.capacity)),
         ylim=(max(len(items), 1) - 0.5, -0.5),
@@ -109,6 +126,6 @@ def packing(solution: Solution) -> Figure:
         ylabel="Bin",
         title=title,
     )
-    axes.yaxis.set_major_locator(MaxNLocator(integer=True))
+    whole_ticks(axes.yaxis)
     axes.spines["right"].set_visible(True)
     return figure

@@ -18,7 +18,11 @@ _MOST_NAMED = 8
 def why_unexplained(model: "CausalModel") -> list[str]:
     overall = model.overall
     if model.status == "too few":
-        return ["There are too few instances to explain anything: 30 is the least, and hundreds are better."]
+        from whywins.causal.fitting import LEAST_INSTANCES  # only here, since predicting must not load the learners
+
+        return [
+            f"There are too few instances to explain anything: {LEAST_INSTANCES} is the least, and hundreds are better."
+        ]
     if model.status == "one-sided":
         usual = model.rules[0]
         always = "always" if usual.wins == usual.count else "nearly always"
@@ -86,7 +90,8 @@ def gap_size(model: "CausalModel", names: Naming) -> list[str]:
         return []
     return [
         f"By observation, the size of the gap goes with {names.of(driver.indicator)}: it averages "
-        f"{_amount(driver.size_up_to)} up to {number_text(driver.cut)}, and {_amount(driver.size_above)} above."
+        f"{_amount(driver.size_up_to)} where that is at most {number_text(driver.cut)}, and "
+        f"{_amount(driver.size_above)} elsewhere."
     ]
 
 
@@ -113,7 +118,7 @@ def observed_causes(model: "CausalModel", names: Naming) -> list[str]:
     named = [_cause_text(model, cause, names) for cause, basis in model.evidence.items() if basis == "observation"]
     if not named:
         return []
-    sentence = f"By observation, not experiment, the graph points to {'; '.join(named)}."
+    sentence = f"By observation, not experiment, the graph points to {'; and to '.join(named)}."
     if model.method == "paper":
         sentence += " As published, there are no tiers and open directions are filled in, so arrows may be wrong."
     return [sentence]
@@ -164,7 +169,8 @@ def _accuracy_text(model: "CausalModel") -> str:
         "the usual winner."
     )
     families = accuracy.get("families_held_out")
-    if families and not (model.grouping and model.grouping.source == "families"):
+    are_the_groups = model.grouping and model.grouping.source == "families"
+    if families and not are_the_groups and any(families[key] != accuracy[key] for key in ("pre_run", "majority")):
         text += f" On families never seen, it is {families['pre_run']:.1%} against {families['majority']:.1%}."
     return text
 
@@ -172,7 +178,8 @@ def _accuracy_text(model: "CausalModel") -> str:
 def _gap_text(model: "CausalModel", gap: Gap | None) -> str:
     if gap is None or gap.interval is None or not any(gap.interval):
         return ""
-    leader, sign = (model.a, 1) if gap.mean >= 0 else (model.b, -1)
+    leader = model.a if gap.mean >= 0 else model.b
+    sign = 1 if gap.mean >= 0 else -1
     low, high = sorted(sign * end for end in gap.interval)
     size = f"by {_amount(abs(gap.mean))} (95% interval {_amount(low)} to {_amount(high)})"
     if low > 0:
@@ -188,10 +195,15 @@ def _amount(value: float) -> str:
 def _strongest_rules(model: "CausalModel") -> list[Rule]:
     if model.status != "explained":
         return []
-    by_side = (
-        [rule for rule in model.rules if rule.conditions and rule.side == side and rule.clear] for side in (0, 1)
-    )
-    return [max(clear, key=lambda rule: 2 * rule.wins - rule.count) for clear in by_side if clear]
+    strongest = []
+    for side in (0, 1):
+        if clear := [rule for rule in model.rules if rule.conditions and rule.side == side and rule.clear]:
+            strongest.append(max(clear, key=_margin))
+    return strongest
+
+
+def _margin(rule: Rule) -> int:
+    return rule.wins - (rule.count - rule.wins)
 
 
 def _twins_of(model: "CausalModel", cause: str) -> tuple[str, ...]:

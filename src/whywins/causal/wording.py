@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
     from whywins.causal.model import CausalModel
 
+OUTCOME_LABEL = "who wins"
 RULES = "Rules before a run"
 POST_RUN_RULES = "Rules after a run"
 ACCURACY = "Accuracy on held-out instances"
@@ -22,6 +23,7 @@ GAPS = "Size of the gap"
 EDGES = "Edges"
 PROBABILITIES = "Probability of each winner"
 INDICATORS = "Indicators"
+_MOST_TWINS = 6
 _PREDICTORS = {
     "majority": "Baseline: always the usual winner",
     "random_forest": "Baseline: random forest, before a run",
@@ -60,16 +62,20 @@ def accuracy_frame(model: "CausalModel") -> "pd.DataFrame":
     families = accuracy.get("families_held_out", {})
     variables = model.network.variables if model.network else ()
     has_behaviour = bool(model.post_run_rules) or any(variable.tier == BEHAVIOUR for variable in variables)
-    return pd.DataFrame(
-        {"predictor": title, "accuracy": accuracy[key], "95% interval": accuracy["intervals"][key]}
-        | ({"families held out": families.get(key)} if families else {})
-        for key, title in _PREDICTORS.items()
-        if accuracy.get(key) is not None
-        and (model.forest or key != "rules")
-        and not (model.forest and key == "random_forest")
-        and (has_behaviour or key != "post_run")
-        and (model.network or key not in ("network", "naive_bayes"))
-    )
+    left_out = ["random_forest" if model.forest else "rules"]  # that one is the model itself
+    if not has_behaviour:
+        left_out.append("post_run")
+    if not model.network:
+        left_out += ["network", "naive_bayes"]
+    rows = []
+    for key, title in _PREDICTORS.items():
+        if key in left_out or accuracy.get(key) is None:
+            continue
+        row = {"predictor": title, "accuracy": accuracy[key], "95% interval": accuracy["intervals"][key]}
+        if families:
+            row["families held out"] = families.get(key)
+        rows.append(row)
+    return pd.DataFrame(rows)
 
 
 def probability_frame(network: Network, name: str = OUTCOME_NAME) -> "pd.DataFrame":
@@ -104,7 +110,7 @@ def indicator_frame(model: "CausalModel", network: Network) -> "pd.DataFrame":
             "indicator": name,
             "label": None if label == name else label,
             "meaning": model.names.meaning(name) or None,
-            "merged with": listing(variable.twins, 6) if variable.twins else None,
+            "merged with": listing(variable.twins, _MOST_TWINS) if variable.twins else None,
         }
         rows.append(row | {f"cut {number}": cut for number, cut in enumerate(variable.cuts, 1)})
     return pd.DataFrame(rows).dropna(axis=1, how="all")

@@ -13,6 +13,7 @@ from whywins.base.errors import InputError
 from whywins.base.findings import Findings, cell_text
 from whywins.base.intervals import split_intervals
 from whywins.base.labels import Labels, Naming
+from whywins.causal.model import CausalModel
 from whywins.experiment.lab import Lab
 from whywins.experiment.tables import results_table
 from whywins.intervention.levers import levers_of
@@ -52,12 +53,22 @@ class ComponentEffect:
         return setting_text(self.component, self.level)
 
 
+@dataclass(frozen=True, kw_only=True)
+class ComponentsRequest:
+    """What `components` was asked, so that a report can say how to ask again."""
+
+    model: CausalModel
+    algorithm: str | None  # as a command names it; None if only Python can
+    trials: int
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class ComponentEffects(Findings):
     algorithm: str
     unit: str
     effects: list[ComponentEffect]
     labels: Mapping[str, str] = field(default_factory=dict)  # indicators in plain words
+    request: ComponentsRequest | None = None  # None within a redesign
 
     @property
     def names(self) -> Labels:

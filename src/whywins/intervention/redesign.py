@@ -10,6 +10,7 @@ from whywins.base.errors import listing
 from whywins.base.findings import Findings, counted
 from whywins.base.intervals import split_intervals
 from whywins.base.labels import Labels
+from whywins.causal.model import CausalModel
 from whywins.intervention.ablation_result import Ablation
 from whywins.intervention.baselines import BETTER, PARENT, SINGLE, Baseline
 from whywins.intervention.components import ComponentEffects
@@ -22,6 +23,20 @@ from whywins.results.comparison import Comparison
 BASELINES = "Baselines, on the held-out instances"
 CHANGES = "Each change's share of the gain"
 _EFFORT_NOISE = 1.1  # effort up to this much beyond the limit may be the luck of the held-out instances
+
+
+@dataclass(frozen=True, kw_only=True)
+class RedesignRequest:
+    """What `redesign` was asked besides what its result holds, so that a report can say how to ask again."""
+
+    model: CausalModel
+    score_on: str | None  # a collection
+    scored_on_objects: bool  # which no command can name
+    trials: int
+    keep: list[str]
+    free: list[str]
+    guided: bool
+    seed: int
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -38,6 +53,7 @@ class Redesign(Findings):
     progress: list[Step]
     runs: int  # of the search and the ablation
     max_runs: int
+    request: RedesignRequest
 
     @property
     def improves_on(self) -> dict[str, bool]:

@@ -1,181 +1,157 @@
 """Figures of algorithms side by side."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import cycle
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from whywins.base.labels import Labels
-from whywins.report.style import (
-    FAINT,
-    FIRST,
-    INK,
-    PALETTE,
-    SECOND,
-    add_legend,
-    fitted,
-    is_narrow,
-    legend_label,
-    log_ticks,
-    new_figure,
-    new_panels,
-    panel_columns,
-    sentence_case,
-    wrapped,
-)
-
-if TYPE_CHECKING:
-    from whywins.results.comparison import Pair
-    from whywins.results.race import Race
-    from whywins.results.ranks import Ranking
-    from whywins.results.table import ResultsTable
+from whywins.report import style
+from whywins.report.lettering import sentence_case
+from whywins.report.style import FAINT, FIRST, INK, PALE_FIRST, PALE_SECOND, PALETTE, SECOND
+from whywins.report.ticks import log_ticks, percent_ticks, set_symlog, whole_ticks
+from whywins.results.comparison import Pair
+from whywins.results.ranks import Ranking
+from whywins.results.table import ResultsTable
 
 MOST_PROFILES = len(PALETTE)
+_DASHES = ("-", "--", "-.", ":")
+_MOST_STEPS = 500  # of a profile; more would not show, and would swell the file
+_LEAST_LOG_RATIO = 4  # beyond it, a linear axis crowds the ratios near 1, which matter most
+_LONG_TAIL = 20  # the greatest difference over the median one
 
 
-def performance_profile(table: "ResultsTable") -> Figure:
+def performance_profile(table: ResultsTable) -> Figure:
     """Dolan and Moré's profile. Where ratios mean nothing, it shows differences from the best instead."""
-    measures = {table.measure.name: table.costs.mask((table.means("failed") == 1), np.inf)}
+    measures = {table.measure.name: table.costs.mask(table.means("failed") == 1, np.inf)}
     if table.measure.time and table.means("time").notna().all(axis=None):
         measures[table.measure.time] = table.means("time")
-    figure, panels = new_panels(len(measures), 2.9)
+    best = table.ranked()[:MOST_PROFILES]
+    drawn = [name for name in table.algorithms if name in best]  # in the order, and so the colours, of other figures
+    figure, panels = style.new_panels(len(measures), 2.6)
     for axes, (name, costs) in zip(panels, measures.items(), strict=True):
-        as_ratio = bool((costs >= 0).all(axis=None)) and (table.measure.is_runtime or bool((costs > 0).all(axis=None)))
-        if as_ratio:
-            costs = costs.clip(lower=np.nan_to_num(costs[costs > 0].min(axis=None), nan=1.0))
-        gaps = costs.div(costs.min(axis=1), axis=0) if as_ratio else costs.sub(costs.min(axis=1), axis=0)
-        finite = gaps.to_numpy()[np.isfinite(gaps.to_numpy())]
-        end = finite.max(initial=1.01 if as_ratio else 1e-9)
-        for algorithm, colour, dashes in zip(
-            table.ranked()[:MOST_PROFILES], PALETTE, cycle(["-", "--", "-.", ":"]), strict=False
-        ):
-            steps = np.sort(gaps[algorithm][np.isfinite(gaps[algorithm])])
-            shown = np.unique(np.linspace(0, len(steps) - 1, min(len(steps), 500)).astype(int))
-            shares = (shown + 1) / len(gaps)
-            axes.step(
-                [*steps[shown], end],
-                [*shares, shares.max(initial=0)],
-                where="post",
-                color=colour,
-                linestyle=dashes,
-                label=legend_label(algorithm),
-            )
-        if as_ratio and end > 20:
-            axes.set_xscale("log")
-            log_ticks(axes.xaxis)
-        title = f"{sentence_case(name)}, {'as a ratio to' if as_ratio else 'away from'} the best"
-        axes.set(xlabel=fitted(title, 0.8 / panel_columns(len(panels))), ylim=(0, 1.02))
-        axes.set_ylabel("Instances within that")
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-    add_legend(figure, panels[0])
+        has_ratios = (costs >= 0 if table.measure.is_runtime else costs > 0).all(axis=None)
+        if has_ratios:
+            _draw_ratios(axes, costs, drawn)
+        else:
+            _draw_differences(axes, costs, drawn)
+        title = f"{sentence_case(name)}, {'as a ratio to' if has_ratios else 'as a difference from'} the best"
+        axes.set_xlabel(style.fitted(title, 0.8 / style.panel_columns(len(panels))))
+        axes.set(ylabel="Share of instances", ylim=(0, 1.02))
+        percent_ticks(axes.yaxis)
+    style.add_legend(figure, panels)
     return figure
 
 
-def wins_by_group(pairs: Sequence["Pair"], names: Labels) -> Figure:
+def _draw_ratios(axes: Axes, costs: pd.DataFrame, drawn: Sequence[str]) -> None:
+    least_positive = np.nan_to_num(costs[costs > 0].min(axis=None), nan=1.0)
+    costs = costs.clip(lower=least_positive)  # a runtime of zero is below the clock's resolution
+    ratios = costs.div(costs.min(axis=1), axis=0)[drawn]
+    end = _finite(ratios).max(initial=1.01)
+    _draw_steps(axes, ratios, end)
+    if end > _LEAST_LOG_RATIO:
+        axes.set_xscale("log")
+        log_ticks(axes.xaxis)
+
+
+def _draw_differences(axes: Axes, costs: pd.DataFrame, drawn: Sequence[str]) -> None:
+    differences = costs.sub(costs.min(axis=1), axis=0)[drawn]
+    finite = _finite(differences)
+    positive = finite[finite > 0]
+    _draw_steps(axes, differences, positive.max() if len(positive) else 1.0)
+    if len(positive) and positive.max() > _LONG_TAIL * np.median(positive):
+        set_symlog(axes, axes.xaxis, positive)
+        log_ticks(axes.xaxis)
+
+
+def _finite(gaps: pd.DataFrame | pd.Series) -> np.ndarray:
+    values = gaps.to_numpy()
+    return values[np.isfinite(values)]
+
+
+def _draw_steps(axes: Axes, gaps: pd.DataFrame, end: float) -> None:
+    for algorithm, colour, dashes in zip(gaps, PALETTE, cycle(_DASHES), strict=False):
+        steps = np.sort(_finite(gaps[algorithm]))
+        shown = np.linspace(0, len(steps) - 1, min(len(steps), _MOST_STEPS)).astype(int)
+        shares = (shown + 1) / len(gaps)
+        axes.step(
+            [*steps[shown], end],
+            [*shares, shares.max(initial=0)],
+            where="post",
+            color=colour,
+            linestyle=dashes,
+            label=style.legend_label(str(algorithm)),
+        )
+
+
+@dataclass(frozen=True)
+class _Segment:
+    label: str
+    colour: str
+    counts: list[int]  # in each region
+
+
+def wins_by_group(pairs: Sequence[Pair], names: Labels) -> Figure:
     """One pair's wins and losses in each region or family, split into quality and time."""
-    regions = [fitted(names.in_region(pair.group or "all instances"), 0.5, 8) for pair in pairs]
-    tallest = max(region.count("\n") for region in regions) + 2
-    figure = new_figure(1.3 + 0.17 * tallest * len(pairs))
-    axes = figure.subplots()
-    a = wrapped(pairs[0].a, 24, 1)
-    b = wrapped(pairs[0].b, 24, 1)
-    parts = {
-        f" {a} on quality": ("quality_wins", FIRST),
-        f" {a} on time": ("time_wins", "#8cc1e3"),
-        " tie": ("ties", FAINT),
-        f" {b} on time": ("time_losses", "#f6d48a"),
-        f" {b} on quality": ("quality_losses", SECOND),
-    }
-    counts = np.array([[getattr(pair, part) for part, _ in parts.values()] for pair in pairs])
-    shares = counts / counts.sum(axis=1, keepdims=True)
-    for column, (label, (_, colour)) in enumerate(parts.items()):
-        if counts[:, column].any():
-            starts = shares[:, :column].sum(axis=1)
-            axes.barh(range(len(pairs)), shares[:, column], 0.7, starts, color=colour, label=label)
-    labels = [f"{region}\n(n = {total:,})" for region, total in zip(regions, counts.sum(axis=1), strict=True)]
-    axes.set_yticks(range(len(pairs)), labels, size="small")
-    axes.set(xlabel="Instances won", xlim=(0, 1), ylim=(len(pairs) - 0.5, -0.5))
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
-    add_legend(figure, axes)
+    first = pairs[0]
+    segments = [
+        _Segment(f"{first.a}, on quality", FIRST, [pair.quality_wins for pair in pairs]),
+        _Segment(f"{first.a}, on time", PALE_FIRST, [pair.time_wins for pair in pairs]),
+        _Segment("Tie", FAINT, [pair.ties for pair in pairs]),
+        _Segment(f"{first.b}, on time", PALE_SECOND, [pair.time_losses for pair in pairs]),
+        _Segment(f"{first.b}, on quality", SECOND, [pair.quality_losses for pair in pairs]),
+    ]
+    totals = np.sum([segment.counts for segment in segments], axis=0)
+    regions = [style.row_label(names.in_region(pair.group or "all instances")) for pair in pairs]
+    labels = [f"{region}\n(n = {total:,})" for region, total in zip(regions, totals, strict=True)]
+    figure = style.new_rows(labels, 0.4)
+    (axes,) = figure.axes
+    starts = np.zeros(len(pairs))
+    for segment in segments:
+        shares = segment.counts / totals
+        if shares.any():
+            label = style.legend_label(segment.label)
+            axes.barh(range(len(pairs)), shares, height=0.7, left=starts, color=segment.colour, label=label)
+        starts = starts + shares
+    axes.set_xlim(0, 1)
+    percent_ticks(axes.xaxis)
+    style.label_below(figure, "Share of instances won")
+    style.add_legend(figure, [axes])
     return figure
 
 
-def lead_by_budget(races: Sequence["Race"], unit: str, names: Labels) -> Figure:
-    """One pair's net share of instances against the budget, in a panel for each region."""
-    figure, panels = _race_panels(races, unit, names)
-    for axes, race in zip(panels, races, strict=True):
-        budgets = [lead.budget for lead in race.leads]
-        shares = np.array([lead.net_share for lead in race.leads])
-        axes.fill_between(budgets, *np.transpose([lead.interval for lead in race.leads]), color=FAINT, alpha=0.6)
-        axes.plot(budgets, shares, color=INK, linewidth=1)
-        axes.axhline(0, color=FAINT, linewidth=0.8)
-        for name, colour, marker in ((race.a, FIRST, "o"), (race.b, SECOND, "^")):
-            clear = np.where([lead.leader == name for lead in race.leads], shares, np.nan)
-            axes.plot(
-                budgets,
-                clear,
-                linestyle="",
-                color=colour,
-                markersize=4,
-                marker=marker,
-                label=legend_label(f"{name} clearly leads"),
-            )
-        for crossover in race.crossovers:
-            axes.axvline(crossover.budget, color=INK, linestyle=":", linewidth=1)
-            axes.axvspan(*crossover.interval, color=FAINT, alpha=0.3)
-        axes.set_ylim(-1.08, 1.08)
-        log_ticks(axes.xaxis)
-    figure.supylabel(f"Net share for {wrapped(races[0].a, 20, 1)}")
-    add_legend(figure, panels[0])
-    return figure
-
-
-def convergence(races: Sequence["Race"], unit: str, names: Labels) -> Figure:
-    """One pair's distance from the better final value against the budget, in a panel for each region."""
-    figure, panels = _race_panels(races, unit, names)
-    for axes, race in zip(panels, races, strict=True):
-        budgets = [lead.budget for lead in race.leads]
-        first, second = np.transpose([lead.distances for lead in race.leads])
-        axes.plot(budgets, first, color=FIRST, label=legend_label(race.a))
-        axes.plot(budgets, second, color=SECOND, linestyle="--", label=legend_label(race.b))
-        log_ticks(axes.xaxis)
-    figure.supylabel("Short of the better final value")
-    add_legend(figure, panels[0])
-    return figure
-
-
-def _race_panels(races: Sequence["Race"], unit: str, names: Labels) -> tuple[Figure, list[Axes]]:
-    share = 0.8 / panel_columns(len(races))
-    titles = [fitted(names.in_region(race.group or "all instances"), share, 6) for race in races]
-    height = 1.8 if is_narrow() and len(races) > 1 else 2.2
-    figure, panels = new_panels(len(races), height + 0.14 * max(title.count("\n") for title in titles))
-    for axes, title in zip(panels, titles, strict=True):
-        axes.set(xscale="log", xlabel=sentence_case(unit))
-        axes.set_title(title if len(races) > 1 else "", size="small")
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-    return figure, panels
-
-
-def critical_differences(ranking: "Ranking") -> Figure:
+def critical_differences(ranking: Ranking) -> Figure:
     """Mean ranks, and beside them a bar for each run of algorithms that cannot be told apart."""
     ranks = np.array(list(ranking.mean_ranks.values()))
-    reach = np.searchsorted(ranks, ranks + ranking.critical_difference) - 1
-    runs = [(first, last) for first, last in enumerate(reach) if last > max([first, *reach[:first]])]
-    figure = new_figure(1.1 + 0.24 * len(ranks))
-    axes, beside = figure.subplots(1, 2, sharey=True, width_ratios=(1, min(0.025 * (len(runs) + 1), 0.4)))
-    places = np.arange(len(ranks))
-    axes.hlines(places, 1, ranks, color=FAINT, linewidth=0.8)
-    axes.plot(ranks, places, "o", color=FIRST, markersize=5)
-    axes.plot([1, 1 + ranking.critical_difference], [-1, -1], "|-", color=INK)
-    axes.set_yticks([-1, *places], ["critical difference", *(fitted(name, 0.4, 1) for name in ranking.mean_ranks)])
-    axes.set(xlabel="Mean rank (1 is best)", ylim=(len(ranks) - 0.4, -1.6))
-    axes.xaxis.set_major_locator(MaxNLocator(6, steps=(1, 2, 5), integer=True))
-    for column, (first, last) in enumerate(runs):
-        beside.vlines(column, first - 0.25, last + 0.25, color=INK, linewidth=2)
+    runs = _runs_within(ranks, ranking.critical_difference)
+    labels = [style.row_label(name) for name in ("critical difference", *ranking.mean_ranks)]
+    figure = style.new_rows(labels, 0.24, width_ratios=(1, min(0.04 * (len(runs) + 1), 0.4)))
+    axes, beside = figure.axes
+    rows = np.arange(1, len(labels))
+    axes.plot([1, 1 + ranking.critical_difference], [0, 0], "|-", color=INK)
+    axes.plot(ranks, rows, "o", color=FIRST, markersize=5)
+    for panel in figure.axes:
+        panel.hlines(rows, 0, 1, transform=panel.get_yaxis_transform(), color=FAINT, linewidth=0.5, zorder=0)
+    whole_ticks(axes.xaxis)
+    end = max(np.ceil(ranks.max()), 1 + ranking.critical_difference, 2)
+    axes.set_xlim(1 - 0.03 * end, 1.03 * end)
+    style.label_below(figure, "Mean rank (1 is best)")
+    for column, run in enumerate(runs):
+        beside.vlines(column, rows[run[0]] - 0.25, rows[run[-1]] + 0.25, color=INK, linewidth=2)
     beside.set_xlim(-1, len(runs))
     beside.set_axis_off()
     return figure
+
+
+def _runs_within(ranks: np.ndarray, difference: float) -> list[range]:
+    """The longest runs of two or more sorted ranks that differ by less than this."""
+    runs: list[range] = []
+    for start, stop in enumerate(np.searchsorted(ranks, ranks + difference)):
+        is_new = not runs or stop > runs[-1].stop
+        if stop - start > 1 and is_new:
+            runs.append(range(start, stop))
+    return runs

@@ -6,34 +6,36 @@ from functools import partial, singledispatch
 
 import pandas as pd
 
-from whywins.base.account import BUDGET, TRUST, WHERE, WHO
+from whywins.base.account import BUDGET, EFFORT, TRUST, WHERE, WHO
 from whywins.base.labels import Labels
 from whywins.problem.instance import ProblemInstance
-from whywins.report import comparison_figures, result_figures
+from whywins.report import commands, comparison_figures, race_figures, result_figures
 from whywins.report.page import Block, Chapter, Section, folded, table_blocks, taken
-from whywins.report.record import Record, command
-from whywins.results.comparison import Comparison
+from whywins.report.record import Record
+from whywins.results.comparison import Comparison, Pair
 from whywins.results.race import Race
 from whywins.selection.policies import Policy
 from whywins.selection.selection import Selection
 
-_MOST_BARS = 24
+_MOST_BARS = 12  # more regions than these would not fit a page
+_MOST_PANELS = 6
 _MOST_OPEN_PAIRS = 6
 
 
-def comparison_chapter(comparison: Comparison) -> Chapter:
+def comparison_chapter(comparison: Comparison, drawn: Sequence[Pair] = ()) -> Chapter:
+    """`drawn` are the pairs that get figures of their own. By default, those that the sentences are about."""
     account = comparison.account()
     tables = comparison.tables()
-    is_paired_only = all(pair.domination_success is None for pair in comparison.pairs)
-    further = ["--no-independent"] if is_paired_only and comparison.provenance.runnable else []
     standings = _standing_blocks(comparison, tables)
     budgets = {title: tables.pop(title) for title in list(tables) if title.endswith(f"in {comparison.budget_unit}")}
     regions = []
     races = []
-    for pair in comparison.featured_pairs():
+    for pair in drawn or comparison.featured_pairs():
         suffix = f": {pair.a} against {pair.b}" if len(comparison.pairs) > 1 else ""
         if own_regions := [part for part in comparison.regions if (part.a, part.b) == (pair.a, pair.b)]:
             caption = "Regions were learned on some of the instances, and are counted on the others."
+            if len(own_regions) > _MOST_BARS:
+                caption += f" Only the first {_MOST_BARS} are drawn."
             draw = partial(comparison_figures.wins_by_group, own_regions[:_MOST_BARS], comparison.names)
             regions.append(Block(f"Regions{suffix}", caption, draw, folded=bool(suffix)))
         if own_races := [race for race in comparison.races if (race.a, race.b) == (pair.a, pair.b)]:
@@ -45,14 +47,11 @@ def comparison_chapter(comparison: Comparison) -> Chapter:
         sections=[
             Section("The standings", account.details.get(WHO, []), standings),
             Section(WHERE, (), [*regions, *folded(table_blocks(tables))]),
-            Section(BUDGET, account.details[BUDGET], [*races, *folded(table_blocks(budgets))]),
+            Section(BUDGET if races else EFFORT, account.details[BUDGET], [*races, *folded(table_blocks(budgets))]),
             Section(TRUST, account.details[TRUST]),
         ],
         names=comparison.names,
-        record=Record.of(
-            comparison.provenance.to_dict(),
-            command("compare", comparison.table.algorithms, comparison.provenance, further),
-        ),
+        record=Record.of(comparison.provenance, commands.for_comparison(comparison)),
     )
 
 
@@ -64,7 +63,7 @@ def _standing_blocks(comparison: Comparison, tables: dict[str, pd.DataFrame]) ->
             Block("Mean ranks", caption, partial(comparison_figures.critical_differences, comparison.ranking))
         )
     profile = partial(comparison_figures.performance_profile, comparison.table)
-    caption = "Higher is better."
+    caption = "The share of instances on which each algorithm is at most so far from the best. Higher is better."
     if len(comparison.algorithms) > comparison_figures.MOST_PROFILES:
         caption += f" Only the best {comparison_figures.MOST_PROFILES} algorithms are drawn."
     blocks.append(Block("Performance profile", caption, profile))
@@ -72,9 +71,10 @@ def _standing_blocks(comparison: Comparison, tables: dict[str, pd.DataFrame]) ->
     if "share with top fitness" in tables["Algorithms"]:
         caption += " Top fitness is the highest among these algorithms on an instance, ties included."
     blocks += taken(tables, "Algorithms", caption)
+    seeds = ", on common seeds" if comparison.provenance.runnable else ""
     caption = (
-        "Counts are those of the first algorithm in a row, on common seeds. P-values (Holm) and 95% intervals "
-        "(Bonferroni) allow for the other rows."
+        f"Counts are A's{seeds}. Its net share is its wins less its losses, as a share of the instances. "
+        "P-values (Holm) and 95% intervals (Bonferroni) allow for the other rows."
     )
     is_long = len(comparison.pairs) > _MOST_OPEN_PAIRS
     blocks += [replace(block, folded=is_long) for block in taken(tables, "Pairs", caption)]
@@ -82,12 +82,19 @@ def _standing_blocks(comparison: Comparison, tables: dict[str, pd.DataFrame]) ->
 
 
 def race_blocks(races: Sequence[Race], unit: str, names: Labels, suffix: str = "") -> list[Block]:
-    lead = "Instances ahead less instances behind, with a 95% band. A dotted line marks a change of lead."
+    drawn = races[:_MOST_PANELS]
+    lead = (
+        f"Instances on which {races[0].a} is ahead less those on which it is behind, with a 95% band for each budget "
+        "alone. A marker is a lead in the mean too, which holds when all budgets are tested together."
+    )
+    if any(race.crossovers for race in drawn):
+        lead += " A dotted line marks a change of lead."
     distance = "Means over instances, as a share of the value. Lower is better."
+    cut = f" Only the first {_MOST_PANELS - 1} regions are drawn." if len(races) > _MOST_PANELS else ""
     return [
-        Block(f"Lead by budget{suffix}", lead, partial(comparison_figures.lead_by_budget, races, unit, names)),
+        Block(f"Lead by budget{suffix}", lead + cut, partial(race_figures.lead_by_budget, drawn, unit, names)),
         Block(
-            f"Convergence{suffix}", distance, partial(comparison_figures.convergence, races, unit, names), folded=True
+            f"Convergence{suffix}", distance + cut, partial(race_figures.convergence, drawn, unit, names), folded=True
         ),
     ]
 
@@ -104,15 +111,8 @@ def selection_chapter(selection: Selection) -> Chapter:
         answer={WHO: selection.findings()},
         sections=[Section("The selectors", (), blocks), Section(TRUST, selection.cautions())],
         names=selection.names,
-        record=Record.of(selection.provenance.to_dict(), _select_command(selection)),
+        record=Record.of(selection.provenance, commands.for_selection(selection)),
     )
-
-
-def _select_command(selection: Selection) -> list[str]:
-    asked = selection.provenance
-    split = ["--test-on", asked.tested_on] if asked.tested_on else ["--split", asked.split or "folds"]
-    selectors = [word for name in selection.choices for word in ("--selector", name)]
-    return command("select", selection.table.algorithms, asked, [*split, *selectors])
 
 
 @singledispatch

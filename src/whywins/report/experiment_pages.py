@@ -6,12 +6,14 @@ from functools import partial
 from whywins.base.account import CHANGE, TRUST, WHERE
 from whywins.base.labels import Labels
 from whywins.intervention.ablation_result import Ablation
-from whywins.intervention.components import ComponentEffects
+from whywins.intervention.components import ComponentEffect, ComponentEffects
 from whywins.intervention.redesign import BASELINES, CHANGES, Redesign
-from whywins.report import result_figures
+from whywins.report import commands, result_figures
 from whywins.report.comparison_pages import comparison_chapter
 from whywins.report.page import Block, Chapter, Section, folded, table_blocks, taken
-from whywins.report.record import Record, command
+from whywins.report.record import Record
+
+_MOST_SETTINGS = 12  # beyond these, a figure has only those with a clear effect
 
 
 def ablation_chapter(ablation: Ablation) -> Chapter:
@@ -41,31 +43,48 @@ def share_blocks(ablation: Ablation, names: Labels) -> list[Block]:
 def _ablation_record(ablation: Ablation) -> Record:
     if ablation.provenance is None:
         return Record()
-    return Record.of(ablation.provenance.to_dict(), command("ablate", (ablation.a, ablation.b), ablation.provenance))
+    return Record.of(ablation.provenance, commands.for_ablation(ablation, ablation.provenance))
 
 
 def components_chapter(found: ComponentEffects) -> Chapter:
+    request = found.request
     return Chapter.of(
         title=f"What each component of {found.algorithm} does",
         answer={CHANGE: found.conclusions()},
         sections=[Section("Every effect", (), _component_blocks(found, found.names))],
         names=found.names,
-        record=Record(),
+        record=Record.of(request.model.provenance, commands.for_components(request)) if request else Record(),
     )
 
 
 def _component_blocks(found: ComponentEffects, names: Labels) -> list[Block]:
     if not found.effects:
         return []
-    caption = "Each setting against the algorithm's own, by region, changed alone. Intervals hold jointly."
-    figure = Block(f"Components of {found.algorithm}", caption, partial(result_figures.component_effects, found, names))
-    return [figure, *folded(table_blocks(found.tables()))]
+    caption = (
+        "Each setting against the algorithm's own, changed alone. Intervals hold jointly, and a wide one runs off "
+        "its axis."
+    )
+    drawn = _worth_drawing(found.effects)
+    if len(drawn) < len(found.effects):
+        caption += " Some regions, or settings with no clear effect, are only in the table."
+    draw = partial(result_figures.component_effects, drawn, found.unit, names)
+    return [Block(f"Components of {found.algorithm}", caption, draw), *folded(table_blocks(found.tables()))]
+
+
+def _worth_drawing(effects: list[ComponentEffect]) -> list[ComponentEffect]:
+    regions = list(dict.fromkeys(effect.region for effect in effects))[: result_figures.MOST_REGIONS]
+    effects = [effect for effect in effects if effect.region in regions]
+    clear = {effect.setting for effect in effects if effect.loss.clear or effect.log_time.clear}
+    if not clear or len({effect.setting for effect in effects}) <= _MOST_SETTINGS:
+        return effects
+    return [effect for effect in effects if effect.setting in clear]
 
 
 def redesign_chapter(redesign: Redesign) -> Chapter:
     comparison = redesign.comparison
     effects = [block for found in redesign.effects for block in _component_blocks(found, redesign.names)]
-    details = folded([*comparison_chapter(comparison).blocks(), *effects])
+    own_pairs = [pair for pair in comparison.pairs if pair.a == redesign.algorithm.name]
+    details = folded([*comparison_chapter(comparison, own_pairs).blocks(), *effects])
     return Chapter(
         title=f"{redesign.algorithm.name}, a redesign of {redesign.parent}",
         answer={CHANGE: [redesign.verdict()]},
@@ -75,7 +94,7 @@ def redesign_chapter(redesign: Redesign) -> Chapter:
             Section(TRUST, redesign.cautions(), details),
         ],
         names=redesign.names,
-        record=Record.of(comparison.provenance.to_dict()),
+        record=Record.of(comparison.provenance, commands.for_redesign(redesign)),
     )
 
 

@@ -1,19 +1,22 @@
 """The chapters that each kind of result makes."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import singledispatch
 
 from whywins.base.account import WHO
 from whywins.base.errors import InputError
-from whywins.base.findings import Findings
+from whywins.base.findings import Findings, counted
 from whywins.causal.model import CausalModel
+from whywins.causal.prediction import Predictions
 from whywins.causal.redraws import Redraws
 from whywins.causal.survey import SCOPE, Survey
 from whywins.intervention.ablation_result import Ablation
 from whywins.intervention.components import ComponentEffects
 from whywins.intervention.redesign import Redesign
 from whywins.intervention.verdicts import Verification
+from whywins.report import commands
 from whywins.report.comparison_pages import comparison_chapter, selection_chapter
 from whywins.report.experiment_pages import ablation_chapter, components_chapter, redesign_chapter
 from whywins.report.explanation_pages import model_chapter, verification_chapter
@@ -31,14 +34,14 @@ def chapter(result: object) -> Chapter:
 
 @chapter.register
 def _findings_chapter(result: Findings) -> Chapter:
-    return plain_chapter(result, [], Record())
+    return plain_chapter("Results", result, [], Record())
 
 
-def plain_chapter(result: Findings, figures: list[Block], record: Record) -> Chapter:
+def plain_chapter(title: str, result: Findings, figures: list[Block], record: Record) -> Chapter:
     return Chapter.of(
-        title="Results",
+        title=title,
         answer={WHO: result.conclusions()},
-        sections=[Section("Tables", (), [*figures, *table_blocks(result.tables())])],
+        sections=[Section("In detail", (), [*figures, *table_blocks(result.tables())])],
         names=result.names,
         record=record,
     )
@@ -46,7 +49,21 @@ def plain_chapter(result: Findings, figures: list[Block], record: Record) -> Cha
 
 @chapter.register
 def _redraws_chapter(redraws: Redraws) -> Chapter:
-    return plain_chapter(redraws, [], Record.of(redraws.provenance.to_dict()))
+    asked = redraws.provenance
+    call = commands.python_call("redraw", asked, size=asked.size, draws=len(redraws.draws), method=asked.method)
+    return plain_chapter("The model on other draws of instances", redraws, [], Record.of(asked, call))
+
+
+@chapter.register
+def _predictions_chapter(predictions: Predictions) -> Chapter:
+    """The table has each instance's sentence, so the answer only counts them."""
+    winners = Counter(predictions.columns["winner"]).most_common()
+    tally = ", ".join(f"{winner} on {count:,}" for winner, count in winners)
+    answer = [f"Of {counted(len(predictions), 'instance')}, the model predicts {tally}."]
+    if unlike := sum(map(bool, predictions.columns["outside_range"])):
+        answer.append(f"Do not rely on it for {unlike:,} of them: the model saw none like those.")
+    table = predictions.frame.rename(columns=lambda name: name.replace("_", " "))
+    return Chapter("Predicted winners", {WHO: answer}, Block("Predictions", table=table))
 
 
 chapter.register(CausalModel, model_chapter)
@@ -65,7 +82,9 @@ def chapters(result: object, title: str = "") -> list[Chapter]:
         return [replace(found, title=title or found.title)]
     overview = comparison_chapter(result.comparison)
     answer = overview.answer | {WHO: [result.comparison.headline(), SCOPE]}
-    return [replace(overview, title=title or "All algorithms", answer=answer), *map(chapter, result.models)]
+    record = Record.of(result.comparison.provenance, commands.for_survey(result))
+    pairs = [replace(chapter(model), record=Record()) for model in result.models]  # the one command gives them all
+    return [replace(overview, title=title or "All algorithms", answer=answer, record=record), *pairs]
 
 
 def blocks(result: object) -> Iterator[Block]:

@@ -4,7 +4,6 @@ import io
 import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
@@ -14,17 +13,22 @@ from whywins.base.errors import InputError, unknown
 from whywins.base.files import FilePath, check_writable, distinct_identifiers, replacing, write_text
 from whywins.base.findings import Findings
 from whywins.base.intervals import split_intervals
+from whywins.report.latex import tabular
 from whywins.report.layout import blocks, chapters
+from whywins.report.lettering import joints
 from whywins.report.page import Chapter
-from whywins.report.record import Record
+from whywins.report.record import Record, fact_rows
 from whywins.report.style import PAGE_WIDTH, styled
 from whywins.report.table_text import TextTable
 from whywins.tabular.spreadsheet import write_csv
 
 FIGURE_FORMATS: tuple[str, ...] = ("svg", "pdf", "png")
 _MOST_ROWS = 200
-_WIDTHS = (3, 20)  # in inches; in less, the labels leave no room for the data
+_LEAST_WIDTH = 3  # in inches; in less, the labels leave no room for the data
+_MOST_WIDTH = 20
 _COMMAND = re.compile(r"`((?:whywins |--)[^`]*)`")  # in a sentence
+# An SVG's prologue, its namespaces, and its group names, which would clash between the figures of a page.
+_NOT_FOR_A_PAGE = re.compile(r'(?s)^.*?(?=<svg)| xmlns(:\w+)?="[^"]*"| id="\w+_\d+"(?=>)')
 _UNDATED = {
     "svg": {"Date": None, "Creator": None, "Format": None, "Type": None},
     "pdf": {"CreationDate": None},
@@ -36,12 +40,16 @@ def write_report(
     result: Findings | Mapping[str, Findings],
     path: FilePath,
     title: str | None = None,
-    record: Mapping[str, Any] | None = None,
+    record: Mapping[str, object] | None = None,
 ) -> Path:
     """One self-contained HTML page of a result, or of several by title."""
-    results = result if isinstance(result, Mapping) else {"": result}
-    parts = [chapter for name, part in results.items() for chapter in chapters(part, name)]
-    return write_page(parts, path, title or parts[0].title, Record.of(record or {}))
+    parts = chapters_by_title(result if isinstance(result, Mapping) else {"": result})
+    usual_title = parts[0].title if len(parts) == 1 else "Who wins, where and why"
+    return write_page(parts, path, title or usual_title, Record(rows=fact_rows(record or {})))
+
+
+def chapters_by_title(results: Mapping[str, Findings]) -> list[Chapter]:
+    return [chapter for title, result in results.items() for chapter in chapters(result, title)]
 
 
 def write_page(parts: Sequence[Chapter], path: FilePath, title: str, record: Record | None = None) -> Path:
@@ -56,6 +64,7 @@ def write_page(parts: Sequence[Chapter], path: FilePath, title: str, record: Rec
             record=record or Record(),
             svg=_svg,
             split_commands=_COMMAND.split,
+            joints=joints,
             text_table=TextTable.of,
             most_rows=_MOST_ROWS,
         )
@@ -64,11 +73,12 @@ def write_page(parts: Sequence[Chapter], path: FilePath, title: str, record: Rec
 
 def figures(result: object, width: float = PAGE_WIDTH) -> dict[str, Figure]:
     """A result's matplotlib figures, by name."""
-    if not _WIDTHS[0] <= width <= _WIDTHS[1]:
-        raise InputError(f"Give a figure width from {_WIDTHS[0]} to {_WIDTHS[1]}. It is in inches.")
-    drawn = [(block.title, block.draw) for block in blocks(result) if block.draw]
+    if not _LEAST_WIDTH <= width <= _MOST_WIDTH:
+        raise InputError(f"Give a figure width from {_LEAST_WIDTH} to {_MOST_WIDTH}. It is in inches.")
+    drawn = [block for block in blocks(result) if block.draw]
+    stems = _stems([block.title for block in drawn])
     with styled(width):
-        return {name: draw() for name, (_, draw) in zip(_stems([title for title, _ in drawn]), drawn, strict=True)}
+        return {stem: block.draw() for stem, block in zip(stems, drawn, strict=True) if block.draw}
 
 
 def save_figures(
@@ -103,9 +113,14 @@ def save_tables(result: Findings, folder: Path, prefix: str) -> list[Path]:
         check_writable(file)
     for stem, table in zip(stems, tables.values(), strict=True):
         numbers = split_intervals(table)
-        write_csv(folder / f"{stem}.csv", numbers.columns, numbers.itertuples(index=False))
-        write_text(folder / f"{stem}.tex", TextTable.of(numbers, result.names).latex())
+        rows = (list(map(_csv_cell, row)) for row in numbers.itertuples(index=False))
+        write_csv(folder / f"{stem}.csv", numbers.columns, rows)
+        write_text(folder / f"{stem}.tex", tabular(TextTable.of(numbers, result.names)))
     return files
+
+
+def _csv_cell(cell: object) -> object:
+    return ", ".join(map(str, cell)) if isinstance(cell, list) else cell
 
 
 def _stems(titles: list[str]) -> list[str]:
@@ -113,7 +128,6 @@ def _stems(titles: list[str]) -> list[str]:
 
 
 def _svg(draw: Callable[[], Figure]) -> Markup:
-    """Without its prologue, namespaces and group names, which would clash between the figures of a page."""
     buffer = io.StringIO()
     draw().savefig(buffer, format="svg", metadata=_UNDATED["svg"])
-    return Markup(re.sub(r"(?s)^.*?(?=<svg)| xmlns(:\w+)?=\"[^\"]*\"| id=\"\w+_\d+\"(?=>)", "", buffer.getvalue()))
+    return Markup(_NOT_FOR_A_PAGE.sub("", buffer.getvalue()))

@@ -1,136 +1,142 @@
-"""Figures of comparisons, selectors and experiments."""
+"""Figures of estimates with their intervals: of selectors, claims, components and ablations."""
 
 from collections.abc import Sequence
-from itertools import cycle
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from numpy.typing import ArrayLike
 
 from whywins.base.labels import Labels
-from whywins.report.style import (
-    FAINT,
-    FIRST,
-    INK,
-    NEUTRAL,
-    PALETTE,
-    SECOND,
-    VERDICT_COLOURS,
-    add_legend,
-    fitted,
-    is_narrow,
-    legend_label,
-    log_ticks,
-    new_figure,
-)
+from whywins.intervention.ablation_result import Shares
+from whywins.intervention.claims import Claim
+from whywins.intervention.components import ComponentEffect, Estimate
+from whywins.report import style
+from whywins.report.style import FAINT, FIRST, INK, MARKERS, NEUTRAL, PALETTE, VERDICT_COLOURS
+from whywins.report.ticks import log_ticks, percent_ticks
+from whywins.selection.selection import Selection
 
-if TYPE_CHECKING:
-    from whywins.intervention.ablation_result import Shares
-    from whywins.intervention.claims import Claim
-    from whywins.intervention.components import ComponentEffects
-    from whywins.selection.selection import Selection
+MOST_REGIONS = len(MARKERS)
+_ROW_SHARE = 0.6  # of a row's height, over which its series are spread
+_REACH = 0.3  # of the estimates' range, by which an axis follows their intervals beyond it
 
 
-def _intervals(
-    axes: Axes, labels: Sequence[str], points: Sequence[float], spans: Sequence[Sequence[float]], colours: Sequence[str]
-) -> None:
-    axes.hlines(
-        range(len(labels)), [span[0] for span in spans], [span[1] for span in spans], colors=colours, linewidth=1.6
-    )
-    axes.scatter(points, range(len(labels)), c=colours, s=24, zorder=3)
-    axes.axvline(0, color=FAINT, linewidth=1, zorder=0)
-    axes.set_yticks(range(len(labels)), [fitted(label, 0.38, 3) for label in labels])
-    axes.set_ylim(len(labels) - 0.5, -0.5)
-
-
-def gap_closed(selection: "Selection") -> Figure:
-    names = list(selection.choices)
-    figure = new_figure(1.1 + 0.34 * len(names))
-    axes = figure.subplots()
-    points, spans = ([selection.scores[name][key] for name in names] for key in ("gap_closed", "gap_closed_interval"))
-    _intervals(axes, names, points, spans, [FIRST] * len(names))
-    axes.axvline(1, color=FAINT, linewidth=1)
-    axes.set_xlabel(fitted("Share of the gap closed, from the single best (0%) to the oracle (100%)", 0.6))
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+def gap_closed(selection: Selection) -> Figure:
+    scores = [selection.scores[name] for name in selection.choices]
+    figure = style.new_rows([style.row_label(str(name)) for name in selection.choices], 0.3)
+    (axes,) = figure.axes
+    points = [score["gap_closed"] for score in scores]
+    intervals = [score["gap_closed_interval"] for score in scores]
+    _draw_estimates(axes, np.arange(len(scores)), points, intervals, FIRST)
+    _mark(axes, 0, 1)
+    percent_ticks(axes.xaxis)
+    style.label_below(figure, "Gap closed, from the single best (0%) to the oracle (100%)")
     return figure
 
 
-def claims_tested(claims: Sequence["Claim"], first: str, names: Labels) -> Figure:
-    figure = new_figure(1.3 + (0.5 if is_narrow() else 0.34) * len(claims))
-    axes = figure.subplots()
-    colours = [VERDICT_COLOURS[claim.verdict_text] for claim in claims]
-    _intervals(
-        axes,
-        [names.of(c.variable) for c in claims],
-        [c.observed or 0 for c in claims],
-        [c.interval or (0, 0) for c in claims],
-        colours,
-    )
-    axes.scatter(
-        [c.predicted or 0 for c in claims],
-        range(len(claims)),
-        marker="D",
-        s=28,
-        facecolors="none",
-        edgecolors=INK,
-        label="Predicted",
-    )
-    axes.plot([], [], "o-", color=NEUTRAL, label="Observed, with its interval")
-    for row, (claim, colour) in enumerate(zip(claims, colours, strict=True)):
-        axes.text(
-            1.01, row, claim.verdict_text, transform=axes.get_yaxis_transform(), color=colour, va="center", size="small"
-        )
-    axes.set_xlabel(fitted(f"Change in {first}'s share of wins", 0.5))
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
-    add_legend(figure, axes)
+def claims_tested(claims: Sequence[Claim], first: str, names: Labels) -> Figure:
+    labels = [f"{style.row_label(names.of(claim.variable))}\n({claim.verdict_text})" for claim in claims]
+    figure = style.new_rows(labels, 0.4)
+    (axes,) = figure.axes
+    for row, claim in enumerate(claims):
+        colour = VERDICT_COLOURS[claim.verdict_text]
+        _draw_estimates(axes, [row], [claim.observed], [claim.interval], colour)
+    axes.plot([], [], "o-", color=NEUTRAL, markersize=4, label="Observed")
+    predicted = np.array([claim.predicted for claim in claims], float)  # NaN, and so not drawn, where there is none
+    if not np.isnan(predicted).all():
+        axes.plot(predicted, range(len(claims)), "D", markersize=5, fillstyle="none", color=INK, label="Predicted")
+    _mark(axes, 0)
+    percent_ticks(axes.xaxis)
+    style.label_below(figure, f"Change in {first}'s share of wins")
+    style.add_legend(figure, [axes])
     return figure
 
 
-def component_effects(found: "ComponentEffects", names: Labels) -> Figure:
-    regions = list(dict.fromkeys(effect.region for effect in found.effects))
-    settings = list(dict.fromkeys(effect.setting for effect in found.effects))
-    labels = [legend_label(names.in_region(region), lines=5) for region in regions]
-    legend_lines = sum(label.count("\n") + 1 for label in labels)
-    figure = new_figure(1.1 + 0.2 * legend_lines + len(settings) * (0.13 + 0.04 * len(regions)))
-    panels = figure.subplots(1, 2, sharey=True)
-    for axes, outcome in zip(panels, ("loss", "log_time"), strict=True):
-        scale = np.exp if outcome == "log_time" else np.asarray
-        for place, (region, label, colour) in enumerate(zip(regions, labels, cycle(PALETTE))):
-            estimates = [getattr(effect, outcome) for effect in found.effects if effect.region == region]
-            rows = np.arange(len(estimates)) + 0.7 * ((place + 0.5) / len(regions) - 0.5)
-            axes.hlines(rows, *scale([estimate.interval for estimate in estimates]).T, color=colour, linewidth=1.1)
-            axes.plot(
-                scale([estimate.change for estimate in estimates]), rows, "o", markersize=3, color=colour, label=label
-            )
-        axes.axvline(float(scale(0.0)), color=FAINT, linewidth=1, zorder=0)
-    panels[0].set(xlabel=fitted(f"Worse by, in {found.unit}", 0.3), ylim=(len(settings) - 0.5, -0.5))
-    panels[0].set_yticks(range(len(settings)), [fitted(setting, 0.35, 2) for setting in settings])
-    panels[1].set(xlabel=fitted("Factor on evaluations", 0.3), xscale="log")
-    log_ticks(panels[1].xaxis)
-    add_legend(figure, panels[0])
+def component_effects(effects: Sequence[ComponentEffect], unit: str, names: Labels) -> Figure:
+    """Quality beside time, with a row for each setting and a series for each region."""
+    regions = list(dict.fromkeys(effect.region for effect in effects))
+    settings = list(dict.fromkeys(effect.setting for effect in effects))
+    labels = [style.row_label(setting) for setting in settings]
+    figure = style.new_rows(labels, 0.12 + 0.08 * len(regions), width_ratios=(1, 1))
+    quality, time = figure.axes
+    loss_limits = _limits([effect.loss for effect in effects])
+    time_limits = _limits([effect.log_time for effect in effects])
+    for series, region in enumerate(regions):
+        own = [effect for effect in effects if effect.region == region]
+        rows = np.array([settings.index(effect.setting) for effect in own]) + _offset(series, len(regions))
+        label = style.legend_label(names.in_region(region))
+        losses = [effect.loss.change for effect in own]
+        loss_intervals = np.clip([effect.loss.interval for effect in own], *loss_limits)
+        factors = np.exp([effect.log_time.change for effect in own])
+        factor_intervals = np.exp(np.clip([effect.log_time.interval for effect in own], *time_limits))
+        _draw_estimates(quality, rows, losses, loss_intervals, PALETTE[series], MARKERS[series], label)
+        _draw_estimates(time, rows, factors, factor_intervals, PALETTE[series], MARKERS[series])
+    _mark(quality, 0)
+    _mark(time, 1)
+    quality.set_xlim(loss_limits)
+    time.set(xscale="log", xlim=np.exp(time_limits))
+    log_ticks(time.xaxis, most=3 if style.is_narrow() else 6)
+    style.label_below(figure, f"Worse by, in {unit}", "Factor on evaluations")
+    if len(regions) > 1:
+        style.add_legend(figure, [quality])
     return figure
 
 
-def shares_of_gap(shares: "Shares") -> Figure:
+def _limits(estimates: Sequence[Estimate]) -> tuple[float, float]:
+    """Room for zero and the estimates. A small region's wide interval runs off the axis, rather than squeezing them."""
+    changes = [0.0, *(estimate.change for estimate in estimates)]
+    reach = _REACH * float(np.ptp(changes)) or 1.0
+    return min(changes) - reach, max(changes) + reach
+
+
+def shares_of_gap(shares: Shares) -> Figure:
     differences = [difference for difference in shares.differences if difference.interval and difference.alone_interval]
-    figure = new_figure(1.3 + 0.42 * len(differences))
-    axes = figure.subplots()
+    labels = [style.row_label(difference.meaning or difference.setting) for difference in differences]
+    figure = style.new_rows(labels, 0.4)
+    (axes,) = figure.axes
     rows = np.arange(len(differences))
-    series = {
-        "Its Shapley share": (-0.14, FIRST, "o", [(d.share, *(d.interval or ())) for d in differences]),
-        "Changed alone": (0.14, SECOND, "s", [(d.alone, *(d.alone_interval or ())) for d in differences]),
-    }
-    for label, (offset, colour, marker, estimates) in series.items():
-        points, lows, highs = np.array(estimates, float).T
-        axes.hlines(rows + offset, lows, highs, color=colour, linewidth=1.6)
-        axes.plot(points, rows + offset, marker, color=colour, markersize=5, label=label)
-    for edge in (0, 1):
-        axes.axvline(edge, color=FAINT, linewidth=1, zorder=0)
-    axes.set_yticks(rows, [fitted(difference.meaning or difference.setting, 0.38, 2) for difference in differences])
-    axes.set_ylim(len(differences) - 0.5, -0.5)
-    axes.set_xlabel(fitted(f"Share of {shares.better}'s lead in {shares.measure}", 0.55))
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
-    add_legend(figure, axes)
+    _draw_estimates(
+        axes,
+        rows=rows + _offset(0, 2),
+        points=[difference.share for difference in differences],
+        intervals=[difference.interval for difference in differences],
+        colour=PALETTE[0],
+        label="Its Shapley share",
+    )
+    _draw_estimates(
+        axes,
+        rows=rows + _offset(1, 2),
+        points=[difference.alone for difference in differences],
+        intervals=[difference.alone_interval for difference in differences],
+        colour=PALETTE[1],
+        marker=MARKERS[1],
+        label="Changed alone",
+    )
+    _mark(axes, 0, 1)
+    percent_ticks(axes.xaxis)
+    style.label_below(figure, f"Share of {shares.better}'s lead in {shares.measure}")
+    style.add_legend(figure, [axes])
     return figure
+
+
+def _offset(series: int, count: int) -> float:
+    return _ROW_SHARE * ((series + 0.5) / count - 0.5)
+
+
+def _mark(axes: Axes, *values: float) -> None:
+    for value in values:
+        axes.axvline(value, color=FAINT, linewidth=1, zorder=0)
+
+
+def _draw_estimates(
+    axes: Axes,
+    rows: ArrayLike,
+    points: Sequence[float | None] | np.ndarray,
+    intervals: Sequence[Sequence[float] | None] | np.ndarray,
+    colour: str,
+    marker: str = MARKERS[0],
+    label: str = "",
+) -> None:
+    lows, highs = np.array(intervals, float).T
+    axes.hlines(rows, lows, highs, color=colour, linewidth=1.3)
+    axes.plot(np.array(points, float), rows, marker, color=colour, markersize=4, label=label)

@@ -1,22 +1,29 @@
 """One look for every figure. The colours stay distinct for colour-blind readers."""
 
-import re
-import textwrap
+import math
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import matplotlib
-import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import TextToPath
 
-FIRST, SECOND, NEUTRAL = SIDE_COLOURS = ("#0072b2", "#e69f00", "#8a8f98")
+from whywins.report.lettering import line_count, printable, wrapped
+
+FIRST = "#0072b2"
+SECOND = "#e69f00"
+NEUTRAL = "#8a8f98"
+SIDE_COLOURS = (FIRST, SECOND, NEUTRAL)
+PALE_FIRST = "#8cc1e3"
+PALE_SECOND = "#f6d48a"
 INK = "#1d2530"
 FAINT = "#c3c9d1"
 PALETTE = (FIRST, SECOND, "#009e73", "#cc79a7", "#d55e00", "#56b4e9", INK, NEUTRAL)
+MARKERS = "o^sD"  # so that series differ in grey too
 VERDICT_COLOURS = {
     "cleared": "#3f5873",
     "confirmed": "#007a5a",
@@ -26,8 +33,13 @@ VERDICT_COLOURS = {
 }
 PAGE_WIDTH = 8.6  # in inches
 _NARROW = 5.0  # below this, panels stand one above the other
-_PAGE_TYPE, _COLUMN_TYPE = 9.5, 7.5  # in points
-_LETTER_WIDTH = 0.56 / 72  # in inches, for each point of the type's size
+_PAGE_TYPE = 9.5  # in points
+_COLUMN_TYPE = 7.5
+LETTER_WIDTH = 0.57 / 72  # in inches, for each point of the type's size
+LINE_HEIGHT = 1.2 / 72
+_MOST_PANEL_COLUMNS = 3
+_LEGEND_HANDLE = 6  # in letters, with the space to the next column
+_ROW_LABEL_SHARE = 0.45  # of a figure's width
 
 _SETTINGS = {
     "text.parse_math": False,  # a $ in a user's name is text
@@ -39,7 +51,8 @@ _SETTINGS = {
     "axes.titlesize": "medium",
     "figure.labelsize": "medium",
     "legend.frameon": False,
-    "legend.handletextpad": 0.2,
+    "legend.handletextpad": 0.5,
+    "legend.columnspacing": 1.2,
     "svg.fonttype": "none",
     "svg.hashsalt": "whywins",
     "pdf.fonttype": 42,
@@ -64,77 +77,95 @@ def is_narrow() -> bool:
     return figure_width() < _NARROW
 
 
+def letters(share: float = 1.0) -> int:
+    """About how many fit in this share of a figure's width."""
+    return int(share * figure_width() / (LETTER_WIDTH * matplotlib.rcParams["font.size"]))
+
+
+def letters_wide(label: str) -> float:
+    """Its widest line as it is drawn, in letters of the usual width."""
+    font = FontProperties(size=1)
+    points = max(TextToPath().get_text_width_height_descent(line, font, ismath=False)[0] for line in label.split("\n"))
+    return float(points / 72 / LETTER_WIDTH)
+
+
+def fitted(text: str, share: float) -> str:
+    """In lines that fit this share of a figure's width. Capitals take more room than most letters."""
+    text = printable(text)
+    stretch = max(letters_wide(text) / len(text), 1) if text else 1
+    return wrapped(text, int(letters(share) / stretch))
+
+
+def text_height(lines: float) -> float:
+    """In inches on a page, as `new_figure` takes it."""
+    return lines * LINE_HEIGHT * _PAGE_TYPE
+
+
 def new_figure(height: float) -> Figure:
-    """`height` is for a page. It shrinks with the type."""
-    return Figure((figure_width(), height * matplotlib.rcParams["font.size"] / _PAGE_TYPE), layout="constrained")
+    """`height` is for a page, and without a legend. It shrinks with the type."""
+    return Figure((figure_width(), _scaled(height)), layout="constrained")
 
 
-def new_panels(count: int, height: float, most_columns: int = 3) -> tuple[Figure, list[Axes]]:
+def new_panels(count: int, height: float) -> tuple[Figure, list[Axes]]:
     """Side by side on a page, and stacked in a column. `height` is that of a row."""
-    columns = panel_columns(count, most_columns)
-    rows = -(-count // columns)
-    figure = new_figure(0.6 + height * rows)
+    columns = panel_columns(count)
+    rows = math.ceil(count / columns)
+    figure = new_figure(0.3 + height * rows)
     return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
 
 
-def panel_columns(count: int, most_columns: int = 3) -> int:
-    return 1 if is_narrow() else min(count, most_columns)
+def panel_columns(count: int) -> int:
+    """Rows are filled evenly: four panels stand two by two."""
+    rows = count if is_narrow() else math.ceil(count / _MOST_PANEL_COLUMNS)
+    return math.ceil(count / rows)
 
 
-def add_legend(figure: Figure, axes: Axes, markerscale: float = 1.0) -> None:
-    """Above the figure, in as many columns as fit."""
-    handles, labels = axes.get_legend_handles_labels()
-    handle_letters = 7
-    widest = max(len(line) for label in labels for line in label.splitlines()) + handle_letters
-    is_one_row = sum(map(len, labels)) + handle_letters * len(labels) <= letters()
-    columns = len(labels) if is_one_row else max(letters() // widest, 1)
-    figure.legend(
-        handles, labels, loc="outside upper center", ncols=columns, markerscale=markerscale, columnspacing=1.2
-    )
+def row_label(text: str) -> str:
+    return fitted(text, _ROW_LABEL_SHARE)
 
 
-def letters(share: float = 1.0) -> int:
-    """About how many fit in this share of a figure's width."""
-    return int(share * figure_width() / (_LETTER_WIDTH * matplotlib.rcParams["font.size"]))
+def new_rows(labels: Sequence[str], row_height: float, width_ratios: Sequence[float] = (1,)) -> Figure:
+    """Panels side by side with a row for each label, from the top. A row grows to hold the tallest label."""
+    row_height = max(row_height, text_height(max(map(line_count, labels)) + 0.4))
+    figure = new_figure(0.8 + row_height * len(labels))
+    figure.subplots(1, len(width_ratios), sharey=True, width_ratios=width_ratios)
+    figure.axes[0].set_yticks(range(len(labels)), labels)
+    figure.axes[0].set_ylim(len(labels) - 0.5, -0.5)
+    return figure
 
 
-def fitted(text: str, share: float, lines: int = 3) -> str:
-    return wrapped(text, letters(share), lines)
+def label_below(figure: Figure, *texts: str) -> None:
+    """A label for each panel of `new_rows`, in the room that the rows' labels leave."""
+    taken = max(letters_wide(label.get_text()) for label in figure.axes[0].get_yticklabels())
+    labels = [fitted(text, (0.92 - taken / letters()) / len(texts)) for text in texts]
+    for axes, label in zip(figure.axes, labels, strict=False):
+        axes.set_xlabel(label)
+    _heighten(figure, text_height(max(map(line_count, labels)) - 1))
 
 
-def sentence_case(text: str) -> str:
-    """With a capital, unless it opens with a symbol such as `n` or `pH`."""
-    word = text.partition(" ")[0]
-    return text[0].upper() + text[1:] if len(word) > 2 and word.isascii() and word.islower() else text
+def legend_label(text: str) -> str:
+    """The invisible mark keeps a name that starts with an underscore, which a legend would leave out."""
+    return ("\u200b" if text.startswith("_") else "") + fitted(text, 0.96 - _LEGEND_HANDLE / letters())
 
 
-def legend_label(text: str, lines: int = 2) -> str:
-    """The space keeps a name that starts with an underscore, which a legend would leave out."""
-    return " " + fitted(text, 0.8, lines)
+def add_legend(figure: Figure, axes: Sequence[Axes], markerscale: float = 1.0) -> None:
+    """What these axes hold, each thing once, in as many columns as fit. The figure grows by its height."""
+    handles: dict[str, Artist] = {}
+    for panel in axes:
+        drawn, labels = panel.get_legend_handles_labels()
+        handles.update(zip(labels, drawn, strict=True))
+    if not handles:
+        return
+    widths = [letters_wide(label) + _LEGEND_HANDLE for label in handles]
+    columns = len(handles) if sum(widths) <= letters() else max(int(letters() / max(widths)), 1)
+    figure.legend(handles.values(), handles, loc="outside upper center", ncols=columns, markerscale=markerscale)
+    rows = math.ceil(len(handles) / columns)
+    _heighten(figure, rows * text_height(max(map(line_count, handles)) + 0.4))
 
 
-def log_ticks(axis: Axis) -> None:
-    """Plain numbers, and at least two of them, on a logarithmic axis whose data are drawn."""
-    low, high = sorted(axis.get_view_interval())
-    decades = np.log10(high / low) if low > 0 else np.inf
-    if decades < 1:
-        axis.set_major_locator(MaxNLocator(4))
-    elif decades < 2.2:
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if decades < 1.5 else (1, 3)))
-    axis.set_major_formatter(FuncFormatter(lambda value, _: _tick_text(value)))
-    axis.set_minor_formatter(NullFormatter())
+def _scaled(height: float) -> float:
+    return height * float(matplotlib.rcParams["font.size"]) / _PAGE_TYPE
 
 
-def _tick_text(value: float) -> str:
-    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
-        if size <= abs(value) < 1000 * size:
-            return f"{value / size:.6g}{suffix}"
-    return f"{value:.6g}"
-
-
-def wrapped(text: str, width: int, lines: int = 3) -> str:
-    """A label that fits. Control characters, which SVG cannot hold, are dropped."""
-    printable = "".join(character for character in text if character.isprintable())
-    bound = re.sub(r" ([≤>]) ", "\u00a0\\1\u00a0", printable)  # a cut stays on the line of its indicator
-    filled = textwrap.fill(bound, width, max_lines=lines, placeholder="…", break_on_hyphens=False)
-    return filled.replace("\u00a0", " ")
+def _heighten(figure: Figure, height: float) -> None:
+    figure.set_figheight(figure.get_figheight() + _scaled(height))

@@ -1,58 +1,114 @@
-"""Tables as a reader sees them, on a page or in LaTeX: in words, and with an interval to a column."""
+"""Tables as a reader sees them, on a page or in LaTeX: in words, with even digits and an interval to a column."""
 
+import math
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from whywins.base.findings import cell_text
 from whywins.base.intervals import joined_intervals
 from whywins.base.labels import Labels
+from whywins.causal.variables import OUTCOME_NAME, number_text
+from whywins.causal.wording import OUTCOME_LABEL
+from whywins.report.lettering import sentence_case
 
 _OF_REGIONS = ("where", "wider where", "region", "group")  # columns
 _OF_INDICATORS = ("variable", "also moved", "from", "to")
-_LATEX = str.maketrans(
-    {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "|": r"\textbar{}",
-        "≤": r"$\le$",
-        "<": "$<$",
-        ">": "$>$",
-        "−": "$-$",
-        "–": "--",
-        "\n": " ",
-        "\r": " ",
-        # After the line break that ends a row, these three would be read as its options.
-        **{character: f"{{{character}}}" for character in "[]*"},
-        **{character: "\\" + character for character in "&%$#_{}"},
-    }
-)
+_OF_P_VALUES = re.compile(r"(.* )?p")
+_OF_CUTS = re.compile(r"cut \d+")
+_OF_MEANS = ("mean", "score")  # which tell algorithms apart, often in their fourth digit
+_SIDES = re.compile(r"\b[ab]\b")  # in the headings of a table of pairs
+_DIGITS = 3
+_MOST_DECIMALS = 5  # beyond these, each number takes an exponent of its own
+_LARGEST_PLAIN = 1e15
+_SMALL_SHARE = 0.1
+NumberText = Callable[[float], str]
+
+
+@dataclass(frozen=True)
+class Column:
+    heading: str
+    cells: list[str]
+    is_numeric: bool  # numbers, or intervals
 
 
 @dataclass(frozen=True)
 class TextTable:
-    head: list[str]
-    body: list[list[str]]
-    numeric: list[bool]
+    columns: list[Column]
     hidden: int  # rows
 
     @classmethod
     def of(cls, numbers: pd.DataFrame, names: Labels, most_rows: int | None = None) -> "TextTable":
         table = joined_intervals(numbers.iloc[:most_rows])
-        for columns, rename in ((_OF_REGIONS, names.in_region), (_OF_INDICATORS, names.of)):
-            for column in table.columns.intersection(columns):
-                table[column] = [rename(cell) if isinstance(cell, str) else cell for cell in table[column]]
-        return cls(
-            head=list(map(str, table.columns)),
-            body=[list(map(cell_text, row)) for row in table.itertuples(index=False)],
-            numeric=[dtype.kind in "iuf" for dtype in table.dtypes],
-            hidden=len(numbers) - len(table),
-        )
+        is_of_pairs = {"a", "b"} <= set(table.columns)
+        columns = []
+        estimates: list[float] = []
+        for title, values in table.items():
+            title = str(title)
+            heading = _SIDES.sub(lambda side: side[0].upper(), title) if is_of_pairs else title
+            columns.append(_column(title, sentence_case(heading), values, estimates, names))
+            estimates = values.tolist() if values.dtype.kind == "f" else []
+        return cls(columns, hidden=len(numbers) - len(table))
 
-    def latex(self) -> str:
-        """A tabular for booktabs."""
-        head, *body = (" & ".join(cell.translate(_LATEX) for cell in row) + r" \\" for row in (self.head, *self.body))
-        columns = "".join("r" if numeric else "l" for numeric in self.numeric)
-        lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", head, r"\midrule", *body, r"\bottomrule"]
-        return "\n".join([*lines, r"\end{tabular}", ""])
+    @property
+    def rows(self) -> list[tuple[str, ...]]:
+        return list(zip(*(column.cells for column in self.columns), strict=True))
+
+
+def _column(title: str, heading: str, values: pd.Series, estimates: list[float], names: Labels) -> Column:
+    """An interval has the digits of the `estimates` before it."""
+    cells = values.tolist()
+    if intervals := [cell for cell in cells if isinstance(cell, tuple)]:
+        write = _even_digits(estimates or [end for interval in intervals for end in interval], _DIGITS)
+        texts = [" to ".join(_signed(end, write) for end in cell) if cell else cell_text(None) for cell in cells]
+        return Column(heading, texts, is_numeric=True)
+    if values.dtype.kind in "iuf":
+        write = _number_writer(title, cells)
+        return Column(heading, [_signed(cell, write) for cell in cells], is_numeric=True)
+    return Column(heading, [_in_words(title, cell, names) for cell in cells], is_numeric=False)
+
+
+def _in_words(title: str, cell: object, names: Labels) -> str:
+    if isinstance(cell, str) and title in _OF_REGIONS:
+        return names.in_region(cell)
+    if isinstance(cell, str) and title in _OF_INDICATORS:
+        return OUTCOME_LABEL if cell == OUTCOME_NAME else names.of(cell)
+    return cell_text(cell)
+
+
+def _number_writer(title: str, values: Sequence[float]) -> NumberText:
+    if _OF_P_VALUES.fullmatch(title):
+        return "{:.2g}".format
+    if _OF_CUTS.fullmatch(title):
+        return number_text  # already as round as the data allow
+    return _even_digits(values, _DIGITS + (title in _OF_MEANS))
+
+
+def _even_digits(values: Sequence[float], digits: int) -> NumberText:
+    """One count of decimals for a column, enough for its middling value. No value that is not zero looks like zero."""
+    sizes = np.abs(np.array(values, float))
+    sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
+    decimals = 0
+    if not (sizes == np.rint(sizes)).all():
+        decimals = max(digits - 1 - math.floor(math.log10(np.median(sizes))), 0)
+    if decimals > _MOST_DECIMALS:
+        return cell_text
+    if len(sizes) and np.median(sizes) < _SMALL_SHARE <= sizes.max():
+        decimals = digits  # shares and their like, of which some are small
+
+    def write(value: float) -> str:
+        if abs(value) >= _LARGEST_PLAIN or (value and abs(value) < 10.0**-decimals):
+            return f"{value:.2g}"
+        return f"{value:,.{decimals}f}"
+
+    return write
+
+
+def _signed(value: float, write: NumberText) -> str:
+    if pd.isna(value):
+        return cell_text(None)
+    size = "∞" if math.isinf(value) else write(abs(value))
+    return f"−{size}" if value < 0 else size

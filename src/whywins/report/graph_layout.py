@@ -1,0 +1,111 @@
+"""Where the boxes of a graph in tiers stand. Lengths are in inches."""
+
+import statistics
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import networkx as nx
+
+from whywins.causal.variables import OUTCOME
+from whywins.report.lettering import label_lines
+from whywins.report.style import LETTER_WIDTH, LINE_HEIGHT, figure_width, is_narrow, letters_wide
+
+TITLES = {"design": "Design", "knob": "Knobs", "instance": "Instance", "behaviour": "Behaviour", OUTCOME: "Outcome"}
+_PAGE_TYPE = 8.5  # in points
+_COLUMN_TYPE = 6.0
+_MARGIN = 0.06  # of the figure's width, on the left, for the arcs within the first tier
+_PADDING = 2  # in letters, within a box
+_SPACING = 1.2  # in lines, which leaves room for a tag above a box
+_LEAST_GAP = 7  # in letters, which leaves room for a percentage on an arrow
+_LINE_LETTERS = range(26, 8, -1)  # the lengths of line that are tried, the longest first
+
+
+@dataclass(frozen=True)
+class Box:
+    tier: int  # from the left
+    left: float
+    y: float  # of its middle
+    width: float
+    height: float
+    text: str
+
+    @property
+    def right(self) -> float:
+        return self.left + self.width
+
+    @property
+    def middle(self) -> float:
+        return self.left + self.width / 2
+
+
+@dataclass(frozen=True)
+class Layout:
+    boxes: dict[str, Box]
+    titles: list[str]  # of the tiers
+    type_size: float
+    margin: float
+    gap: float  # between tiers
+
+    @property
+    def line(self) -> float:
+        return LINE_HEIGHT * self.type_size
+
+
+def nearest_to_outcome(graph: nx.DiGraph) -> set[str]:
+    """The nodes with an edge to or from an outcome."""
+    outcomes = [node for node, tier in graph.nodes(data="tier") if tier == OUTCOME]
+    return {node for outcome in outcomes for node in nx.all_neighbors(graph, outcome)}
+
+
+def lay_out(graph: nx.DiGraph, labels: Mapping[str, str]) -> Layout:
+    """Each tier is as wide as its labels. Type shrinks only if their longest words do not fit side by side."""
+    direct = nearest_to_outcome(graph)
+    tiers = {tier: [node for node, own in graph.nodes(data="tier") if own == tier] for tier in TITLES}
+    columns = {
+        TITLES[tier]: sorted(nodes, key=lambda node: node not in direct) for tier, nodes in tiers.items() if nodes
+    }
+    margin = _MARGIN * figure_width()
+    room = 0.99 * figure_width() - margin
+    type_size = _COLUMN_TYPE if is_narrow() else _PAGE_TYPE
+    gaps = max(len(columns) - 1, 1)
+    letters_across = room / (LETTER_WIDTH * type_size) - _LEAST_GAP * gaps
+    lines, widths = _wrapped_to_fit(columns, labels, letters_across)
+    type_size = min(type_size, room / (LETTER_WIDTH * (sum(widths) + _LEAST_GAP * gaps)))
+    letter = LETTER_WIDTH * type_size
+    gap = (room - letter * sum(widths)) / gaps
+    line = LINE_HEIGHT * type_size
+    boxes: dict[str, Box] = {}
+    left = margin
+    foot = 0.0
+    for tier, nodes in enumerate(columns.values()):
+        y = _outcome_foot([box for node, box in boxes.items() if node in direct], line) if tier == gaps else foot
+        for node in nodes:
+            height = line * (len(lines[node]) + 0.9)
+            y += _SPACING * line + height
+            boxes[node] = Box(tier, left, y - height / 2, letter * widths[tier], height, "\n".join(lines[node]))
+            if node in direct:
+                foot = y  # the next tier starts above the direct causes, so that their arrows pass below it
+        left += letter * widths[tier] + gap
+    return Layout(boxes, list(columns), type_size, margin, gap)
+
+
+def _outcome_foot(causes: list[Box], line: float) -> float:
+    """The outcome faces its farthest causes, whose arrows then keep clear of the tiers between."""
+    heights = [box.y for box in causes if box.tier == causes[0].tier]
+    return max(statistics.mean(heights) - (_SPACING + 1) * line, 0) if heights else 0
+
+
+def _wrapped_to_fit(
+    columns: Mapping[str, list[str]], labels: Mapping[str, str], room: float
+) -> tuple[dict[str, list[str]], list[float]]:
+    """Each node's lines and each tier's width in letters, with the longest lines that fit."""
+    for letters in _LINE_LETTERS:
+        lines = {node: label_lines(label, letters) for node, label in labels.items()}
+        widths = [_letters_wide(title, [lines[node] for node in nodes]) for title, nodes in columns.items()]
+        if sum(widths) <= room:
+            break
+    return lines, widths
+
+
+def _letters_wide(title: str, labels: list[list[str]]) -> float:
+    return max(len(title), *(letters_wide("\n".join(lines)) for lines in labels)) + _PADDING

@@ -1,0 +1,141 @@
+"""A table as a LaTeX tabular that needs only booktabs, and fits the text of a page."""
+
+import re
+import unicodedata
+
+from whywins.report.lettering import joints, label_lines, printable
+from whywins.report.table_text import Column, TextTable
+
+# Widths are in letters, of half an em each. The page's text is 6.5 inches wide, and set in 10 points.
+_LETTER = 0.5
+_PAGE = 90
+_PAGE_IN_SMALL_TYPE = 106
+_GAP = 2.4  # between columns
+_NARROW_GAP = 1.5
+_LEAST_WRAPPED = 9  # no column is wrapped to less
+_LEAST_HEADING = 7  # nor any heading
+_SMALL_TYPE = r"\footnotesize\setlength{\tabcolsep}{3pt}"
+
+# The Greek letters that look like Latin ones have no command.
+_LIKE_LATIN = dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True))  # noqa: RUF001
+
+
+def _greek(letter: str) -> str:
+    name = unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")
+    return "\\" + (name.capitalize() if letter.isupper() else name)
+
+
+_MATHS = {
+    **{letter: _greek(letter) for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"},
+    "ς": r"\varsigma",
+    "ϵ": r"\epsilon",
+    "ϕ": r"\phi",
+    "\N{SCRIPT SMALL L}": r"\ell",
+    "≤": r"\le",
+    "≥": r"\ge",
+    "≠": r"\ne",
+    "≈": r"\approx",
+    "∞": r"\infty",
+    "√": r"\surd",
+    "−": "-",
+    "<": "<",
+    ">": ">",
+    **{digit: f"_{unicodedata.digit(digit)}" for digit in "₀₁₂₃₄₅₆₇₈₉"},
+    **{digit: f"^{unicodedata.digit(digit)}" for digit in "⁰⁴⁵⁶⁷⁸⁹"},  # LaTeX knows the other three
+}
+_ESCAPES = str.maketrans(
+    {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "|": r"\textbar{}",
+        "–": r"\textendash{}",
+        # After the line break that ends a row, these three would be read as its options.
+        **{character: f"{{{character}}}" for character in "[]*"},
+        **{character: "\\" + character for character in "&%$#_{}"},
+        **{character: f"${command}$" for character, command in _MATHS.items()},
+        **_LIKE_LATIN,
+    }
+)
+_EXPONENT = re.compile(r"e\+?(-?)0*(\d+)")
+
+
+def tabular(table: TextTable) -> str:
+    """A wide table gets smaller type and stacked headings, and then its longest texts are wrapped."""
+    columns = table.columns
+    natural = sum(max(len(column.heading), _widest(column)) + _GAP for column in columns)
+    is_wide = natural > _PAGE
+    widths = _fitted_widths(columns) if is_wide else [max(len(column.heading), _widest(column)) for column in columns]
+    kinds = [_kind(column, width) for column, width in zip(columns, widths, strict=True)]
+    headings = [_heading(column, width) for column, width in zip(columns, widths, strict=True)]
+    cells = [_cells(column, width) for column, width in zip(columns, widths, strict=True)]
+    # After \raggedright, \\ would end a line of the last cell rather than the row.
+    row_end = r" \tabularnewline" if _widest(columns[-1]) > widths[-1] else r" \\"
+    lines = [
+        rf"\begin{{tabular}}{{{''.join(kinds)}}}",
+        r"\toprule",
+        " & ".join(headings) + r" \\",
+        r"\midrule",
+        *(" & ".join(row) + row_end for row in zip(*cells, strict=True)),
+        r"\bottomrule",
+        r"\end{tabular}",
+    ]
+    text = "\n".join(lines)
+    return f"{{{_SMALL_TYPE}\n{text}}}\n" if is_wide else f"{text}\n"
+
+
+def _widest(column: Column) -> int:
+    return max(map(len, column.cells), default=0)
+
+
+def _fitted_widths(columns: list[Column]) -> list[int]:
+    """The widest column of text gives way, a letter at a time, until the table fits."""
+    least = [max(map(len, label_lines(column.heading, _LEAST_HEADING))) for column in columns]
+    widths = [max(heading, _widest(column)) for heading, column in zip(least, columns, strict=True)]
+    while sum(widths) + _NARROW_GAP * len(columns) > _PAGE_IN_SMALL_TYPE:
+        can_shrink = [
+            place
+            for place, column in enumerate(columns)
+            if not column.is_numeric and widths[place] > max(least[place], _LEAST_WRAPPED)
+        ]
+        if not can_shrink:
+            break
+        widths[max(can_shrink, key=lambda place: widths[place])] -= 1
+    return widths
+
+
+def _kind(column: Column, width: int) -> str:
+    if _widest(column) > width:
+        return f"p{{{width * _LETTER:g}em}}"
+    return "r" if column.is_numeric else "l"
+
+
+def _heading(column: Column, width: int) -> str:
+    lines = [_escaped(line) for line in label_lines(column.heading, width)]
+    if len(lines) == 1:
+        return lines[0]
+    stacked = r"\\".join(rf"\vphantom{{Ag}}{line}" for line in lines[:-1])
+    return rf"\shortstack[{'r' if column.is_numeric else 'l'}]{{{stacked}\\\vphantom{{A}}\smash{{{lines[-1]}}}}}"
+
+
+def _cells(column: Column, width: int) -> list[str]:
+    if column.is_numeric:
+        return [_EXPONENT.sub(r"$\\times 10^{\1\2}$", _escaped(cell)) for cell in column.cells]
+    if _widest(column) <= width:
+        return [_escaped(cell) for cell in column.cells]
+    return [rf"\raggedright {_breakable(cell, width)}" for cell in column.cells]
+
+
+def _breakable(text: str, width: int) -> str:
+    """TeX parts words at spaces and hyphens only, which a long setting may lack."""
+    words = []
+    for word in text.split():
+        pieces = [line for piece in joints(word) for line in label_lines(piece, width)] if len(word) > width else [word]
+        words.append(r"\allowbreak{}".join(map(_escaped, pieces)))
+    return " ".join(words)
+
+
+def _escaped(text: str) -> str:
+    composed = unicodedata.normalize("NFC", printable(text))  # LaTeX knows ü, but not u with a combining mark
+    escaped = composed.translate(_ESCAPES)
+    return re.sub("-(?=-)", "-{}", escaped)  # two hyphens would make a dash
