@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
+from itertools import pairwise
 
 from whywins.report.lettering import joints, label_lines, printable
 from whywins.report.table_text import Column, TextTable
@@ -9,12 +11,15 @@ from whywins.report.table_text import Column, TextTable
 # Widths are in letters, of half an em each. The page's text is 6.5 inches wide, and set in 10 points.
 _LETTER = 0.5
 _PAGE = 90
-_PAGE_IN_SMALL_TYPE = 106
+_PAGE_IN_SMALL_TYPE = 104
 _GAP = 2.4  # between columns
-_NARROW_GAP = 1.5
+_NARROW_GAP = 1.9
+_MOST_LINES = 2  # of a cell or, roughly, of a heading
 _LEAST_WRAPPED = 9  # no column is wrapped to less
-_LEAST_HEADING = 7  # nor any heading
-_SMALL_TYPE = r"\footnotesize\setlength{\tabcolsep}{3pt}"
+_LEAST_REGION = 25
+_LEAST_HEADING = 7
+_LONGEST_WHOLE_WORD = 14  # of a heading
+_SMALL_TYPE = r"\footnotesize\setlength{\tabcolsep}{4pt}"
 
 # The Greek letters that look like Latin ones have no command.
 _LIKE_LATIN = dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True))  # noqa: RUF001
@@ -61,27 +66,59 @@ _EXPONENT = re.compile(r"e\+?(-?)0*(\d+)")
 
 
 def tabular(table: TextTable) -> str:
-    """A wide table gets smaller type and stacked headings, and then its longest texts are wrapped."""
     columns = table.columns
-    natural = sum(max(len(column.heading), _widest(column)) + _GAP for column in columns)
-    is_wide = natural > _PAGE
-    widths = _fitted_widths(columns) if is_wide else [max(len(column.heading), _widest(column)) for column in columns]
-    kinds = [_kind(column, width) for column, width in zip(columns, widths, strict=True)]
-    headings = [_heading(column, width) for column, width in zip(columns, widths, strict=True)]
-    cells = [_cells(column, width) for column, width in zip(columns, widths, strict=True)]
+    widths = [max(len(column.heading), _widest(column)) for column in columns]
+    if sum(widths) + _GAP * len(columns) <= _PAGE:
+        return _environment(columns, widths) + "\n"
+    return f"{{{_SMALL_TYPE}\n{_narrowed(columns)}}}\n"
+
+
+def _narrowed(columns: list[Column]) -> str:
+    """Texts are wrapped. If that squeezes them, a single pair's names, and then the regions, go across the table."""
+    above = []
+    sides = [column for column in columns if column.heading in ("A", "B")]
+    if _is_squeezed(columns) and sides and all(len(set(side.cells)) == 1 for side in sides):
+        above = [f"{side.heading}: {side.cells[0]}" for side in sides]
+        columns = [column for column in columns if column not in sides]
+    if columns[0].is_region and _regions_go_across(columns):
+        return _environment(columns[1:], _fitted_widths(columns[1:]), above, regions=columns[0].cells)
+    return _environment(columns, _fitted_widths(columns), above)
+
+
+def _is_squeezed(columns: list[Column]) -> bool:
+    widths = _fitted_widths(columns)
+    return any(_widest(column) > _MOST_LINES * width for column, width in zip(columns, widths, strict=True))
+
+
+def _regions_go_across(columns: list[Column]) -> bool:
+    regions = columns[0]
+    width = _fitted_widths(columns)[0]
+    are_repeated = any(one == other for one, other in pairwise(regions.cells))
+    return _widest(regions) > width and (are_repeated or width < _LEAST_REGION)
+
+
+def _environment(
+    columns: list[Column], widths: list[int], above: Sequence[str] = (), regions: Sequence[str] = ()
+) -> str:
+    kinds = "".join(map(_kind, columns, widths))
+    lines = [rf"\begin{{tabular}}{{{kinds}}}"]
+    for text in above:
+        lines += _across(text, widths)
+    lines += [r"\toprule", " & ".join(map(_heading, columns, widths)) + r" \\", r"\midrule"]
     # After \raggedright, \\ would end a line of the last cell rather than the row.
     row_end = r" \tabularnewline" if _widest(columns[-1]) > widths[-1] else r" \\"
-    lines = [
-        rf"\begin{{tabular}}{{{''.join(kinds)}}}",
-        r"\toprule",
-        " & ".join(headings) + r" \\",
-        r"\midrule",
-        *(" & ".join(row) + row_end for row in zip(*cells, strict=True)),
-        r"\bottomrule",
-        r"\end{tabular}",
+    for place, row in enumerate(zip(*map(_cells, columns, widths), strict=True)):
+        if regions and (place == 0 or regions[place] != regions[place - 1]):
+            lines += [r"\addlinespace", *_across(regions[place], widths)]
+        lines.append(" & ".join(row) + row_end)
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])
+
+
+def _across(text: str, widths: list[int]) -> list[str]:
+    letters = max(int(sum(widths) + _NARROW_GAP * len(widths)), _PAGE)
+    return [
+        rf"\multicolumn{{{len(widths)}}}{{l}}{{\itshape {_escaped(line)}}} \\" for line in label_lines(text, letters)
     ]
-    text = "\n".join(lines)
-    return f"{{{_SMALL_TYPE}\n{text}}}\n" if is_wide else f"{text}\n"
 
 
 def _widest(column: Column) -> int:
@@ -90,7 +127,7 @@ def _widest(column: Column) -> int:
 
 def _fitted_widths(columns: list[Column]) -> list[int]:
     """The widest column of text gives way, a letter at a time, until the table fits."""
-    least = [max(map(len, label_lines(column.heading, _LEAST_HEADING))) for column in columns]
+    least = [_stacked_width(column.heading) for column in columns]
     widths = [max(heading, _widest(column)) for heading, column in zip(least, columns, strict=True)]
     while sum(widths) + _NARROW_GAP * len(columns) > _PAGE_IN_SMALL_TYPE:
         can_shrink = [
@@ -102,6 +139,12 @@ def _fitted_widths(columns: list[Column]) -> list[int]:
             break
         widths[max(can_shrink, key=lambda place: widths[place])] -= 1
     return widths
+
+
+def _stacked_width(heading: str) -> int:
+    word = min(max(map(len, heading.split()), default=0), _LONGEST_WHOLE_WORD)
+    lines = label_lines(heading, max(len(heading) // (_MOST_LINES + 1), word, _LEAST_HEADING))
+    return max(map(len, lines))
 
 
 def _kind(column: Column, width: int) -> str:
@@ -132,7 +175,7 @@ def _breakable(text: str, width: int) -> str:
     for word in text.split():
         pieces = [line for piece in joints(word) for line in label_lines(piece, width)] if len(word) > width else [word]
         words.append(r"\allowbreak{}".join(map(_escaped, pieces)))
-    return " ".join(words)
+    return re.sub(r"(?<=\$) (?=[\d$-])", "~", " ".join(words))  # a cut stays with its sign
 
 
 def _escaped(text: str) -> str:

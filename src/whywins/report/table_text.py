@@ -13,18 +13,19 @@ from whywins.base.intervals import joined_intervals
 from whywins.base.labels import Labels
 from whywins.causal.variables import OUTCOME_NAME, number_text
 from whywins.causal.wording import OUTCOME_LABEL
-from whywins.report.lettering import sentence_case
 
 _OF_REGIONS = ("where", "wider where", "region", "group")  # columns
 _OF_INDICATORS = ("variable", "also moved", "from", "to")
 _OF_P_VALUES = re.compile(r"(.* )?p")
 _OF_CUTS = re.compile(r"cut \d+")
 _OF_MEANS = ("mean", "score")  # which tell algorithms apart, often in their fourth digit
+_HELD = re.compile(r"(?<=, holding ).+")  # the indicators that an experiment kept as they were
 _SIDES = re.compile(r"\b[ab]\b")  # in the headings of a table of pairs
 _DIGITS = 3
 _MOST_DECIMALS = 5  # beyond these, each number takes an exponent of its own
 _LARGEST_PLAIN = 1e15
 _SMALL_SHARE = 0.1
+_WIDEST_RANGE = 10_000  # the greatest value over the least, for one count of decimals to suit both
 NumberText = Callable[[float], str]
 
 
@@ -32,7 +33,8 @@ NumberText = Callable[[float], str]
 class Column:
     heading: str
     cells: list[str]
-    is_numeric: bool  # numbers, or intervals
+    is_numeric: bool = False  # numbers, or intervals
+    is_region: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,14 +50,21 @@ class TextTable:
         estimates: list[float] = []
         for title, values in table.items():
             title = str(title)
-            heading = _SIDES.sub(lambda side: side[0].upper(), title) if is_of_pairs else title
-            columns.append(_column(title, sentence_case(heading), values, estimates, names))
-            estimates = values.tolist() if values.dtype.kind == "f" else []
+            columns.append(_column(title, _heading(title, is_of_pairs), values, estimates, names))
+            is_estimate = values.dtype.kind == "f" and not _OF_P_VALUES.fullmatch(title)
+            estimates = values.tolist() if is_estimate else []
         return cls(columns, hidden=len(numbers) - len(table))
 
     @property
     def rows(self) -> list[tuple[str, ...]]:
         return list(zip(*(column.cells for column in self.columns), strict=True))
+
+
+def _heading(title: str, is_of_pairs: bool) -> str:
+    if is_of_pairs:
+        title = _SIDES.sub(lambda side: side[0].upper(), title)
+    title = re.sub("^cpu ", "CPU ", title)
+    return title if title == "p" else title[:1].upper() + title[1:]
 
 
 def _column(title: str, heading: str, values: pd.Series, estimates: list[float], names: Labels) -> Column:
@@ -68,7 +77,7 @@ def _column(title: str, heading: str, values: pd.Series, estimates: list[float],
     if values.dtype.kind in "iuf":
         write = _number_writer(title, cells)
         return Column(heading, [_signed(cell, write) for cell in cells], is_numeric=True)
-    return Column(heading, [_in_words(title, cell, names) for cell in cells], is_numeric=False)
+    return Column(heading, [_in_words(title, cell, names) for cell in cells], is_region=title in _OF_REGIONS)
 
 
 def _in_words(title: str, cell: object, names: Labels) -> str:
@@ -76,6 +85,8 @@ def _in_words(title: str, cell: object, names: Labels) -> str:
         return names.in_region(cell)
     if isinstance(cell, str) and title in _OF_INDICATORS:
         return OUTCOME_LABEL if cell == OUTCOME_NAME else names.of(cell)
+    if isinstance(cell, str) and title == "experiment":
+        return _HELD.sub(lambda held: ", ".join(map(names.of, held[0].split(", "))), cell)
     return cell_text(cell)
 
 
@@ -94,10 +105,11 @@ def _even_digits(values: Sequence[float], digits: int) -> NumberText:
     decimals = 0
     if not (sizes == np.rint(sizes)).all():
         decimals = max(digits - 1 - math.floor(math.log10(np.median(sizes))), 0)
-    if decimals > _MOST_DECIMALS:
-        return cell_text
-    if len(sizes) and np.median(sizes) < _SMALL_SHARE <= sizes.max():
-        decimals = digits  # shares and their like, of which some are small
+        if sizes.max() >= _SMALL_SHARE:
+            decimals = min(decimals, digits)  # shares and their like, of which some are small
+        is_uneven = sizes.max() > _WIDEST_RANGE * max(sizes.min(), 10.0**-digits)
+        if decimals > _MOST_DECIMALS or is_uneven:
+            return lambda value: cell_text(float(f"{value:.{digits}g}") if value < 10**digits else float(value))
 
     def write(value: float) -> str:
         if abs(value) >= _LARGEST_PLAIN or (value and abs(value) < 10.0**-decimals):

@@ -1,0 +1,63 @@
+"""Figures stay readable with long names, many algorithms and indicators of few values."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import whywins
+from whywins.report.comparison_figures import _runs_within
+
+COLUMN = 3.4
+
+
+def table_of(values, **features):
+    return whywins.read_results(pd.DataFrame(values).rename(index=str), pd.DataFrame(features).rename(index=str))
+
+
+@pytest.mark.filterwarnings("error:constrained_layout")
+@pytest.mark.parametrize(
+    "stem", ["differential-evolution-rand-1-bin-population", "MOEA/D WITH WEIGHTED SUMS AND NEW MOVES"]
+)
+def test_long_names_stay_whole_and_apart_in_a_column(stem):
+    rng = np.random.default_rng(0)
+    values = {f"{stem}-{number:02}": rng.lognormal(number / 10, size=40) for number in range(9)}
+    figures = whywins.figures(whywins.compare(on=table_of(values, x=rng.random(40))), COLUMN)
+    for figure in (figures["mean-ranks"], figures["performance-profile"]):
+        figure.draw_without_rendering()
+        drawn = figure.get_tightbbox()
+        assert drawn.x0 > -0.02 and drawn.x1 < COLUMN + 0.02
+        assert figure.axes[0].get_position().height * figure.get_figheight() > 1.4
+    labels = figures["mean-ranks"].axes[0].get_yticklabels()[1:]
+    assert {"".join(label.get_text().split()) for label in labels} == {name.replace(" ", "") for name in values}
+    assert not any(a.get_window_extent().overlaps(b.get_window_extent()) for a, b in combinations(labels, 2))
+
+
+def test_bars_join_the_longest_runs_within_the_critical_difference():
+    assert _runs_within(np.array([1.0, 1.5, 1.9, 2.6, 5.0]), 1.0) == [range(3), range(2, 4)]
+
+
+def test_a_choice_reads_as_words_and_its_points_are_spread():
+    is_ring = np.arange(80) % 2
+    values = {"p": 2.0 - is_ring, "q": 1.0 + is_ring}
+    model = whywins.explain(on=table_of(values, layout=np.where(is_ring, "ring", "plain")), subsamples=1)
+    assert "where layout is " in model.conclusions()[0] and "where layout is not " in model.conclusions()[0]
+    (axes,) = whywins.figures(model)["dominance-regions"].axes
+    assert [label.get_text() for label in axes.get_xticklabels()] == ["no", "yes"]
+    assert len(np.unique([points.get_offsets()[:, 0] for points in axes.collections])) == 80
+
+
+def test_a_count_with_an_equals_sign_in_its_name_is_no_choice():
+    leaves = np.arange(80) % 4
+    values = {"p": 2.0 - (leaves > 0), "q": 1.0 + (leaves > 0)}
+    model = whywins.explain(on=table_of(values, **{"degree=1": leaves}), subsamples=1)
+    assert "where degree=1 > 0" in model.conclusions()[0]
+
+
+def test_a_page_of_predictions_opens_with_their_tally():
+    x = np.linspace(0, 1, 90)
+    model = whywins.explain(on=table_of({"p": x, "q": 1 - x}, x=x), subsamples=1)
+    predictions = whywins.predict(model, features=pd.DataFrame({"x": [0.1, 0.2, 9.0]}))
+    page = whywins.write_report(predictions, "page.html").read_text()
+    assert "Of 3 instances, the model predicts p on 2, q on 1." in page and "for 1 of them" in page
