@@ -25,6 +25,10 @@ def test_a_column_and_its_interval_share_their_decimals():
     }
 
 
+def test_an_interval_round_a_whole_number_keeps_its_decimals():
+    assert cells(ratio=[1.0], low=[0.6], high=[1.4]) == {"Ratio": ["1"], "Interval": ["0.60 to 1.40"]}
+
+
 def test_p_values_cuts_and_means_keep_the_digits_that_matter():
     found = cells(p=[3.912e-12, 0.0742], mean=[88.262, 88.271], **{"cut 1": [0.04135, 16612.5]})
     assert found == {"p": ["3.9e-12", "0.074"], "Mean": ["88.26", "88.27"], "Cut 1": ["0.04135", "16,612.5"]}

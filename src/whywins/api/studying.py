@@ -24,7 +24,7 @@ from whywins.report.record import Record, fact_rows
 
 _PATH_KEYS = ("source", "sources", "features", "optima")
 _DATA = "{data}"
-_STEPS_NOTE = "This runs every step. The steps' own commands need the study's store, as `--store`."
+_STEPS_NOTE = "This runs every step. The steps' own commands need the study's store."
 
 
 def study(
@@ -86,19 +86,21 @@ def study(
                 _save(results[name], name, folder)
         steps = {name: {"do": step.action, **step.arguments} for name, step in declared.steps.items()}
         write_text(folder / "study.json", json.dumps(record | {"steps": steps}, indent=1))
-        whole = Record([_command(file, out, places.data, miniature)], fact_rows(record), _STEPS_NOTE)
+        whole = Record([_command(file, out, places.data, store, miniature)], fact_rows(record), _STEPS_NOTE)
         report = write_page(chapters_by_title(results), folder / "report.html", declared.title, whole)
     conclusions = {name: result.conclusions() for name, result in results.items()}
     line = f"Ran {counted(len(steps), 'step')}. The report is {report}, with tables and figures beside it."
     return Receipt([line], {"report": str(report), **record, "steps": conclusions})
 
 
-def _command(file: Path, out: FilePath | None, data: FilePath | None, miniature: bool) -> str:
+def _command(file: Path, out: FilePath | None, data: FilePath | None, store: StoreLike, miniature: bool) -> str:
     words = ["whywins", "study", str(file)]
     if out:
         words += ["--out", str(out)]
     if data:
         words += ["--data", str(data)]
+    if isinstance(store, str | Path):
+        words += ["--store", str(store)]
     if miniature:
         words.append("--miniature")
     return shlex.join(words)

@@ -28,8 +28,10 @@ _LONG_TAIL = 20  # the greatest difference over the median one
 def performance_profile(table: ResultsTable) -> Figure:
     """Dolan and Moré's profile. Where ratios mean nothing, it shows differences from the best instead."""
     measures = {table.measure.name: table.costs.mask(table.means("failed") == 1, np.inf)}
-    if table.measure.time and table.means("time").notna().all(axis=None):
-        measures[table.measure.time] = table.means("time")
+    times = table.means("time")
+    do_times_differ = (times.max(axis=1) > times.min(axis=1)).any()  # under a common limit, their panel would be blank
+    if table.measure.time and times.notna().all(axis=None) and do_times_differ:
+        measures[table.measure.time] = times
     best = table.ranked()[:MOST_PROFILES]
     drawn = [name for name in table.algorithms if name in best]  # in the order, and so the colours, of other figures
     figure, panels = style.new_panels(len(measures), 2.6)

@@ -85,8 +85,10 @@ def race_blocks(races: Sequence[Race], unit: str, names: Labels, suffix: str = "
     drawn = races[:_MOST_PANELS]
     lead = (
         f"Instances on which {races[0].a} is ahead less those on which it is behind, with a 95% band for each budget "
-        "alone. A marker is a lead in the mean too, which holds when all budgets are tested together."
+        "alone."
     )
+    if any(point.leader for race in drawn for point in race.leads):
+        lead += " A marker is a lead in the mean too, which holds when all budgets are tested together."
     if any(race.crossovers for race in drawn):
         lead += " A dotted line marks a change of lead."
     distance = "Means over instances, as a share of the value. Lower is better."

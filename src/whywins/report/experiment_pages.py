@@ -105,7 +105,8 @@ def with_redesign(explained: Chapter, redesign: Redesign) -> Chapter:
     sections = [section for section in explained.sections if section.title != TRUST]
     trust = [section for section in explained.sections if section.title == TRUST]
     answer = explained.answer | {CHANGE: [redesign.verdict()]}
-    return replace(explained, answer=answer, sections=[*sections, derived, *trust])
+    record = Record(commands.for_redesign(redesign), explained.record.rows)
+    return replace(explained, answer=answer, sections=[*sections, derived, *trust], record=record)
 
 
 def _baseline_block(redesign: Redesign) -> Block:

@@ -59,7 +59,8 @@ def verification_chapter(verification: Verification) -> Chapter:
     observed = model_chapter(replace(model, claims=[]) if isinstance(model, Explanation) else model)
     background = folded(block for block in observed.blocks() if block.title not in drawn)
     before = [model.account().paragraph] if verification.claims else []
-    design = verification.design and replace(verification.design, versions={})
+    design = verification.design
+    facts = {"level_of_each_interval": design.interval_level, "versions_of_the_test": design.versions} if design else {}
     return Chapter.of(
         title=f"{model.a} against {model.b}: the claims, tested",
         answer=account.answer,
@@ -68,7 +69,7 @@ def verification_chapter(verification: Verification) -> Chapter:
             Section("The model, as it stood before", before, background),
         ],
         names=model.names,
-        record=Record.of(model.provenance, commands.for_verification(verification), verification=design),
+        record=Record.of(model.provenance, commands.for_verification(verification), **facts),
     )
 
 

@@ -78,13 +78,12 @@ chapter.register(Redesign, redesign_chapter)
 def chapters(result: object, title: str = "") -> list[Chapter]:
     """`title` replaces the first chapter's own."""
     if not isinstance(result, Survey):
-        found = chapter(result)
-        return [replace(found, title=title or found.title)]
+        return [chapter(result).named(title)]
     overview = comparison_chapter(result.comparison)
     answer = overview.answer | {WHO: [result.comparison.headline(), SCOPE]}
     record = Record.of(result.comparison.provenance, commands.for_survey(result))
     pairs = [replace(chapter(model), record=Record()) for model in result.models]  # the one command gives them all
-    return [replace(overview, title=title or "All algorithms", answer=answer, record=record), *pairs]
+    return [replace(overview, title="All algorithms", answer=answer, record=record).named(title), *pairs]
 
 
 def blocks(result: object) -> Iterator[Block]:

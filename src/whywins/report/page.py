@@ -38,6 +38,7 @@ class Chapter:
     sections: Sequence[Section] = ()
     names: Labels = field(default_factory=Labels)
     record: Record = field(default_factory=Record)
+    subtitle: str = ""
 
     @classmethod
     def of(cls, title: str, answer: Sentences, sections: Sequence[Section], names: Labels, record: Record) -> "Chapter":
@@ -46,6 +47,10 @@ class Chapter:
         lead = next((block for block in shown if block.draw), next(iter(shown), None))
         rest = [replace(part, blocks=[block for block in part.blocks if block is not lead]) for part in sections]
         return cls(title, answer, lead, [part for part in rest if part.lines or part.blocks], names, record)
+
+    def named(self, title: str) -> "Chapter":
+        """Under a user's title, such as a step's id. Its own still says what it is about."""
+        return replace(self, title=title, subtitle=self.title if self.lead else "") if title else self
 
     def blocks(self) -> Iterator[Block]:
         if self.lead:

@@ -25,7 +25,7 @@ _IN_COMMAND = (
     "labels",
     "only",
 )
-_WHERE_TO_RUN = "Run it in the same folder. If the store is not the usual one, name it with `--store`."
+_WHERE_TO_RUN = "Run it where any code that it names is found. Set WHYWINS_STORE if the store is not whywins.db."
 _NO_COMMAND = "No command gives this result, since it took `--ranges`, or objects or names that only Python can pass."
 
 

@@ -51,8 +51,8 @@ class TextTable:
         for title, values in table.items():
             title = str(title)
             columns.append(_column(title, _heading(title, is_of_pairs), values, estimates, names))
-            is_estimate = values.dtype.kind == "f" and not _OF_P_VALUES.fullmatch(title)
-            estimates = values.tolist() if is_estimate else []
+            has_decimals = values.dtype.kind == "f" and (values.dropna().round() != values.dropna()).any()
+            estimates = values.tolist() if has_decimals and not _OF_P_VALUES.fullmatch(title) else []
         return cls(columns, hidden=len(numbers) - len(table))
 
     @property
