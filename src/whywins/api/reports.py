@@ -130,12 +130,7 @@ def save_tables(result: Findings, folder: FilePath, prefix: str = "", overwrite:
 
     Parameters
     ----------
-    result, folder
-        What to tabulate, and where.
-    prefix
-        What each file's name starts with.
-    overwrite
-        Replace files even if whywins did not write them.
+    All are as for `save_figures`.
 
     Returns
     -------

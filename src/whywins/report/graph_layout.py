@@ -17,6 +17,8 @@ _MARGIN = 0.06  # of the figure's width, on the left, for the arcs within the fi
 _PADDING = 2  # in letters, within a box
 _SPACING = 1.2  # in lines, which leaves room for a tag above a box
 _LEAST_GAP = 7  # in letters, which leaves room for a percentage on an arrow
+_AMPLE_GAP = 14  # beyond it, spare room goes to the boxes
+_MOST_EXTRA_PADDING = 16
 _LINE_LETTERS = range(26, 8, -1)  # the lengths of line that are tried, the longest first
 
 
@@ -72,6 +74,8 @@ def lay_out(graph: nx.DiGraph, labels: Mapping[str, str]) -> Layout:
     lines, widths = _wrapped_to_fit(columns, labels, letters_across)
     type_size = min(type_size, room / (LETTER_WIDTH * (sum(widths) + _LEAST_GAP * gaps)))
     letter = LETTER_WIDTH * type_size
+    spare = room / letter - sum(widths) - _AMPLE_GAP * gaps
+    widths = [width + min(max(spare, 0) / len(widths), _MOST_EXTRA_PADDING) for width in widths]
     gap = (room - letter * sum(widths)) / gaps
     line = LINE_HEIGHT * type_size
     boxes: dict[str, Box] = {}

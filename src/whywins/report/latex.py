@@ -127,18 +127,22 @@ def _widest(column: Column) -> int:
 
 def _fitted_widths(columns: list[Column]) -> list[int]:
     """The widest column of text gives way, a letter at a time, until the table fits."""
-    least = [_stacked_width(column.heading) for column in columns]
-    widths = [max(heading, _widest(column)) for heading, column in zip(least, columns, strict=True)]
+    widths = [max(_stacked_width(column.heading), _widest(column)) for column in columns]
+    least = [max(_stacked_width(column.heading), _least_width(column)) for column in columns]
     while sum(widths) + _NARROW_GAP * len(columns) > _PAGE_IN_SMALL_TYPE:
-        can_shrink = [
-            place
-            for place, column in enumerate(columns)
-            if not column.is_numeric and widths[place] > max(least[place], _LEAST_WRAPPED)
-        ]
+        can_shrink = [place for place, width in enumerate(widths) if width > least[place]]
         if not can_shrink:
             break
         widths[max(can_shrink, key=lambda place: widths[place])] -= 1
     return widths
+
+
+def _least_width(column: Column) -> int:
+    """Numbers are never wrapped, and text only between its pieces."""
+    if column.is_numeric:
+        return _widest(column)
+    pieces = [len(line) for cell in set(column.cells) for line in label_lines(cell, _LEAST_WRAPPED)]
+    return max(pieces, default=0) + 1  # digits and capitals are wider than most letters
 
 
 def _stacked_width(heading: str) -> int:
