@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from matplotlib.figure import Figure
 
@@ -19,7 +18,7 @@ def write_report(
     result: Findings | Mapping[str, Findings],
     path: FilePath,
     title: str | None = None,
-    record: Mapping[str, Any] | None = None,
+    record: Mapping[str, object] | None = None,
     overwrite: bool = False,
 ) -> Path:
     """Write one self-contained HTML page, with the answer first.
