@@ -17,6 +17,7 @@ FilePath = str | os.PathLike[str]
 _NOT_DATA = ("readme", "license", "licence", "thumbs.db", "desktop.ini")
 _HIDDEN = (".", "__MACOSX", "__pycache__", "~$")
 _LONGEST_STEM = 120  # leaves room for a number and a suffix in a file name
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def read_bytes(path: FilePath) -> bytes:
@@ -27,7 +28,8 @@ def read_bytes(path: FilePath) -> bytes:
 
 
 def decode(data: bytes) -> str:
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10.0).best()
+    # The sample is too short to judge by its looks, so any valid UTF-8 is read as that.
+    match = from_bytes(data, steps=1, chunk_size=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
     if match is None or "\0" in str(match):
         raise InputError("this is not a text file. If it is a tar or gzip archive, unpack it first.")
     return str(match)

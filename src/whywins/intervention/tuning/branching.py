@@ -52,7 +52,7 @@ class Brancher:
         """If no cut holds, the runs that are left stay unspent."""
         until = self.trials.meter.allowance
         tree = self._split(single, _PROBE_SHARE * self.trials.meter.left, ALPHA)
-        return self._refined(tree, until, may_split=True) if tree.cut else tree
+        return self._refined(tree, until) if tree.cut else tree
 
     def _split(self, holder: Candidate, allowance: float, alpha: float) -> Tree:
         """The last tree that passed its test before the runs ran out."""
@@ -93,12 +93,12 @@ class Brancher:
             if gain.value > CLEARLY * gain.error:
                 self.trials.run({champion: self.choosing})
 
-    def _refined(self, tree: Tree, until: float, may_split: bool) -> Tree:
-        """The runs that are left are shared among the leaves. Each may be cut once more, and is then tuned."""
+    def _refined(self, tree: Tree, until: float) -> Tree:
+        """The runs that are left are shared among the leaves. Each is cut for as long as a cut holds, and is tuned."""
         spent = self.trials.meter.spent
-        if tree.cut is None and may_split and self.can_branch and until > spent:
+        if tree.cut is None and self.can_branch and until > spent:
             tree = self._split(tree.choice, _NESTED_PROBE_SHARE * (until - spent), NESTED_ALPHA)
-            return self._refined(tree, until, may_split=False)
+            spent = self.trials.meter.spent
         if (cut := tree.cut) is None:
             if len(self.whole) < LEAST_IN_A_LEAF:
                 return tree
@@ -106,8 +106,9 @@ class Brancher:
         is_low = self.causes[cut.indicator] <= cut.up_to
         low = replace(self, inside=self.inside & is_low)
         high = replace(self, inside=self.inside & ~is_low)
-        low_tree = low._refined(cut.low, spent + (until - spent) * len(low.whole) / max(len(self.whole), 1), may_split)
-        high_tree = high._refined(cut.high, until, may_split)
+        low_share = len(low.whole) / max(len(self.whole), 1)
+        low_tree = low._refined(cut.low, spent + low_share * (until - spent))
+        high_tree = high._refined(cut.high, until)
         if low_tree == high_tree:
             return low_tree
         return replace(tree, cut=replace(cut, low=low_tree, high=high_tree))

@@ -65,7 +65,7 @@ class Search:
         if not self._estimates:
             return leader
         standings = {candidate: self.trials.standing(candidate, self.panel) for candidate in self._ranked()}
-        level = [candidate for candidate in standings if self._is_level(candidate, leader, CLEARLY)]
+        level = [candidate for candidate in standings if self._is_level(candidate, leader, standings[leader].merit)]
         if len(level) < 2:
             return leader
         merits = [
@@ -81,12 +81,6 @@ class Search:
             space=self.space, surrogate=self.surrogate, estimates=self._estimates, holder_effort=holder_effort
         )
 
-    def _is_level(self, candidate: Candidate, leader: Candidate, errors: float) -> bool:
-        """Whether it is affordable, and behind by no more than so many standard errors."""
-        own = self.trials.standing(candidate, self.panel)
-        behind = self.trials.standing(leader, self.panel).merit - own.merit
-        return own.is_affordable and behind <= errors * self.trials.gain(candidate, leader, self.panel).error
-
     def _simplified(self, candidate: Candidate, until: float) -> Candidate:
         """Without the changes that do nothing, if a trial bears that out."""
         outlook = self._outlook
@@ -100,7 +94,13 @@ class Search:
         simpler = self.space.candidate(settings)
         if simpler is None or not self._extend(simpler, len(self.panel), until):
             return candidate
-        return simpler if self._is_level(simpler, candidate, errors=1) else candidate
+        return simpler if self._is_level(simpler, candidate, self._without_luck(candidate).merit) else candidate
+
+    def _is_level(self, candidate: Candidate, leader: Candidate, leader_merit: float) -> bool:
+        """Whether it is affordable, and not clearly behind."""
+        own = self.trials.standing(candidate, self.panel)
+        error = self.trials.gain(candidate, leader, self.panel).error
+        return own.is_affordable and leader_merit - own.merit <= CLEARLY * error
 
     def _ranked(self) -> list[Candidate]:
         """The finished candidates, the best first."""
