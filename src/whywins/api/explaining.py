@@ -33,7 +33,6 @@ from whywins.causal.model import CausalModel
 from whywins.causal.survey import Survey, pairs_that_matter
 from whywins.experiment.tables import results_table
 from whywins.intervention.ablation import differences_between
-from whywins.intervention.campaign import run_campaign
 from whywins.intervention.explanation import Explanation
 from whywins.intervention.subject import Subject
 from whywins.problem import trajectory
@@ -214,6 +213,8 @@ def _explained(inputs: Inputs, table: ResultsTable, request: _Request) -> Explan
                 f"Testing the explanation by experiment, in at most {allowance:,} further runs. "
                 "--no-experiments skips this."
             )
+            from whywins.intervention.campaign import run_campaign
+
             subject = Subject(plan.lab, first, pair, plan.instances, plan.features, table)
             outcome = run_campaign(subject, allowance, lambda found: draft(findings=found))
             findings = outcome.findings

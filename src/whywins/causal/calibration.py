@@ -1,11 +1,12 @@
 """Temperature scaling: one power that makes a predictor's votes honest probabilities on held-out groups."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 
 import numpy as np
 
 _DOUBT = 0.01  # added to the vote of each side that is not rarer than this, since a unanimous vote can be wrong
-_SHARPNESS_RANGE = (0.05, 4.0)
+_POWERS = np.arange(50, 4001) / 1000  # from votes that say next to nothing, to votes that are far too modest
 
 
 def sharpened(votes: np.ndarray, overall: Sequence[float], sharpness: float) -> np.ndarray:
@@ -16,12 +17,13 @@ def sharpened(votes: np.ndarray, overall: Sequence[float], sharpness: float) -> 
 
 
 def best_sharpness(votes: np.ndarray, overall: Sequence[float], outcome: np.ndarray) -> float:
-    """The power at which the mean stated probability is the share of held-out predictions that were right."""
-    from scipy.optimize import minimize_scalar
+    """The power at which the mean stated probability is the share of held-out predictions that were right.
 
+    That mean rises with the power. Importing SciPy's root finders would take a tenth of an explanation's time.
+    """
     accuracy = (votes.argmax(axis=1) == outcome).mean()
 
-    def miss(sharpness: float) -> float:
-        return abs(sharpened(votes, overall, sharpness).max(axis=1).mean() - accuracy)
+    def is_too_sure(sharpness: float) -> bool:
+        return sharpened(votes, overall, sharpness).max(axis=1).mean() >= accuracy
 
-    return float(minimize_scalar(miss, bounds=_SHARPNESS_RANGE).x)
+    return float(_POWERS[bisect_left(_POWERS[:-1], True, key=is_too_sure)])

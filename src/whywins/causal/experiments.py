@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from whywins.causal.network import Edge, Network
+from whywins.causal.network import Edge, Network, leads_to
 from whywins.causal.variables import OUTCOME_NAME
 
 if TYPE_CHECKING:
@@ -22,14 +22,11 @@ class ExperimentFindings:
 
 def with_confirmed(network: Network, confirmed: Sequence[str]) -> Network:
     """Give each confirmed indicator a directed path to the outcome, by an edge of its own if it has no other."""
-    import networkx as nx
-
-    paths = nx.DiGraph([(edge.source, edge.target) for edge in network.edges if edge.is_established])
-    paths.add_nodes_from(network.names)
+    established = {(edge.source, edge.target) for edge in network.edges if edge.is_established}
     edges = {(edge.source, edge.target): edge for edge in network.edges}
     for name in reversed(network.names):  # later tiers first, since earlier ones may act through them
         observed = edges.get((name, OUTCOME_NAME))
-        if name in confirmed and (observed or not nx.has_path(paths, name, OUTCOME_NAME)):
+        if name in confirmed and (observed or not leads_to(established, name, OUTCOME_NAME)):
             edges[name, OUTCOME_NAME] = Edge(
                 source=name,
                 target=OUTCOME_NAME,
@@ -38,5 +35,5 @@ def with_confirmed(network: Network, confirmed: Sequence[str]) -> Network:
                 hidden_cause_possible=False,
                 by_experiment=True,
             )
-            paths.add_edge(name, OUTCOME_NAME)
+            established.add((name, OUTCOME_NAME))
     return replace(network, edges=tuple(edges.values()))

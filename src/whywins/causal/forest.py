@@ -1,4 +1,4 @@
-"""A forest as plain arrays, which predicts without scikit-learn."""
+"""A forest as plain arrays, which save as JSON."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,13 +10,14 @@ from whywins.base.documents import pack_array, unpack_array
 from whywins.causal.rules import Columns
 from whywins.causal.variables import SIDES
 
+LEAF = -1
 _ARRAYS = ("roots", "feature", "cut", "low", "high", "shares")
 _ROWS_AT_ONCE = 2000
 
 
 @dataclass(frozen=True, eq=False)
 class Forest:
-    """Trees laid end to end. A leaf has feature -1, and `low` is then its row in `shares`. Missing values go low."""
+    """Trees laid end to end. Where `feature` is `LEAF`, `low` is the row in `shares`. Missing values go low."""
 
     needs: tuple[str, ...]
     roots: np.ndarray
@@ -38,7 +39,7 @@ class Forest:
         return forest
 
     def to_dict(self) -> dict[str, Any]:
-        arrays = {name: pack_array(getattr(self, name)) for name in _ARRAYS}
+        arrays = {name: pack_array(array) for name, array in vars(self).items() if name in _ARRAYS}
         return {"needs": self.needs, **arrays}
 
     def votes(self, columns: Columns, count: int) -> np.ndarray:

@@ -1,19 +1,15 @@
-"""A compiled chi-squared test for causal-learn. It gives the same p-values as the stock one."""
+"""PC's chi-squared test, compiled. It gives the same p-values as causal-learn's."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
-from causallearn.utils.cit import CIT_Base, register_ci_test
 from scipy.special.cython_special import chdtrc
 
 from whywins.base.kernel import kernel
 from whywins.causal.clustering import design_effects
 
-TEST_NAME = "whywins_chisq"
 
-
-class ChiSquared(CIT_Base):
+class ChiSquared:
     """It declines, with p = 0, to condition on more than `depth` variables or on a later tier.
 
     Sparse tables give false results, and an effect of both variables cannot be their common cause. With
@@ -22,8 +18,6 @@ class ChiSquared(CIT_Base):
     With `groups`, the statistic is divided by the pair's design effect. `known` has a row of flags for each
     variable, and a test uses only the instances on which its two variables are known.
     """
-
-    method = TEST_NAME
 
     def __init__(
         self,
@@ -45,24 +39,23 @@ class ChiSquared(CIT_Base):
         self.design_effects[outcome] = self.design_effects[:, outcome] = 1.0
         self.p_values: dict[tuple[int, int], float] = {}
 
-    def __deepcopy__(self, memo: Any) -> "ChiSquared":
-        return self
-
     def __call__(self, x: int, y: int, given: Iterable[int] = ()) -> float:
         conditions = 0
         for z in given:
-            conditions |= 1 << int(z)
+            conditions |= 1 << z
         if conditions & self.later[x] & self.later[y] or conditions.bit_count() > self.depth:
             return 0.0
-        key = (1 << int(x) | 1 << int(y)), conditions
+        key = (1 << x | 1 << y, conditions)
         if key not in self.p_values:
-            statistic, freedom = _chi_squared(self.columns, self.known, self.sizes, int(x), int(y), conditions)
-            statistic /= self.design_effects[x, y]
-            self.p_values[key] = chdtrc(freedom, statistic) if freedom else float(not (conditions and self.tiered))
+            self.p_values[key] = self._p_value(x, y, conditions)
         return self.p_values[key]
 
-
-register_ci_test(TEST_NAME, ChiSquared)
+    def _p_value(self, x: int, y: int, conditions: int) -> float:
+        """`conditions` has a bit for each variable."""
+        statistic, freedom = _chi_squared(self.columns, self.known, self.sizes, x, y, conditions)
+        if freedom:
+            return chdtrc(freedom, statistic / self.design_effects[x, y])
+        return 0.0 if conditions and self.tiered else 1.0
 
 
 @kernel

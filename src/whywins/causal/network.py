@@ -1,7 +1,7 @@
 """A graph over discrete variables with the counts behind it."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +19,14 @@ STABLE = 0.5
 Parents = dict[str, list[str]]
 
 
+def leads_to(arrows: Collection[tuple[Hashable, Hashable]], start: Hashable, end: Hashable) -> bool:
+    """Whether a directed path joins the two. PC asks this too often to build a networkx graph each time."""
+    reached = {start}
+    while further := {target for source, target in arrows if source in reached} - reached:
+        reached |= further
+    return end in reached
+
+
 @dataclass(frozen=True)
 class Edge:
     source: str
@@ -33,8 +41,8 @@ class Edge:
         return self.directed and (self.by_experiment or self.stability >= STABLE)
 
     def to_dict(self) -> dict[str, Any]:
-        rest = ("directed", "stability", "hidden_cause_possible", "by_experiment")
-        return {"from": self.source, "to": self.target, **{part: getattr(self, part) for part in rest}}
+        parts = asdict(self)
+        return {"from": parts.pop("source"), "to": parts.pop("target"), **parts}
 
 
 @dataclass(frozen=True, eq=False)

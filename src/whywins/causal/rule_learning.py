@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 import numpy as np
 
@@ -17,7 +18,8 @@ MOST_INDICATORS = 6
 _MOST_REGIONS = 4
 FALSE_PATTERN_RATE = 0.01  # the chance, over all indicators, that noise yields a first cut
 _FALSE_REFINEMENT_RATE = 0.05
-_RIVALS = 6
+_OVERGROWTH = 3  # times the rules allowed; a weak cut may open the way to strong ones, and pruning undoes the rest
+_RIVALS = 6  # the best cuts of a region, each of which is tried with the cuts after it
 _LEAST_OBSERVED = 5  # on each side of a cut, besides the instances of experiments
 _MANY_INDICATORS = 50  # past this, the next cut is sought only in a shortlist, to save time
 _SHORTLIST = 4 * _RIVALS
@@ -32,6 +34,7 @@ _WORTH_TELLING = 0.12  # neighbours with one winner stay apart if their probabil
 class _Region:
     rows: np.ndarray
     conditions: tuple[Condition, ...]
+    counts: np.ndarray  # of each side
     probabilities: np.ndarray
     proposal: Split | None = None
     promise: float = 0.0
@@ -43,14 +46,18 @@ class _Region:
         for part in self.parts:
             yield from part.leaves()
 
+    def forks(self) -> Iterator["_Region"]:
+        if self.parts:
+            yield self
+        for part in self.parts:
+            yield from part.forks()
 
-def learn_rules(
-    evidence: Evidence, a: str, b: str, most: int = MOST_RULES, splitter: Splitter | None = None
-) -> tuple[Rule, ...]:
+
+def learn_rules(evidence: Evidence, a: str, b: str, most: int = MOST_RULES) -> tuple[Rule, ...]:
     """Rules that cover every instance once, the widest first. Without a pattern there is one."""
-    grower = _Grower(splitter or Splitter(evidence), len(evidence.names))
-    root = grower.grow(3 * most)
-    _prune(root, evidence.outcome, most)
+    grower = _Grower(Splitter(evidence), len(evidence.names))
+    root = grower.grow(_OVERGROWTH * most)
+    _prune(root, most)
     leaves = sorted(root.leaves(), key=lambda region: -len(region.rows))
     return tuple(counted_rule(evidence, a, b, leaf.rows, leaf.conditions, leaf.probabilities) for leaf in leaves)
 
@@ -84,6 +91,7 @@ class _Grower:
         self.splitter = splitter
         self.columns = np.arange(columns)
         self.used = set[int]()
+        self.competitors = np.full(columns, columns)  # an indicator in use competes only with the others in use
 
     def grow(self, most: int) -> _Region:
         root = self._region(np.arange(len(self.splitter.evidence)), (), np.array([1, 1, 0]) / 2)
@@ -99,18 +107,13 @@ class _Grower:
 
     def _region(self, rows: np.ndarray, conditions: tuple[Condition, ...], prior: np.ndarray) -> _Region:
         counts = np.bincount(self.splitter.evidence.outcome[rows], minlength=SIDES)
-        region = _Region(rows, conditions, (counts + _PRIOR_WEIGHT * prior) / (len(rows) + _PRIOR_WEIGHT))
+        region = _Region(rows, conditions, counts, (counts + _PRIOR_WEIGHT * prior) / (len(rows) + _PRIOR_WEIGHT))
         self._propose(region)
         return region
 
-    def _credible(self, rows: np.ndarray, columns: np.ndarray, rate: float) -> list[Split]:
-        """An indicator that is already in use competes only with the others in use."""
-        return [
-            split
-            for split in self.splitter.best(rows, columns)
-            if split.p_value * (len(self.used) if split.column in self.used else len(self.columns)) < rate
-            and self._parts_observed(split, rows)
-        ]
+    def _credible(self, rows: np.ndarray, columns: np.ndarray, rate: float) -> Iterator[Split]:
+        splits = self.splitter.best(rows, columns, rate / self.competitors)
+        return (split for split in splits if self._parts_observed(split, rows))
 
     def _parts_observed(self, split: Split, rows: np.ndarray) -> bool:
         """Experiments reach beyond the collection, and a cut out there would give a rule about none of it."""
@@ -123,22 +126,27 @@ class _Grower:
         """Among the best few cuts, take the one that does best together with the next cut on each side."""
         columns = self.columns if len(self.used) < MOST_INDICATORS else np.array(sorted(self.used))
         rate = _FALSE_REFINEMENT_RATE if region.conditions else FALSE_PATTERN_RATE
-        credible = self._credible(region.rows, columns, rate)
+        credible = list(islice(self._credible(region.rows, columns, rate), _SHORTLIST))
         promising = columns
         if len(columns) > _MANY_INDICATORS:
-            promising = np.array([split.column for split in credible[:_SHORTLIST]])
+            promising = np.array([split.column for split in credible])
         region.proposal = None
         region.promise = 0.0
         for split in credible[:_RIVALS]:
             low = self.splitter.goes_low(split, region.rows)
-            following = (self._credible(region.rows[side], promising, _FALSE_REFINEMENT_RATE) for side in (low, ~low))
-            promise = _FIRST_CUT_WEIGHT * split.gain + sum(splits[0].gain for splits in following if splits)
+            following = sum(self._next_gain(region.rows[side], promising) for side in (low, ~low))
+            promise = _FIRST_CUT_WEIGHT * split.gain + following
             if promise > region.promise + _ROUNDING:
                 region.proposal = split
                 region.promise = promise
 
+    def _next_gain(self, rows: np.ndarray, columns: np.ndarray) -> float:
+        best = next(self._credible(rows, columns, _FALSE_REFINEMENT_RATE), None)
+        return best.gain if best else 0.0
+
     def _divide(self, region: _Region, split: Split) -> None:
         self.used.add(split.column)
+        self.competitors[list(self.used)] = len(self.used)
         name = self.splitter.evidence.names[split.column]
         values = self.splitter.evidence.values[split.column][region.rows]
         cut = self.splitter.roundest_cut(split, region.rows)
@@ -167,26 +175,26 @@ def _narrowed(conditions: tuple[Condition, ...], new: Condition) -> tuple[Condit
     return (*conditions, new)
 
 
-def _prune(root: _Region, outcome: np.ndarray, most: int) -> None:
+def _prune(root: _Region, most: int) -> None:
     """Undo the cuts that tell a reader least, until the rules are few and each is worth reading."""
-
-    def forks(region: _Region) -> Iterator[_Region]:
-        if region.parts:
-            yield region
-        for part in region.parts:
-            yield from forks(part)
-
-    def merit(region: _Region) -> float:  # the squared error saved, for each rule that it adds
-        leaves = list(region.leaves())
-        saved = sum(len(leaf.rows) * np.square(leaf.probabilities - region.probabilities).sum() for leaf in leaves)
-        side = region.probabilities.argmax()
-        mended = sum(np.bincount(outcome[leaf.rows]).max() - (outcome[leaf.rows] == side).sum() for leaf in leaves)
-        if not mended and np.ptp([leaf.probabilities[side] for leaf in leaves]) < _WORTH_TELLING:
-            return 0.0
-        return (saved + mended) / (len(leaves) - 1)
-
+    merits = {fork: _merit(fork) for fork in root.forks()}
     while root.parts:
-        weakest = min(forks(root), key=merit)
-        if len(list(root.leaves())) <= most and merit(weakest) > 0:
+        weakest = min(root.forks(), key=merits.__getitem__)
+        if len(list(root.leaves())) <= most and merits[weakest] > 0:
             break
+        above = [fork for fork in root.forks() if fork is not weakest and weakest in fork.forks()]
         weakest.parts = []
+        merits |= {fork: _merit(fork) for fork in above}
+
+
+def _merit(fork: _Region) -> float:
+    """The squared error that the cuts below a region save and the calls that they mend, for each rule they add."""
+    leaves = list(fork.leaves())
+    side = fork.probabilities.argmax()
+    chances = np.array([leaf.probabilities for leaf in leaves])
+    counts = np.array([leaf.counts for leaf in leaves])
+    mended = (counts.max(axis=1) - counts[:, side]).sum()
+    if not mended and np.ptp(chances[:, side]) < _WORTH_TELLING:
+        return 0.0
+    saved = counts.sum(axis=1) @ np.square(chances - fork.probabilities).sum(axis=1)
+    return (saved + mended) / (len(leaves) - 1)

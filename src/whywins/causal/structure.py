@@ -1,26 +1,22 @@
 """The graph: PC at 95%, and how well each edge stands up to subsampling."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import combinations
 
-import networkx as nx
 import numpy as np
-from causallearn.graph.GraphNode import GraphNode
-from causallearn.search.ConstraintBased.PC import pc
-from causallearn.utils.PCUtils.BackgroundKnowledge import BackgroundKnowledge
 
 from whywins.causal.confirmation import Confirmation
 from whywins.causal.evidence import Evidence
 from whywins.causal.forking import spread
-from whywins.causal.independence import TEST_NAME, ChiSquared
-from whywins.causal.network import Edge, Network
-from whywins.causal.sample import sample_of
+from whywins.causal.independence import ChiSquared
+from whywins.causal.network import Edge, Network, leads_to
+from whywins.causal.pc import Arrows, one_way, run_pc
+from whywins.causal.sample import Sample, sample_of
 from whywins.causal.variables import KNOB, OUTCOME, OUTCOME_NAME, TIERS, UNKNOWN, Variable
 from whywins.results.statistics import ALPHA
 
-Arrows = set[tuple[int, int]]  # an undecided edge is there both ways
 MOST_ROWS = 10_000
 LEAST_OF_A_SIDE = 10
 _SUBSAMPLE = 0.8  # without replacement, since repeated rows invent dependence
@@ -29,6 +25,7 @@ _ROWS_FOR_TWO_CONDITIONS = 120
 _ROWS_FOR_THREE_CONDITIONS = 800
 _RAREST_OUTCOME = 100  # one instance in this many
 _WITNESS_ALPHA = ALPHA / 50  # strict, since many witnesses and conditions are tried
+_MOST_WITNESS_CONDITIONS = 2
 
 
 def depth_for(rows: int) -> int:
@@ -36,38 +33,6 @@ def depth_for(rows: int) -> int:
     if rows < _ROWS_FOR_TWO_CONDITIONS:
         return 1
     return 2 if rows < _ROWS_FOR_THREE_CONDITIONS else 3
-
-
-def run_pc(
-    levels: np.ndarray,
-    tiers: Sequence[int],
-    depth: int,
-    groups: np.ndarray | None = None,
-    known: np.ndarray | None = None,
-) -> Arrows:
-    """`levels` has a column for each variable."""
-    names = [f"v{column}" for column in range(len(tiers))]
-    knowledge = BackgroundKnowledge()
-    for name, tier in zip(names, tiers, strict=True):
-        knowledge.add_node_to_tier(GraphNode(name), tier)
-    graph = pc(
-        levels,
-        ALPHA,
-        TEST_NAME,
-        background_knowledge=knowledge if any(tiers) else None,
-        node_names=names,
-        show_progress=False,
-        max_k=depth,
-        tiers=tiers,
-        depth=depth,
-        groups=groups,
-        known=known,
-    ).G.graph
-    return arrows_of(graph)
-
-
-def arrows_of(graph: np.ndarray) -> Arrows:
-    return {(int(x), int(y)) for x, y in zip(*np.nonzero(graph), strict=True) if graph[x, y] == -1 or graph[y, x] == 1}
 
 
 def learn_network(
@@ -80,83 +45,100 @@ def learn_network(
     jobs: int | None = 1,
 ) -> Network:
     """Outcomes too rare to test, such as a handful of ties, take no part in the graph."""
-    counts = np.bincount(evidence.outcome)
-    common = np.flatnonzero(counts >= max(LEAST_OF_A_SIDE, len(evidence) / _RAREST_OUTCOME))
-    if len(common) < 2:
-        common = np.sort(np.argsort(-counts)[:2])
+    common = _common_sides(evidence.outcome)
     rows = np.flatnonzero(np.isin(evidence.outcome, common))
     variables = sorted(variables, key=lambda variable: (TIERS.index(variable.tier), variable.name))
     outcome = np.searchsorted(common, evidence.outcome[rows])
     whole = sample_of(evidence.only([variable.name for variable in variables]).rows(rows), variables, outcome, seed)
     variables.append(Variable(OUTCOME_NAME, OUTCOME, states=tuple(sides[side] for side in common.tolist())))
-    tiers = [TIERS.index(variable.tier) if tiered else 0 for variable in variables]
     rng = np.random.default_rng(seed)
-    sample = whole.rows(rng.permutation(len(whole))[:MOST_ROWS])
-    depth = depth_for(len(sample))
+    search = _Search(whole.rows(rng.permutation(len(whole))[:MOST_ROWS]), variables, tiered)
+    arrows = search.discover(_Draw(chosen=None, order=np.arange(len(variables))))
+    draws = [search.draw(rng) for _ in range(subsamples)]
+    trials = spread(search.discover, draws, jobs, "Subsampling")
+    patterns, weights = np.unique(np.where(whole.known, whole.levels, UNKNOWN).T, axis=0, return_counts=True)
+    return Network(tuple(variables), search.edges(arrows, trials), patterns, weights)
 
-    confirmation = Confirmation(sample)
 
-    def discover(chosen: np.ndarray | None, order: np.ndarray) -> Arrows:
-        part = sample if chosen is None else sample.rows(chosen)
-        found = run_pc(part.levels[order].T, [tiers[column] for column in order], depth, part.groups, part.known[order])
-        arrows = {(int(order[x]), int(order[y])) for x, y in found}
-        if not tiered:
+def _common_sides(outcome: np.ndarray) -> np.ndarray:
+    counts = np.bincount(outcome)
+    common = np.flatnonzero(counts >= max(LEAST_OF_A_SIDE, len(outcome) / _RAREST_OUTCOME))
+    return common if len(common) > 1 else np.sort(np.argsort(-counts)[:2])
+
+
+@dataclass(frozen=True, eq=False)
+class _Draw:
+    chosen: np.ndarray | None  # a mask of the instances, or None for all
+    order: np.ndarray  # of the variables, on which PC's directions can depend
+
+
+class _Search:
+    """Variables go by their position, and the outcome is the last."""
+
+    def __init__(self, sample: Sample, variables: Sequence[Variable], tiered: bool) -> None:
+        self.sample = sample
+        self.variables = variables
+        self.tiered = tiered
+        self.tiers = [TIERS.index(variable.tier) if tiered else 0 for variable in variables]
+        self.depth = depth_for(len(sample))
+        self.confirmation = Confirmation(sample)
+
+    def draw(self, rng: np.random.Generator) -> _Draw:
+        places = np.argsort(rng.permutation(len(self.sample)))
+        return _Draw(chosen=places < int(_SUBSAMPLE * len(places)), order=rng.permutation(len(self.variables)))
+
+    def discover(self, draw: _Draw) -> Arrows:
+        part = self.sample if draw.chosen is None else self.sample.rows(draw.chosen)
+        order = draw.order.tolist()
+        tiers = [self.tiers[column] for column in order]
+        found = run_pc(part.levels[order].T, tiers, self.depth, part.groups, part.known[order])
+        arrows = {(order[x], order[y]) for x, y in found}
+        if not self.tiered:
             return arrows
-        last = len(variables) - 1
-        causes = confirmation.confirmed(sorted(x for x, y in arrows if y == last), chosen)
-        others = {(x, y) for x, y in arrows if last not in (x, y) and not _set_apart(variables[x], variables[y])}
+        last = len(self.variables) - 1
+        causes = self.confirmation.confirmed(sorted(x for x, y in arrows if y == last), draw.chosen)
+        others = {(x, y) for x, y in arrows if last not in (x, y) and not self._are_set_apart(x, y)}
         return others | {(cause, last) for cause in causes}
 
-    arrows = discover(None, np.arange(len(variables)))
-    size = int(_SUBSAMPLE * len(sample))
-    # Each subsample also shuffles the columns, on whose order PC's directions can depend.
-    draws = [
-        (np.argsort(rng.permutation(len(sample))) < size, rng.permutation(len(variables))) for _ in range(subsamples)
-    ]
-    trials = spread(lambda draw: discover(*draw), draws, jobs, "Subsampling")
-    test = ChiSquared(sample.levels.T, tiers, depth + 1, sample.groups, sample.known)
-    patterns, weights = np.unique(np.where(whole.known, whole.levels, UNKNOWN).T, axis=0, return_counts=True)
-    edges = _edges(arrows, trials, [variable.name for variable in variables], test, _DECIDED if tiered else 0.0)
-    set_by_us = {variable.name for variable in variables if variable.tier == KNOB}
-    edges = tuple(
-        replace(edge, hidden_cause_possible=False) if edge.directed and edge.source in set_by_us else edge
-        for edge in edges
-    )
-    return Network(tuple(variables), edges, patterns, weights)
+    def edges(self, arrows: Arrows, trials: list[Arrows]) -> tuple[Edge, ...]:
+        joined = Counter(pair for trial in trials for pair in {frozenset(arrow) for arrow in trial})
+        agreed = Counter(arrow for trial in trials for arrow in one_way(trial))
+        agreement = _DECIDED if self.tiered else 0.0
+        directed = {arrow for arrow in one_way(arrows) if agreed[arrow] >= agreement * joined[frozenset(arrow)]}
+        directed -= {(x, y) for x, y in directed if leads_to(directed, y, x)}
+        sample = self.sample
+        test = ChiSquared(sample.levels.T, self.tiers, self.depth + 1, sample.groups, sample.known)
+        edges = []
+        for low, high in sorted({(min(arrow), max(arrow)) for arrow in arrows}):
+            x, y = (high, low) if (high, low) in directed else (low, high)
+            is_directed = (x, y) in directed
+            is_knob = self.variables[x].tier == KNOB  # drawn at random, so it has no hidden cause
+            is_safe = is_directed and (is_knob or _is_visible(x, y, directed, arrows, test))
+            edge = Edge(
+                source=self.variables[x].name,
+                target=self.variables[y].name,
+                directed=is_directed,
+                stability=joined[frozenset((x, y))] / len(trials) if trials else 1.0,
+                hidden_cause_possible=not is_safe,
+            )
+            edges.append(edge)
+        return tuple(edges)
+
+    def _are_set_apart(self, x: int, y: int) -> bool:
+        """Knobs do not cause each other. Only the choices of one knob, as in `layout=ring`, are bound together."""
+        first = self.variables[x]
+        second = self.variables[y]
+        return first.tier == second.tier == KNOB and first.name.partition("=")[0] != second.name.partition("=")[0]
 
 
-def _set_apart(first: Variable, second: Variable) -> bool:
-    """Knobs do not cause each other. Only the choices of one knob, as in `layout=ring`, are bound together."""
-    return first.tier == second.tier == KNOB and first.name.partition("=")[0] != second.name.partition("=")[0]
-
-
-def _edges(
-    arrows: Arrows, trials: list[Arrows], names: list[str], test: Callable[..., float], agreement: float
-) -> tuple[Edge, ...]:
-    joined = Counter(pair for trial in trials for pair in {frozenset(arrow) for arrow in trial})
-    agreed = Counter((x, y) for trial in trials for x, y in trial if (y, x) not in trial)
-    directed = nx.DiGraph(
-        [(x, y) for x, y in arrows if (y, x) not in arrows and agreed[x, y] >= agreement * joined[frozenset((x, y))]]
-    )
-    for cycle in list(nx.strongly_connected_components(directed)):
-        directed.remove_edges_from(list(directed.subgraph(cycle).edges))
-    edges = []
-    for low, high in sorted({(min(arrow), max(arrow)) for arrow in arrows}):
-        x, y = (high, low) if directed.has_edge(high, low) else (low, high)
-        stability = joined[frozenset((x, y))] / len(trials) if trials else 1.0
-        is_directed = directed.has_edge(x, y)
-        exposed = not (is_directed and _is_visible(x, y, directed, arrows, test))
-        edges.append(Edge(names[x], names[y], is_directed, stability, exposed))
-    return tuple(edges)
-
-
-def _is_visible(x: int, y: int, directed: nx.DiGraph, arrows: Arrows, test: Callable[..., float]) -> bool:
+def _is_visible(x: int, y: int, directed: Arrows, arrows: Arrows, test: ChiSquared) -> bool:
     """Whether some cause of x bears on y only through x, which a hidden common cause of the two would prevent."""
-    others = [z for z in directed.predecessors(y) if z != x]
-    for witness in directed.predecessors(x):
+    others = [source for source, target in directed if target == y and source != x]
+    conditions = [given for size in range(_MOST_WITNESS_CONDITIONS + 1) for given in combinations(others, size)]
+    for witness in (source for source, target in directed if target == x):
         if (witness, y) in arrows or (y, witness) in arrows:
             continue
-        for given in (subset for size in range(3) for subset in combinations(others, size)):
+        for given in conditions:
             if 0 < test(witness, y, given) < _WITNESS_ALPHA and test(witness, y, (*given, x)) > ALPHA:
                 return True
     return False

@@ -20,11 +20,11 @@ class Ranking:
 
 def ranking(table: ResultsTable) -> Ranking | None:
     """Rank the measure on each instance, and then each group's mean ranks, so that a group counts once."""
-    from scipy.stats import friedmanchisquare, studentized_range
-
     count = len(table.algorithms)
     if count < 3 or len(table) < 2:
         return None
+    from scipy.stats import friedmanchisquare, studentized_range  # half a second, which a pair is spared
+
     costs = table.costs
     values = costs.to_numpy()
     is_whole = (values == np.rint(values)).all()

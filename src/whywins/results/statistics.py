@@ -1,7 +1,11 @@
 """Intervals and paired tests.
 
 `groups` gives each value's group. Groups are then the independent units, though each value keeps an equal weight.
-Without it, or with one group, each value is a unit. SciPy is imported late, since `predict` loads this file.
+Without it, or with one group, each value is a unit.
+
+Importing scipy.stats takes half a second and statsmodels longer, which is as long as a whole `predict` and a fifth of
+an `explain`. So the short formulas are written out here, and tests check each against one of those libraries.
+Even scipy.special is imported late, for the sake of `predict`.
 """
 
 import math
@@ -14,6 +18,7 @@ ALPHA = 0.05
 FEW_GROUPS = 20  # with fewer, even a strong difference between groups seldom stands out from chance
 Interval = tuple[float, float]
 _RESAMPLES = 1000
+_MOST_EXACT_RANKS = 50  # as in SciPy
 _WINDFALL = 3  # times the median size, beyond which a value adds more to the error than to the mean
 
 
@@ -163,20 +168,31 @@ def sign_test(wins: int, losses: int) -> float:
 
 def signed_rank_test(differences: np.ndarray, groups: np.ndarray | None = None) -> float:
     """Wilcoxon's test, or the test of the signed ranks over groups where that is less sure."""
-    from scipy.stats import rankdata, wilcoxon
-
     differing = differences[differences != 0]
     if not len(differing):
         return 1.0
-    # SciPy's default enumerates permutations for a few tied values, which takes seconds over a table of families.
-    has_ties = len(np.unique(np.abs(differing))) < len(differing)
-    p_value = float(wilcoxon(differing, method="approx" if has_ties else "auto").pvalue)
-    p_value = max(p_value, sign_test(len(differing), 0))
+    signed_ranks = np.zeros(len(differences))
+    signed_ranks[differences != 0] = np.sign(differing) * mid_ranks(np.abs(differing))
+    p_value = max(_wilcoxon(signed_ranks[differences != 0]), sign_test(len(differing), 0))
     if count_units(len(differences), groups) == len(differences):
         return p_value
-    signed_ranks = np.zeros(len(differences))
-    signed_ranks[differences != 0] = np.sign(differing) * rankdata(np.abs(differing))
     return max(p_value, estimate_mean(signed_ranks, groups).p_value)
+
+
+def _wilcoxon(signed_ranks: np.ndarray) -> float:
+    """Exact for a few distinct ranks, and otherwise by the normal approximation."""
+    has_ties = len(np.unique(np.abs(signed_ranks))) < len(signed_ranks)
+    if has_ties or len(signed_ranks) > _MOST_EXACT_RANKS:
+        return math.erfc(abs(signed_ranks.sum()) / math.sqrt(2 * np.square(signed_ranks).sum()))
+    from scipy.stats import wilcoxon
+
+    return float(wilcoxon(signed_ranks, method="exact").pvalue)
+
+
+def mid_ranks(values: np.ndarray) -> np.ndarray:
+    """Ranks from 1, with equal values sharing their mean rank."""
+    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return (np.cumsum(counts) - (counts - 1) / 2)[places]
 
 
 def holm(p_values: list[float]) -> list[float]:
