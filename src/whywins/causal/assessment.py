@@ -1,9 +1,8 @@
 """How far a fit can be trusted on new groups, and whether the rules or a forest should predict."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -14,21 +13,25 @@ from whywins.causal.evaluation import (
     Trial,
     are_right,
     details,
+    held_out,
     scores,
     squared_errors,
     usual_chances,
     with_baselines,
 )
 from whywins.causal.evidence import Evidence
-from whywins.causal.fitting import Fit, overall_rule
+from whywins.causal.fitting import EXPLAINED, NO_PATTERN, Fit, overall_rule
 from whywins.causal.forest_learning import TREES
 from whywins.causal.rule_learning import learn_rules
 from whywins.causal.rules import probabilities
 from whywins.causal.variables import FOREST, RULES
+from whywins.results.folds import MOST_FAMILY_FOLDS
 
 _SCORES = ("pre_run", RULES, "post_run", "majority", "naive_bayes", "random_forest")
 _FAMILY_SCORES = ("pre_run", RULES, "post_run", "majority", "random_forest")
-_MOST_FAMILY_FOLDS = 20
+_GROUPS = "groups"
+_FAMILIES = "families"
+_PROBES = "probes"
 _FAMILY_TREES = TREES // 2  # that score is only a guide, and nothing is calibrated on it
 _FOREST_ALPHA = 0.2  # the forest must beat the rules, which are easier to read, by an 80% interval
 
@@ -43,56 +46,70 @@ class Assessment:
         return FOREST in self.sharpness
 
 
-@dataclass(frozen=True, eq=False)
+class FoldFit(Protocol):
+    def __call__(self, known: Evidence, /, graph: bool = True) -> Fit: ...
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Assessor:
-    trial: Trial
-    fit: Callable[..., Fit]  # of evidence, and perhaps `graph`
+    evidence: Evidence
+    fold: np.ndarray
+    families: np.ndarray  # a number for each instance
+    fit: FoldFit
     as_published: bool  # the paper has no forest and no calibration
     jobs: int | None
 
-    def _cross_validate(self, probed: Evidence | None) -> Chances:
-        chances = self._held_out(self.trial, self.fit, TREES)
-        if probed is not None:
-            chances |= Trial(probed, self.trial.fold).held_out(_by_probe, self.jobs)
-        return chances
-
     def assess(self, whole: Fit, probed: Evidence | None) -> Assessment:
-        evidence = self.trial.evidence
-        chances = self._cross_validate(probed)
+        """Score the predictors on held-out groups and, where there is a pattern, on families that were never seen."""
+        evidence = self.evidence
+        scores_families = whole.status == EXPLAINED and bool(self.families.any())
+        found = held_out(self._trials(scores_families, probed), self.jobs)
+        chances = self._with_rivals(found[_GROUPS]) | found.get(_PROBES, {})
         overall = overall_rule(evidence, "", "").probabilities
         sharpness = {}
-        if not self.as_published and evidence.groups is not None and len(whole.rules) > 1:
-            sharpness[RULES] = best_sharpness(chances[RULES], overall, evidence.outcome)
-            chances["pre_run"] = sharpened(chances[RULES], overall, sharpness[RULES])
-        if not self.as_published and whole.status in ("explained", "no pattern") and self._forest_is_better(chances):
-            sharpness[FOREST] = best_sharpness(chances["random_forest"], overall, evidence.outcome)
-            chances["pre_run"] = sharpened(chances["random_forest"], overall, sharpness[FOREST])
-        return Assessment(scores(chances, evidence.outcome) | details(chances, evidence), sharpness)
+        for predictor, votes in self._to_calibrate(whole, chances).items():
+            sharpness[predictor] = best_sharpness(votes, overall, evidence.outcome)
+            chances["pre_run"] = sharpened(votes, overall, sharpness[predictor])
+        accuracy: dict[str, Any] = scores(chances, evidence.outcome) | details(chances, evidence)
+        if _FAMILIES in found:
+            chances = self._with_rivals(found[_FAMILIES])
+            chances["pre_run"] = chances["random_forest" if FOREST in sharpness else RULES]
+        if scores_families:
+            accuracy["families_held_out"] = scores({name: chances[name] for name in _FAMILY_SCORES}, evidence.outcome)
+        return Assessment(accuracy, sharpness)
 
-    def with_families(self, assessment: Assessment, families: np.ndarray) -> Assessment:
-        """Add the accuracy on whole families that were never seen."""
-        evidence = self.trial.evidence
-        found = assessment.accuracy
-        if len(set(zip(families.tolist(), self.trial.fold.tolist(), strict=True))) > len(np.unique(families)):
-            fold = families % _MOST_FAMILY_FOLDS
-            chances = self._held_out(replace(self.trial, fold=fold), partial(self.fit, graph=False), _FAMILY_TREES)
-            if assessment.forest_predicts:
-                chances["pre_run"] = chances["random_forest"]
-            found = scores(chances, evidence.outcome)
-        by_family = {name: found[name] for name in _FAMILY_SCORES}
-        return replace(assessment, accuracy=assessment.accuracy | {"families_held_out": by_family})
+    def _trials(self, scores_families: bool, probed: Evidence | None) -> dict[str, Trial]:
+        """The slowest first. Where the folds already keep families whole, those need no trial of their own."""
+        trials = {_GROUPS: Trial(self.evidence, self.fold, with_baselines(self.fit, TREES))}
+        family_parts = set(zip(self.families.tolist(), self.fold.tolist(), strict=True))
+        if scores_families and len(family_parts) > len(np.unique(self.families)):
+            predict = with_baselines(partial(self.fit, graph=False), _FAMILY_TREES)
+            trials[_FAMILIES] = Trial(self.evidence, self.families % MOST_FAMILY_FOLDS, predict)
+        if probed is not None:
+            trials[_PROBES] = Trial(probed, self.fold, _by_probe)
+        return trials
 
-    def _held_out(self, trial: Trial, fit: Callable[[Evidence], Fit], tree_count: int) -> Chances:
-        chances = trial.held_out(with_baselines(fit, tree_count), self.jobs)
-        chances[RULES] = chances["pre_run"]
+    def _with_rivals(self, chances: Chances) -> Chances:
+        rivals = {RULES: chances["pre_run"]}
         if not self.as_published:
             # Holding a group out tilts the rest against it, so a usual winner chosen in each fold falls below chance.
-            chances["majority"] = usual_chances(trial.evidence, len(trial.evidence))
-        return chances
+            rivals["majority"] = usual_chances(self.evidence, len(self.evidence))
+        return chances | rivals
+
+    def _to_calibrate(self, whole: Fit, chances: Chances) -> Chances:
+        """The held-out votes of each predictor that the model keeps. The last of them is the one that predicts."""
+        if self.as_published:
+            return {}
+        votes = {}
+        if self.evidence.groups is not None and len(whole.rules) > 1:
+            votes[RULES] = chances[RULES]
+        if whole.status in (EXPLAINED, NO_PATTERN) and self._forest_is_better(chances):
+            votes[FOREST] = chances["random_forest"]
+        return votes
 
     def _forest_is_better(self, chances: Chances) -> bool:
         """Whether it is right more often than the rules and the usual winner, and clearly nearer the truth."""
-        evidence = self.trial.evidence
+        evidence = self.evidence
         forest = chances["random_forest"]
         for rival in (chances[RULES], chances["majority"]):
             saved = squared_errors(rival, evidence.outcome) - squared_errors(forest, evidence.outcome)

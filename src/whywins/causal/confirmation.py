@@ -5,16 +5,21 @@ it then looks like a cause as well. Here the other causes enter a logistic model
 and each group has an intercept of its own.
 """
 
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from scipy.special import chdtrc
 
-from whywins.causal.logistic import LogisticFit, Regression, fit_from, fit_nested
+from whywins.causal.logistic import NestedFits, Regression, fit_nested
 from whywins.causal.sample import Sample
+from whywins.results.statistics import mid_ranks
 
 _ALPHA = 0.002  # strict, since the candidates and their cuts were chosen on the same data
-_KNOTS = (0.0, 0.2, 0.4, 0.6, 0.8)
+_KNOTS = (0.0, 0.2, 0.4, 0.6, 0.8)  # the ranks at which the effect of another cause may bend
+_STRAIGHT = (0.0,)  # the variable under test gets one slope, which keeps the test's freedom small
+_SLOPE_SCALE = 4  # spreads ranks about as widely as dummies, so that the ridge weighs on both alike
+_DESIGNS_KEPT = 12  # subsamples mostly repeat the same few tests
+_MOST_INTERACTING = 3  # causes whose combinations of levels each get a term; more would leave those empty
 
 
 class Confirmation:
@@ -23,8 +28,8 @@ class Confirmation:
     def __init__(self, sample: Sample) -> None:
         self.sample = sample
         self._terms = cache(self._terms_of)
+        self._design = lru_cache(_DESIGNS_KEPT)(self._design_of)
         self._fits = cache(self._fits_of)
-        self._by_group = np.arange(len(sample)) if sample.groups is None else np.argsort(sample.groups, kind="stable")
 
     def confirmed(self, causes: list[int], chosen: np.ndarray | None = None) -> list[int]:
         """Drop the weakest cause until each one adds to the others.
@@ -43,44 +48,48 @@ class Confirmation:
         """The likelihood-ratio test of one variable, given others."""
         fits = self._fits(variable, given)
         if chosen is not None:
-            fits = [
-                (fit_from(without, regression), fit_from(with_it, regression))
-                for (without, with_it), regression in zip(fits, self._regressions(variable, given, chosen), strict=True)
-            ]
-        gain = sum(without.deviance - with_it.deviance for without, with_it in fits)
-        freedom = len(self._terms(variable, _KNOTS[:1])) * len(fits)
+            regressions = self._regressions(variable, given, chosen)
+            fits = [whole.refitted(regression) for whole, regression in zip(fits, regressions, strict=True)]
+        gain = sum(fit.gain for fit in fits)
+        freedom = len(self._terms(variable, _STRAIGHT)) * len(fits)
         return float(chdtrc(max(freedom, 1), max(gain, 0.0)))
 
-    def _fits_of(self, variable: int, given: tuple[int, ...]) -> list[tuple[LogisticFit, LogisticFit]]:
+    def _fits_of(self, variable: int, given: tuple[int, ...]) -> list[NestedFits]:
         """On the whole sample, without the variable and with it."""
-        added = len(self._terms(variable, _KNOTS[:1]))
+        added = len(self._terms(variable, _STRAIGHT))
         everyone = np.ones(len(self.sample), bool)
         return [fit_nested(regression, added) for regression in self._regressions(variable, given, everyone)]
 
     def _regressions(self, variable: int, given: tuple[int, ...], chosen: np.ndarray) -> list[Regression]:
         """Three outcomes make two nested yes-or-no questions."""
         sample = self.sample
-        blocks = [np.ones((1, len(sample))), *(self._terms(other, _KNOTS) for other in given)]
-        if 1 < len(given) <= 3:
-            blocks.append(_dummies(np.ravel_multi_index(tuple(sample.levels[list(given)]), (8,) * len(given))))
-        terms = np.vstack([*blocks, self._terms(variable, _KNOTS[:1])])
+        terms = self._design(variable, given)
         outcome = sample.levels[-1]
         known = sample.known[variable]
-        rows = self._by_group[(known & chosen)[self._by_group]]
-        return [
-            Regression(terms, outcome == side, sample.groups).rows(rows[outcome[rows] <= side])
-            for side in np.unique(outcome[known])[1:]
-        ]
+        regressions = []
+        for side in np.flatnonzero(np.bincount(outcome[known]))[1:]:
+            rows = np.flatnonzero(known & chosen & (outcome <= side))
+            groups = None if sample.groups is None else sample.groups[rows]
+            regressions.append(Regression(terms.take(rows, axis=0), outcome[rows] == side, groups))
+        return regressions
+
+    def _design_of(self, variable: int, given: tuple[int, ...]) -> np.ndarray:
+        """A column for each term. Those of the variable under test come last."""
+        sample = self.sample
+        blocks = [np.ones((1, len(sample))), *(self._terms(other, _KNOTS) for other in given)]
+        if 1 < len(given) <= _MOST_INTERACTING:
+            levels = sample.levels[list(given)]
+            blocks.append(_dummies(np.ravel_multi_index(tuple(levels), levels.max(axis=1) + 1)))
+        return np.vstack([*blocks, self._terms(variable, _STRAIGHT)]).T.copy()
 
     def _terms_of(self, variable: int, knots: tuple[float, ...]) -> np.ndarray:
         values = self.sample.values[variable]
         dummies = _dummies(self.sample.levels[variable])
-        distinct, place, counts = np.unique(values, return_inverse=True, return_counts=True)
-        if len(distinct) <= len(dummies) + 1:
+        if len(np.unique(values)) <= len(dummies) + 1:
             return dummies
-        rank = ((np.cumsum(counts) - counts / 2) / len(values))[place]
-        return np.vstack([dummies, 4 * np.maximum(rank - np.array(knots)[:, None], 0)])
+        rank = (mid_ranks(values) - 0.5) / len(values)
+        return np.vstack([dummies, _SLOPE_SCALE * np.maximum(rank - np.array(knots)[:, None], 0)])
 
 
 def _dummies(levels: np.ndarray) -> np.ndarray:
-    return (levels == np.unique(levels)[1:, None]).astype(float)
+    return (levels == np.flatnonzero(np.bincount(levels))[1:, None]).astype(float)

@@ -1,7 +1,6 @@
 """Accuracy on held-out groups. Every step of the fit is repeated inside each fold."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,34 +12,40 @@ from whywins.causal.fitting import Fit, overall_rule
 from whywins.causal.forest_learning import learn_forest
 from whywins.causal.forking import spread
 from whywins.causal.variables import SIDES
-from whywins.results.folds import folds_of
+from whywins.results.folds import Fold, folds_of
 
 Chances = dict[str, np.ndarray]  # for each predictor, a row for each instance with the probability of each side
+Predictor = Callable[[Evidence, Evidence], Chances]  # it learns from the first, and gives chances for the second
 _CALIBRATION_EDGES = (0.6, 0.7, 0.8, 0.9, 0.97)
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """Instances in folds."""
+    """Instances in folds, and a way to predict them."""
 
     evidence: Evidence
     fold: np.ndarray
-
-    def held_out(self, predict: Callable[[Evidence, Evidence], Chances], jobs: int | None) -> Chances:
-        """`predict` learns from its first argument, and gives chances for its second."""
-        folds = list(folds_of(self.fold))
-
-        def predicted(fold: Sequence[np.ndarray]) -> Chances:
-            return predict(self.evidence.rows(fold[0]), self.evidence.rows(fold[1]))
-
-        chances: Chances = defaultdict(lambda: np.zeros((len(self.evidence), SIDES)))
-        for (_, test), found in zip(folds, spread(predicted, folds, jobs, "Cross-validating"), strict=True):
-            for name, part in found.items():
-                chances[name][test] = part
-        return dict(chances)
+    predict: Predictor
 
 
-def with_baselines(fit: Callable[[Evidence], Fit], tree_count: int) -> Callable[[Evidence, Evidence], Chances]:
+def held_out(trials: Mapping[str, Trial], jobs: int | None) -> dict[str, Chances]:
+    """Each trial's chances. All their folds share one queue, so that no core waits between trials."""
+    tasks = [(title, fold) for title, trial in trials.items() for fold in folds_of(trial.fold)]
+
+    def predicted(task: tuple[str, Fold]) -> Chances:
+        title, (training, test) = task
+        trial = trials[title]
+        return trial.predict(trial.evidence.rows(training), trial.evidence.rows(test))
+
+    chances: dict[str, Chances] = {title: {} for title in trials}
+    for (title, (_, test)), found in zip(tasks, spread(predicted, tasks, jobs, "Cross-validating"), strict=True):
+        for name, part in found.items():
+            whole = chances[title].setdefault(name, np.zeros((len(trials[title].fold), SIDES)))
+            whole[test] = part
+    return chances
+
+
+def with_baselines(fit: Callable[[Evidence], Fit], tree_count: int) -> Predictor:
     def predict(known: Evidence, unseen: Evidence) -> Chances:
         majority = usual_chances(known, len(unseen))
         before_run = known.before_run()

@@ -1,6 +1,7 @@
 """The default method: every step from evidence to rules and a network."""
 
 from dataclasses import dataclass, field, replace
+from typing import Protocol
 
 import numpy as np
 
@@ -16,11 +17,16 @@ from whywins.causal.variables import SIDES, TIE_NAME
 from whywins.results.dominance import TIE
 
 LEAST_INSTANCES = 30
+# How a fit can end.
+EXPLAINED = "explained"
+NO_PATTERN = "no pattern"
+ONE_SIDED = "one-sided"
+TOO_FEW = "too few"
 
 
 @dataclass(frozen=True)
 class Fit:
-    status: str  # explained, no pattern, one-sided or too few
+    status: str
     rules: tuple[Rule, ...]  # over instance indicators
     post_run_rules: tuple[Rule, ...]
     network: Network | None = None
@@ -45,6 +51,14 @@ class Fit:
         return found
 
 
+class Method(Protocol):
+    """A way from evidence to a fit. Without `graph`, it may leave the network out."""
+
+    def __call__(
+        self, evidence: Evidence, a: str, b: str, subsamples: int, seed: int, graph: bool = True, jobs: int | None = 1
+    ) -> Fit: ...
+
+
 def overall_rule(evidence: Evidence, a: str, b: str) -> Rule:
     counts = np.bincount(evidence.outcome, minlength=SIDES) + np.array([1, 1, 0])
     return counted_rule(evidence, a, b, np.arange(len(evidence)), (), counts / counts.sum())
@@ -53,9 +67,9 @@ def overall_rule(evidence: Evidence, a: str, b: str) -> Rule:
 def nothing_to_explain(evidence: Evidence, a: str, b: str) -> Fit | None:
     overall = overall_rule(evidence, a, b)
     if len(evidence) < LEAST_INSTANCES:
-        return Fit("too few", (overall,), (overall,))
+        return Fit(TOO_FEW, (overall,), (overall,))
     if overall.count - overall.wins < LEAST_OF_A_SIDE:
-        return Fit("one-sided", (overall,), (overall,), differ=bool((evidence.outcome != TIE).any()))
+        return Fit(ONE_SIDED, (overall,), (overall,), differ=bool((evidence.outcome != TIE).any()))
     return None
 
 
@@ -63,29 +77,29 @@ def fit_default(
     evidence: Evidence, a: str, b: str, subsamples: int, seed: int, graph: bool = True, jobs: int | None = 1
 ) -> Fit:
     fit = nothing_to_explain(evidence, a, b) or _fit_rules(evidence, a, b)
-    can_be_drawn = fit.status != "too few" and len(np.unique(evidence.outcome)) > 1
+    can_be_drawn = fit.status != TOO_FEW and len(np.unique(evidence.outcome)) > 1
     # Opening behaviour may tell the winner where no rule does, and what an experiment confirms needs no rule.
-    is_open = fit.status == "no pattern" and fit.differ and bool(evidence.opening)
-    if not (graph and can_be_drawn and (fit.status == "explained" or is_open or evidence.confirmed)):
+    is_open = fit.status == NO_PATTERN and fit.differ and bool(evidence.opening)
+    if not (graph and can_be_drawn and (fit.status == EXPLAINED or is_open or evidence.confirmed)):
         return fit
     possible = evidence.possible_causes()
     post_run_rules = () if evidence.opening else fit.post_run_rules  # their cuts are those of whole runs
     variables = choose_variables(possible, fit.rules + post_run_rules)
     if not variables:
         return fit
-    network = learn_network(possible, variables, (a, b, TIE_NAME), True, subsamples, seed, jobs)
+    network = learn_network(possible, variables, (a, b, TIE_NAME), tiered=True, subsamples=subsamples, seed=seed, jobs=jobs)
     network = with_confirmed(network, evidence.confirmed)
-    if fit.status != "no pattern":
+    if fit.status != NO_PATTERN:
         return replace(fit, network=network)
-    return replace(fit, status="explained", network=network) if network.causes else fit
+    return replace(fit, status=EXPLAINED, network=network) if network.causes else fit
 
 
 def _fit_rules(evidence: Evidence, a: str, b: str) -> Fit:
     if not algorithms_differ(evidence, a, b):
         overall = (overall_rule(evidence, a, b),)
-        return Fit("no pattern", overall, overall, differ=False)
+        return Fit(NO_PATTERN, overall, overall, differ=False)
     before = evidence.unrefuted().before_run()
     rules = learn_rules(before, a, b)
     has_behaviour = evidence.before_run() is not evidence
     post_run_rules = learn_rules(evidence, a, b) if has_behaviour else rules
-    return Fit("no pattern" if len(rules) == len(post_run_rules) == 1 else "explained", rules, post_run_rules)
+    return Fit(NO_PATTERN if len(rules) == len(post_run_rules) == 1 else EXPLAINED, rules, post_run_rules)

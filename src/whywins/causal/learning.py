@@ -1,6 +1,6 @@
 """From a results table to a finished model of one pair."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,11 +10,10 @@ from whywins.base.errors import InputError, unknown
 from whywins.base.provenance import Provenance
 from whywins.causal.assessment import Assessment, Assessor
 from whywins.causal.budgets import budget_ladder, budget_unit, gather_over_budgets
-from whywins.causal.evaluation import Trial
 from whywins.causal.evidence import Evidence, gather
 from whywins.causal.experience import Experience
 from whywins.causal.experiments import ExperimentFindings
-from whywins.causal.fitting import LEAST_INSTANCES, Fit, fit_default, overall_rule
+from whywins.causal.fitting import LEAST_INSTANCES, Fit, Method, fit_default, overall_rule
 from whywins.causal.forest_learning import learn_forest
 from whywins.causal.gaps import measure_gap
 from whywins.causal.model import CausalModel, Grouping
@@ -25,15 +24,15 @@ from whywins.causal.symptoms import find_symptoms
 from whywins.causal.variables import BEHAVIOUR, BUDGET_NAME, SIDES, TIE_NAME, behaviour_name
 from whywins.problem import trajectory
 from whywins.results.caveats import caveats
-from whywins.results.folds import deal_folds, identifier_ranks
+from whywins.results.folds import deal_folds, family_codes, identifier_ranks
 from whywins.results.table import ResultsTable
 
-METHODS = {"default": fit_default, "paper": fit_paper}
+METHODS: dict[str, Method] = {"default": fit_default, "paper": fit_paper}
 SUBSAMPLES = 50
 _MOST_POINTS = 2000
 
 
-def find_method(method: str) -> Callable[..., Fit]:
+def find_method(method: str) -> Method:
     if method not in METHODS:
         raise unknown("method", method, METHODS)
     return METHODS[method]
@@ -96,15 +95,25 @@ def learn_model(
     assessment = Assessment()
     if evaluate and len(table) > 1:
 
-        def in_fold(known: Evidence, **options: bool) -> Fit:
-            return fit_with(known.joined(extra), a, b, subsamples=0, seed=seed, **options)
+        def in_fold(known: Evidence, graph: bool = True) -> Fit:
+            return fit_with(known.joined(extra), a, b, subsamples=0, seed=seed, graph=graph)
 
-        assessor = Assessor(Trial(evidence, _folds(table, evidence, seed)), in_fold, as_published, jobs)
+        assessor = Assessor(
+            evidence=evidence,
+            fold=_folds(table, evidence, seed),
+            families=family_codes(table.instances),
+            fit=in_fold,
+            as_published=as_published,
+            jobs=jobs,
+        )
         assessment = assessor.assess(fit, probed)
-        families = np.unique(table.instances["family"].to_numpy(str), return_inverse=True)[1]
-        if fit.status == "explained" and families.any():
-            assessment = assessor.with_families(assessment, families)
 
+    post_run_rules = () if fit.post_run_rules == fit.rules else fit.post_run_rules
+    ranges = table.ranges()
+    meanings = dict(meanings or {})
+    if ladder is not None:
+        ranges[BUDGET_NAME] = (float(ladder[0]), float(ladder[-1]))
+        meanings[BUDGET_NAME] = f"the {budget_unit(table)} allowed"
     shown = np.sort(np.random.default_rng(seed).permutation(len(evidence))[:_MOST_POINTS])
     whole_runs = gather(table, a, b) if over_budgets else evidence
     in_graph = fit.network.variables if fit.network and not as_published else ()
@@ -115,17 +124,15 @@ def learn_model(
         status=fit.status,
         overall=_reported([overall_rule(whole_runs, a, b)], whole_runs)[0],
         rules=_reported(fit.rules, evidence, recount=extra is not None),
-        post_run_rules=()
-        if fit.post_run_rules == fit.rules
-        else _reported(fit.post_run_rules, evidence, recount=extra is not None),
+        post_run_rules=_reported(post_run_rules, evidence, recount=extra is not None),
         probe_rules=() if probed is None else learn_rules(probed, a, b),
         network=fit.network,
         other_networks=fit.other_networks,
         accuracy=plain(assessment.accuracy),
-        ranges=table.ranges() | ({} if ladder is None else {BUDGET_NAME: (float(ladder[0]), float(ladder[-1]))}),
+        ranges=ranges,
         points={name: evidence[name][shown].tolist() for name in indicators_of(fit.rules)},
         outcomes=evidence.outcome[shown].tolist(),
-        meanings=dict(meanings or {}) | ({BUDGET_NAME: f"the {budget_unit(table)} allowed"} if over_budgets else {}),
+        meanings=meanings,
         notes=caveats(table, provenance, counts_excess=False),
         provenance=replace(
             provenance, measure=table.measure.label, instances=len(table), seed=seed, subsamples=subsamples

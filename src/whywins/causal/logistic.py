@@ -1,15 +1,21 @@
 """Logistic regression with a random intercept for each group, by penalised likelihood.
 
-A graph takes some thousands of these fits, each in about a millisecond. Statsmodels' mixed model takes seconds.
+A graph takes some thousands of these fits, each in under a millisecond. Statsmodels' mixed model takes seconds.
 """
 
+import math
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import log_expit
+
+from whywins.base.kernel import kernel
 
 _RIDGE = 0.01  # keeps the weights finite if the sides separate perfectly
-_VARIANCE_RANGE = (0.01, 25.0)  # of the groups' log odds: from next to none, to groups that are all one way
+_LEAST_VARIANCE = 0.01  # of the groups' log odds: next to none
+_MOST_VARIANCE = 25.0  # groups that are all one way
+_LEAST_FREEDOM = 1e-6
 _MOST_STEPS = 40
 _LONGEST_STEP = 5.0  # in log odds
 _SETTLED_DEVIANCE = 0.2  # a fit stops after a step that gains less, since the next would gain far less again
@@ -24,78 +30,148 @@ class LogisticFit:
     deviance: float = 0.0  # with the penalties
 
 
-@dataclass(frozen=True, eq=False)
 class Regression:
-    """`terms` has a row for each term. Instances are in order of their groups."""
+    """`terms` has a row for each instance and a column for each term."""
 
-    terms: np.ndarray
-    answer: np.ndarray
-    groups: np.ndarray | None
+    def __init__(self, terms: np.ndarray, answer: np.ndarray, groups: np.ndarray | None) -> None:
+        self.terms = terms
+        self.answer = answer
+        self.present = np.zeros(0, int)  # the groups that have instances here
+        self.places = np.zeros(0, int)  # of each instance's group among those
+        if groups is not None:
+            is_present = np.bincount(groups) > 0
+            self.present = np.flatnonzero(is_present)
+            self.places = (np.cumsum(is_present) - 1)[groups]
 
-    def rows(self, chosen: np.ndarray) -> "Regression":
-        groups = None if self.groups is None else self.groups[chosen]
-        return Regression(self.terms[:, chosen], self.answer[chosen], groups)
+    def scores(self, weights: np.ndarray, intercepts: np.ndarray) -> np.ndarray:
+        """The log odds of each instance, from the first terms and an intercept for each group that is present."""
+        of_terms = self.terms[:, : len(weights)] @ weights
+        return of_terms + intercepts[self.places] if len(intercepts) else of_terms
 
 
-def fit_nested(regression: Regression, added: int) -> tuple[LogisticFit, LogisticFit]:
+@dataclass(frozen=True, eq=False)
+class _Step:
+    """Newton's step, with the groups' intercepts eliminated from the equations."""
+
+    weights: np.ndarray
+    intercepts: np.ndarray
+    gain: float  # in deviance, as expected
+    curvature: np.ndarray  # of the weights
+    group_curvature: np.ndarray
+    coupling: np.ndarray  # how far each intercept gives way to each weight
+
+    @property
+    def uncertainty(self) -> float:
+        """The sum of the intercepts' variances."""
+        through_weights = np.linalg.solve(self.curvature, self.coupling @ self.coupling.T).trace()
+        return (1 / self.group_curvature).sum() + through_weights
+
+
+class NestedFits(NamedTuple):
+    without: LogisticFit
+    with_them: LogisticFit
+
+    @property
+    def gain(self) -> float:
+        """The likelihood-ratio statistic of the added terms."""
+        return self.without.deviance - self.with_them.deviance
+
+    def refitted(self, regression: Regression) -> "NestedFits":
+        return NestedFits(fit_from(self.without, regression), fit_from(self.with_them, regression))
+
+
+def fit_nested(regression: Regression, added: int) -> NestedFits:
     """The fits without the last `added` terms, and with them.
 
     The groups' variance is estimated without them and then held, as in a score test. Terms that only part
     a few groups then gain little, however many instances those hold.
     """
-    group_count = 0 if regression.groups is None else regression.groups.max(initial=0) + 1
-    start = LogisticFit(np.zeros(len(regression.terms) - added), np.zeros(group_count), variance=1.0)
+    group_count = regression.present.max(initial=-1) + 1
+    start = LogisticFit(np.zeros(regression.terms.shape[1] - added), np.zeros(group_count), variance=1.0)
     without = fit_from(start, regression, learn_variance=True)
-    return without, fit_from(replace(without, weights=np.append(without.weights, np.zeros(added))), regression)
+    widened = replace(without, weights=np.append(without.weights, np.zeros(added)))
+    return NestedFits(without, fit_from(widened, regression))
 
 
 def fit_from(start: LogisticFit, regression: Regression, learn_variance: bool = False) -> LogisticFit:
     """Newton's method on as many terms as `start` has weights. The groups' variance is found as by Schall."""
     weights = start.weights
+    intercepts = start.intercepts[regression.present]
     variance = start.variance
-    terms = regression.terms[: len(weights)]
-    answer = regression.answer
-    scores = weights @ terms
-    present = np.zeros(0, int)
-    groups = None
-    if regression.groups is not None:
-        present, group_starts, groups = np.unique(regression.groups, return_index=True, return_inverse=True)
-        scores += start.intercepts[regression.groups]
-    intercepts = start.intercepts[present]
+    scores = regression.scores(weights, intercepts)
     for _ in range(_MOST_STEPS):
-        chance = expit(scores)
-        spread = chance * (1 - chance)
-        weighted = terms * spread
-        slope = terms @ (answer - chance) - _RIDGE * weights
-        curvature = weighted @ terms.T + _RIDGE * np.eye(len(terms))
-        if groups is None:
-            step = np.linalg.solve(curvature, slope)
-            group_step = group_slope = intercepts
-            change = step @ terms
-        else:
-            group_slope = np.bincount(groups, answer - chance) - intercepts / variance
-            group_curvature = np.bincount(groups, spread) + 1 / variance
-            cross = np.add.reduceat(weighted, group_starts, axis=1)
-            coupling = cross / group_curvature
-            covariance = np.linalg.inv(curvature - coupling @ cross.T)
-            step = covariance @ (slope - coupling @ group_slope)
-            group_step = group_slope / group_curvature - step @ coupling
-            change = step @ terms + group_step[groups]
-        damping = min(1.0, _LONGEST_STEP / max(np.abs(change).max(), 1e-12))
-        weights = weights + damping * step
-        intercepts = intercepts + damping * group_step
+        step = _newton_step(regression, scores, weights, intercepts, variance)
+        change = regression.scores(step.weights, step.intercepts)
+        damping = _LONGEST_STEP / max(np.abs(change).max(initial=0), _LONGEST_STEP)
+        weights = weights + damping * step.weights
+        intercepts = intercepts + damping * step.intercepts
         scores = scores + damping * change
-        settled = step @ slope + group_step @ group_slope < _SETTLED_DEVIANCE
-        if groups is not None and learn_variance:
-            uncertainty = (1 / group_curvature).sum() + (coupling * (covariance @ coupling)).sum()
-            freedom = max(len(intercepts) - uncertainty / variance, 1e-6)
-            estimate = float(np.clip(intercepts @ intercepts / freedom, *_VARIANCE_RANGE))
-            settled &= abs(estimate - variance) < _SETTLED_VARIANCE * variance
-            variance = variance if settled else estimate
-        if settled:
+        estimate = variance
+        if learn_variance and len(intercepts):
+            freedom = max(len(intercepts) - step.uncertainty / variance, _LEAST_FREEDOM)
+            estimate = min(max(intercepts @ intercepts / freedom, _LEAST_VARIANCE), _MOST_VARIANCE)
+        if step.gain < _SETTLED_DEVIANCE and abs(estimate - variance) < _SETTLED_VARIANCE * variance:
             break
-    misfit = 2 * np.logaddexp(0, np.where(answer, -scores, scores)).sum()
+        variance = estimate
+    misfit = -2 * log_expit(np.where(regression.answer, scores, -scores)).sum()
     deviance = misfit + _RIDGE * weights @ weights + intercepts @ intercepts / variance
     every_intercept = np.zeros_like(start.intercepts)
-    every_intercept[present] = intercepts
-    return LogisticFit(weights, every_intercept, variance, float(deviance))
+    every_intercept[regression.present] = intercepts
+    return LogisticFit(weights, every_intercept, float(variance), float(deviance))
+
+
+def _newton_step(
+    regression: Regression, scores: np.ndarray, weights: np.ndarray, intercepts: np.ndarray, variance: float
+) -> _Step:
+    slope = -_RIDGE * weights
+    group_slope = -intercepts / variance
+    group_curvature = np.full(len(intercepts), 1 / variance)
+    scaled, cross = _add_derivatives(
+        regression.terms, regression.answer, regression.places, scores, slope, group_slope, group_curvature
+    )
+    coupling = cross.T / group_curvature
+    curvature = scaled.T @ scaled - coupling @ cross
+    curvature.flat[:: len(weights) + 1] += _RIDGE
+    step = np.linalg.solve(curvature, slope - coupling @ group_slope)
+    group_step = group_slope / group_curvature - step @ coupling
+    return _Step(
+        weights=step,
+        intercepts=group_step,
+        gain=step @ slope + group_step @ group_slope,
+        curvature=curvature,
+        group_curvature=group_curvature,
+        coupling=coupling,
+    )
+
+
+@kernel
+def _add_derivatives(
+    terms: np.ndarray,
+    answer: np.ndarray,
+    places: np.ndarray,
+    scores: np.ndarray,
+    slope: np.ndarray,
+    group_slope: np.ndarray,
+    group_curvature: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Add the likelihood's part to the last three arrays, which hold the penalty's.
+
+    Return a matrix whose square is the weights' curvature, and the curvature between groups and weights.
+    """
+    scaled = np.empty((len(scores), len(slope)))
+    cross = np.zeros((len(group_slope), len(slope)))
+    for row, score in enumerate(scores):
+        chance = 1 / (1 + math.exp(-score))
+        residual = answer[row] - chance
+        spread = chance * (1 - chance)
+        root = math.sqrt(spread)
+        for term in range(len(slope)):
+            scaled[row, term] = root * terms[row, term]
+            slope[term] += residual * terms[row, term]
+        if len(places):
+            group = np.uint64(places[row])
+            group_slope[group] += residual
+            group_curvature[group] += spread
+            for term in range(len(slope)):
+                cross[group, term] += spread * terms[row, term]
+    return scaled, cross

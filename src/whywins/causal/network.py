@@ -78,6 +78,11 @@ class Network:
         into = [edge for edge in self.edges if edge.target == OUTCOME_NAME and edge.is_established]
         return [edge.source for edge in sorted(into, key=lambda edge: -edge.stability)]
 
+    def neighbours(self, name: str) -> list[str]:
+        """The variables joined to this one, in either direction."""
+        ends = [(edge.source, edge.target) for edge in self.edges]
+        return [second if first == name else first for first, second in ends if name in (first, second)]
+
     def graph(self) -> "nx.DiGraph":
         """An undecided edge appears once, with `directed` false."""
         import networkx as nx
@@ -93,20 +98,17 @@ class Network:
         This is Dor and Tarsi's method, except that it always ends. None means that `forced` makes a cycle.
         """
         arrows = {(edge.source, edge.target) for edge in self.edges if edge.directed} | set(forced)
-        joined = {frozenset((edge.source, edge.target)) for edge in self.edges}
+        neighbours = {name: set(self.neighbours(name)) for name in self.names}
         left = list(self.names)
         parents = {}
         consistent = True
         while left:
-            near = {x: [y for y in left if frozenset((x, y)) in joined] for x in left}
+            near = {x: [y for y in left if y in neighbours[x]] for x in left}
             sinks = [x for x in reversed(left) if not any((x, y) in arrows for y in near[x])]
             if not sinks:
                 return None
-            harmless = [
-                x
-                for x in sinks
-                if all(y == z or frozenset((y, z)) in joined for y in near[x] if (y, x) not in arrows for z in near[x])
-            ]
+            undecided = {x: [y for y in near[x] if (y, x) not in arrows] for x in sinks}
+            harmless = [x for x in sinks if all(set(near[x]) - {y} <= neighbours[y] for y in undecided[x])]
             consistent &= bool(harmless)
             sink = (harmless or sinks)[0]
             parents[sink] = near[sink]
@@ -140,13 +142,13 @@ class Network:
 
         parents = self.parents[self[name].name] if parents is None else parents
         counts = self.counts(name, parents)
-        rows = [
-            {parent: self[parent].labels[level] for parent, level in zip(parents, cell, strict=True)}
-            | {f"P({label})": n / counts[cell].sum() for label, n in zip(self[name].labels, counts[cell], strict=True)}
-            | {"experience": int(counts[cell].sum())}
-            for cell in np.ndindex(counts.shape[:-1])
-            if counts[cell].any()
-        ]
+        rows = []
+        for cell in np.ndindex(counts.shape[:-1]):
+            if not (total := counts[cell].sum()):
+                continue
+            levels = {parent: self[parent].labels[level] for parent, level in zip(parents, cell, strict=True)}
+            shares = {f"P({label})": n / total for label, n in zip(self[name].labels, counts[cell], strict=True)}
+            rows.append({**levels, **shares, "experience": int(total)})
         if not rows:
             return pd.DataFrame()
         return pd.DataFrame(rows).sort_values("experience", ascending=False, kind="stable", ignore_index=True)

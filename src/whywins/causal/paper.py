@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 
 from whywins.base.errors import InputError, listing
 from whywins.causal.discretise import equal_frequency
 from whywins.causal.evidence import Evidence
-from whywins.causal.fitting import Fit, nothing_to_explain, overall_rule
+from whywins.causal.fitting import EXPLAINED, Fit, nothing_to_explain, overall_rule
 from whywins.causal.network import Network
 from whywins.causal.rule_learning import counted_rule
 from whywins.causal.rules import Condition, Rule
@@ -17,7 +17,8 @@ from whywins.causal.structure import learn_network
 from whywins.causal.variables import OUTCOME_NAME, SIDES, TIE_NAME, Variable, behaviour_name
 
 INSTANCE_INDICATORS = ("oac", "psv")
-MODELS = {"pn, vs": ("asn", "gtn", "pn", "vs"), "ac, al": ("asn", "gtn", "ac", "al")}  # the paper keeps the first
+_KEPT = "pn, vs"  # the model that the paper keeps
+MODELS = {_KEPT: ("asn", "gtn", "pn", "vs"), "ac, al": ("asn", "gtn", "ac", "al")}
 
 
 def published_evidence(evidence: Evidence) -> Evidence:
@@ -39,14 +40,15 @@ def fit_paper(
     if trivial := nothing_to_explain(evidence, a, b):
         return trivial
     networks = {}
-    for title, names in list(wanted.items())[: None if subsamples else 1]:  # a fold needs only the model that predicts
-        variables = [equal_frequency(evidence, name) for name in names]
-        networks[title] = _oriented(learn_network(evidence, variables, (a, b, TIE_NAME), False, subsamples, seed, jobs))
-    network = networks.pop(next(iter(MODELS)))
-    linked = {name for e in network.edges if OUTCOME_NAME in (e.source, e.target) for name in (e.source, e.target)}
+    for title in MODELS if subsamples else [_KEPT]:  # a fold needs only the model that predicts
+        variables = [equal_frequency(evidence, name) for name in wanted[title]]
+        found = learn_network(evidence, variables, (a, b, TIE_NAME), tiered=False, subsamples=subsamples, seed=seed, jobs=jobs)
+        networks[title] = _oriented(found)
+    network = networks.pop(_KEPT)
+    linked = network.neighbours(OUTCOME_NAME)
     rules = _cells(evidence, a, b, [network[name] for name in INSTANCE_INDICATORS])
     post_run_rules = _cells(evidence, a, b, [v for v in network.variables[:-1] if v.name in linked])
-    return Fit("explained", rules, post_run_rules, network, networks, network_predicts=True)
+    return Fit(EXPLAINED, rules, post_run_rules, network, networks, network_predicts=True)
 
 
 def _oriented(network: Network) -> Network:
@@ -62,14 +64,7 @@ def _oriented(network: Network) -> Network:
 def _cells(evidence: Evidence, a: str, b: str, variables: Sequence[Variable]) -> tuple[Rule, ...]:
     """A rule for each combination of levels that was seen, as in the paper's Table 2, then one for the rest."""
     overall = overall_rule(evidence, a, b)
-    ranges = [
-        [
-            Condition(variable.name, low, high, level == variable.missing_level)
-            for level, (low, high) in enumerate(zip((None, *variable.cuts), (*variable.cuts, None), strict=True))
-        ]
-        for variable in variables
-        if variable.cuts
-    ]
+    ranges = [_level_conditions(variable) for variable in variables if variable.cuts]
     rules = []
     for conditions in product(*ranges) if ranges else []:
         rows = np.flatnonzero(np.all([c.holds(evidence[c.indicator]) for c in conditions], axis=0))
@@ -77,3 +72,10 @@ def _cells(evidence: Evidence, a: str, b: str, variables: Sequence[Variable]) ->
             counts = np.bincount(evidence.outcome[rows], minlength=SIDES) + np.array(overall.probabilities)
             rules.append(counted_rule(evidence, a, b, rows, conditions, counts / counts.sum()))
     return (*sorted(rules, key=lambda rule: -rule.count), overall)
+
+
+def _level_conditions(variable: Variable) -> list[Condition]:
+    return [
+        Condition(variable.name, low, high, takes_missing=level == variable.missing_level)
+        for level, (low, high) in enumerate(pairwise((None, *variable.cuts, None)))
+    ]

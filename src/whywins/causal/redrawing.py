@@ -30,8 +30,7 @@ def redraw_models(
         majority = (rest.outcome == np.bincount(known.outcome).argmax()).mean()
         rows.append({"domination_success": (known.outcome == FIRST).mean(), "majority": majority, **accuracy})
         found = sorted(fit.network.causes) if fit.network else []
-        ends = [{edge.source, edge.target} for edge in fit.network.edges] if fit.network else []
-        joined.update(name for pair in ends if OUTCOME_NAME in pair for name in pair - {OUTCOME_NAME})
+        joined.update(fit.network.neighbours(OUTCOME_NAME) if fit.network else [])
         causes.update(found)
         cause_sets[", ".join(found) or "none"] += 1
     shares = [(name, count / len(rows), causes[name] / len(rows)) for name, count in joined.most_common()]

@@ -11,7 +11,25 @@ from whywins.results.table import ResultsTable
 _RESTATES = 0.92  # of the greatest possible rank correlation; against a yes or no, an AUC of 0.96
 _LEAST_VARIED = 10  # values away from the commonest, for a correlation to mean anything
 _MOST_DRIFT = 0.1  # of its spread between instances, for a behaviour to be steady through a run
+_OUTLYING = 0.1  # the share of instances, at an end, that spread and drift leave out
+_CHECKPOINT_ROUNDING = 1e-5  # checkpoints are stored in single precision
 _MOST_ROWS = 5000
+
+
+class Ranks:
+    """Values sorted once, to be ranked among any of the instances."""
+
+    def __init__(self, values: np.ndarray) -> None:
+        self.known = np.isfinite(values)
+        self._places = np.unique(values, return_inverse=True)[1]
+
+    def centred(self, among: np.ndarray) -> np.ndarray | None:
+        """Their ranks less the mean rank. None if nearly all are equal."""
+        places = self._places[among]
+        counts = np.bincount(places)
+        if len(places) - counts.max(initial=0) < _LEAST_VARIED:
+            return None
+        return (np.cumsum(counts) - (counts + len(places)) / 2)[places]
 
 
 def find_symptoms(table: ResultsTable, evidence: Evidence) -> tuple[str, ...]:
@@ -29,12 +47,13 @@ def find_symptoms(table: ResultsTable, evidence: Evidence) -> tuple[str, ...]:
     ]
     symptoms = []
     for algorithm in table.algorithms:
-        endings = [np.asarray(ending, float)[rows] for ending in (*shared, *_endings(table, algorithm))]
+        endings = [Ranks(np.asarray(ending, float)[rows]) for ending in (*shared, *_endings(table, algorithm))]
         for indicator, values in table.behaviour.get(algorithm, {}).items():
             name = behaviour_name(indicator, algorithm)
             if name in evidence.opening and _is_steady(evidence.opening[name], values.to_numpy(float)):
                 continue
-            if any(rank_agreement(values.to_numpy(float)[rows], ending) >= _RESTATES for ending in endings):
+            ranks = Ranks(values.to_numpy(float)[rows])
+            if any(rank_agreement(ranks, ending) >= _RESTATES for ending in endings):
                 symptoms.append(name)
     return tuple(symptoms)
 
@@ -44,16 +63,14 @@ def _is_steady(opening: np.ndarray, whole: np.ndarray) -> bool:
     known = np.isfinite(opening) & np.isfinite(whole)
     if known.sum() < _LEAST_VARIED:
         return False
-    spread = np.subtract(*np.quantile(whole[known], [0.9, 0.1]))
-    return bool(
-        np.quantile(np.abs(opening - whole)[known], 0.9) < _MOST_DRIFT * spread
-        and _drifts_either_way(opening[known], whole[known])
-    )
+    low, high = np.quantile(whole[known], [_OUTLYING, 1 - _OUTLYING])
+    drift = np.quantile(np.abs(opening - whole)[known], 1 - _OUTLYING)
+    return bool(drift < _MOST_DRIFT * (high - low) and _drifts_either_way(opening[known], whole[known]))
 
 
 def _drifts_either_way(opening: np.ndarray, whole: np.ndarray) -> bool:
     """A count or a best value so far only ever moves one way."""
-    changed = ~np.isclose(opening, whole, rtol=1e-5, atol=0)
+    changed = ~np.isclose(opening, whole, rtol=_CHECKPOINT_ROUNDING, atol=0)
     return changed.mean() < _MOST_DRIFT or _MOST_DRIFT < (whole > opening)[changed].mean() < 1 - _MOST_DRIFT
 
 
@@ -66,13 +83,15 @@ def _endings(table: ResultsTable, algorithm: str) -> list[pd.Series]:
     return endings
 
 
-def rank_agreement(first: np.ndarray, second: np.ndarray) -> float:
+def rank_agreement(first: Ranks, second: Ranks) -> float:
     """The size of Spearman's correlation, as a share of the greatest that the ties in `second` allow."""
-    known = np.isfinite(first) & np.isfinite(second)
-    first_ranks = pd.Series(first[known]).rank().to_numpy()
-    second_ranks = pd.Series(second[known]).rank().to_numpy()
-    for ranks in (first_ranks, second_ranks):
-        if len(ranks) - np.unique(ranks, return_counts=True)[1].max(initial=0) < _LEAST_VARIED:
-            return 0.0
-    greatest = np.corrcoef(np.arange(len(second_ranks)), np.sort(second_ranks))[0, 1]
-    return float(abs(np.corrcoef(first_ranks, second_ranks)[0, 1]) / greatest)
+    known = first.known & second.known
+    first_ranks = first.centred(known)
+    second_ranks = second.centred(known)
+    if first_ranks is None or second_ranks is None:
+        return 0.0
+    second_squares = second_ranks @ second_ranks
+    correlation = first_ranks @ second_ranks / np.sqrt(first_ranks @ first_ranks * second_squares)
+    count = len(second_ranks)
+    untied_squares = count * (count**2 - 1) / 12
+    return float(abs(correlation) / np.sqrt(second_squares / untied_squares))

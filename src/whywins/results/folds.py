@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 SPLITS = ("folds", "alternate", "every-fifth", "families")
 Fold = tuple[np.ndarray, np.ndarray]  # positions to train on, and to test on
 FOLDS = 10
+MOST_FAMILY_FOLDS = 2 * FOLDS
+_HELD_OUT_EVERY = {"alternate": 2, "every-fifth": 5}
 
 
 def places(names: Sequence[str], families: Sequence[str]) -> np.ndarray:
@@ -40,14 +42,14 @@ def make_folds(instances: "pd.DataFrame", split: str = "folds", seed: int = 0) -
     """`folds` are a scenario's own if it has them, and otherwise ten at random that keep each group whole."""
     if split not in SPLITS:
         raise unknown("split", split, SPLITS)
-    if split in ("alternate", "every-fifth"):
-        test = is_held_out(list(instances["name"]), list(instances["family"]), 2 if split == "alternate" else 5)
+    if split in _HELD_OUT_EVERY:
+        test = is_held_out(list(instances["name"]), list(instances["family"]), _HELD_OUT_EVERY[split])
         if not test.any():
             raise InputError(f"{len(test)} instances are too few for the {split} split. Add more.")
         yield np.flatnonzero(~test), np.flatnonzero(test)
         return
     if split == "families":
-        fold = np.unique(instances["family"].to_numpy(str), return_inverse=True)[1] % (2 * FOLDS)
+        fold = family_codes(instances) % MOST_FAMILY_FOLDS
     elif "fold" in instances and instances["fold"].nunique() > 1:
         fold = instances["fold"].to_numpy()
     else:
@@ -56,6 +58,10 @@ def make_folds(instances: "pd.DataFrame", split: str = "folds", seed: int = 0) -
     if len(np.unique(fold)) < 2:
         raise InputError(f"The {split} split needs two or more {'families' if split == 'families' else 'instances'}.")
     yield from folds_of(fold)
+
+
+def family_codes(instances: "pd.DataFrame") -> np.ndarray:
+    return np.unique(instances["family"].to_numpy(str), return_inverse=True)[1]
 
 
 def identifier_ranks(instances: "pd.DataFrame") -> np.ndarray:
