@@ -142,7 +142,10 @@ def fit_decreasing():
 def pc():
     from causallearn.search.ConstraintBased.PC import pc as stock_pc
 
-    from whywins.causal.structure import arrows_of, run_pc
+    from whywins.causal.pc import run_pc
+
+    def arrows_of(graph):
+        return {(int(x), int(y)) for x, y in np.argwhere(graph == -1)}
 
     rng = np.random.default_rng(SEED)
     data = rng.integers(3, size=(1370, 13))

@@ -8,7 +8,8 @@ import numba
 import numpy as np
 import pytest
 
-from whywins.base.kernel import inlined, source_digest, working_seconds
+from whywins.base.cache import cache_folder
+from whywins.base.kernel import inlined, kernel, source_digest, working_seconds
 
 
 def test_an_edited_helper_changes_its_callers_cache_folder(tmp_path):
@@ -28,6 +29,13 @@ def test_numba_still_compiles_helpers_without_its_runtime():
         inlined(lambda size: np.ones(size))(1)
 
 
+def test_numba_still_takes_its_cache_folder_from_the_setting():
+    users_folder = numba.config.CACHE_DIR
+    compiled = kernel(source_digest.__wrapped__)
+    assert Path(compiled.stats.cache_path).is_relative_to(cache_folder("kernels"))
+    assert users_folder == numba.config.CACHE_DIR
+
+
 def test_numba_still_tells_when_it_compiles():
     uncharged = time.thread_time() - working_seconds()
     numba.njit(lambda value: value + 1)(1)
@@ -38,6 +46,7 @@ def test_kernels_pass_with_bounds_checking():
     tests = Path(__file__).parents[1]
     chosen = [
         tests / "binpacking/test_kernels.py",
+        tests / "causal/test_cuts_and_trees.py",
         tests / "selection/test_selectors.py::test_selectors_work_in_scikit_learn",
     ]
     ended = subprocess.run(

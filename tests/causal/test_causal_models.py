@@ -16,7 +16,6 @@ from whywins.causal.fitting import fit_default
 from whywins.causal.network import Edge, Network
 from whywins.causal.queries import intervene
 from whywins.causal.rules import matching
-from whywins.causal.structure import arrows_of, run_pc
 from whywins.causal.variables import Variable
 
 
@@ -127,20 +126,6 @@ def test_a_chain_is_undecided_and_a_witness_clears_the_hidden_cause_mark():
     assert Edge("x", "dominance", True, 1.0, False) in with_witness.edges
     chain = fitted(duel({"u": u, "x": x}, coin(rng, 4.0 * x - 2))).network
     assert set(chain.edges) == {Edge("u", "x", False, 1.0, True), Edge("x", "dominance", True, 1.0, True)}
-
-
-def test_the_compiled_test_gives_stock_graphs():
-    from causallearn.search.ConstraintBased.PC import pc
-
-    for seed in range(4):
-        rng = np.random.default_rng(seed)
-        data = rng.integers(3, size=(500, 7))
-        for column in range(2, 7):
-            data[:, column] = np.where(
-                rng.random(500) < 0.6, data[:, rng.integers(column, size=2)].max(axis=1), data[:, column]
-            )
-        stock = pc(data, indep_test="chisq", show_progress=False, max_k=2).G.graph
-        assert run_pc(data, [0] * 7, 2) == arrows_of(stock) != set()
 
 
 def network_of(edges, rng):

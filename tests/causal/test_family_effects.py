@@ -11,7 +11,7 @@ from scipy import stats
 
 import whywins
 from whywins.causal.clustering import grouped_mean_interval, instance_worth, intraclass_correlation
-from whywins.causal.grouped_cuts import grouped_limits
+from whywins.causal.grouped_cuts import group_model, score_tests
 from whywins.causal.learning import learn_model
 from whywins.causal.logistic import Regression, fit_nested
 
@@ -76,8 +76,8 @@ def test_a_cut_that_halves_every_group_gets_the_mantel_haenszel_statistic():
         stats.contingency.crosstab(side[groups == g], outcome[groups == g], levels=([0, 1],) * 2).count
         for g in range(6)
     ]
-    limits = grouped_limits(side[None].astype(np.uint8), np.arange(1), np.arange(120), outcome, groups)
-    assert limits[0, 0, 0] == pytest.approx(StratifiedTable(tables).test_null_odds().statistic)
+    (statistic,) = score_tests(group_model(outcome, groups), outcome, np.argsort(side), np.array([60]))
+    assert statistic == pytest.approx(StratifiedTable(tables).test_null_odds().statistic)
 
 
 def test_logistic_fits_match_statsmodels_and_find_the_groups_variance():
@@ -85,11 +85,12 @@ def test_logistic_fits_match_statsmodels_and_find_the_groups_variance():
 
     rng = np.random.default_rng(0)
     groups = np.repeat(np.arange(100), 30)
-    terms = np.vstack([np.ones(3000), rng.normal(size=3000)])
-    answer = rng.logistic(size=3000) < 0.3 * terms[1] + rng.normal(size=100)[groups]
-    without, with_it = fit_nested(Regression(terms, answer, None), added=1)
-    assert without.deviance - with_it.deviance == pytest.approx(Logit(answer, terms.T).fit(disp=0).llr, abs=0.05)
-    assert fit_nested(Regression(terms, answer, groups), added=1)[0].variance == pytest.approx(1, abs=0.3)
+    terms = np.column_stack([np.ones(3000), rng.normal(size=3000)])
+    answer = rng.logistic(size=3000) < 0.3 * terms[:, 1] + rng.normal(size=100)[groups]
+    assert fit_nested(Regression(terms, answer, None), added=1).gain == pytest.approx(
+        Logit(answer, terms).fit(disp=0).llr, abs=0.05
+    )
+    assert fit_nested(Regression(terms, answer, groups), added=1).without.variance == pytest.approx(1, abs=0.3)
 
 
 def test_the_model_does_not_depend_on_the_cores_used():

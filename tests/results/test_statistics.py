@@ -34,6 +34,16 @@ def test_independent_values_match_scipys_tests(seed):
     assert statistics.signed_rank_test(values) == pytest.approx(stats.wilcoxon(values).pvalue)
 
 
+@given(SEEDS, st.integers(15, 120), st.booleans())
+def test_signed_ranks_match_scipy_with_ties_and_in_large_samples(seed, size, has_ties):
+    values = np.random.default_rng(seed).normal(0.1, 1, size + 40 * (not has_ties))
+    if has_ties:
+        values = np.append(values.round(1), [0.5, 0.5])
+    assert statistics.mid_ranks(values) == pytest.approx(stats.rankdata(values))
+    reference = stats.wilcoxon(values[values != 0], method="approx")
+    assert statistics.signed_rank_test(values) == pytest.approx(reference.pvalue)
+
+
 @given(SEEDS)
 def test_the_jackknife_of_equal_groups_matches_statsmodels_clustered_error(seed):
     rng = np.random.default_rng(seed)

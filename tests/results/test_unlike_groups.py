@@ -7,7 +7,7 @@ from scipy.stats import f_oneway
 from whywins.results.comparison import compare_table
 from whywins.results.comparison_text import effort_sentence
 from whywins.results.dominance import FIRST, SECOND, dominance
-from whywins.results.noise import _groups_differ
+from whywins.results.pooling import groups_differ
 
 table_of = runpy.run_path(str(Path(__file__).parents[2] / "studies" / "validity" / "comparisons.py"))["table_of"]
 
@@ -28,7 +28,7 @@ def test_groups_differ_as_scipy_says():
     groups = np.repeat(np.arange(6), 8)
     for spread in np.linspace(0, 1.5, 30):
         scores = rng.normal(size=48) + spread * rng.normal(size=6)[groups]
-        assert _groups_differ(scores, groups) == (f_oneway(*scores.reshape(6, 8)).pvalue < 0.01)
+        assert groups_differ(scores, groups) == (f_oneway(*scores.reshape(6, 8)).pvalue < 0.01)
 
 
 def test_the_faster_algorithm_may_spend_more_in_total_and_the_sentence_says_so():

@@ -104,7 +104,8 @@ def comparison_of(inputs: Inputs, independent: bool) -> Comparison:
         raise InputError("A comparison needs two or more algorithms. Name another.")
     labels = inputs.labels
     success = _domination_success(inputs) if independent else {}
-    return replace(compare_table(inputs.table, _regions(inputs.table), success, inputs.provenance), labels=labels)
+    comparison = compare_table(inputs.table, _regions(inputs.table), success, inputs.provenance)
+    return replace(comparison, labels=labels)
 
 
 def _domination_success(inputs: Inputs) -> dict[tuple[str, str], float]:

@@ -1,14 +1,13 @@
 """Building causal models, and testing them as they are built."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, Unpack, cast, overload
+from dataclasses import replace
+from typing import Unpack, cast, overload
 
 from whywins.api.access import StoreLike, opened
 from whywins.api.catalogue import spread
 from whywins.api.explain_options import ExplainOptions
-from whywins.api.inputs import Inputs, Measuring, Plan, inputs_for
+from whywins.api.inputs import Measuring, inputs_for
 from whywins.api.model_files import ModelLike, load_model
 from whywins.api.options import (
     RUNS,
@@ -21,39 +20,14 @@ from whywins.api.options import (
     RunOptions,
     SchedulerLike,
 )
-from whywins.api.predicting import probes_of
+from whywins.api.pair_explaining import PAPER, Request, explain_pair
 from whywins.api.problems import workload_of
-from whywins.api.provenance import with_code
-from whywins.api.trajectories import sample_trajectories
 from whywins.base.errors import InputError, listing
-from whywins.base.notices import notice
 from whywins.binpacking.selection.policy import NeighbourPolicy
-from whywins.causal.learning import SUBSAMPLES, find_method, learn_model
-from whywins.causal.model import CausalModel
+from whywins.causal.learning import SUBSAMPLES, find_method
 from whywins.causal.survey import Survey, pairs_that_matter
-from whywins.experiment.tables import results_table
-from whywins.intervention.ablation import differences_between
 from whywins.intervention.explanation import Explanation
-from whywins.intervention.subject import Subject
-from whywins.problem import trajectory
-from whywins.problem.algorithm import Algorithm
 from whywins.results.comparison import compare_table
-from whywins.results.comparison_text import budget_sentences, effort_sentence
-from whywins.results.table import ResultsTable
-
-_PAPER = "paper"
-_DRAFT_SUBSAMPLES = 10  # for the models that only choose what to test
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Request:
-    method: str
-    subsamples: int
-    experiments: bool
-    max_runs: int | None
-    by_budget: bool
-    jobs: int | None
-    notes: Sequence[str]
 
 
 @overload
@@ -134,35 +108,37 @@ def explain(
         seconds=seconds,
         win=win,
         tolerance=tolerance,
-        exact=method == _PAPER,
+        exact=method == PAPER,
     )
     cuts: Sequence[float] = ()
     notes: list[str] = []
     if ranges is not None:
         on, cuts, notes = _with_ranges(cast(Instances, on), ranges, store)
-    if only := list(dict.fromkeys([only] if isinstance(only, str) else only)):
+    only = list(dict.fromkeys([only] if isinstance(only, str) else only))
+    if only:
         notes.append(f"Of the measured indicators, only {listing(only)} took part. Another may lie behind them.")
-    request = _Request(
+    request = Request(
         method=method,
         subsamples=subsamples,
-        experiments=experiments and method != _PAPER,
+        experiments=experiments and method != PAPER,
         max_runs=max_runs,
         by_budget=by_budget,
         jobs=jobs,
         notes=notes,
     )
     measuring = Measuring(
-        indicators=indicators, range_cuts=cuts, knobs=knobs, opening=method != _PAPER, only=only, labels=labels or {}
+        indicators=indicators, range_cuts=cuts, knobs=knobs, opening=method != PAPER, only=only, labels=labels or {}
     )
     with inputs_for(specs, on, options, measuring) as inputs:
         table = inputs.table
         if len(table.algorithms) < 2:
             raise InputError("These results hold one algorithm, and an explanation needs two.")
         if len(table.algorithms) == 2:
-            return _explained(inputs, table, request)
+            return explain_pair(inputs, table, request)
         pairs = pairs_that_matter(table)
-        share = replace(request, max_runs=(len(table.runs) if max_runs is None else max_runs) // len(pairs))
-        models = [_explained(inputs, table.only(pair), share) for pair in pairs]
+        allowance = len(table.runs) if max_runs is None else max_runs
+        share = replace(request, max_runs=allowance // len(pairs))
+        models = [explain_pair(inputs, table.only(pair), share) for pair in pairs]
         overview = replace(compare_table(table, provenance=inputs.provenance), labels=inputs.labels)
         return Survey(overview, list(models))
 
@@ -183,73 +159,3 @@ def _with_ranges(on: Instances, ranges: ModelLike, store: StoreLike) -> tuple[In
         return on, policy.cuts, []
     note = f"{len(instances) - len(unseen):,} instances are left out, since the size ranges were evolved on them."
     return unseen, policy.cuts, [note]
-
-
-def _explained(inputs: Inputs, table: ResultsTable, request: _Request) -> Explanation:
-    provenance = replace(
-        inputs.provenance,
-        cautions=[*inputs.provenance.cautions, *request.notes],
-        experiments=request.experiments,
-        max_runs=request.max_runs,
-    )
-    labels = inputs.labels
-    learn = partial(
-        learn_model, table, request.method, seed=provenance.seed, over_budgets=request.by_budget, jobs=request.jobs
-    )
-    if (plan := inputs.plan) is None:
-        model = learn(request.subsamples, provenance=provenance)
-        return Explanation.of(model, labels=labels, **_standing(table, model))
-    by_name = {algorithm.name: algorithm for algorithm in plan.algorithms}
-    pair = [by_name[name] for name in table.algorithms]
-    learn = partial(learn, meanings={**trajectory.MEANINGS, **plan.lab.domain.meanings})
-    draft = partial(learn, min(request.subsamples, _DRAFT_SUBSAMPLES), evaluate=False)
-    tested: dict[str, Any] = {}
-    findings = None
-    if request.experiments:
-        first = Explanation.of(draft())
-        if first.status == "explained" or (first.differ and differences_between(*pair)):
-            allowance = len(table.runs) if request.max_runs is None else request.max_runs
-            notice(
-                f"Testing the explanation by experiment, in at most {allowance:,} further runs. "
-                "--no-experiments skips this."
-            )
-            from whywins.intervention.campaign import run_campaign
-
-            subject = Subject(plan.lab, first, pair, plan.instances, plan.features, table)
-            outcome = run_campaign(subject, allowance, lambda found: draft(findings=found))
-            findings = outcome.findings
-            tested = {"claims": outcome.claims, "ablation": outcome.ablation, "cost": outcome.cost}
-    probes = None if request.method == _PAPER else _probed(plan, pair, table)
-    provenance = replace(
-        with_code(provenance, plan.lab.domain, pair, plan.features),
-        instance_keys=list(table.instances.index),
-        instance_forms=[instance.form for instance in plan.instances] if provenance.collection is None else [],
-    )
-    model = learn(request.subsamples, probes=probes, provenance=provenance, findings=findings)
-    trajectories = sample_trajectories(plan, pair, table, model)
-    return Explanation.of(model, trajectories=trajectories, labels=labels, **_standing(table, model), **tested)
-
-
-def _standing(table: ResultsTable, model: CausalModel) -> dict[str, Any]:
-    """Who wins and at what effort, in the words of a comparison."""
-    if model.method == _PAPER:
-        return {}
-    comparison = compare_table(table)
-    (pair,) = comparison.pairs
-    each_has_regions = {rule.winner for rule in model.rules} >= {model.a, model.b}
-    return {
-        "standing": [pair.sentence(each_has_regions)],
-        "notes": [*filter(None, [pair.noise_sentence()]), *model.notes],
-        "effort": [effort_sentence(table, pair)],
-        "race": next(iter(comparison.races), None),
-        "budget_unit": comparison.budget_unit,
-        "leads": budget_sentences(table, comparison.races, comparison.budget_unit),
-    }
-
-
-def _probed(plan: Plan, pair: Sequence[Algorithm], table: ResultsTable) -> ResultsTable | None:
-    """The table with the behaviour of short runs, which must not be longer than those being explained."""
-    if table.horizon.is_limited or not (short := probes_of(pair)):
-        return None
-    probed = results_table(plan.lab.with_runs(1), list(short.values()), plan.instances)
-    return replace(table, behaviour={name: probed.behaviour[probe.name] for name, probe in short.items()}, opening={})

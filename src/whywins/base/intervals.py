@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import pandas as pd
 
-_INTERVAL, _LOW, _HIGH = "interval", "low", "high"
+_INTERVAL = "interval"
+_LOW = "low"
+_HIGH = "high"
 
 
 def split_intervals(table: "pd.DataFrame") -> "pd.DataFrame":

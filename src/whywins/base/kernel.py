@@ -37,7 +37,10 @@ def source_digest(module: str, root: Path = _SOURCE_ROOT) -> str:
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile a function that Python calls. It releases the GIL, and is cached on disk."""
+    """Compile a function that Python calls. It releases the GIL, and is cached on disk.
+
+    Numba has no option for one function's cache folder, so its setting is changed for a moment. A test checks that.
+    """
     checked = "-checked" if numba.config.BOUNDSCHECK else ""
     folder = cache_folder("kernels", source_digest(function.__module__) + checked)
     users_folder = numba.config.CACHE_DIR

@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from whywins.base.errors import InputError
 from whywins.base.notices import notice
@@ -22,7 +22,11 @@ _MOST_LINE_SECONDS = 300.0
 def thread_count(jobs: int | None) -> int:
     if jobs is not None and jobs < 1:
         raise InputError(f"--jobs is {jobs}. Give 1 or more, or leave it out to use every core.")
-    return jobs or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+    if jobs:
+        return jobs
+    if sys.platform == "linux":  # where a process may be confined to some of the cores
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 @contextmanager
@@ -96,7 +100,7 @@ class _Lines:
 
 
 @contextmanager
-def progress(title: str, total: int) -> Iterator[Callable[[int], Any]]:
+def progress(title: str, total: int) -> Iterator[Callable[[int], object]]:
     """A bar on standard error or, where that is a file, a line now and then."""
     if not total or threading.current_thread() is not threading.main_thread():
         yield lambda done: None

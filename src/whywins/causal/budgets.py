@@ -30,7 +30,7 @@ def budget_ladder(table: ResultsTable) -> np.ndarray:
     """Budgets evenly spaced on a log scale, from when most runs have an answer to the end of the longest."""
     unit = budget_unit(table)
     assert table.curves is not None
-    efforts = getattr(table.curves, unit)
+    efforts = table.curves.effort(unit)
     numbers = table.runs["curve"].to_numpy()
     numbers = numbers[np.diff(table.curves.starts)[numbers] > 0]
     largest = np.nanmax(table.curves.last(efforts)[numbers], initial=0)

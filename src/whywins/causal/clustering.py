@@ -16,6 +16,7 @@ from whywins.results.statistics import (
 )
 
 _LEAST_EXCEPTIONS = 5  # with fewer, a region cannot show how its exceptions cluster
+_ROUNDING = 1e-12
 
 
 def intraclass_correlation(flags: np.ndarray, groups: np.ndarray) -> float:
@@ -35,7 +36,7 @@ def intraclass_correlation(flags: np.ndarray, groups: np.ndarray) -> float:
     between = (explained - (totals.sum(axis=1) ** 2).sum() / count) / (group_count - 1)
     typical_size = (count - (sizes**2).sum() / count) / (group_count - 1)
     variance = between + (typical_size - 1) * within
-    return float(np.clip((between - within) / variance, 0, 1)) if variance > 1e-12 else 1.0
+    return float(np.clip((between - within) / variance, 0, 1)) if variance > _ROUNDING else 1.0
 
 
 def design_effects(levels: np.ndarray, groups: np.ndarray | None) -> np.ndarray:

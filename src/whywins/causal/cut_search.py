@@ -46,7 +46,7 @@ def best_cuts(
     for side in outcome:
         totals[side] += 1
     has_every_side = min(totals[0], totals[1], totals[2]) >= _LEAST_OF_A_SIDE
-    width = math.log(len(rows) / least - 1 + 1e-9)
+    width = math.log(len(rows) / least - 1)  # of the range of cuts, in log odds
     own_codes = np.empty(len(rows), np.uint8)
     counts = np.empty((CODES, SIDES), np.int64)
     last_codes = np.empty(CODES, np.int64)
@@ -124,14 +124,14 @@ def _g_statistics(
     ties = counts[MISSING, 2] * missing_low
     cuts = 0
     for place in range(filled):
-        code = np.uint64(last_codes[place])
-        first += counts[code, 0]
-        second += counts[code, 1]
-        ties += counts[code, 2]
+        last_code = np.uint64(last_codes[place])
+        first += counts[last_code, 0]
+        second += counts[last_code, 1]
+        ties += counts[last_code, 2]
         if least <= first + second + ties <= most:
             low = log_likelihood(first, second, ties, x_log_x)
             high = log_likelihood(totals[0] - first, totals[1] - second, totals[2] - ties, x_log_x)
-            last_codes[cuts] = code
+            last_codes[cuts] = last_code
             low_sizes[cuts] = first + second + ties
             gains[cuts] = max(2 * (low + high - unsplit), 0.0)
             cuts += 1

@@ -15,7 +15,7 @@ from whywins.causal.variables import KNOB, TIERS, Variable, round_between
 MOST_IN_A_TIER = 6
 _MOST_LEVELS = 3
 _MOST_CANDIDATES = 60
-_TWIN_AGREEMENT = 0.98
+_TWIN_ERRORS = 0.04  # of the errors of a blind guess; for two even levels, an agreement of 98%
 _LEAST_MISSING = 10  # for missing values to fill a level of their own
 _UNMEASURED = 7  # past every level
 
@@ -46,7 +46,7 @@ def choose_variables(evidence: Evidence, rules: Sequence[Rule]) -> list[Variable
             continue
         elif twin is not None:
             kept, kept_levels = chosen[twin]
-            chosen[twin] = replace(kept, twins=(*kept.twins, name)), kept_levels
+            chosen[twin] = (replace(kept, twins=(*kept.twins, name)), kept_levels)
         elif has_room:
             chosen.append((variable, levels))
     return [variable for variable, _ in chosen]
@@ -79,8 +79,10 @@ def _supervised(evidence: Evidence, name: str, rules: Sequence[Rule]) -> Variabl
     if len(distinct) <= _MOST_LEVELS + 1:  # already discrete; merging its levels would leave false dependence
         return _variable(evidence, name, [round_between(low, high) for low, high in pairwise(distinct)])
     alone = learn_rules(evidence.only([name]), "a", "b", _MOST_LEVELS)
-    cuts = (c.up_to for rule in (alone if len(alone) > 1 else rules) for c in rule.conditions if c.indicator == name)
-    return _variable(evidence, name, list(dict.fromkeys(cut for cut in cuts if cut is not None))[: _MOST_LEVELS - 1])
+    conditions = [condition for rule in (alone if len(alone) > 1 else rules) for condition in rule.conditions]
+    cuts = [condition.up_to for condition in conditions if condition.indicator == name and condition.up_to is not None]
+    widest_first = list(dict.fromkeys(cuts))
+    return _variable(evidence, name, widest_first[: _MOST_LEVELS - 1])
 
 
 def _variable(evidence: Evidence, name: str, cuts: list[float]) -> Variable:
@@ -94,9 +96,11 @@ def _variable(evidence: Evidence, name: str, cuts: list[float]) -> Variable:
 
 def _are_copies(first: np.ndarray, second: np.ndarray) -> bool:
     """Whether each variable's level nearly always tells the other's."""
-    joint = np.bincount(first * 8 + second, minlength=64).reshape(8, 8)[:_UNMEASURED, :_UNMEASURED]
+    size = _UNMEASURED + 1
+    joint = np.bincount(first * size + second, minlength=size**2).reshape(size, size)[:_UNMEASURED, :_UNMEASURED]
     for table in (joint, joint.T):
         blind_errors = joint.sum() - table.sum(axis=0).max()
-        if not blind_errors or joint.sum() - table.max(axis=1).sum() > 2 * (1 - _TWIN_AGREEMENT) * blind_errors:
+        errors = joint.sum() - table.max(axis=1).sum()
+        if not blind_errors or errors > _TWIN_ERRORS * blind_errors:
             return False
     return True

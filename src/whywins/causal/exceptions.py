@@ -1,18 +1,18 @@
 """The part of a rule's region in which another side wins, for instances where the forest overrules the rule."""
 
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, reduce
 
 import numpy as np
 
 from whywins.causal.experience import Experience
-from whywins.causal.rules import Condition, Rule
+from whywins.causal.rules import Condition, Rule, narrowed
 from whywins.causal.variables import TIE_NAME
 
 _MOST_CONDITIONS = 3
 _CUTS = 24  # tried on each indicator
 _PRIOR_LOSSES = 3  # so that a wide part with a few exceptions goes before a tiny pure one
-_CONVINCING = 0.7
+_CONVINCING = 0.7  # a part with this merit needs no further condition
 _ROUNDING = 1e-6
 
 
@@ -69,8 +69,8 @@ class Exceptions:
     def _sentence(self, added: list[Condition], side: int, wins: int, count: int) -> str:
         winner = self.rule.sides[side]
         verb = "the two tie on" if winner == TIE_NAME else f"{winner} wins"
-        where = " and ".join(map(str, (*self.rule.conditions, *added))) or "any instance"
         if added and 2 * wins > count:
+            where = replace(self.rule, conditions=reduce(narrowed, added, self.rule.conditions)).where
             return f"Where {where}, {verb} {wins:,} of {count:,} instances, as an exception to the wider rule."
         return (
             f"Where {self.rule.where}, {verb} {self.rule.counts[side]:,} of {self.rule.count:,} instances. "
@@ -84,4 +84,8 @@ def _conditions(name: str, values: np.ndarray) -> list[Condition]:
         return []
     quantiles = np.quantile(known, np.linspace(0, 1, _CUTS), method="lower")
     cuts = sorted({float(f"{cut:.3g}") for cut in quantiles})
-    return [side for cut in cuts for side in (Condition(name, None, cut, False), Condition(name, cut, None, False))]
+    conditions = []
+    for cut in cuts:
+        conditions.append(Condition(name, above=None, up_to=cut, takes_missing=False))
+        conditions.append(Condition(name, above=cut, up_to=None, takes_missing=False))
+    return conditions

@@ -4,6 +4,7 @@ An instance is familiar if it could belong to a group that was seen, or lies amo
 One or two groups nearby are no support: they may follow a law of their own.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +20,7 @@ _REACH = 1.1  # times the usual distance to that many other groups
 _LEAST_REACH = 0.1
 _SIBLING_QUANTILE = 0.99  # of the distances from an instance to its nearest fellow
 _LEAST_SPREAD = 0.01
+_ROUNDING = 1e-4  # an exact match may not come out as 0
 _ROWS_AT_ONCE = 500
 
 
@@ -43,8 +45,12 @@ class Experience:
         return cls.of(tuple(saved["names"]), values, unpack_array(saved["outcome"]), unpack_array(saved["groups"]))
 
     def to_dict(self) -> dict[str, Any]:
-        arrays = {name: pack_array(getattr(self, name)) for name in ("values", "outcome", "groups")}
-        return {"names": self.names, **arrays}
+        return {
+            "names": self.names,
+            "values": pack_array(self.values),
+            "outcome": pack_array(self.outcome),
+            "groups": pack_array(self.groups),
+        }
 
     def __getitem__(self, name: str) -> np.ndarray:
         return self.values[self.names.index(name)]
@@ -80,12 +86,12 @@ class Experience:
         own = own / spreads
         alone = np.arange(len(self))
         reach = np.quantile(_distances(own[self._probes], own, alone, 2), _SIBLING_QUANTILE)
-        return _distances(new, own, alone, 1) <= reach + 1e-4  # an exact match may not come out as 0
+        return _distances(new, own, alone, 1) <= reach + _ROUNDING
 
     @property
     def _probes(self) -> slice:
         """Enough of the instances to measure their usual distances."""
-        return slice(None, None, -(-len(self) // _ROWS_AT_ONCE))
+        return slice(None, None, math.ceil(len(self) / _ROWS_AT_ONCE))
 
     @cached_property
     def _sorted(self) -> dict[str, np.ndarray]:

@@ -79,7 +79,8 @@ def _with_tables(network: Network, names: dict[str, str], kind: str) -> str:
 
     model = to_pgmpy(network, rename=names.__getitem__, states=_states)
     model.name = "whywins"
-    return str({"bif": BIFWriter, "xmlbif": XMLBIFWriter, "hugin": NETWriter}[kind](model))
+    writers = {"bif": BIFWriter, "xmlbif": XMLBIFWriter, "hugin": NETWriter}
+    return str(writers[kind](model))
 
 
 def _tetrad(network: Network, names: dict[str, str]) -> str:

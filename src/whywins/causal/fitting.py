@@ -87,7 +87,9 @@ def fit_default(
     variables = choose_variables(possible, fit.rules + post_run_rules)
     if not variables:
         return fit
-    network = learn_network(possible, variables, (a, b, TIE_NAME), tiered=True, subsamples=subsamples, seed=seed, jobs=jobs)
+    network = learn_network(
+        possible, variables, (a, b, TIE_NAME), tiered=True, subsamples=subsamples, seed=seed, jobs=jobs
+    )
     network = with_confirmed(network, evidence.confirmed)
     if fit.status != NO_PATTERN:
         return replace(fit, network=network)

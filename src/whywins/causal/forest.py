@@ -10,14 +10,13 @@ from whywins.base.documents import pack_array, unpack_array
 from whywins.causal.rules import Columns
 from whywins.causal.variables import SIDES
 
-LEAF = -1
 _ARRAYS = ("roots", "feature", "cut", "low", "high", "shares")
 _ROWS_AT_ONCE = 2000
 
 
 @dataclass(frozen=True, eq=False)
 class Forest:
-    """Trees laid end to end. Where `feature` is `LEAF`, `low` is the row in `shares`. Missing values go low."""
+    """Trees laid end to end. A leaf has feature -1, and `low` is then its row in `shares`. Missing values go low."""
 
     needs: tuple[str, ...]
     roots: np.ndarray

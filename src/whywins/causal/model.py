@@ -5,8 +5,6 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from whywins.base.account import BUDGET, TRUST, WHERE, WHO, WHY, Account, Sentences
 from whywins.base.documents import plain, save_document
 from whywins.base.errors import InputError
@@ -15,24 +13,25 @@ from whywins.base.findings import Findings
 from whywins.base.labels import Labels, Naming
 from whywins.base.provenance import Provenance
 from whywins.causal import paragraph, wording
-from whywins.causal.calibration import sharpened
-from whywins.causal.exceptions import Exceptions
 from whywins.causal.experience import Experience
 from whywins.causal.export import export_network
 from whywins.causal.forest import Forest
 from whywins.causal.network import Network
-from whywins.causal.prediction import Predictions, matched_columns, outside_range
-from whywins.causal.rules import Rule, indicators_of, matching
-from whywins.causal.variables import BUDGET_NAME, FOREST, RULES
+from whywins.causal.predicting import UNFAMILIAR, predict_winners
+from whywins.causal.prediction import Predictions
+from whywins.causal.rules import Rule
+from whywins.causal.variables import FOREST, RULES
 
 if TYPE_CHECKING:
     import networkx as nx
     import pandas as pd
+    from pgmpy.models import DiscreteBayesianNetwork
 
     from whywins.causal.queries import Effect, Settings
 
+__all__ = ["KIND", "UNFAMILIAR", "CausalModel", "Grouping"]
+
 KIND = "causal model"
-UNFAMILIAR = "combination of indicators"  # in `outside_range`, for an instance far from all that were seen
 
 
 @dataclass(frozen=True)
@@ -121,8 +120,8 @@ class CausalModel(Findings):
     def graph(self) -> "nx.DiGraph":
         return self._network().graph()
 
-    def to_pgmpy(self) -> Any:
-        """A `DiscreteBayesianNetwork`. Undecided edges take one of their possible directions."""
+    def to_pgmpy(self) -> "DiscreteBayesianNetwork":
+        """Undecided edges take one of their possible directions."""
         from whywins.causal.queries import to_pgmpy
 
         return to_pgmpy(self._network())
@@ -139,50 +138,7 @@ class CausalModel(Findings):
         `features` is a DataFrame, or columns by name together with `names`. Without a `budget` column, a model
         that has one takes the largest. The rules answer if the forest's other indicators are not all given.
         """
-        names = [str(name) for name in (features.index if names is None else names)]
-        rules = self.probe_rules if probe else self.rules
-        decisive = indicators_of(rules)
-        defaults = {BUDGET_NAME: np.full(len(names), self.budgets[-1])} if self.budgets else {}
-        needed = [name for name in decisive if name not in defaults]
-        columns = defaults | matched_columns(features, needed, self.ranges)
-        chosen = matching(rules, columns, len(names))
-        chances = np.array([rule.probabilities for rule in rules])
-        if RULES in self.sharpness and not probe:
-            chances = sharpened(chances, self.overall.probabilities, self.sharpness[RULES])
-        by_rule: dict[str, list[Any]] = {
-            "winner": [rule.winner for rule in rules],
-            "probability": [float(own[rule.side]) for rule, own in zip(rules, chances, strict=True)],
-            "rule": [str(rule) for rule in rules],
-            "experience": [rule.count for rule in rules],
-        }
-        predictions = Predictions.by_choice(names, by_rule, chosen, self._flags(columns, len(names), decisive))
-        if probe or self.forest is None or not set(self.forest.needs) <= set(columns):
-            return predictions
-        return Predictions(predictions.columns | self._by_forest(columns, chosen, predictions.columns["rule"]))
-
-    def _by_forest(self, columns: dict[str, np.ndarray], chosen: np.ndarray, texts: list[str]) -> dict[str, list[Any]]:
-        assert self.forest is not None and self.experience is not None
-        votes = self.forest.votes(columns, len(chosen))
-        chances = sharpened(votes, self.overall.probabilities, self.sharpness[FOREST])
-        sides = chances.argmax(axis=1)
-        values = np.column_stack([columns[name] for name in self.experience.names])
-        texts = list(texts)
-        for number, rule in enumerate(self.rules):
-            overruled = np.flatnonzero((chosen == number) & (sides != rule.side))
-            if not len(overruled):
-                continue
-            exceptions = Exceptions(rule, self.experience)
-            for row in overruled.tolist():
-                texts[row] = exceptions.describe(values[row], int(sides[row]))
-        winners = [self.overall.sides[side] for side in sides.tolist()]
-        return {"winner": winners, "probability": chances.max(axis=1).tolist(), "rule": texts}
-
-    def _flags(self, columns: dict[str, np.ndarray], count: int, decisive: list[str]) -> list[list[str]]:
-        flags = outside_range(columns, count, self.ranges, decisive)
-        if self.experience is not None:
-            for row in np.flatnonzero(self.experience.are_unfamiliar(columns, count)).tolist():
-                flags[row] = flags[row] or [UNFAMILIAR]
-        return flags
+        return predict_winners(self, features, features.index if names is None else names, probe)
 
     def _network(self) -> Network:
         if self.network is None:
@@ -226,30 +182,40 @@ class CausalModel(Findings):
         return {title: table for title, table in self.tables().items() if title in (wording.RULES, wording.ACCURACY)}
 
     def to_dict(self) -> dict[str, Any]:
-        def graph_of(network: Network | None) -> dict[str, Any]:
-            return {
-                "causes": network.causes if network else [],
-                "edges": [edge.to_dict() for edge in network.edges] if network else [],
-                "variables": network.variables if network else [],
-            }
+        wins, losses, ties = self.overall.counts
+        facts = {
+            "a": self.a,
+            "b": self.b,
+            "method": self.method,
+            "status": self.status,
+            "accuracy": self.accuracy,
+            "instances": self.overall.count,
+            "wins": wins,
+            "losses": losses,
+            "ties": ties,
+            "conclusions": self.conclusions(),
+            **_graph_facts(self.network),
+            "causes": self.causes,
+            "evidence": self.evidence,
+            "symptoms": self.symptoms,
+            "at_run_end": self.at_run_end,
+            "refuted": self.refuted,
+            "differ": self.differ,
+            "labels": self.labels,
+            "groups": self.grouping,
+            "gap": self.overall.gap,
+            "budgets": self.budgets,
+            "predictor": FOREST if self.forest else RULES,
+            "other_models": {title: _graph_facts(network) for title, network in self.other_networks.items()},
+            "rules": [rule.to_dict() for rule in self.rules],
+            "post_run_rules": [rule.to_dict() for rule in self.post_run_rules],
+            "provenance": replace(self.provenance, instance_keys=[]).to_dict(),
+        }
+        return plain(facts)
 
-        return plain(
-            {
-                **{part: getattr(self, part) for part in ("a", "b", "method", "status", "accuracy")},
-                "instances": self.overall.count,
-                **dict(zip(("wins", "losses", "ties"), self.overall.counts, strict=True)),
-                "conclusions": self.conclusions(),
-                **graph_of(self.network),
-                **{part: getattr(self, part) for part in ("causes", "evidence", "symptoms", "at_run_end", "refuted")},
-                "differ": self.differ,
-                "labels": self.labels,
-                "groups": self.grouping,
-                "gap": self.overall.gap,
-                "budgets": self.budgets,
-                "predictor": FOREST if self.forest else RULES,
-                "other_models": {title: graph_of(network) for title, network in self.other_networks.items()},
-                "rules": [rule.to_dict() for rule in self.rules],
-                "post_run_rules": [rule.to_dict() for rule in self.post_run_rules],
-                "provenance": replace(self.provenance, instance_keys=[]).to_dict(),
-            }
-        )
+
+def _graph_facts(network: Network | None) -> dict[str, object]:
+    if network is None:
+        return {"causes": [], "edges": [], "variables": []}
+    edges = [edge.to_dict() for edge in network.edges]
+    return {"causes": network.causes, "edges": edges, "variables": network.variables}

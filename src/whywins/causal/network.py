@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     import networkx as nx
     import pandas as pd
 
-STABLE = 0.5
+STABLE = 0.5  # the share of subsamples that must find an edge
+_TRACE = 1e-9  # of an instance: it fills rows with no experience, and changes no other
 Parents = dict[str, list[str]]
 
 
@@ -130,7 +131,7 @@ class Network:
         cells = np.ravel_multi_index(tuple(levels[known].T), shape)
         return np.bincount(cells, self.weights[known], int(np.prod(shape))).reshape(shape)
 
-    def chances(self, name: str, parents: Sequence[str], smoothing: float = 1e-9) -> np.ndarray:
+    def chances(self, name: str, parents: Sequence[str], smoothing: float = _TRACE) -> np.ndarray:
         """Counted probabilities. A row with no experience takes the variable's overall distribution."""
         overall = self.counts(name, []) + smoothing
         counts = self.counts(name, parents) + smoothing * overall / overall.sum()

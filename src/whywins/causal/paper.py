@@ -42,7 +42,9 @@ def fit_paper(
     networks = {}
     for title in MODELS if subsamples else [_KEPT]:  # a fold needs only the model that predicts
         variables = [equal_frequency(evidence, name) for name in wanted[title]]
-        found = learn_network(evidence, variables, (a, b, TIE_NAME), tiered=False, subsamples=subsamples, seed=seed, jobs=jobs)
+        found = learn_network(
+            evidence, variables, (a, b, TIE_NAME), tiered=False, subsamples=subsamples, seed=seed, jobs=jobs
+        )
         networks[title] = _oriented(found)
     network = networks.pop(_KEPT)
     linked = network.neighbours(OUTCOME_NAME)

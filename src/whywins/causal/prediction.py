@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 Ranges = Mapping[str, Sequence[float]]
 _MARGIN = 0.1  # of an indicator's range in training
 _MOST_MARGIN_BELOW = 0.25  # of its lowest value, so that a wide range does not excuse a value near zero
+_SUREST_SHOWN = 0.99  # rounding must not promise certainty
+_MOST_NAMED = 4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,13 +48,14 @@ class Predictions(Findings):
     def conclusions(self) -> list[str]:
         lines = []
         for row in self.to_dict():
-            lines.append(
-                f"{row['name']}: {row['winner']}, with probability {min(row['probability'], 0.99):.2f}. {row['rule']}"
-            )
+            probability = min(row["probability"], _SUREST_SHOWN)
+            lines.append(f"{row['name']}: {row['winner']}, with probability {probability:.2f}. {row['rule']}")
             if "probe_evaluations" in row:
                 lines[-1] += f" The probe cost {counted(row['probe_evaluations'], 'evaluation')}."
             if row["outside_range"]:
-                lines[-1] += f" Do not rely on this: the model saw no such {listing(row['outside_range'], 4)}."
+                lines[-1] += (
+                    f" Do not rely on this: the model saw no such {listing(row['outside_range'], _MOST_NAMED)}."
+                )
         return lines
 
     def tables(self) -> dict[str, "pd.DataFrame"]:
@@ -61,7 +64,7 @@ class Predictions(Findings):
     def brief_tables(self) -> dict[str, "pd.DataFrame"]:
         return {}
 
-    def to_dict(self) -> Any:
+    def to_dict(self) -> Any:  # a list, with a record for each instance
         return [dict(zip(self.columns, row, strict=True)) for row in zip(*self.columns.values(), strict=True)]
 
 
@@ -70,9 +73,12 @@ def matched_columns(given: Any, needed: Collection[str], optional: Collection[st
     spelled = {str(name).casefold(): name for name in given} | {name: name for name in given}
     found = {name: spelled.get(name, spelled.get(name.casefold())) for name in (*needed, *optional)}
     columns = {name: np.asarray(given[key], float) for name, key in found.items() if key is not None}
-    for name in (*needed, *optional):  # `kind=word` is 0 throughout a table in which `kind` is never that word
-        siblings = [key for key in given if "=" in name and str(key).startswith(name.rpartition("=")[0] + "=")]
-        if name not in columns and siblings:
+    for name in (*needed, *optional):
+        if name in columns or "=" not in name:
+            continue
+        # `kind=word` is 0 throughout a table in which `kind` is never that word.
+        knob = name.rpartition("=")[0]
+        if siblings := [key for key in given if str(key).startswith(f"{knob}=")]:
             columns[name] = np.asarray(given[siblings[0]], float) * 0
     if absent := [name for name in needed if name not in columns]:
         raise InputError(f"The model needs {listing(absent)}. Give a table with those features, by --features.")

@@ -63,9 +63,9 @@ def intervene(network: Network, do: Settings, given: Settings) -> Effect:
     answers, unsupported = zip(*(_answer(network, parents, list(do), labels) for parents in candidates), strict=True)
     by_state = dict(zip(network[OUTCOME_NAME].labels, np.array(answers).T, strict=True))
     return Effect(
-        {state: float(chances.mean()) for state, chances in by_state.items()},
-        {state: (float(chances.min()), float(chances.max())) for state, chances in by_state.items()},
-        max(unsupported),
+        probabilities={state: float(chances.mean()) for state, chances in by_state.items()},
+        ranges={state: (float(chances.min()), float(chances.max())) for state, chances in by_state.items()},
+        unsupported=max(unsupported),
     )
 
 

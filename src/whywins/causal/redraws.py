@@ -9,6 +9,8 @@ from whywins.base.documents import plain
 from whywins.base.findings import Findings
 from whywins.base.provenance import Provenance
 
+_MOST_SETS_SHOWN = 10
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Redraws(Findings):
@@ -32,8 +34,9 @@ class Redraws(Findings):
         return {
             "Over the draws": spread,
             "Indicators": self.indicators,
-            "Sets of direct causes": self.cause_sets.head(10),
+            "Sets of direct causes": self.cause_sets.head(_MOST_SETS_SHOWN),
         }
 
     def to_dict(self) -> dict[str, Any]:
-        return plain({part: getattr(self, part).to_dict("records") for part in ("draws", "indicators", "cause_sets")})
+        frames = {"draws": self.draws, "indicators": self.indicators, "cause_sets": self.cause_sets}
+        return plain({title: frame.to_dict("records") for title, frame in frames.items()})

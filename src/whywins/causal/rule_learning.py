@@ -8,7 +8,7 @@ import numpy as np
 
 from whywins.causal.clustering import instance_worth
 from whywins.causal.evidence import Evidence
-from whywins.causal.rules import Condition, Rule
+from whywins.causal.rules import Condition, Rule, narrowed
 from whywins.causal.splits import Split, Splitter
 from whywins.causal.variables import SIDES, TIE_NAME
 
@@ -151,28 +151,15 @@ class _Grower:
         values = self.splitter.evidence.values[split.column][region.rows]
         cut = self.splitter.roundest_cut(split, region.rows)
         saw_missing = bool(np.isnan(values).any())
-        sides = (
-            Condition(name, None, cut, split.missing_goes_low, saw_missing),
-            Condition(name, cut or 0.0, 0.0 if cut is None else None, not split.missing_goes_low, saw_missing),
-        )
-        low = sides[0].holds(values)
+        below = Condition(name, None, cut, takes_missing=split.missing_goes_low, saw_missing=saw_missing)
+        above = Condition(name, cut, None, takes_missing=not split.missing_goes_low, saw_missing=saw_missing)
+        if cut is None:  # the low side has every known value, so the other's range is empty
+            above = replace(above, above=0.0, up_to=0.0)
+        low = below.holds(values)
         region.parts = [
-            self._region(region.rows[rows], _narrowed(region.conditions, side), region.probabilities)
-            for rows, side in zip((low, ~low), sides, strict=True)
+            self._region(region.rows[rows], narrowed(region.conditions, side), region.probabilities)
+            for rows, side in ((low, below), (~low, above))
         ]
-
-
-def _narrowed(conditions: tuple[Condition, ...], new: Condition) -> tuple[Condition, ...]:
-    for place, old in enumerate(conditions):
-        if old.indicator == new.indicator:
-            joined = replace(
-                new,
-                above=max((x for x in (old.above, new.above) if x is not None), default=None),
-                up_to=min((x for x in (old.up_to, new.up_to) if x is not None), default=None),
-                takes_missing=old.takes_missing and new.takes_missing,
-            )
-            return (*conditions[:place], joined, *conditions[place + 1 :])
-    return (*conditions, new)
 
 
 def _prune(root: _Region, most: int) -> None:

@@ -1,12 +1,13 @@
 """Rules in original units."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from whywins.causal.variables import TIE_NAME, number_text
+from whywins.causal.variables import TIE_NAME, choice_parts, number_text
 from whywins.results.statistics import Interval, share_interval
 
 _MOSTLY = 0.8  # of a side's wins, for them to be called wins on quality
@@ -14,7 +15,7 @@ _SELDOM = 0.2  # or on time
 
 
 class Columns(Protocol):
-    def __getitem__(self, name: str, /) -> Any: ...
+    def __getitem__(self, name: str, /) -> ArrayLike: ...
 
 
 @dataclass(frozen=True)
@@ -31,18 +32,42 @@ class Condition:
         return np.where(np.isnan(values), self.takes_missing, (values > low) & (values <= high))
 
     def __str__(self) -> str:
-        name = self.indicator
-        low = self.above
-        high = self.up_to
-        if low is None and high is None:
-            return f"{name} is known"
-        if low is not None and high is not None and low >= high:
-            return f"{name} is missing"
-        if high is None:
-            text = f"{name} > {number_text(low or 0)}"
-        else:
-            text = f"{'' if low is None else f'{number_text(low)} < '}{name} ≤ {number_text(high)}"
+        if self.above is None and self.up_to is None:
+            return f"{self.indicator} is known"
+        if self.above is not None and self.up_to is not None and self.above >= self.up_to:
+            return f"{self.indicator} is missing"
+        text = self._as_choice() or self._as_range()
         return f"{text} (or is missing)" if self.takes_missing and self.saw_missing else text
+
+    def _as_choice(self) -> str | None:
+        if (choice := choice_parts(self.indicator)) is None:
+            return None
+        knob, word = choice
+        texts: dict[tuple[float | None, float | None], str] = {
+            (0.0, None): f"{knob} = {word}",
+            (None, 0.0): f"{knob} is not {word}",
+        }
+        return texts.get((self.above, self.up_to))
+
+    def _as_range(self) -> str:
+        if self.up_to is None:
+            return f"{self.indicator} > {number_text(self.above or 0)}"
+        at_most = f"{self.indicator} ≤ {number_text(self.up_to)}"
+        return at_most if self.above is None else f"{number_text(self.above)} < {at_most}"
+
+
+def narrowed(conditions: tuple[Condition, ...], new: Condition) -> tuple[Condition, ...]:
+    """The conditions and one more, with each indicator named once."""
+    for place, old in enumerate(conditions):
+        if old.indicator == new.indicator:
+            joined = replace(
+                new,
+                above=max((x for x in (old.above, new.above) if x is not None), default=None),
+                up_to=min((x for x in (old.up_to, new.up_to) if x is not None), default=None),
+                takes_missing=old.takes_missing and new.takes_missing,
+            )
+            return (*conditions[:place], joined, *conditions[place + 1 :])
+    return (*conditions, new)
 
 
 @dataclass(frozen=True)
@@ -116,7 +141,9 @@ class Rule:
     @property
     def clear(self) -> bool:
         """Whether the leading side is ahead of the next by more than chance."""
-        return share_interval(self.worth * self.wins, self.worth * sum(sorted(self.counts)[-2:]))[0] > 0.5
+        of_top_two = sum(sorted(self.counts)[-2:])
+        low, _ = share_interval(self.worth * self.wins, self.worth * of_top_two)
+        return low > 0.5
 
     @property
     def kind(self) -> str:

@@ -5,13 +5,20 @@ from itertools import pairwise
 
 import numpy as np
 
-KNOB, INSTANCE, BEHAVIOUR, OUTCOME = TIERS = ("knob", "instance", "behaviour", "outcome")
+KNOB = "knob"
+INSTANCE = "instance"
+BEHAVIOUR = "behaviour"
+OUTCOME = "outcome"
+TIERS = (KNOB, INSTANCE, BEHAVIOUR, OUTCOME)
 BUDGET_NAME = "budget"
-RULES, FOREST = "rules", "forest"  # the two predictors
+RULES = "rules"  # this and the next are the two predictors
+FOREST = "forest"
 OUTCOME_NAME = "dominance"
 TIE_NAME = "tie"
 SIDES = 3  # the first algorithm, the second, and a tie
 UNKNOWN = 255  # the level of opening behaviour on an instance whose runs were already decided
+_LEAST_WITH_COMMAS = 10_000
+_MOST_DIGITS = 16  # that a double holds
 
 
 def behaviour_name(indicator: str, algorithm: str) -> str:
@@ -22,6 +29,16 @@ def behaviour_parts(name: str, algorithms: tuple[str, ...]) -> tuple[str, str]:
     """The indicator and the algorithm that `behaviour_name` joined."""
     algorithm = next(algorithm for algorithm in algorithms if name.endswith(f"[{algorithm}]"))
     return name[: -len(algorithm) - 2], algorithm
+
+
+def choice_parts(name: str) -> tuple[str, str] | None:
+    """The knob and the word of an indicator such as `layout=ring`, which is 1 for that word and otherwise 0.
+
+    An equals sign within brackets, as in `asn[ta-multi:cooling=0.9]`, marks no choice.
+    """
+    knob, equals, word = name.partition("=")
+    is_in_brackets = knob.count("[") > knob.count("]") or knob.count("(") > knob.count(")")
+    return (knob, word) if knob and equals and word and not is_in_brackets else None
 
 
 @dataclass(frozen=True)
@@ -45,7 +62,7 @@ class Variable:
 
 
 def number_text(value: float) -> str:
-    return f"{value:,.12g}" if abs(value) >= 10_000 else f"{value:.12g}"
+    return f"{value:,.12g}" if abs(value) >= _LEAST_WITH_COMMAS else f"{value:.12g}"
 
 
 def span_text(low: float | None, high: float | None) -> str:
@@ -56,8 +73,12 @@ def span_text(low: float | None, high: float | None) -> str:
 
 def round_between(low: float, high: float) -> float:
     """The number nearest the middle, among those with the fewest digits in [low, high)."""
+    is_whole = float(low).is_integer()
+    if is_whole and high == low + 1:  # for a count, "up to 3" reads better than "up to 3.5"
+        return float(low)
     middle = low / 2 + high / 2
-    for digits in range(16):
-        if low <= (cut := float(f"{middle:.{digits}e}")) < high and (cut > low or float(low).is_integer()):
-            return cut if not (float(low).is_integer() and high == low + 1) else float(low)
+    for digits in range(_MOST_DIGITS):
+        cut = float(f"{middle:.{digits}e}")
+        if low < cut < high or (cut == low < high and is_whole):
+            return cut
     return float(low)

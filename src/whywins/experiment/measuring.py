@@ -31,7 +31,9 @@ def feature_frame(lab: Lab, instances: Sequence[ProblemInstance], features: Feat
     if frame.columns.has_duplicates:
         raise InputError(f"Two indicators are named {frame.columns[frame.columns.duplicated()][0]!r}. Rename yours.")
     shared = knobs.columns.intersection(frame.columns)
-    frame = pd.concat([knobs.fillna(frame[shared]) if len(shared) else knobs, frame.drop(columns=shared)], axis=1)
+    if len(shared):
+        knobs = knobs.fillna(frame[shared])
+    frame = pd.concat([knobs, frame.drop(columns=shared)], axis=1)
     kept = [name for name in frame.columns if features.keeps(name, knobs.columns)]
     require_indicators(features.only, frame.columns)
     return frame[kept].replace([np.inf, -np.inf], np.nan)
@@ -48,7 +50,8 @@ def measured(lab: Lab, instances: Sequence[ProblemInstance], source: IndicatorSo
     keys = [subject_of(instance, bool(source.codes)) for instance in instances]
     ids = lab.store.instances.subject_ids(keys)
     known = lab.store.versions.indicators(version, ids.values())
-    if missing := {ids[key]: instance for key, instance in zip(keys, instances, strict=True) if ids[key] not in known}:
+    missing = {ids[key]: instance for key, instance in zip(keys, instances, strict=True) if ids[key] not in known}
+    if missing:
         values = in_parallel(source.measure, list(missing.values()), lab.jobs, "Measuring")
         computed = dict(zip(missing, values, strict=True))
         lab.store.versions.save_indicators(version, source.uses, computed)

@@ -14,7 +14,11 @@ from whywins.store.store import Store
 
 _MOST_POINTS = 12_000_000  # of all the curves in a table: about 300 MB
 _LEAST_POINTS = 4  # of one curve
-_NUMBERS = ("value", "evaluations", "fitness", "seconds")
+_POINT_COLUMNS = 3
+_DOUBLE = np.dtype("<f8")  # of stored behaviour and curves
+_SINGLE = np.dtype("<f4")  # of stored checkpoints
+_NUMBER_TYPES = {"span": int, "seed": int, "value": float, "evaluations": float, "fitness": float, "seconds": float}
+_FACT_TYPES = {name: _NUMBER_TYPES.get(name, object) for name in ("span", *FACTS)}
 
 
 @dataclass(frozen=True)
@@ -28,15 +32,15 @@ def read_runs(store: Store, spans: Sequence[Span], horizon: Horizon, expected: i
     """If the `expected` runs are very many, their curves are thinned, but stay exact at the horizon."""
     name_lists = store.runs.name_lists()
     most = max(_MOST_POINTS // max(expected, 1), _LEAST_POINTS)
-    facts = [pd.DataFrame(columns=["span", *FACTS]).astype({"span": int, "seed": int} | dict.fromkeys(_NUMBERS, float))]
-    behaviour = [pd.DataFrame()]
+    facts = []
+    behaviour = []
     lengths = [np.zeros(1, int)]
-    points = [np.empty((0, 3))]
+    points = [np.empty((0, _POINT_COLUMNS))]
     for rows in store.runs.select(spans, [*FACTS, "behaviour_names", "behaviour", "curve"]):
         *columns, list_ids, packed, curves = zip(*rows, strict=True)
-        facts.append(pd.DataFrame({name: _array(name, cells) for name, cells in zip(facts[0], columns, strict=True)}))
+        facts.append(_fact_frame(columns))
         parts = [
-            pd.DataFrame(np.frombuffer(content, "<f8").reshape(len(places), len(names)), places, names)
+            pd.DataFrame(np.frombuffer(content, _DOUBLE).reshape(len(places), len(names)), places, names)
             for names, places, content in _by_name_list(name_lists, list_ids, packed)
         ]
         behaviour.append(pd.concat(parts).sort_index())
@@ -45,9 +49,9 @@ def read_runs(store: Store, spans: Sequence[Span], horizon: Horizon, expected: i
         points.append(batch_points)
     joined = np.concatenate(points)
     return StoredRuns(
-        pd.concat(facts[1:] or facts, ignore_index=True),
-        pd.concat(behaviour[1:] or behaviour, ignore_index=True).sort_index(axis=1).replace([np.inf, -np.inf], np.nan),
-        Curves(np.cumsum(np.concatenate(lengths)), joined[:, EVALUATIONS], joined[:, SECONDS], joined[:, VALUE]),
+        facts=pd.concat(facts or [_fact_frame([()] * len(_FACT_TYPES))], ignore_index=True),
+        behaviour=_joined_behaviour(behaviour or [pd.DataFrame()]),
+        curves=Curves(np.cumsum(np.concatenate(lengths)), joined[:, EVALUATIONS], joined[:, SECONDS], joined[:, VALUE]),
     )
 
 
@@ -60,17 +64,22 @@ def read_checkpoints(store: Store, spans: Sequence[Span], horizon: Horizon) -> p
         sizes = np.array([len(content or b"") for content in packed])
         parts = []
         for names, places, content in _by_name_list(name_lists, list_ids, packed):
-            notes = np.frombuffer(content, "<f4").reshape(-1, EFFORT_COLUMNS + len(names)).astype(float)
-            owners = np.repeat(places, sizes[places] // (4 * notes.shape[1]))
+            notes = np.frombuffer(content, _SINGLE).reshape(-1, EFFORT_COLUMNS + len(names)).astype(float)
+            owners = np.repeat(places, sizes[places] // (_SINGLE.itemsize * notes.shape[1]))
             within = horizon.covers(notes[:, EVALUATIONS], notes[:, SECONDS])
             found = pd.DataFrame(notes[within, EFFORT_COLUMNS:], owners[within], names)
             parts.append(found[~found.index.duplicated(keep="last")])
         batches.append(pd.concat(parts).reindex(range(len(rows))))
+    return _joined_behaviour(batches)
+
+
+def _fact_frame(columns: Sequence[Sequence[object]]) -> pd.DataFrame:
+    typed = zip(_FACT_TYPES.items(), columns, strict=True)
+    return pd.DataFrame({name: np.array(cells, kind) for (name, kind), cells in typed})
+
+
+def _joined_behaviour(batches: Sequence[pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(batches, ignore_index=True).sort_index(axis=1).replace([np.inf, -np.inf], np.nan)
-
-
-def _array(name: str, cells: Sequence[object]) -> np.ndarray:
-    return np.array(cells, float if name in _NUMBERS else int if name in ("span", "seed") else object)
 
 
 def _by_name_list(
@@ -84,13 +93,13 @@ def _by_name_list(
 
 
 def _thinned(curves: list[bytes], most: int, horizon: Horizon) -> tuple[np.ndarray, np.ndarray]:
-    points = np.frombuffer(b"".join(curves), "<f8").reshape(-1, 3)
-    lengths = np.array([len(curve) for curve in curves]) // (3 * 8)
+    points = np.frombuffer(b"".join(curves), _DOUBLE).reshape(-1, _POINT_COLUMNS)
+    lengths = np.array([len(curve) for curve in curves]) // (_POINT_COLUMNS * _DOUBLE.itemsize)
     if lengths.max() <= most:
         return lengths, points
     owners = np.repeat(np.arange(len(lengths)), lengths)
     places = np.arange(len(points)) - (np.cumsum(lengths) - lengths)[owners]
-    strides = -(-lengths // most)
+    strides = np.ceil(lengths / most).astype(int)
     within = horizon.covers(points[:, EVALUATIONS], points[:, SECONDS])
     is_last_within = within & ~np.append(within[1:], False)
     kept = (places % strides[owners] == 0) | (places >= lengths[owners] - 2) | is_last_within

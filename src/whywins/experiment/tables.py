@@ -23,6 +23,7 @@ from whywins.store.runs import Span
 
 BEHAVIOUR_PREFIX = "behaviour "
 _MOST_EXPECTED_RUNS = 100  # of a span that takes every seed
+_OTHER_SEEDS = 2**32  # an offset that no user's seed is likely to meet
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,12 @@ def task_table(
     lab.complete(tasks, spans, Redo.WITHOUT_CURVE)
     rows, places = np.divmod(np.arange(len(tasks)), len(columns))
     by_column = np.argsort(places, kind="stable")
-    layout = Layout(list(columns), [spans[place] for place in by_column.tolist()], rows[by_column], places[by_column])
+    layout = Layout(
+        names=list(columns),
+        spans=[spans[place] for place in by_column.tolist()],
+        rows=rows[by_column],
+        columns=places[by_column],
+    )
     return stored_table(lab, layout, [row[0].instance for row in by_instance], features, opening)
 
 
@@ -87,7 +93,8 @@ def stored_table(
     behaviour = stored.behaviour
     if lab.horizon.is_limited:
         has_ended = lab.horizon.covers(runs["time"].to_numpy(), runs["seconds"].to_numpy())
-        behaviour = read_checkpoints(lab.store, layout.spans, lab.horizon).mask(pd.Series(has_ended), behaviour, axis=0)
+        at_horizon = read_checkpoints(lab.store, layout.spans, lab.horizon)
+        behaviour = at_horizon.mask(pd.Series(has_ended), behaviour, axis=0)
         table = table_at(table, lab.horizon)
     table = replace(
         table, runs=table.runs.join(behaviour.add_prefix(BEHAVIOUR_PREFIX)), behaviour=_mean_behaviour(table, behaviour)
@@ -97,7 +104,7 @@ def stored_table(
 
 def independent_table(lab: Lab, algorithms: Sequence[Algorithm], instances: Sequence[ProblemInstance]) -> ResultsTable:
     """The same experiment on other seeds."""
-    return results_table(replace(lab, seed=lab.seed + 2**32), algorithms, instances)
+    return results_table(replace(lab, seed=lab.seed + _OTHER_SEEDS), algorithms, instances)
 
 
 def _run_frame(

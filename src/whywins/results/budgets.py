@@ -8,7 +8,7 @@ import numpy as np
 
 from whywins.results.dominance import Duel, Standing
 from whywins.results.effort import EqualEffort
-from whywins.results.pairs import Case, tested_pairs
+from whywins.results.paired_tests import Case, tested_pairs
 from whywins.results.progress import Progress
 from whywins.results.race import Crossover, Lead, Race, Target
 from whywins.results.samples import Contrast, Sample
@@ -34,7 +34,7 @@ def races(cases: Sequence[Case], progress: Mapping[str, Progress]) -> list[Race]
                 found.append(_lead(case, budget, samples, len(cases)))
         found.sort(key=lambda lead: lead.budget)
         targets = [_target(case, progress, kind) for kind in ("worse", "better")]
-        finished.append(Race(case.a, case.b, case.group, found, _crossovers(found), targets))
+        finished.append(Race(case.a, case.b, case.group, leads=found, crossovers=_crossovers(found), targets=targets))
     return finished
 
 
@@ -90,10 +90,16 @@ def _lead(case: Case, budget: float, samples: Mapping[str, Sample], cases: int) 
     low, high = mean_interval(gaps, ALPHA / (_BUDGETS * cases), groups)
     leader = None
     if sign_test(int((signs > 0).sum()), int((signs < 0).sum())) < ALPHA:
-        leader = case.a if min(low, signs.sum()) > 0 else case.b if max(high, signs.sum()) < 0 else None
+        leader = case.favoured((min(low, signs.sum()), max(high, signs.sum())))
     best = np.minimum(case.duel.a.cost.mean, case.duel.b.cost.mean)[case.rows]
     distances = (_distance(contrast.a.mean[case.rows], best), _distance(contrast.b.mean[case.rows], best))
-    return Lead(float(budget), float(signs.mean()), signs_interval(signs, groups=groups), leader, distances)
+    return Lead(
+        budget=float(budget),
+        net_share=float(signs.mean()),
+        interval=signs_interval(signs, groups=groups),
+        leader=leader,
+        distances=distances,
+    )
 
 
 def _distance(costs: np.ndarray, best: np.ndarray) -> float:
@@ -116,12 +122,14 @@ def _crossovers(leads: Sequence[Lead]) -> list[Crossover]:
 
 def _target(case: Case, progress: Mapping[str, Progress], kind: str) -> Target:
     cost = case.duel.cost
-    targets = {"worse": np.maximum, "better": np.minimum}[kind](cost.a.mean, cost.b.mean) + cost.allowance
+    choose = np.maximum if kind == "worse" else np.minimum
+    targets = choose(cost.a.mean, cost.b.mean) + cost.allowance
     reached_a, effort_a = _expected_effort(progress[case.a], targets, case.rows)
     reached_b, effort_b = _expected_effort(progress[case.b], targets, case.rows)
     both = (effort_a > 0) & (effort_b > 0)
     if not both.any():
-        return Target(kind, (reached_a, reached_b), (np.nan, np.nan), np.nan, (np.nan, np.nan))
+        unknown = (np.nan, np.nan)
+        return Target(kind, (reached_a, reached_b), effort=unknown, ratio=np.nan, ratio_interval=unknown)
     log_ratios = np.log(effort_a[both] / effort_b[both])
     with np.errstate(over="ignore"):
         low, high = np.exp(mean_interval(log_ratios, groups=case.duel.table.groups.codes[case.rows][both]))

@@ -1,6 +1,6 @@
 """What a reader must know beside any conclusion from a table."""
 
-from typing import Any
+from dataclasses import dataclass
 
 from whywins.base.errors import listing
 from whywins.base.findings import counted
@@ -8,35 +8,53 @@ from whywins.base.provenance import Provenance
 from whywins.results.table import ResultsTable
 
 CUT_OFF = "Cutting a run off is not the same as giving it a schedule of that length."
+_MOST_NAMED = 5
 
 
-def bound_facts(table: ResultsTable) -> dict[str, Any]:
-    """What excess is counted against: a proven `optimum`, a `stated optimum` or a `bound`, whichever is weakest."""
+@dataclass(frozen=True)
+class _BoundCounts:
+    """Of the instances that have a bound."""
+
+    unproven: int
+    stated: int  # of those, the ones whose bound is given as the optimum
+
+    @property
+    def against(self) -> str:
+        if self.unproven > self.stated:
+            return "bound"
+        return "stated optimum" if self.stated else "optimum"
+
+
+def _bound_counts(table: ResultsTable) -> _BoundCounts | None:
     instances = table.instances
     if "bound" not in instances or instances["bound"].isna().all():
-        return {}
+        return None
     marks = instances.reindex(columns=["proven", "stated"])[instances["bound"].notna()].eq(True)
-    unproven = int((~marks["proven"]).sum())
-    stated = int((marks["stated"] & ~marks["proven"]).sum())
-    against = "bound" if unproven > stated else "stated optimum" if stated else "optimum"
-    return {"against": against, "unproven": unproven, "stated": stated}
+    is_unproven = ~marks["proven"]
+    return _BoundCounts(unproven=int(is_unproven.sum()), stated=int((marks["stated"] & is_unproven).sum()))
+
+
+def bound_facts(table: ResultsTable) -> dict[str, str | int]:
+    """For JSON: whether excess is against a proven `optimum`, a `stated optimum` or a `bound`, whichever is weakest."""
+    if (bounds := _bound_counts(table)) is None:
+        return {}
+    return {"against": bounds.against, "unproven": bounds.unproven, "stated": bounds.stated}
 
 
 def _bound_caveats(table: ResultsTable, provable: bool) -> list[str]:
-    facts = bound_facts(table)
-    if not facts:
+    if (bounds := _bound_counts(table)) is None:
         return []
     counts = f"optimal counts and {table.measure.excess.replace('_', ' ')}"
     lines = []
-    if open_instances := facts["unproven"] - facts["stated"]:
+    if open_instances := bounds.unproven - bounds.stated:
         bound = "an upper bound" if table.measure.maximise else "a lower bound"
         remedy = " `whywins prove` may close the gap." if provable else ""
         lines.append(
             f"The optimum of {counted(open_instances, 'instance')} is not known, so {counts} "
             f"there are against {bound}.{remedy}"
         )
-    if facts["stated"]:
-        lines.append(f"The optimum of {counted(facts['stated'], 'instance')} is as stated, and was not proven here.")
+    if bounds.stated:
+        lines.append(f"The optimum of {counted(bounds.stated, 'instance')} is as stated, and was not proven here.")
     if unbounded := int(table.instances["bound"].isna().sum()):
         lines.append(f"The {counts} leave out {counted(unbounded, 'instance')} with no bound.")
     return lines
@@ -46,7 +64,7 @@ def blank_runs_caveat(table: ResultsTable) -> list[str]:
     if table.blank_runs is None or table.blank_runs.empty:
         return []
     counts = table.blank_runs["algorithm"].value_counts()
-    owners = listing((f"{count:,} of {name}" for name, count in counts.items()), 5)
+    owners = listing((f"{count:,} of {name}" for name, count in counts.items()), _MOST_NAMED)
     return [
         f"The results leave {counted(len(table.blank_runs), 'run')} blank ({owners}), and no mean counts a blank run. "
         "If blank means failed, import again with `--failed-value blank`."

@@ -18,7 +18,8 @@ from whywins.results.budgets import equal_efforts, races
 from whywins.results.caveats import bound_facts, caveats
 from whywins.results.dominance import Duel, Standing
 from whywins.results.effort import effort_unit
-from whywins.results.pairs import Case, Pair, tested_pairs
+from whywins.results.paired_tests import Case, tested_pairs
+from whywins.results.pairs import Pair
 from whywins.results.progress import curve_unit, read_progress
 from whywins.results.race import Race
 from whywins.results.ranks import Ranking, ranking
@@ -37,7 +38,7 @@ class Comparison(Findings):
     """Totals for each algorithm, and a `Pair` of counts and tests for each two: overall, by family and by region."""
 
     table: ResultsTable
-    algorithms: dict[str, dict[str, Any]]
+    algorithms: dict[str, dict[str, float]]
     pairs: list[Pair]
     families: list[Pair]
     regions: list[Pair]
@@ -106,8 +107,6 @@ class Comparison(Findings):
         return tables
 
     def to_dict(self) -> dict[str, Any]:
-        parts = ("algorithms", "families", "regions", "ranking", "races", "budget_unit")
-        verdicts = ("leader", "better_quality", "faster")
         return {
             "instances": len(self.table),
             "measure": self.table.measure.label,
@@ -116,11 +115,20 @@ class Comparison(Findings):
             "win_rule": plain(self.table.win_rule),
             "horizon": plain(self.table.horizon),
             "effort_unit": effort_unit(self.table),
-            "pairs": [plain(pair) | {name: getattr(pair, name) for name in verdicts} for pair in self.pairs],
-            **{part: plain(getattr(self, part)) for part in parts},
+            "pairs": [_with_verdicts(pair) for pair in self.pairs],
+            "algorithms": plain(self.algorithms),
+            "families": plain(self.families),
+            "regions": plain(self.regions),
+            "ranking": plain(self.ranking),
+            "races": plain(self.races),
+            "budget_unit": self.budget_unit,
             "provenance": plain(self.provenance.to_dict()),
             "conclusions": self.conclusions(),
         }
+
+
+def _with_verdicts(pair: Pair) -> dict[str, object]:
+    return plain(pair) | {"leader": pair.leader, "better_quality": pair.better_quality, "faster": pair.faster}
 
 
 def compare_table(
@@ -128,6 +136,7 @@ def compare_table(
     regions: Mapping[tuple[str, str], Groups] | None = None,
     independent: Mapping[tuple[str, str], float] | None = None,
     provenance: Provenance | None = None,
+    by_family: bool = True,
 ) -> Comparison:
     """Compare every pair of a table's algorithms, overall, by family and by region.
 
@@ -136,8 +145,9 @@ def compare_table(
     standings = {name: Standing.of(table, name) for name in table.algorithms}
     duels = {(a, b): Duel(table, standings[a], standings[b]) for a, b in combinations(table.algorithms, 2)}
     families = table.instances.groupby("family").indices
-    overall = _cases(duels, {pair: {None: np.arange(len(table))} for pair in duels})
-    by_family = _cases(duels, dict.fromkeys(duels, families) if 1 < len(families) <= _MOST_FAMILIES else {})
+    tests_families = by_family and 1 < len(families) <= _MOST_FAMILIES
+    overall = [Case(a, b, None, np.arange(len(table)), duel) for (a, b), duel in duels.items() if len(table)]
+    in_families = _cases(duels, dict.fromkeys(duels, families) if tests_families else {})
     by_region = _cases(duels, regions or {})
     successes = independent or {}
     pairs = [replace(pair, domination_success=successes.get((pair.a, pair.b))) for pair in tested_pairs(overall)]
@@ -145,7 +155,7 @@ def compare_table(
         table=table,
         algorithms=totals(table),
         pairs=pairs,
-        families=tested_pairs(by_family),
+        families=tested_pairs(in_families),
         regions=tested_pairs(by_region),
         provenance=provenance or Provenance(),
         ranking=ranking(table),
@@ -154,9 +164,7 @@ def compare_table(
     return _with_budgets(comparison, unit, overall, by_region) if unit and overall else comparison
 
 
-def _cases(
-    duels: Mapping[tuple[str, str], Duel], parts: Mapping[tuple[str, str], Mapping[Any, np.ndarray]]
-) -> list[Case]:
+def _cases(duels: Mapping[tuple[str, str], Duel], parts: Mapping[tuple[str, str], Groups]) -> list[Case]:
     return [
         Case(a, b, name, rows, duels[a, b])
         for (a, b), named_rows in parts.items()

@@ -50,7 +50,8 @@ def race_sentence(race: Race, unit: str | None) -> str:
     if not clear:
         return f"Neither {race.a} nor {race.b} clearly leads at any budget."
     if not race.crossovers:
-        first, last = _rough(clear[0].budget), _rough(clear[-1].budget)
+        first = _rough(clear[0].budget)
+        last = _rough(clear[-1].budget)
         span = f"at {first}" if first == last else f"from {first} to {last}"
         sentence = f"Between {race.a} and {race.b}, every clear lead is {clear[0].leader}'s, {span} {unit}."
         if race.leads[-1].leader:
@@ -82,7 +83,7 @@ def basis_sentences(table: ResultsTable) -> list[str]:
     if count in (1, len(table)):
         lines = ["Tests take each instance as independent, so they cover further instances of this same kind only."]
     else:
-        source = {"declared": "as declared"}.get(table.groups.source, f"from {table.groups.source}")
+        source = "as declared" if table.groups.source == "declared" else f"from {table.groups.source}"
         lines = [f"Tests and intervals allow for {counted(count, 'group')} of related instances ({source})."]
         if count < FEW_GROUPS:
             lines[0] += (

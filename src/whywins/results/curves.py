@@ -67,6 +67,10 @@ class Curves:
         starts = np.concatenate([[0], np.cumsum(self.points_within(horizon))])
         return Curves(starts, self.evaluations[covered], self.seconds[covered], self.values[covered])
 
+    def effort(self, unit: str) -> np.ndarray:
+        """`evaluations` or `seconds`."""
+        return self.evaluations if unit == "evaluations" else self.seconds
+
     def last(self, column: np.ndarray) -> np.ndarray:
         """Each curve's last entry in `evaluations`, `seconds` or `values`. NaN for an empty curve."""
         entries = np.full(len(self), np.nan)

@@ -65,7 +65,7 @@ def _usable_curves(table: ResultsTable, horizon: Horizon) -> Curves:
     limits = {"evaluations": horizon.evaluations, "seconds": horizon.seconds}
     finished = table.runs[~table.runs["failed"]]
     for unit, limit in limits.items():
-        unmeasured = np.isnan(curves.last(getattr(curves, unit)))[finished["curve"].to_numpy()]
+        unmeasured = np.isnan(curves.last(curves.effort(unit)))[finished["curve"].to_numpy()]
         if limit < math.inf and unmeasured.any():
             name = finished["algorithm"].iloc[unmeasured.argmax()]
             other = "--seconds" if unit == "evaluations" else "--budget"

@@ -1,30 +1,15 @@
-"""Paired tests of two algorithms, and the sentences that they support."""
+"""The counts and tests of two algorithms, and the sentences that they support."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-
-import numpy as np
+from dataclasses import dataclass, field
 
 from whywins.base.findings import counted
 from whywins.results import statistics
-from whywins.results.dominance import Duel
-from whywins.results.effort import EqualEffort, effort_ratio
-from whywins.results.noise import differences_repeat
+from whywins.results.effort import EqualEffort
 from whywins.results.statistics import ALPHA, Interval
 
 _SEPARATE_LEVEL = ALPHA / 2  # quality and time are tested beside the wins, so each has half the level
 _NOTABLE_SHARE = 0.05  # of the instances
-
-
-@dataclass(frozen=True, eq=False)
-class Case:
-    """Two algorithms on all instances, or on those of a family or region."""
-
-    a: str
-    b: str
-    group: str | None
-    rows: np.ndarray
-    duel: Duel
+_LEAST_P_SHOWN = 1e-300  # below it, doubles run out
 
 
 @dataclass(frozen=True)
@@ -86,31 +71,15 @@ class Pair:
 
     def sentence(self, each_has_regions: bool = False) -> str:
         """Who leads, by which counts, and how quality and time stand apart."""
-        record = f"{counted(self.wins, 'win')}, {counted(self.ties, 'tie')} and {self.losses:,} "
-        record += "loss" if self.losses == 1 else "losses"
-        test = p_text(self.p_value)
         if self.leader is None:
-            if self.lopsided:
-                opening = f"{self.wins_more} is ahead more often, but by less: {self.a} has {record} against {self.b}."
-            elif self.differences_repeat or each_has_regions:
-                opening = (
-                    f"{self.a} and {self.b} each win instances of their own, but neither leads: {record} ({test})."
-                )
-            elif self._is_lead_of_few_groups:
-                limit = f"no difference is shown to hold beyond these {self.units} groups"
-                opening = f"{self.a} has {record} against {self.b}, but {limit} ({test})."
-            elif self.faster:
-                opening = f"Neither {self.a} nor {self.b} wins clearly more instances: {record} ({test})."
-            else:
-                return f"{self.a} and {self.b} cannot be told apart overall: no difference shows in {record} ({test})."
-            return f"{opening} {self._apart()}"
+            return self._without_leader(each_has_regions)
         is_a = self.leader == self.a
         other = self.b if is_a else self.a
-        yet = (
-            f" Yet {other} is better on average." if self.better_mean == other and self.better_quality != other else ""
-        )
+        test = p_text(self.p_value)
+        is_worse_on_average = self.better_mean == other and self.better_quality != other
+        yet = f" Yet {other} is better on average." if is_worse_on_average else ""
         if self.leader != self.wins_more:
-            return f"{self._apart()}{yet} By instance, {self.a} has {record} against {self.b} ({test})."
+            return f"{self._apart()}{yet} By instance, {self.a} has {self._record} against {self.b} ({test})."
         won = self.wins if is_a else self.losses
         on_quality = self.quality_wins if is_a else self.quality_losses
         lost = self.losses if is_a else self.wins
@@ -119,6 +88,27 @@ class Pair:
             f"({on_quality:,} on quality, {won - on_quality:,} on time), ties on {self.ties:,} and loses on "
             f"{lost:,} ({test}).{yet} {self._apart()}"
         )
+
+    def _without_leader(self, each_has_regions: bool) -> str:
+        record = self._record
+        test = p_text(self.p_value)
+        if self.lopsided:
+            opening = f"{self.wins_more} is ahead more often, but by less: {self.a} has {record} against {self.b}."
+        elif self.differences_repeat or each_has_regions:
+            opening = f"{self.a} and {self.b} each win instances of their own, but neither leads: {record} ({test})."
+        elif self._is_lead_of_few_groups:
+            limit = f"no difference is shown to hold beyond these {self.units} groups"
+            opening = f"{self.a} has {record} against {self.b}, but {limit} ({test})."
+        elif self.faster:
+            opening = f"Neither {self.a} nor {self.b} wins clearly more instances: {record} ({test})."
+        else:
+            return f"{self.a} and {self.b} cannot be told apart overall: no difference shows in {record} ({test})."
+        return f"{opening} {self._apart()}"
+
+    @property
+    def _record(self) -> str:
+        losses = "1 loss" if self.losses == 1 else f"{self.losses:,} losses"
+        return f"{counted(self.wins, 'win')}, {counted(self.ties, 'tie')} and {losses}"
 
     @property
     def _is_lead_of_few_groups(self) -> bool:
@@ -153,95 +143,4 @@ class Pair:
 
 
 def p_text(p_value: float) -> str:
-    return f"p = {p_value:.2g}" if p_value > 1e-300 else "p < 1e-300"
-
-
-def tested_pairs(cases: Sequence[Case]) -> list[Pair]:
-    """Test each case, with Holm's correction for p-values and Bonferroni's for intervals."""
-    pairs = [_tested(case, ALPHA / len(cases)) for case in cases]
-    for name in ("p_value", "difference_p_value", "quality_p_value", "time_p_value"):
-        corrected = statistics.holm([getattr(pair, name) for pair in pairs])
-        pairs = [replace(pair, **{name: p}) for pair, p in zip(pairs, corrected, strict=True)]  # type: ignore[arg-type]
-    return pairs
-
-
-def _tested(case: Case, alpha: float) -> Pair:
-    duel = case.duel
-    rows = case.rows
-    groups = duel.table.groups.codes[rows]
-    signs = duel.dominance.signs[rows]
-    on_quality = duel.dominance.on_quality[rows]
-    quality_gaps = statistics.without_windfalls(duel.quality.fair_gaps[rows])
-    time_gaps = statistics.without_windfalls(duel.time.fair_gaps[rows])
-    p_value = _wins_test(case, groups)
-    low, high = statistics.signs_interval(signs, alpha, groups)
-    if p_value >= alpha:
-        low = min(low, 0.0)
-        high = max(high, 0.0)
-    differences = (duel.table.values[case.a] - duel.table.values[case.b]).to_numpy()[rows]
-    beyond_tolerance = np.where(duel.cost.difference[rows] == 0, 0.0, differences)
-    advantage = statistics.mean_interval(duel.cost.difference[rows], alpha, groups)
-    return Pair(
-        a=case.a,
-        b=case.b,
-        group=case.group,
-        wins=int((signs > 0).sum()),
-        ties=int((signs == 0).sum()),
-        losses=int((signs < 0).sum()),
-        quality_wins=int(((signs > 0) & on_quality).sum()),
-        time_wins=int(((signs > 0) & ~on_quality).sum()),
-        quality_losses=int(((signs < 0) & on_quality).sum()),
-        time_losses=int(((signs < 0) & ~on_quality).sum()),
-        ahead=int((duel.cost.difference[rows] > 0).sum()),
-        behind=int((duel.cost.difference[rows] < 0).sum()),
-        p_value=p_value,
-        effect=float(signs.mean()),
-        effect_interval=(low, high),
-        difference=float(differences.mean()),
-        difference_interval=statistics.mean_interval(differences, alpha, groups),
-        difference_p_value=statistics.signed_rank_test(beyond_tolerance, groups),
-        better_mean=case.a if advantage[0] > 0 else case.b if advantage[1] < 0 else None,
-        units=statistics.count_units(len(rows), groups),
-        quality_gap=_mean_gap(duel.quality.relative[rows], quality_gaps),
-        quality_p_value=statistics.mean_test(quality_gaps, groups),
-        time_gap=_mean_gap(duel.time.relative[rows], time_gaps),
-        time_p_value=statistics.mean_test(time_gaps, groups),
-        win=duel.table.win_rule.win,
-        is_runtime=duel.table.measure.is_runtime,
-        lopsided=p_value < ALPHA and _is_lopsided(case, groups),
-        differences_repeat=differences_repeat(duel.cost, rows),
-        effort_ratio=effort_ratio(duel.table, case.a, case.b, rows),
-    )
-
-
-def _mean_gap(relative: np.ndarray, tested: np.ndarray) -> float:
-    """The mean relative gap. Where skew turns its sign against that of the gaps tested, theirs."""
-    return float(relative.mean() if relative.mean() * tested.mean() > 0 else tested.mean())
-
-
-def _wins_test(case: Case, groups: np.ndarray) -> float:
-    """Labels that borrow from each other are not independent, so they may claim no more than the raw evidence."""
-    duel = case.duel
-    signs = duel.dominance.signs[case.rows]
-    observed = duel.observed.signs[case.rows]
-    p_value = statistics.signs_test(signs, groups)
-    if (signs == observed).all():
-        return p_value
-    evidence = [observed, duel.cost.fair_gaps[case.rows], duel.time.fair_gaps[case.rows]]
-    evidence = [statistics.without_windfalls(gaps) for gaps in evidence]
-    agreeing = [statistics.mean_test(gaps, groups) for gaps in evidence if gaps.sum() * signs.sum() > 0]
-    return min(max(p_value, len(evidence) * min(agreeing, default=1.0)), 1.0)
-
-
-def _is_lopsided(case: Case, groups: np.ndarray) -> bool:
-    """Whether the lead in wins is one of quality, and the mean gap is zero and clearly short of the usual gap."""
-    duel = case.duel
-    if duel.table.measure.is_runtime or duel.table.win_rule.exact:
-        return False
-    won = duel.dominance.rows(case.rows)
-    side = np.sign(won.signs.sum())
-    if side * won.signs[won.on_quality].sum() <= side * won.signs[~won.on_quality].sum():
-        return False
-    gaps = side * duel.quality.fair_gaps[case.rows]
-    low, high = statistics.mean_interval(gaps, groups=groups)
-    return bool(low <= 0 and high < np.median(gaps))
+    return f"p = {p_value:.2g}" if p_value > _LEAST_P_SHOWN else f"p < {_LEAST_P_SHOWN}"

@@ -70,7 +70,7 @@ def curve_unit(table: ResultsTable) -> str | None:
         return None
     numbers = table.runs["curve"].to_numpy()[~table.runs["failed"].to_numpy(bool)]
     for unit in ("evaluations", "seconds"):
-        spent = table.curves.last(getattr(table.curves, unit))[numbers]
+        spent = table.curves.last(table.curves.effort(unit))[numbers]
         has_counts = (spent > 0).any() and not np.isnan(spent).any()
         if has_counts:
             return unit
@@ -81,7 +81,7 @@ def read_progress(table: ResultsTable, unit: str) -> dict[str, Progress]:
     """Each algorithm's curves. A run without an answer ranks below every answer ever given on its instance."""
     curves = table.curves
     assert curves is not None
-    effort = getattr(curves, unit)
+    effort = curves.effort(unit)
     numbers = table.runs["curve"].to_numpy()
     starts = curves.starts[numbers]
     ends = curves.starts[numbers + 1]

@@ -28,7 +28,9 @@ def ranking(table: ResultsTable) -> Ranking | None:
     costs = table.costs
     values = costs.to_numpy()
     is_whole = (values == np.rint(values)).all()
-    tolerance = (0.0 if is_whole else ROUNDING) if table.win_rule.tolerance is None else table.win_rule.tolerance
+    tolerance = table.win_rule.tolerance
+    if tolerance is None:
+        tolerance = 0.0 if is_whole else ROUNDING
     ranks = costs.copy()
     for name in table.algorithms:
         own = costs[[name]].to_numpy()

@@ -5,10 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from whywins.results.table import ResultsTable, exact_means
+from whywins.results.table import LARGEST_EXACT_WHOLE, ResultsTable, exact_means
 
 ROUNDING = 1e-9  # the relative error that a long sum of doubles can gather
-_LARGEST_EXACT_WHOLE = 2**53
 _SCALE_RANGE = 4  # how far a borrowed scale may be from an instance's own, so that no instance dominates
 
 
@@ -65,7 +64,7 @@ class AlgorithmRuns:
             mean = exact_means(rows, costs, self.instances) if exact else half_sums.sum(axis=0) / count
             halves = np.where(half_counts > 0, half_sums / half_counts, mean)
         variance = np.bincount(rows, (costs - mean[rows]) ** 2, self.instances) / np.maximum(count - 1, 1)
-        is_whole = bool((costs == np.rint(costs)).all() and np.abs(costs).max(initial=0) < _LARGEST_EXACT_WHOLE)
+        is_whole = bool((costs == np.rint(costs)).all() and np.abs(costs).max(initial=0) < LARGEST_EXACT_WHOLE)
         return Sample(count, mean, variance, halves, is_whole)
 
 
@@ -117,6 +116,13 @@ class Contrast:
         """The standard error that seeds give the difference. It is 0 where runs differ by rounding at most."""
         error = np.sqrt(_ratio(self.a.variance, self.a.count) + _ratio(self.b.variance, self.b.count))
         return np.where(error > self.rounding, error, 0.0)
+
+    @cached_property
+    def freedom(self) -> np.ndarray:
+        """The degrees of freedom of each instance's error: those of the sides whose runs vary."""
+        of_a = (self.a.count - 1) * (self.a.variance > 0)
+        of_b = (self.b.count - 1) * (self.b.variance > 0)
+        return np.maximum(of_a + of_b, 1)
 
     @cached_property
     def half_gaps(self) -> np.ndarray:

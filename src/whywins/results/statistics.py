@@ -18,6 +18,7 @@ ALPHA = 0.05
 FEW_GROUPS = 20  # with fewer, even a strong difference between groups seldom stands out from chance
 Interval = tuple[float, float]
 _RESAMPLES = 1000
+_DRAWS_AT_ONCE = 200_000  # keeps the bootstrap's memory small
 _MOST_EXACT_RANKS = 50  # as in SciPy
 _WINDFALL = 3  # times the median size, beyond which a value adds more to the error than to the mean
 
@@ -196,6 +197,7 @@ def mid_ranks(values: np.ndarray) -> np.ndarray:
 
 
 def holm(p_values: list[float]) -> list[float]:
+    """Holm's step-down correction."""
     order = np.argsort(p_values)
     stepped = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
     return np.minimum(stepped, 1.0)[np.argsort(order)].tolist()
@@ -208,13 +210,24 @@ def ratio_interval(
 
     A bootstrap of a few groups would be too narrow, so that interval comes from the linearised ratio.
     """
-    rng = np.random.default_rng(seed)
-    ratios = []
-    for _ in range(_RESAMPLES):
-        rows = rng.integers(len(numerators), size=len(numerators))
-        total = denominators[rows].sum()
-        ratios.append(numerators[rows].sum() / total if total else 0.0)
-    low, high = np.quantile(ratios, [ALPHA / 2, 1 - ALPHA / 2])
+    from scipy.stats import bootstrap
+
+    def ratio_of(rows: np.ndarray, axis: int = -1) -> np.ndarray:
+        totals = denominators[rows].sum(axis=axis)
+        return np.divide(numerators[rows].sum(axis=axis), totals, out=np.zeros(np.shape(totals)), where=totals != 0)
+
+    everyone = np.arange(len(numerators))
+    if len(everyone) < 2:
+        return float(ratio_of(everyone)), float(ratio_of(everyone))
+    low, high = bootstrap(
+        [everyone],
+        ratio_of,
+        n_resamples=_RESAMPLES,
+        batch=max(_DRAWS_AT_ONCE // len(everyone), 1),
+        confidence_level=1 - ALPHA,
+        method="percentile",
+        random_state=np.random.default_rng(seed),
+    ).confidence_interval
     if count_units(len(numerators), groups) < len(numerators) and denominators.sum():
         ratio = numerators.sum() / denominators.sum()
         influence = (numerators - ratio * denominators) / denominators.mean()

@@ -14,6 +14,9 @@ from whywins.results.groups import Groups, find_groups
 from whywins.results.win_rule import DEFAULT_WIN_RULE, WinRule
 
 PENALTY_FACTOR = 10
+LARGEST_EXACT_WHOLE = 2**53
+_MARGINS_IN_RANGE = 10  # a failed run falls behind the worst answer by this part of the answers' range
+_MOST_DECIMALS = 15  # that a double holds
 
 
 @dataclass(frozen=True)
@@ -108,7 +111,7 @@ class ResultsTable:
                 self._means[column] = self.means(cells)
             return self._means[column]
         present = ~np.isnan(column)
-        shape = len(self), len(self.algorithms)
+        shape = (len(self), len(self.algorithms))
         means = exact_means(self._cells[present], column[present], shape[0] * shape[1])
         return pd.DataFrame(means.reshape(shape), self.instances.index, list(self.algorithms))
 
@@ -211,8 +214,8 @@ def exact_means(groups: np.ndarray, values: np.ndarray, count: int) -> np.ndarra
     with np.errstate(invalid="ignore"):
         if sizes.max(initial=0) <= 1:
             return np.bincount(groups, values, count) / sizes
-        for scale in 10.0 ** np.arange(16):
-            if largest_sum * scale < 2**53 and (np.rint(values * scale) / scale == values).all():
+        for scale in 10.0 ** np.arange(_MOST_DECIMALS + 1):
+            if largest_sum * scale < LARGEST_EXACT_WHOLE and (np.rint(values * scale) / scale == values).all():
                 return np.bincount(groups, np.rint(values * scale), count) / (sizes * scale)
         order = np.argsort(values)
         lowest = np.zeros(count)
@@ -228,7 +231,9 @@ def penalised(values: np.ndarray, failed: np.ndarray, measure: Measure) -> tuple
     costs = (values * measure.sign)[~failed & np.isfinite(values)]
     if not len(costs):
         raise InputError("no run succeeded, so there is nothing to compare. Check the status and value columns.")
-    worst = costs.max() + (np.ptp(costs) or 1.0) / 10
-    return np.where(
-        failed, PENALTY_FACTOR * (costs.max() or 1.0) if measure.is_runtime else worst * measure.sign, values
-    ), failed
+    if measure.is_runtime:
+        penalty = PENALTY_FACTOR * (costs.max() or 1.0)
+    else:
+        margin = (np.ptp(costs) or 1.0) / _MARGINS_IN_RANGE
+        penalty = measure.sign * (costs.max() + margin)
+    return np.where(failed, penalty, values), failed

@@ -1,7 +1,5 @@
 """Each algorithm's totals over the instances."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -9,7 +7,7 @@ from whywins.results.samples import ROUNDING
 from whywins.results.table import ResultsTable
 
 
-def totals(table: ResultsTable) -> dict[str, dict[str, Any]]:
+def totals(table: ResultsTable) -> dict[str, dict[str, float]]:
     """Sums over instances of the mean over runs, so that repetitions do not inflate them."""
     failures = table.runs.groupby("algorithm", observed=True)["failed"].sum()
     columns = {"mean": table.values.mean(), "failed_runs": failures}

@@ -1,0 +1,28 @@
+import numpy as np
+import pytest
+from helpers import duel
+
+from whywins.causal.evidence import gather
+from whywins.causal.exceptions import Exceptions
+from whywins.causal.experience import Experience
+from whywins.causal.rule_learning import learn_rules
+from whywins.causal.rules import Condition, Rule
+
+
+def test_a_choice_reads_as_a_choice():
+    is_strip = np.arange(100) % 2 == 0
+    rules = learn_rules(gather(duel({"layout=strip": is_strip.astype(float)}, is_strip), "a", "b"), "a", "b")
+    assert {rule.where for rule in rules} == {"layout = strip", "layout is not strip"}
+
+
+@pytest.mark.parametrize(("name", "cut"), [("pn[ta-multi:cooling=0.9]", 0), ("cliques(k=3)", 0), ("degree k=3", 2.5)])
+def test_an_equals_sign_in_a_numbers_name_makes_no_choice(name, cut):
+    assert str(Condition(name, cut, None, takes_missing=False)) == f"{name} > {cut}"
+
+
+def test_an_exception_names_each_indicator_once():
+    x = np.linspace(1.01, 4, 300)
+    experience = Experience.of(("x",), x[None], (x > 3.3).astype(int), np.arange(300))
+    wide = Condition("x", 1.0, None, takes_missing=False)
+    rule = Rule((wide,), ("a", "b", "tie"), counts=(230, 70, 0), on_quality=(230, 70, 0), probabilities=(0.8, 0.2, 0))
+    assert Exceptions(rule, experience).describe(np.array([3.8]), side=1).startswith("Where x > 3.35, b wins 65 of 65")
