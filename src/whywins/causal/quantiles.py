@@ -17,21 +17,22 @@ class Quantiles:
 
     @classmethod
     def of(cls, values: np.ndarray) -> "Quantiles":
-        return cls(*_binned(np.ascontiguousarray(values), np.sort(values, axis=1).copy(order="C")))
+        codes = np.empty(values.shape, np.uint8)
+        tops = np.full((len(values), CODES), np.inf)
+        for own_values, own_tops, own_codes in zip(values, tops, codes, strict=True):
+            _find_tops(np.sort(own_values), own_tops)
+            _encode(own_values, own_tops, own_codes)
+        return cls(codes, tops)
 
 
 @kernel
-def _binned(values: np.ndarray, ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    codes = np.empty(values.shape, np.uint8)
-    tops = np.full((len(values), CODES), np.inf)
-    for column in range(len(values)):
-        _find_tops(ordered[column], tops[column])
-        for row, value in enumerate(values[column]):
-            code = 0
-            for step in (128, 64, 32, 16, 8, 4, 2, 1):
-                code += step * (tops[column, code + step - 1] < value)
-            codes[column, row] = MISSING if np.isnan(value) else code
-    return codes, tops
+def _encode(values: np.ndarray, tops: np.ndarray, codes: np.ndarray) -> None:
+    """A binary search without branches, several times as quick as `searchsorted`."""
+    for row, value in enumerate(values):
+        code = 0
+        for step in (128, 64, 32, 16, 8, 4, 2, 1):
+            code += step * (tops[code + step - 1] < value)
+        codes[row] = MISSING if np.isnan(value) else code
 
 
 @kernel
