@@ -1,4 +1,4 @@
-"""A forest as plain arrays, which predicts without scikit-learn."""
+"""A forest as plain arrays, which save as JSON."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ class Forest:
         return forest
 
     def to_dict(self) -> dict[str, Any]:
-        arrays = {name: pack_array(getattr(self, name)) for name in _ARRAYS}
+        arrays = {name: pack_array(array) for name, array in vars(self).items() if name in _ARRAYS}
         return {"needs": self.needs, **arrays}
 
     def votes(self, columns: Columns, count: int) -> np.ndarray:

@@ -1,7 +1,7 @@
 """A graph over discrete variables with the counts behind it."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -15,8 +15,17 @@ if TYPE_CHECKING:
     import networkx as nx
     import pandas as pd
 
-STABLE = 0.5
+STABLE = 0.5  # the share of subsamples that must find an edge
+_TRACE = 1e-9  # of an instance: it fills rows with no experience, and changes no other
 Parents = dict[str, list[str]]
+
+
+def leads_to(arrows: Collection[tuple[Hashable, Hashable]], start: Hashable, end: Hashable) -> bool:
+    """Whether a directed path joins the two. PC asks this too often to build a networkx graph each time."""
+    reached = {start}
+    while further := {target for source, target in arrows if source in reached} - reached:
+        reached |= further
+    return end in reached
 
 
 @dataclass(frozen=True)
@@ -33,8 +42,8 @@ class Edge:
         return self.directed and (self.by_experiment or self.stability >= STABLE)
 
     def to_dict(self) -> dict[str, Any]:
-        rest = ("directed", "stability", "hidden_cause_possible", "by_experiment")
-        return {"from": self.source, "to": self.target, **{part: getattr(self, part) for part in rest}}
+        parts = asdict(self)
+        return {"from": parts.pop("source"), "to": parts.pop("target"), **parts}
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +79,11 @@ class Network:
         into = [edge for edge in self.edges if edge.target == OUTCOME_NAME and edge.is_established]
         return [edge.source for edge in sorted(into, key=lambda edge: -edge.stability)]
 
+    def neighbours(self, name: str) -> list[str]:
+        """The variables joined to this one, in either direction."""
+        ends = [(edge.source, edge.target) for edge in self.edges]
+        return [second if first == name else first for first, second in ends if name in (first, second)]
+
     def graph(self) -> "nx.DiGraph":
         """An undecided edge appears once, with `directed` false."""
         import networkx as nx
@@ -85,20 +99,17 @@ class Network:
         This is Dor and Tarsi's method, except that it always ends. None means that `forced` makes a cycle.
         """
         arrows = {(edge.source, edge.target) for edge in self.edges if edge.directed} | set(forced)
-        joined = {frozenset((edge.source, edge.target)) for edge in self.edges}
+        neighbours = {name: set(self.neighbours(name)) for name in self.names}
         left = list(self.names)
         parents = {}
         consistent = True
         while left:
-            near = {x: [y for y in left if frozenset((x, y)) in joined] for x in left}
+            near = {x: [y for y in left if y in neighbours[x]] for x in left}
             sinks = [x for x in reversed(left) if not any((x, y) in arrows for y in near[x])]
             if not sinks:
                 return None
-            harmless = [
-                x
-                for x in sinks
-                if all(y == z or frozenset((y, z)) in joined for y in near[x] if (y, x) not in arrows for z in near[x])
-            ]
+            undecided = {x: [y for y in near[x] if (y, x) not in arrows] for x in sinks}
+            harmless = [x for x in sinks if all(set(near[x]) - {y} <= neighbours[y] for y in undecided[x])]
             consistent &= bool(harmless)
             sink = (harmless or sinks)[0]
             parents[sink] = near[sink]
@@ -120,7 +131,7 @@ class Network:
         cells = np.ravel_multi_index(tuple(levels[known].T), shape)
         return np.bincount(cells, self.weights[known], int(np.prod(shape))).reshape(shape)
 
-    def chances(self, name: str, parents: Sequence[str], smoothing: float = 1e-9) -> np.ndarray:
+    def chances(self, name: str, parents: Sequence[str], smoothing: float = _TRACE) -> np.ndarray:
         """Counted probabilities. A row with no experience takes the variable's overall distribution."""
         overall = self.counts(name, []) + smoothing
         counts = self.counts(name, parents) + smoothing * overall / overall.sum()
@@ -132,13 +143,13 @@ class Network:
 
         parents = self.parents[self[name].name] if parents is None else parents
         counts = self.counts(name, parents)
-        rows = [
-            {parent: self[parent].labels[level] for parent, level in zip(parents, cell, strict=True)}
-            | {f"P({label})": n / counts[cell].sum() for label, n in zip(self[name].labels, counts[cell], strict=True)}
-            | {"experience": int(counts[cell].sum())}
-            for cell in np.ndindex(counts.shape[:-1])
-            if counts[cell].any()
-        ]
+        rows = []
+        for cell in np.ndindex(counts.shape[:-1]):
+            if not (total := counts[cell].sum()):
+                continue
+            levels = {parent: self[parent].labels[level] for parent, level in zip(parents, cell, strict=True)}
+            shares = {f"P({label})": n / total for label, n in zip(self[name].labels, counts[cell], strict=True)}
+            rows.append({**levels, **shares, "experience": int(total)})
         if not rows:
             return pd.DataFrame()
         return pd.DataFrame(rows).sort_values("experience", ascending=False, kind="stable", ignore_index=True)
