@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+from functools import cache
 from pathlib import Path
 
 import peers
@@ -17,13 +18,18 @@ COLUMNS = ("parent", "method", "seed", "runs", "extra_bins", "effort", "setting"
 OVERRUN = peers.INSTANCES_A_TRIAL  # a peer may finish the trial in which it passes a checkpoint
 
 
+@cache
+def model_of(parent, **options):
+    return whywins.explain(parent, PAIRS[parent], on=TRAIN, runs=1, subsamples=10, **options)
+
+
 def tune(method, parent, seed, options):
     """The runs spent and the algorithm held, each time that it may have changed."""
     most = CHECKPOINTS[-1]
     if method in ("optuna", "irace"):
         target = peers.Target(parent, whywins.instances(TRAIN, options["store"]))
         return (peers.tune_with_optuna if method == "optuna" else peers.tune_with_irace)(target, most, seed)
-    model = whywins.explain(parent, PAIRS[parent], on=TRAIN, runs=1, subsamples=10, **options)
+    model = model_of(parent, **options)
     name = f"{parent}-{method}-{seed}"
     found = whywins.redesign(
         model, name, max_runs=most, seed=seed, guided=method == "redesign", replace=True, **options

@@ -38,6 +38,7 @@ MODES = ("components", "switch")
 _LEAST_RUNS = 30
 _DEFAULT_RUNS = (2000, 12_000)  # between these, twice the runs that the model explains
 _ABLATION_SHARE = 0.15  # of the runs
+_AMPLE_ABLATION = 1200  # runs; further ones do more good in the search
 
 
 def redesign(
@@ -123,7 +124,7 @@ def redesign(
             brief = Brief(
                 parent=first,
                 free=free_parameters(first, _names(keep), _names(free)),
-                max_runs=max_runs - int(_ABLATION_SHARE * max_runs),
+                max_runs=max_runs - min(int(_ABLATION_SHARE * max_runs), _AMPLE_ABLATION),
                 trials=min(trials, max_runs),
                 effort=effort,
                 guided=guided,
