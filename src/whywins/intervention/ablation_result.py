@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 QUALITY = "quality"
 TIME = "time"
+_MOST_RIVALS_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,11 @@ class Difference:
 
     @property
     def title(self) -> str:
-        return f"{self.meaning} ({self.setting})" if self.meaning else f"{self.setting}, instead of {self.instead_of},"
+        return self.short_title if self.meaning else f"{self.setting}, instead of {self.instead_of},"
+
+    @property
+    def short_title(self) -> str:
+        return f"{self.meaning} ({self.setting})" if self.meaning else self.setting
 
 
 @dataclass(frozen=True)
@@ -67,7 +72,8 @@ class Shares:
         low, high = top.interval
         share = f"{top.share:.0%} (95% interval {low:.0%} to {high:.0%})"
         if self.rivals:
-            return f"{top.title} accounts for {share} of {lead}, but cannot be told from {listing(self.rivals, 4)}."
+            rivals = listing([other.short_title for other in rest if other.setting in self.rivals], _MOST_RIVALS_NAMED)
+            return f"{top.title} accounts for {share} of {lead}, but cannot be told from {rivals}."
         return f"{top.title} has the largest part in {lead}: {share}."
 
     @property

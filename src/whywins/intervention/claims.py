@@ -16,7 +16,11 @@ if TYPE_CHECKING:
 EXPERIMENTS = "Experiments"
 ALSO_MOVED = "What else the experiments moved"
 _MOST_SHIFTS_SHOWN = 4
-CONFIRMED, REFUTED, INCONCLUSIVE, NOT_TESTABLE = VERDICTS = ("confirmed", "refuted", "inconclusive", "not testable")
+CONFIRMED = "confirmed"
+REFUTED = "refuted"
+INCONCLUSIVE = "inconclusive"
+NOT_TESTABLE = "not testable"
+VERDICTS = (CONFIRMED, REFUTED, INCONCLUSIVE, NOT_TESTABLE)
 CLEARED = "cleared"  # how a refuted knob is shown if nothing was claimed of it
 KNOB = "knob"
 FEATURE = "feature"

@@ -141,13 +141,22 @@ def measure_components(
     for region, inside in parts.items():
         groups = table.groups.rows(inside).codes
         for column, lever in enumerate(levers, 1):
-            changes = (losses.values[inside, column] - losses.values[inside, 0] for losses in (quality, time))
-            loss, log_time = (
-                Estimate(float(change.mean()), mean_interval(change, alpha, groups=groups)) for change in changes
+            effect = ComponentEffect(
+                region=region,
+                component=lever.parameter,
+                level=lever.level,
+                instead_of=algorithm.parameters[lever.parameter],
+                loss=_change(quality.values[inside], column, alpha, groups),
+                log_time=_change(time.values[inside], column, alpha, groups),
             )
-            own = algorithm.parameters[lever.parameter]
-            effects.append(ComponentEffect(region, lever.parameter, lever.level, own, loss, log_time))
+            effects.append(effect)
     return ComponentEffects(algorithm.name, quality.unit, effects)
+
+
+def _change(losses: np.ndarray, column: int, alpha: float, groups: np.ndarray) -> Estimate:
+    """From the first column, which is the algorithm's own setting."""
+    changes = losses[:, column] - losses[:, 0]
+    return Estimate(float(changes.mean()), mean_interval(changes, alpha, groups=groups))
 
 
 def _factors(logs: Interval) -> Interval:

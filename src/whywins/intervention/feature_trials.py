@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,6 +31,13 @@ _RIVAL_CORRELATION = 0.5
 # Another indicator is a confounder if it leaves less unexplained than this share of what the tested one leaves.
 _ERROR_OF_A_STRONGER_RIVAL = 1.1  # it also explained the training instances better, so a draw goes to it
 _ERROR_OF_A_WEAKER_RIVAL = 0.6
+
+
+class Sides(NamedTuple):
+    """Of the low and of the high members. Each has a row for each indicator and a column for each pair."""
+
+    lows: np.ndarray
+    highs: np.ndarray
 
 
 class FeatureTrials:
@@ -111,18 +119,18 @@ class FeatureTrials:
         self.played |= {instance.key: instance for instance in (*lows, *highs)}
         return scores[len(lows) :] - scores[: len(lows)]
 
-    def _sides(self, matched: Sequence[MatchedPair], part: str) -> tuple[np.ndarray, np.ndarray]:
-        """The `values` or `ranks` of the low and of the high members, with a row for each indicator."""
-        arrays = [getattr(self.broods[pair.brood], part)[:, [pair.low, pair.high]] for pair in matched]
-        lows, highs = np.transpose(arrays, (2, 1, 0))
-        return lows, highs
+    def _values(self, matched: Sequence[MatchedPair]) -> Sides:
+        return _sides([self.broods[pair.brood].values for pair in matched], matched)
+
+    def _rank_shifts(self, matched: Sequence[MatchedPair]) -> dict[str, np.ndarray]:
+        """How far each indicator moves within each pair."""
+        ranks = _sides([self.broods[pair.brood].ranks for pair in matched], matched)
+        return dict(zip(self.subject.training.names, ranks.highs - ranks.lows, strict=True))
 
     def _described(self, claim: Claim, design: Design, matched: Sequence[MatchedPair]) -> Claim:
-        names = self.subject.training.names
-        lows, highs = self._sides(matched, "ranks")
-        shifts = dict(zip(names, (highs - lows).mean(axis=1), strict=True))
-        del shifts[claim.variable]
-        low, high = (np.median(side[names.index(claim.variable)]) for side in self._sides(matched, "values"))
+        shifts = {name: shift.mean() for name, shift in self._rank_shifts(matched).items() if name != claim.variable}
+        row = self.subject.training.names.index(claim.variable)
+        low, high = (np.median(side[row]) for side in self._values(matched))
         holding = f", holding {listing(design.held, 6)}" if design.held else ""
         experiment = f"matched instances, median {low:.3g} against {high:.3g}{holding}"
         return replace(claim, experiment=experiment, also_moved=notable(shifts))
@@ -133,7 +141,7 @@ class FeatureTrials:
         """Another indicator, with a cut, whose crossings tell which pairs changed better than the tested one's do."""
         errors = {}
         cuts = {}
-        for other, lows, highs in zip(self.subject.training.names, *self._sides(matched, "values"), strict=True):
+        for other, lows, highs in zip(self.subject.training.names, *self._values(matched), strict=True):
             candidates = np.unique(np.concatenate([lows, highs]))
             crossings = (highs > candidates[:, None]) * 1.0 - (lows > candidates[:, None])
             unexplained = changes @ changes - (crossings @ changes) ** 2 / np.maximum(np.abs(crossings).sum(axis=1), 1)
@@ -151,8 +159,7 @@ class FeatureTrials:
     ) -> str | None:
         """One that stayed on its side of its cut, but whose shifts leave nothing for the tested feature to explain."""
         subject = self.subject
-        lows, highs = self._sides(matched, "ranks")
-        shifts = dict(zip(subject.training.names, highs - lows, strict=True))
+        shifts = self._rank_shifts(matched)
         is_strong = {other: subject.strength(other) >= _RIVAL_STRENGTH * subject.strength(name) for other in shifts}
         for other, shift in shifts.items():
             is_rival = other != name and other not in idle_knobs and (is_strong[other] or other in subject.model.causes)
@@ -177,6 +184,12 @@ class FeatureTrials:
                 if abs(correlation) > _RIVAL_CORRELATION:
                     rivals[other] = best.cut
         return rivals
+
+
+def _sides(broods: Sequence[np.ndarray], matched: Sequence[MatchedPair]) -> Sides:
+    lows = [brood[:, pair.low] for brood, pair in zip(broods, matched, strict=True)]
+    highs = [brood[:, pair.high] for brood, pair in zip(broods, matched, strict=True)]
+    return Sides(np.transpose(lows), np.transpose(highs))
 
 
 def _moved_too(rivals: Sequence[str]) -> str:

@@ -92,7 +92,8 @@ class Redesign(Findings):
         return self.brief_tables() | self.comparison.tables() | effects
 
     def brief_tables(self) -> dict[str, pd.DataFrame]:
-        baselines = pd.DataFrame(map(vars, self.baselines)).drop(columns=["beaten", "mean"])
+        rivals = [baseline for baseline in self.baselines if baseline.role != SINGLE or self._has_branches]
+        baselines = pd.DataFrame(map(vars, rivals)).drop(columns=["beaten", "mean"])
         measure = self.comparison.table.measure.name
         titles = {"name": "baseline", "difference": f"difference in {measure}", "effort_ratio": "effort ratio"}
         tables = {BASELINES: split_intervals(baselines.rename(columns=titles))}
