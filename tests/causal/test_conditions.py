@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from helpers import duel
 
+from whywins.base.documents import plain
 from whywins.causal.evidence import gather
 from whywins.causal.exceptions import Exceptions
 from whywins.causal.experience import Experience
@@ -9,15 +10,19 @@ from whywins.causal.rule_learning import learn_rules
 from whywins.causal.rules import Condition, Rule
 
 
-def test_a_choice_reads_as_a_choice():
-    is_strip = np.arange(100) % 2 == 0
-    rules = learn_rules(gather(duel({"layout=strip": is_strip.astype(float)}, is_strip), "a", "b"), "a", "b")
+def rules_on(name, values):
+    return learn_rules(gather(duel({name: values.astype(float)}, values > 0), "a", "b"), "a", "b")
+
+
+def test_a_choice_reads_as_a_choice_even_after_saving():
+    rules = rules_on("layout=strip", np.arange(100) % 2)
     assert {rule.where for rule in rules} == {"layout = strip", "layout is not strip"}
+    assert tuple(map(Rule.from_dict, plain(rules))) == rules
 
 
-@pytest.mark.parametrize(("name", "cut"), [("pn[ta-multi:cooling=0.9]", 0), ("cliques(k=3)", 0), ("degree k=3", 2.5)])
-def test_an_equals_sign_in_a_numbers_name_makes_no_choice(name, cut):
-    assert str(Condition(name, cut, None, takes_missing=False)) == f"{name} > {cut}"
+@pytest.mark.parametrize(("name", "levels"), [("pn[ta-multi:cooling=0.9]", 2), ("cliques(k=3)", 2), ("degree=1", 4)])
+def test_an_equals_sign_in_a_numbers_name_makes_no_choice(name, levels):
+    assert {rule.where for rule in rules_on(name, np.arange(100) % levels)} == {f"{name} > 0", f"{name} ≤ 0"}
 
 
 def test_an_exception_names_each_indicator_once():

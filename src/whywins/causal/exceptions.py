@@ -6,7 +6,7 @@ from functools import cache, reduce
 import numpy as np
 
 from whywins.causal.experience import Experience
-from whywins.causal.rules import Condition, Rule, narrowed
+from whywins.causal.rules import Condition, Rule, condition_type, narrowed
 from whywins.causal.variables import TIE_NAME
 
 _MOST_CONDITIONS = 3
@@ -31,7 +31,7 @@ class Exceptions:
         inside = rule.covers(experience, len(experience))
         self.outcome = experience.outcome[inside]
         self.conditions = [
-            condition for name in experience.names for condition in _conditions(name, experience[name][inside])
+            condition for name in experience.names for condition in _conditions(name, experience[name], inside)
         ]
         met = [condition.holds(experience[condition.indicator][inside]) for condition in self.conditions]
         self.met = np.reshape(met, (len(met), len(self.outcome))).astype(np.float32)
@@ -78,14 +78,15 @@ class Exceptions:
         )
 
 
-def _conditions(name: str, values: np.ndarray) -> list[Condition]:
-    known = values[np.isfinite(values)]
+def _conditions(name: str, values: np.ndarray, inside: np.ndarray) -> list[Condition]:
+    known = values[inside & np.isfinite(values)]
     if not len(known):
         return []
     quantiles = np.quantile(known, np.linspace(0, 1, _CUTS), method="lower")
     cuts = sorted({float(f"{cut:.3g}") for cut in quantiles})
+    kind = condition_type(name, values)
     conditions = []
     for cut in cuts:
-        conditions.append(Condition(name, above=None, up_to=cut, takes_missing=False))
-        conditions.append(Condition(name, above=cut, up_to=None, takes_missing=False))
+        conditions.append(kind(name, above=None, up_to=cut, takes_missing=False))
+        conditions.append(kind(name, above=cut, up_to=None, takes_missing=False))
     return conditions

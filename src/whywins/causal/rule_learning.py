@@ -8,7 +8,7 @@ import numpy as np
 
 from whywins.causal.clustering import instance_worth
 from whywins.causal.evidence import Evidence
-from whywins.causal.rules import Condition, Rule, narrowed
+from whywins.causal.rules import Condition, Rule, condition_type, narrowed
 from whywins.causal.splits import Split, Splitter
 from whywins.causal.variables import SIDES, TIE_NAME
 
@@ -151,8 +151,9 @@ class _Grower:
         values = self.splitter.evidence.values[split.column][region.rows]
         cut = self.splitter.roundest_cut(split, region.rows)
         saw_missing = bool(np.isnan(values).any())
-        below = Condition(name, None, cut, takes_missing=split.missing_goes_low, saw_missing=saw_missing)
-        above = Condition(name, cut, None, takes_missing=not split.missing_goes_low, saw_missing=saw_missing)
+        kind = condition_type(name, self.splitter.evidence[name])
+        below = kind(name, None, cut, takes_missing=split.missing_goes_low, saw_missing=saw_missing)
+        above = kind(name, cut, None, takes_missing=not split.missing_goes_low, saw_missing=saw_missing)
         if cut is None:  # the low side has every known value, so the other's range is empty
             above = replace(above, above=0.0, up_to=0.0)
         low = below.holds(values)

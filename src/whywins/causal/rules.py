@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from whywins.causal.variables import TIE_NAME, choice_parts, number_text
+from whywins.causal.variables import TIE_NAME, number_text
 from whywins.results.statistics import Interval, share_interval
 
 _MOSTLY = 0.8  # of a side's wins, for them to be called wins on quality
@@ -36,24 +36,38 @@ class Condition:
             return f"{self.indicator} is known"
         if self.above is not None and self.up_to is not None and self.above >= self.up_to:
             return f"{self.indicator} is missing"
-        text = self._as_choice() or self._as_range()
+        text = self._range_text()
         return f"{text} (or is missing)" if self.takes_missing and self.saw_missing else text
 
-    def _as_choice(self) -> str | None:
-        if (choice := choice_parts(self.indicator)) is None:
-            return None
-        knob, word = choice
-        texts: dict[tuple[float | None, float | None], str] = {
-            (0.0, None): f"{knob} = {word}",
-            (None, 0.0): f"{knob} is not {word}",
-        }
-        return texts.get((self.above, self.up_to))
-
-    def _as_range(self) -> str:
+    def _range_text(self) -> str:
         if self.up_to is None:
             return f"{self.indicator} > {number_text(self.above or 0)}"
         at_most = f"{self.indicator} ≤ {number_text(self.up_to)}"
         return at_most if self.above is None else f"{number_text(self.above)} < {at_most}"
+
+
+@dataclass(frozen=True)
+class ChoiceCondition(Condition):
+    """On an indicator such as `layout=ring`, which is 1 for that word and otherwise 0."""
+
+    is_choice: bool = True  # marks it in JSON
+
+    def _range_text(self) -> str:
+        knob, _, word = self.indicator.partition("=")
+        return f"{knob} = {word}" if self.holds(np.ones(1))[0] else f"{knob} is not {word}"
+
+
+def condition_type(name: str, values: np.ndarray) -> type[Condition]:
+    """An equals sign also stands in the names of counts, and within brackets as in `pn[ta-multi:cooling=0.9]`."""
+    knob, _, word = name.partition("=")
+    is_in_brackets = knob.count("[") > knob.count("]") or knob.count("(") > knob.count(")")
+    if knob and word and not is_in_brackets and np.isin(values[~np.isnan(values)], (0, 1)).all():
+        return ChoiceCondition
+    return Condition
+
+
+def _saved_condition(saved: dict[str, Any]) -> Condition:
+    return ChoiceCondition(**saved) if "is_choice" in saved else Condition(**saved)
 
 
 def narrowed(conditions: tuple[Condition, ...], new: Condition) -> tuple[Condition, ...]:
@@ -109,7 +123,7 @@ class Rule:
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "Rule":
         return cls(
-            conditions=tuple(Condition(**condition) for condition in saved["conditions"]),
+            conditions=tuple(map(_saved_condition, saved["conditions"])),
             sides=tuple(saved["sides"]),
             counts=tuple(saved["counts"]),
             on_quality=tuple(saved["on_quality"]),

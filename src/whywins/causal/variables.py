@@ -31,16 +31,6 @@ def behaviour_parts(name: str, algorithms: tuple[str, ...]) -> tuple[str, str]:
     return name[: -len(algorithm) - 2], algorithm
 
 
-def choice_parts(name: str) -> tuple[str, str] | None:
-    """The knob and the word of an indicator such as `layout=ring`, which is 1 for that word and otherwise 0.
-
-    An equals sign within brackets, as in `asn[ta-multi:cooling=0.9]`, marks no choice.
-    """
-    knob, equals, word = name.partition("=")
-    is_in_brackets = knob.count("[") > knob.count("]") or knob.count("(") > knob.count(")")
-    return (knob, word) if knob and equals and word and not is_in_brackets else None
-
-
 @dataclass(frozen=True)
 class Variable:
     name: str
