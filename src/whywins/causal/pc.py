@@ -1,7 +1,7 @@
 """The PC algorithm, in Colombo and Maathuis's stable form, with tiers.
 
-Tests compare its graphs with causal-learn's. That library takes a second to import, and as long again for the
-sixty graphs of an explanation.
+Tests compare its graphs with causal-learn's. That library takes a second to import, and over half a second more for
+the sixty graphs of an explanation.
 """
 
 from collections import defaultdict

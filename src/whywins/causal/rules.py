@@ -54,7 +54,10 @@ class ChoiceCondition(Condition):
 
     def _range_text(self) -> str:
         knob, _, word = self.indicator.partition("=")
-        return f"{knob} = {word}" if self.holds(np.ones(1))[0] else f"{knob} is not {word}"
+        takes_others, takes_word = self.holds(np.array([0.0, 1.0]))
+        if takes_others == takes_word:
+            return super()._range_text()
+        return f"{knob} = {word}" if takes_word else f"{knob} is not {word}"
 
 
 def condition_type(name: str, values: np.ndarray) -> type[Condition]:
