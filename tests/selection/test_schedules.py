@@ -14,7 +14,7 @@ import whywins
 from whywins.results.table import FeatureStep
 from whywins.selection.charging import charged_costs
 from whywins.selection.feature_steps import choose_steps, paying_for
-from whywins.selection.neighbours import Decay, Neighbours, say_of
+from whywins.selection.neighbours import Decay, Neighbours, weights_by_rank
 from whywins.selection.schedules import Planner, Tries, Try
 
 CUTOFF = 100
@@ -39,9 +39,9 @@ def test_neighbours_are_weighed_by_distance_and_ties_alike(rows):
     neighbours = Neighbours.of(rows, np.array([1.0, 3.0]))
     distances = neighbours.distances(rows)
     assert distances == pytest.approx(cdist(*[neighbours.positions.T] * 2, "cityblock", w=[0.25, 0.75]), abs=1e-6)
-    for far, say in zip(distances, say_of(distances, Decay(1, 2)), strict=True):
-        assert say.sum() == pytest.approx(1)
-        assert (np.sign(far[:, None] - far) == np.sign(say - say[:, None])).all()
+    for far, weights in zip(distances, weights_by_rank(distances, Decay(1, 2)), strict=True):
+        assert weights.sum() == pytest.approx(1)
+        assert (np.sign(far[:, None] - far) == np.sign(weights - weights[:, None])).all()
 
 
 @pytest.mark.parametrize(("chosen_needs", "planned"), [(5, [Try(1, 3)]), (99, [])])

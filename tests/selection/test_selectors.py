@@ -12,6 +12,9 @@ from whywins import InputError
 from whywins.base.documents import pack_array, unpack_array
 from whywins.binpacking.generators import generate_instances
 from whywins.results.folds import is_held_out, make_folds
+from whywins.selection.neighbours import Neighbours
+from whywins.selection.regret_policy import RegretPolicy
+from whywins.selection.trees import LEAF, Trees
 
 TESTS = Path(__file__).parents[1]
 STUDY = runpy.run_path(str(TESTS.parent / "studies" / "validity" / "selector_gains.py"))
@@ -19,7 +22,8 @@ INSTANCES = generate_instances(3, 2, max_items=100)
 
 
 def test_splits():
-    names, families = ["b10", "b9", "b2", "a2", "a1"], ["B", "B", "B", "A", "A"]
+    names = ["b10", "b9", "b2", "a2", "a1"]
+    families = ["B", "B", "B", "A", "A"]
     assert is_held_out(names, families).tolist() == [False, True, False, True, False]
     frame = pd.DataFrame({"name": [f"i{k}" for k in range(40)], "family": list("xy") * 20})
     assert sorted(row for _, test in make_folds(frame) for row in test) == list(range(40))
@@ -83,14 +87,70 @@ def test_any_scale_or_sign_of_measure_is_learned(scale):
     assert whywins.select(on=table, selector="default:trees=20", split="alternate").to_dict()["accuracy"] > 0.85
 
 
-def test_far_from_training_the_single_best_is_left_only_if_the_trees_agree():
+def stump(right_gains):
+    """A forest of one leaf."""
+    first = np.zeros(1, np.int32)
+    return Trees(first, first + LEAF, np.zeros(1), first, first, np.array([[0, -right_gains]], np.float32))
+
+
+@pytest.mark.parametrize("dissenter", [None, "by_instance", "by_group", "neighbours"])
+def test_an_unfamiliar_instance_leaves_the_single_best_only_if_all_models_agree(dissenter):
+    gains = dict.fromkeys(["by_instance", "by_group", "neighbours"], 9.0) | {dissenter: -1.0}
+    policy = RegretPolicy(
+        needs=["x"],
+        single_best=0,
+        by_instance=stump(gains["by_instance"]),
+        by_group=stump(gains["by_group"]),
+        neighbours=Neighbours.of(np.array([[0.0], [1.0]]), np.ones(1)),
+        neighbour_losses=np.array([[0, -gains["neighbours"]]] * 2),
+        reach=0.1,
+        familiar_caution=0,
+        unfamiliar_caution=0,
+    )
+    familiar, unfamiliar = policy.choose({"x": np.array([1.0, 5.0])}, None, 2)
+    assert familiar == 1
+    assert unfamiliar == (0 if dissenter else 1)
+
+
+def test_a_clear_pattern_is_followed_far_from_training():
     features, losses = regions(300, 0)
-    risky = (features["x"] > 0.6) & (np.arange(300) % 3 == 0)
-    losses.loc[risky] = [0.0, 1.2]  # `right` is still the better bet there
-    selector = whywins.RegretSelector(50).fit(features, losses)
-    near = pd.DataFrame({"x": np.linspace(0.65, 1, 50), "y": np.linspace(0, 1, 50)})
-    shares = [np.mean(selector.predict(near.assign(y=near["y"] + shift)) == "right") for shift in (0, 5)]
-    assert shares[0] > 0.6 and shares[1] < shares[0] - 0.15
+    selector = whywins.RegretSelector(50).fit(features, losses, groups=np.arange(300) // 10)
+    far = pd.DataFrame({"x": [0.1, 3.0], "y": [5.0, 5.0]})
+    assert selector.predict(far).tolist() == ["left", "right"]
+
+
+def test_caution_is_taken_only_where_choices_would_lose_to_the_single_best():
+    features, losses = regions(400, 0)
+    noise = np.random.default_rng(1).normal(size=(400, 2)) + np.array([0, 0.5])
+    assert whywins.RegretSelector(50).fit(features, losses).policy_.familiar_caution == 0
+    on_noise = whywins.RegretSelector(50).fit(features, noise)
+    assert on_noise.policy_.familiar_caution > 0
+    assert np.mean(on_noise.predict(regions(400, 1)[0]) == 0) > 0.85
+
+
+def test_the_causal_selector_takes_no_rule_from_a_few_groups():
+    groups = np.repeat(np.arange(4), 50)
+    features = pd.DataFrame({"x": groups + np.random.default_rng(0).random(200) / 2})
+    losses = pd.DataFrame({"a": groups == 3, "b": groups != 3}) * 1.0
+    assert set(whywins.CausalSelector().fit(features, losses).predict(features)) == {"a", "b"}
+    assert set(whywins.CausalSelector().fit(features, losses, groups).predict(features)) == {"a"}
+
+
+def test_a_causal_selector_that_names_a_missing_algorithm_is_refused():
+    saved = json.loads(whywins.select(on=INSTANCES, selector="causal", split="alternate").save("s.json").read_text())
+    saved["policy"]["preference"][0] = 9
+    Path("s.json").write_text(json.dumps(saved))
+    with pytest.raises(InputError, match="damaged"):
+        whywins.load_model("s.json")
+
+
+def test_settings_below_their_least_are_refused():
+    with pytest.raises(InputError, match="set trees to 1 or more"):
+        whywins.RegretSelector(trees=0).fit(*regions(20, 0))
+    with pytest.raises(InputError, match="set seed to 0 or more"):
+        whywins.select(on=INSTANCES, selector="default:seed=-1")
+    with pytest.raises(InputError, match="one or more selectors"):
+        whywins.select(on=INSTANCES, selector=[])
 
 
 @pytest.mark.parametrize("features", [pd.DataFrame(index=range(30)), pd.DataFrame({"x": [np.nan] * 30, "y": 1.0})])

@@ -84,6 +84,8 @@ def select(
     )
     specs = spread(algorithms)
     wanted = [selector] if isinstance(selector, str | Selector) else list(selector)
+    if not wanted:
+        raise InputError("Name one or more selectors, such as default.")
     selectors = {
         spec if isinstance(spec, str) else repr(spec): find_selector(spec, seed, _KNOWN)
         for spec in wanted
@@ -97,11 +99,10 @@ def select(
     measuring = Measuring(indicators=indicators, cheap_only=True, knobs=knobs)
     with inputs_for(specs, on, options, measuring, PAPER_POOL) as inputs:
         table = inputs.table
-        usable = _usable(inputs)
         if _ALL in wanted:
-            selectors |= {name: find_selector(name, seed, _KNOWN) for name in usable}
+            selectors |= {name: find_selector(name, seed, _KNOWN) for name in _usable(inputs)}
         for chosen in selectors.values():
-            if chosen.name in ITEM_SELECTORS and not (inputs.plan and inputs.plan.lab.domain is PACKING):
+            if chosen.name in ITEM_SELECTORS and not _is_packing(inputs):
                 raise InputError(
                     f"{chosen.name} reads item sizes, so it needs bin packing instances. Use default or causal."
                 )
@@ -117,14 +118,17 @@ def select(
                 tested_on=None if collection is None else str(test_on),
                 folds=len(folds),
             )
-        return evaluate_selectors(
-            table, selectors, folds, inputs.plan.instances if inputs.plan else None, jobs, provenance
-        )
+        instances = inputs.plan.instances if inputs.plan else None
+        return evaluate_selectors(table, selectors, folds, instances, jobs, provenance)
+
+
+def _is_packing(inputs: Inputs) -> bool:
+    return inputs.plan is not None and inputs.plan.lab.domain is PACKING
 
 
 def _usable(inputs: Inputs) -> list[str]:
     """Those that read items learn from whole runs of bin packing algorithms."""
-    if inputs.plan is None or inputs.plan.lab.domain is not PACKING or inputs.table.horizon.is_limited:
+    if not _is_packing(inputs) or inputs.table.horizon.is_limited:
         return list(SELECTORS)
     return [name for name in _KNOWN if name != PER_BIN or set(inputs.table.algorithms) <= set(BIN_RULES)]
 
@@ -135,6 +139,7 @@ def _joined(on: Instances, test_on: Instances, options: RunOptions) -> tuple[lis
         workload = workload_of(source, on, options.problem)
         test = instances_of(source, test_on, workload.domain)
     seen = {instance.key for instance in workload.instances}
-    if not (unseen := [instance for instance in test if instance.key not in seen]):
+    unseen = [instance for instance in test if instance.key not in seen]
+    if not unseen:
         raise InputError("Every instance of --test-on is a training instance too. Name other instances.")
     return workload.instances + unseen, len(seen)

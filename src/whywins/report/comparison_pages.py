@@ -14,7 +14,7 @@ from whywins.report.page import Block, Chapter, Section, folded, table_blocks, t
 from whywins.report.record import Record, command
 from whywins.results.comparison import Comparison
 from whywins.results.race import Race
-from whywins.selection.policies import Policy
+from whywins.selection.policy import Policy
 from whywins.selection.selection import Selection
 
 _MOST_BARS = 24

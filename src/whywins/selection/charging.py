@@ -1,28 +1,17 @@
 """What a choice really costs when the measure is a run time, and presolvers that lower that cost."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from whywins.results.statistics import clearly_positive
 from whywins.results.table import PENALTY_FACTOR, ResultsTable
-from whywins.selection.schedules import Planner, Tries, Try, limits_of
+from whywins.selection.schedules import Planner, Tries, Try, limits_of, time_with_try, with_try
 
-_SHARES_OF_CUTOFF = (0.001, 0.003, 0.01, 0.03, 0.1)  # the limits that a presolver may have
+# The limits that a presolver may have. Longer tries are better left to the schedule, which knows the instance.
+_SHARES_OF_CUTOFF = (0.001, 0.003, 0.01)
 _MOST_PRESOLVERS = 3
-
-
-@dataclass(frozen=True)
-class _Attempt:
-    """A short run on each of several instances."""
-
-    times: np.ndarray  # that it would need
-    limit: np.ndarray | float
-
-    def then(self, rest: np.ndarray) -> np.ndarray:
-        """The time spent if `rest` follows wherever this attempt fails."""
-        return np.where((self.times <= self.limit) & (self.limit > 0), self.times, self.limit + rest)
 
 
 def charged_costs(table: ResultsTable, presolvers: Sequence[Try] = (), tries: Tries | None = None) -> np.ndarray:
@@ -36,14 +25,14 @@ def charged_costs(table: ResultsTable, presolvers: Sequence[Try] = (), tries: Tr
     spent = table.runs["value"].to_numpy()
     if tries is not None:
         for algorithms, limits in zip(tries.algorithms.T[::-1], tries.limits.T[::-1], strict=True):
-            spent = _Attempt(_matching_times(table, algorithms[rows]), limits[rows]).then(spent)
+            spent = time_with_try(_matching_times(table, algorithms[rows]), limits[rows], spent)
     spent = _with_features(table, rows, spent)
     for algorithm, limit in reversed(presolvers):
-        spent = _Attempt(_matching_times(table, np.full(len(rows), algorithm)), limit).then(spent)
-    return table.means(penalised_times(table, spent)).to_numpy()
+        spent = time_with_try(_matching_times(table, np.full(len(rows), algorithm)), limit, spent)
+    return table.means(_penalised(table, spent)).to_numpy()
 
 
-def penalised_times(table: ResultsTable, spent: np.ndarray) -> np.ndarray:
+def _penalised(table: ResultsTable, spent: np.ndarray) -> np.ndarray:
     cutoff = table.measure.cutoff or np.inf
     return np.where(spent > cutoff, PENALTY_FACTOR * cutoff, spent)
 
@@ -57,22 +46,20 @@ def learn_presolvers(table: ResultsTable, choices: np.ndarray) -> list[Try]:
     def costs(presolvers: list[Try]) -> np.ndarray:
         spent = after_presolvers
         for algorithm, limit in reversed(presolvers):
-            spent = _Attempt(times[:, algorithm], limit).then(spent)
-        return penalised_times(table, spent)
+            spent = time_with_try(times[:, algorithm], limit, spent)
+        return _penalised(table, spent)
 
     limits = limits_of(_SHARES_OF_CUTOFF, table.measure.cutoff or 0)
     presolvers: list[Try] = []
     while len(presolvers) < _MOST_PRESOLVERS:
         used = {presolver.algorithm for presolver in presolvers}
-        additions = [Try(algorithm, limit) for algorithm in range(times.shape[1]) for limit in limits]
-        longer = [
-            sorted([*presolvers, new], key=lambda step: step.limit) for new in additions if new.algorithm not in used
-        ]
+        unused = [algorithm for algorithm in range(len(table.algorithms)) if algorithm not in used]
+        longer = [with_try(presolvers, Try(algorithm, limit)) for algorithm in unused for limit in limits]
         present = costs(presolvers)
-        helpful = [(gains.sum(), plan) for plan in longer if clearly_positive(gains := present - costs(plan))]
+        helpful = [plan for plan in longer if clearly_positive(present - costs(plan))]
         if not helpful:
             break
-        presolvers = max(helpful)[1]
+        presolvers = min(helpful, key=lambda plan: costs(plan).sum())
     return presolvers
 
 
@@ -80,14 +67,18 @@ def planner_for(table: ResultsTable, rows: np.ndarray, presolvers: Sequence[Try]
     """It plans from these instances, as they stand once the presolvers have run and the features are known."""
     cutoff = table.measure.cutoff or 0.0
     times = table.values.to_numpy()[rows]
-    time_left = (
-        cutoff - sum(presolver.limit for presolver in presolvers) - _with_features(table, rows, np.zeros(len(rows)))
-    )
+    presolving = sum(presolver.limit for presolver in presolvers)
+    time_left = cutoff - presolving - _with_features(table, rows, np.zeros(len(rows)))
     if "presolved" in table.instances:
         time_left[table.instances["presolved"].to_numpy(bool)[rows]] = 0
     for algorithm, limit in presolvers:
         time_left[times[:, algorithm] <= limit] = 0
-    return Planner(np.ascontiguousarray(times.T), np.maximum(time_left, 0), cutoff, PENALTY_FACTOR * cutoff)
+    return Planner(
+        times=np.ascontiguousarray(times.T),
+        time_left=np.maximum(time_left, 0),
+        cutoff=cutoff,
+        penalty=PENALTY_FACTOR * cutoff,
+    )
 
 
 def _with_features(table: ResultsTable, rows: np.ndarray, spent: np.ndarray) -> np.ndarray:
@@ -102,9 +93,10 @@ def _matching_times(table: ResultsTable, algorithms: np.ndarray) -> np.ndarray:
     """For each run, when the given algorithm finished on that instance in its run of the same number."""
     count = len(table.algorithms)
     numbers = table.runs["run"].to_numpy()
-    own_algorithms = table.runs["algorithm"].map({name: place for place, name in enumerate(table.algorithms)})
-    cells = table.run_rows * count + own_algorithms.to_numpy(int)
-    times = np.where(table.runs["failed"], np.inf, table.runs["value"])[np.lexsort((numbers, cells))]
+    cells = table.run_rows * count + pd.Categorical(table.runs["algorithm"], table.algorithms).codes
+    times = np.where(table.runs["failed"], np.inf, table.runs["value"])
+    times_by_cell = times[np.lexsort((numbers, cells))]
     sizes = np.bincount(cells, minlength=len(table) * count)
+    starts = np.cumsum(sizes) - sizes
     wanted = table.run_rows * count + algorithms
-    return times[(np.cumsum(sizes) - sizes)[wanted] + numbers % sizes[wanted]]
+    return times_by_cell[starts[wanted] + numbers % sizes[wanted]]

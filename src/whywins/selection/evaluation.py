@@ -10,6 +10,7 @@ import pandas as pd
 from whywins.base.errors import InputError
 from whywins.base.parallel import in_parallel
 from whywins.base.provenance import Provenance
+from whywins.problem.algorithm import Algorithm
 from whywins.problem.instance import ProblemInstance
 from whywins.results.folds import Fold
 from whywins.results.table import ResultsTable
@@ -31,7 +32,7 @@ class _Trial:
     name: str
     model: SelectorModel | None  # kept only where there is a single fold
     outcomes: Outcomes
-    feature_steps: list[str] | None
+    is_thrifty: bool  # whether it left some feature steps unpaid
 
 
 class _Judge:
@@ -57,7 +58,12 @@ class _Judge:
     def trial(self, job: tuple[str, Fold], keep_model: bool) -> _Trial:
         name, (training, test) = job
         model = self.train(name, training)
-        return _Trial(name, model if keep_model else None, self._outcomes(name, model, test), model.feature_steps)
+        return _Trial(
+            name=name,
+            model=model if keep_model else None,
+            outcomes=self._outcomes(name, model, test),
+            is_thrifty=model.feature_steps is not None,
+        )
 
     def _instances(self, rows: np.ndarray) -> list[ProblemInstance] | None:
         return None if self.instances is None else [self.instances[row] for row in rows.tolist()]
@@ -67,19 +73,24 @@ class _Judge:
         instances = self._instances(rows)
         choices = model.policy.choose(table.features, instances, len(rows))
         found = self.scorer.outcomes(rows, choices)
-        if instances and (solver := self.selectors[name].as_algorithm(model)):
-            costs = table.measure.sign * np.array([solver.run(instance, 0).value for instance in instances], float)
-            return replace(
-                found,
-                costs=costs,
-                costs_alone=costs,
-                are_best=costs <= self.scorer.least_costs[rows],
-                optimal=costs <= self.scorer.bounds(rows),
-            )
+        solver = self.selectors[name].as_algorithm(model)
+        if instances and solver:
+            return self._solved(found, solver, instances)
         chosen = (np.arange(len(rows)), choices)
         tries = model.policy.tries(table.features, choices)
+        costs = charged_costs(table, model.presolvers, tries)[chosen]
+        return replace(found, costs=costs, costs_alone=charged_costs(table)[chosen])
+
+    def _solved(self, found: Outcomes, solver: Algorithm, instances: Sequence[ProblemInstance]) -> Outcomes:
+        """The outcomes of a selector that solves instances itself, which are not in the table."""
+        values = np.array([solver.run(instance, 0).value for instance in instances], float)
+        costs = self.table.measure.sign * values
         return replace(
-            found, costs=charged_costs(table, model.presolvers, tries)[chosen], costs_alone=charged_costs(table)[chosen]
+            found,
+            costs=costs,
+            costs_alone=costs,
+            are_best=costs <= self.scorer.least_costs[found.rows],
+            optimal=costs <= self.scorer.bounds(found.rows),
         )
 
 
@@ -103,29 +114,34 @@ def evaluate_selectors(
 
     scores = {}
     for name, outcomes in found.items():
-        scores[name] = judge.scorer.scores(outcomes)
+        scores[name] = judge.scorer.score(outcomes)
         if (outcomes.costs != outcomes.costs_alone).any():
-            scores[name + ALONE] = judge.scorer.scores(outcomes.alone())
+            scores[name + ALONE] = judge.scorer.score(outcomes.alone())
 
     def final_model() -> SelectorModel:
         model = first.model or judge.train(first.name, np.arange(len(table)))
         return replace(model, record=_record(found[first.name], len(table.algorithms)))
 
     names = table.instances["name"].iloc[tested]
-    codes = table.groups.codes
+    algorithms = np.array(table.algorithms)
     return Selection(
         table=table.rows(tested),
-        scores=scores | judge.scorer.baselines(tested),
-        choices=pd.DataFrame({name: np.array(table.algorithms)[found[name].choices] for name in found}, names),
-        costs=pd.DataFrame({name: found[name].costs for name in found}, names),
+        standings=scores | judge.scorer.baselines(tested),
+        choices=pd.DataFrame({name: algorithms[outcomes.choices] for name, outcomes in found.items()}, names),
+        costs=pd.DataFrame({name: outcomes.costs for name, outcomes in found.items()}, names),
         groups=table.groups.rows(tested),
-        with_siblings=sum(int(np.isin(codes[test], codes[training]).sum()) for training, test in folds),
-        thrifty={trial.name for trial in trials if trial.feature_steps is not None},
+        with_siblings=_count_with_siblings(table.groups.codes, folds),
+        thrifty={trial.name for trial in trials if trial.is_thrifty},
         provenance=provenance,
         _train=final_model,
         policies={trial.name: trial.model.policy for trial in trials if trial.model},
         example=None if instances is None else instances[tested[len(tested) // 2]],
     )
+
+
+def _count_with_siblings(groups: np.ndarray, folds: Sequence[Fold]) -> int:
+    """How many held-out instances had others of their group in training."""
+    return sum(int(np.isin(groups[test], groups[training]).sum()) for training, test in folds)
 
 
 def _record(outcomes: Outcomes, algorithms: int) -> list[Tally]:

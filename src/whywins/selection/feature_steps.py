@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from whywins.results.table import ResultsTable
+from whywins.results.table import FeatureStep, ResultsTable
 from whywins.selection.charging import charged_costs
 
 _SLIGHT = 0.02  # of the gap between the single best and the oracle; a trial could not resolve a smaller saving
@@ -41,7 +41,8 @@ def choose_steps(table: ResultsTable, unseen_choices: Callable[[ResultsTable], n
 
     def cost(names: list[str]) -> float:
         narrowed = paying_for(table, names)
-        return float(charged_costs(narrowed)[np.arange(len(table)), unseen_choices(narrowed)].mean())
+        choices = unseen_choices(narrowed)
+        return float(charged_costs(narrowed)[np.arange(len(table)), choices].mean())
 
     best = min(candidates, key=cost)
     return None if len(best) == len(table.feature_steps) else best
@@ -66,12 +67,14 @@ def _growing_sets(table: ResultsTable) -> list[list[str]]:
 
     One that solves instances always stays, since the table does not say what the rest would have cost there.
     """
+
+    def cost_per_feature(step: FeatureStep) -> float:
+        return table.instances[step.cost_column].mean() / max(len(step.provides), 1)
+
     steps = table.feature_steps
     wanted = {step.name for step in steps if step.presolves}
     sets = []
-    for joining in sorted(
-        steps, key=lambda step: table.instances[step.cost_column].mean() / max(len(step.provides), 1)
-    ):
+    for joining in sorted(steps, key=cost_per_feature):
         wanted.add(joining.name)
         for step in reversed(steps):
             if step.name in wanted:

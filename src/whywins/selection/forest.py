@@ -1,23 +1,33 @@
-"""Growing extra trees that predict every algorithm's loss at once."""
+"""Growing trees that predict every algorithm's loss at once."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from enum import Enum, auto
+from itertools import cycle
+from typing import Self
 
 import numpy as np
 from scipy.stats import rankdata
 from sklearn import config_context
-from sklearn.tree import ExtraTreeRegressor
+from sklearn.tree import DecisionTreeRegressor, ExtraTreeRegressor
 
 from whywins.results.statistics import clearly_positive
 from whywins.selection.trees import LEAF, Trees
 
-TREES = 100
-_LEAST_FEATURES = 20  # tried at each cut
-_SHARE_OF_FEATURES = 1 / 6  # tried at each cut, where that is more
+_LEAST_FEATURES = 20  # tried at each random cut
+_SHARE_OF_FEATURES = 1 / 6  # tried at each random cut, where that is more
 _RANK_WEIGHT = 0.5  # beside the losses themselves
 _NEGLIGIBLE_TIME = 1e-4  # of the longest; differences between shorter times would swamp their logarithms
-_QUANTILES = 256
-_MOST_ROWS = 5000  # for each tree
+_QUANTILES = 256  # the places at which a feature can be cut
+_MOST_ROWS = 5000  # for each tree, which bounds its time and size
+
+
+class Cuts(Enum):
+    """Where a tree cuts a feature. The two kinds err differently, so they do better together."""
+
+    RANDOM = auto()  # as extra trees do, which blurs a boundary
+    BEST = auto()  # as a random forest does, which finds a sharp one
 
 
 @dataclass(frozen=True)
@@ -29,7 +39,7 @@ class Targets:
     steady: np.ndarray  # ranks, or the logarithms of run times
 
     @classmethod
-    def of(cls, losses: np.ndarray, are_times: bool = False) -> "Targets":
+    def of(cls, losses: np.ndarray, are_times: bool = False) -> Self:
         if are_times and losses.max() > 0:
             steady = _standardised(np.log(np.maximum(losses, _NEGLIGIBLE_TIME * losses.max())))
         else:
@@ -54,8 +64,8 @@ class _Quantiles:
     values: np.ndarray  # features by codes
 
     @classmethod
-    def of(cls, rows: np.ndarray) -> "_Quantiles":
-        codes = np.zeros((len(rows), max(rows.shape[1], 1)), np.float32)
+    def of(cls, rows: np.ndarray) -> Self:
+        codes = np.zeros((len(rows), max(rows.shape[1], 1)), np.float32)  # a tree needs a feature, if only a blank one
         values = np.full((codes.shape[1], _QUANTILES + 1), np.inf)
         values[:, 0] = -np.inf
         for feature, cells in enumerate(rows.T):
@@ -66,30 +76,34 @@ class _Quantiles:
         return cls(codes, values)
 
 
-def grow_forest(rows: np.ndarray, targets: Targets, count: int, seed: int, groups: np.ndarray | None = None) -> Forest:
+def grow_forest(
+    rows: np.ndarray,
+    targets: Targets,
+    count: int,
+    seed: int,
+    groups: np.ndarray | None = None,
+    cuts: Sequence[Cuts] = (Cuts.RANDOM,),
+) -> Forest:
     """Each tree learns from a resample of the instances, or of whole `groups`, numbered from 0 without gaps.
 
+    The trees take turns among the kinds of `cuts`.
     The steady targets take part in the choice unless the instances left out show that to cost more than it saves.
     """
     quantiles = _Quantiles.of(rows)
     both = np.hstack([targets.scaled, targets.steady])
-    features = quantiles.codes.shape[1]
-    tried = min(features, max(_LEAST_FEATURES, int(features * _SHARE_OF_FEATURES)))
     units = np.arange(len(rows)) if groups is None else groups
-    grown = []
+    tree_seeds = np.random.RandomState(seed).randint(np.iinfo(np.int32).max, size=count)
+    learners = []
     unseen = np.empty((count, len(rows)), bool)
     unseen_sums = np.zeros(both.shape)
     # scikit-learn's own forest cannot resample groups, and its checks take longer than a small tree does.
     with config_context(skip_parameter_validation=True):
-        for number, tree_seed in enumerate(np.random.RandomState(seed).randint(2**31 - 1, size=count)):
-            rng = np.random.RandomState(tree_seed)
-            weights = _resampled(units, rng)
-            learner = ExtraTreeRegressor(max_features=tried, random_state=tree_seed)
+        for left_out, tree_seed, kind in zip(unseen, tree_seeds, cycle(cuts)):
+            weights = _resampled(units, np.random.RandomState(tree_seed))
+            learner = _learner(kind, quantiles.codes.shape[1], tree_seed)
             tree = learner.fit(quantiles.codes, both, weights, check_input=False).tree_
-            grown.append(tree)
-            left_out = np.flatnonzero(weights == 0) if groups is None else _of_absent_groups(groups, weights)
-            unseen[number] = False
-            unseen[number, left_out] = True
+            learners.append(learner)
+            left_out[:] = np.bincount(units, weights)[units] == 0
             unseen_sums[left_out] += tree.value[tree.apply(quantiles.codes[left_out]), :, 0]
 
     scaled, steady = np.hsplit(unseen_sums, 2)
@@ -97,14 +111,22 @@ def grow_forest(rows: np.ndarray, targets: Targets, count: int, seed: int, group
     steadied_choices = (scaled + steady).argmin(axis=1)
     everyone = np.arange(len(rows))
     price = targets.losses[everyone, steadied_choices] - targets.losses[everyone, plain_choices]
-    steadiness = 0 if clearly_positive(price, groups) else 1
+    is_steadied = not clearly_positive(price, groups)
+    importances = np.mean([learner.tree_.compute_feature_importances() for learner in learners], axis=0)
     return Forest(
-        trees=_as_arrays(grown, quantiles, steadiness),
+        trees=_as_arrays(learners, quantiles, is_steadied),
         unseen=unseen,
-        unseen_choices=steadied_choices if steadiness else plain_choices,
-        targets=targets.scaled + steadiness * targets.steady,
-        importances=np.mean([tree.compute_feature_importances() for tree in grown], axis=0)[: rows.shape[1]],
+        unseen_choices=steadied_choices if is_steadied else plain_choices,
+        targets=targets.scaled + targets.steady if is_steadied else targets.scaled,
+        importances=importances[: rows.shape[1]],
     )
+
+
+def _learner(cuts: Cuts, features: int, seed: int) -> DecisionTreeRegressor:
+    if cuts is Cuts.BEST:
+        return DecisionTreeRegressor(max_features=math.ceil(math.sqrt(features)), random_state=seed)
+    tried = max(_LEAST_FEATURES, int(features * _SHARE_OF_FEATURES))
+    return ExtraTreeRegressor(max_features=min(features, tried), random_state=seed)
 
 
 def _resampled(units: np.ndarray, rng: np.random.RandomState) -> np.ndarray:
@@ -118,12 +140,8 @@ def _resampled(units: np.ndarray, rng: np.random.RandomState) -> np.ndarray:
     return draws.astype(float)
 
 
-def _of_absent_groups(groups: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    return np.flatnonzero(np.bincount(groups, weights)[groups] == 0)
-
-
-def _as_arrays(grown: list[Any], quantiles: _Quantiles, steadiness: int) -> Trees:
-    """From scikit-learn's trees, whose class is private."""
+def _as_arrays(learners: Sequence[DecisionTreeRegressor], quantiles: _Quantiles, is_steadied: bool) -> Trees:
+    grown = [learner.tree_ for learner in learners]
     roots = np.cumsum([0, *(tree.node_count for tree in grown[:-1])])
     feature = np.maximum(np.concatenate([tree.feature for tree in grown]), LEAF)
     low = np.concatenate([tree.children_left + root for tree, root in zip(grown, roots, strict=True)])
@@ -137,7 +155,7 @@ def _as_arrays(grown: list[Any], quantiles: _Quantiles, steadiness: int) -> Tree
         cut=quantiles.values[feature, cut_codes],
         low=low.astype(np.int32),
         high=high.astype(np.int32),
-        losses=(scaled + steadiness * steady).astype(np.float32),
+        losses=(scaled + steady if is_steadied else scaled).astype(np.float32),
     )
 
 

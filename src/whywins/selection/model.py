@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -17,8 +17,9 @@ from whywins.problem.chooser import Chooser
 from whywins.problem.features import Features
 from whywins.problem.instance import ProblemInstance
 from whywins.problem.versioned import Identity
-from whywins.selection.policies import POLICIES, Policy
-from whywins.selection.schedules import Try
+from whywins.selection.policies import POLICIES
+from whywins.selection.policy import Policy
+from whywins.selection.schedules import Tries, Try
 
 KIND = "selector"
 
@@ -28,6 +29,14 @@ class Tally(NamedTuple):
 
     best: int
     chosen: int
+
+    @property
+    def probability(self) -> float:
+        """By Laplace's rule, so that a short record claims no certainty."""
+        return (self.best + 1) / (self.chosen + 2)
+
+    def sentence(self) -> str:
+        return f"On held-out instances, this choice was among the best {self.best:,} times out of {self.chosen:,}."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,11 +51,12 @@ class SelectorModel:
     feature_steps: list[str] | None = None  # those that it pays for, if not all of a scenario's
 
     @classmethod
-    def from_dict(cls, saved: dict[str, Any], policies: Mapping[str, Any] = POLICIES) -> "SelectorModel":
+    def from_dict(cls, saved: dict[str, Any], policies: Mapping[str, type[Policy]] = POLICIES) -> Self:
+        policy_class = policies[saved["policy"]["kind"]]
         return cls(
             selector=saved["selector"],
             algorithms=saved["algorithms"],
-            policy=policies[saved["policy"]["kind"]].from_dict(saved["policy"], len(saved["algorithms"])),
+            policy=policy_class.from_dict(saved["policy"], len(saved["algorithms"])),
             presolvers=[Try(*presolver) for presolver in saved["presolvers"]],
             record=[Tally(*tally) for tally in saved["record"]],
             ranges=saved["ranges"],
@@ -54,7 +64,7 @@ class SelectorModel:
             feature_steps=saved.get("feature_steps"),
         )
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         policy = {"kind": self.policy.kind, **self.policy.to_dict()}
         return vars(self) | {"policy": policy, "provenance": self.provenance.to_dict()}
 
@@ -75,29 +85,29 @@ class SelectorModel:
         names = [str(name) for name in (features.index if names is None else names)]
         columns = matched_columns(features, self.policy.needs, self.ranges)
         chosen = self.policy.choose(columns, instances, len(names))
-        by_choice: dict[str, list[Any]] = {
+        by_choice: dict[str, Sequence[object]] = {
             "winner": self.algorithms,
-            "probability": [(tally.best + 1) / (tally.chosen + 2) for tally in self.record],
-            "rule": [
-                f"On held-out instances, this choice was among the best {tally.best:,} times out of {tally.chosen:,}."
-                for tally in self.record
-            ],
+            "probability": [tally.probability for tally in self.record],
+            "rule": [tally.sentence() for tally in self.record],
         }
-        flags = outside_range(columns, len(names), self.ranges, ())
-        found = Predictions.by_choice(names, by_choice, chosen, flags).columns
-        tries = self.policy.tries(columns, chosen)
-        schedules = [tries.of(row) if tries else [] for row in range(len(names))]
-        if self.presolvers:
-            found["presolvers"] = [self._steps(self.presolvers)] * len(names)
-        if tries:
-            found["schedule"] = [self._steps(schedule) for schedule in schedules]
-        found["rule"] = [
-            rule + self._advice([*self.presolvers, *schedule])
-            for rule, schedule in zip(found["rule"], schedules, strict=True)
-        ]
-        return Predictions(found)
+        flags = outside_range(columns, len(names), self.ranges, decisive=())
+        predictions = Predictions.by_choice(names, by_choice, chosen, flags)
+        return self._with_tries(predictions, self.policy.tries(columns, chosen))
 
-    def _steps(self, tries: Sequence[Try]) -> list[dict[str, Any]]:
+    def _with_tries(self, predictions: Predictions, tries: Tries | None) -> Predictions:
+        columns = dict(predictions.columns)
+        schedules = [tries.of(row) if tries else [] for row in range(len(predictions))]
+        if self.presolvers:
+            columns["presolvers"] = [self._steps(self.presolvers)] * len(predictions)
+        if tries:
+            columns["schedule"] = [self._steps(schedule) for schedule in schedules]
+        columns["rule"] = [
+            rule + self._advice([*self.presolvers, *schedule])
+            for rule, schedule in zip(columns["rule"], schedules, strict=True)
+        ]
+        return Predictions(columns)
+
+    def _steps(self, tries: Sequence[Try]) -> list[dict[str, str | float]]:
         return [{"algorithm": self.algorithms[step.algorithm], "seconds": step.limit} for step in tries]
 
     def _advice(self, tries: Sequence[Try]) -> str:
@@ -106,6 +116,8 @@ class SelectorModel:
 
 
 class SelectorAlgorithm(Chooser):
+    """A selector among the algorithms that it chooses from, so that it can be run and compared as they are."""
+
     def __init__(self, name: str, model: SelectorModel, members: Sequence[Algorithm], features: Features) -> None:
         super().__init__(name, members, features, model.policy.needs, model.provenance.instance_keys)
         self.policy = model.policy

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -32,23 +32,25 @@ class Neighbours:
     weights: np.ndarray  # of the features
 
     @classmethod
-    def of(cls, rows: np.ndarray, weights: np.ndarray) -> "Neighbours":
+    def of(cls, rows: np.ndarray, weights: np.ndarray) -> Self:
         marks = np.zeros((rows.shape[1], _MARKS))
         for feature, cells in enumerate(rows.T):
-            if len(known := np.sort(cells[np.isfinite(cells)])):
+            known = np.sort(cells[np.isfinite(cells)])
+            if len(known):
                 marks[feature] = known[np.linspace(0, len(known) - 1, _MARKS).round().astype(int)]
         shares = weights / (weights.sum() or 1.0)
-        return cls(marks, np.ascontiguousarray(_positions(rows, marks).T), shares.astype(np.float32))
+        positions = np.ascontiguousarray(_positions(rows, marks).T)
+        return cls(marks, positions, shares.astype(np.float32))
 
     @classmethod
-    def from_dict(cls, saved: Mapping[str, Any], features: int) -> "Neighbours":
+    def from_dict(cls, saved: Mapping[str, Any], features: int) -> Self:
         found = cls(**{part.name: unpack_array(saved[part.name]) for part in fields(cls)})
         shapes = [found.marks.shape, found.positions.shape, found.weights.shape]
         if shapes != [(features, _MARKS), (features, len(found)), (features,)] or not len(found):
             raise ValueError("its training instances are inconsistent")
         return found
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         return {name: pack_array(array) for name, array in vars(self).items()}
 
     def __len__(self) -> int:
@@ -63,7 +65,7 @@ def blocks(count: int) -> Iterator[slice]:
     return (slice(start, start + _BLOCK) for start in range(0, count, _BLOCK))
 
 
-def say_of(distances: np.ndarray, decay: Decay) -> np.ndarray:
+def weights_by_rank(distances: np.ndarray, decay: Decay) -> np.ndarray:
     """Each training instance's weight, adding up to 1 in a row. Those equally far weigh the same."""
     by_rank = (np.arange(1.0, distances.shape[1] + 1) + decay.offset) ** -decay.power
     return _shared_among_ties(distances, distances.argsort(axis=1), by_rank / by_rank.sum())

@@ -1,14 +1,14 @@
 """Schedules: algorithms to try briefly before the chosen one, planned from the nearest training instances."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from whywins.base.documents import pack_array, unpack_array
 from whywins.base.kernel import kernel
-from whywins.selection.neighbours import Decay, say_of
+from whywins.selection.neighbours import Decay, weights_by_rank
 
 # Settled on simulated run times and on the development scenarios of studies/selectors.
 MOST_TRIES = 4
@@ -32,7 +32,7 @@ class Tries:
     limits: np.ndarray
 
     @classmethod
-    def none(cls, count: int) -> "Tries":
+    def none(cls, count: int) -> Self:
         return cls(np.zeros((count, MOST_TRIES), np.int64), np.zeros((count, MOST_TRIES)))
 
     def of(self, row: int) -> list[Try]:
@@ -45,15 +45,27 @@ def limits_of(shares: tuple[float, ...], cutoff: float) -> list[float]:
     return [float(f"{share * cutoff:.3g}") for share in shares]
 
 
+def with_try(tries: Sequence[Try], new: Try) -> list[Try]:
+    """The shortest runs first."""
+    return sorted([*tries, new], key=lambda step: step.limit)
+
+
+def time_with_try(needed: np.ndarray, limit: np.ndarray | float, rest: np.ndarray) -> np.ndarray:
+    """The time spent on each instance if a try comes first, and `rest` follows where it needed more than its limit."""
+    return np.where((needed <= limit) & (limit > 0), needed, limit + rest)
+
+
 @dataclass(frozen=True, eq=False)
 class Planner:
+    """The run times of the training instances, from which it plans tries for a new one."""
+
     times: np.ndarray  # algorithms by training instances
     time_left: np.ndarray  # after the presolvers and the features; 0 where an instance is settled by then
     cutoff: float
     penalty: float  # the cost of not finishing
 
     @classmethod
-    def from_dict(cls, saved: Mapping[str, Any], algorithms: int, instances: int) -> "Planner":
+    def from_dict(cls, saved: Mapping[str, Any], algorithms: int, instances: int) -> Self:
         planner = cls(
             times=unpack_array(saved["times"]),
             time_left=unpack_array(saved["time_left"]),
@@ -64,40 +76,47 @@ class Planner:
             raise ValueError("its run times are inconsistent")
         return planner
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         return vars(self) | {"times": pack_array(self.times), "time_left": pack_array(self.time_left)}
 
     def plan(self, distances: np.ndarray, choices: np.ndarray) -> Tries:
-        """For each instance, add the try that most lowers its neighbours' cost, while one clearly does."""
-        is_open = self.time_left > 0
+        """`distances` are from each instance to the training instances, of which those still unsolved have a say."""
         tries = Tries.none(len(choices))
+        is_open = self.time_left > 0
         if not is_open.any():
             return tries
-        times = np.ascontiguousarray(self.times[:, is_open])
-        time_left = self.time_left[is_open]
+        among_open = replace(
+            self, times=np.ascontiguousarray(self.times[:, is_open]), time_left=self.time_left[is_open]
+        )
+        weights = weights_by_rank(np.ascontiguousarray(distances[:, is_open]), _DECAY)
         limits = np.array(limits_of(_SHARES_OF_CUTOFF, self.cutoff))
-        for row, say in enumerate(say_of(np.ascontiguousarray(distances[:, is_open]), _DECAY)):
-            planned: list[Try] = []
-            while len(planned) < MOST_TRIES:
-                costs = times[choices[row]]
-                for algorithm, limit in reversed(planned):
-                    costs = np.where(times[algorithm] <= limit, times[algorithm], limit + costs)
-                allowed = limits[limits + sum(step.limit for step in planned) <= _MOST_OF_CUTOFF * self.cutoff]
-                merits = _merits(times, costs, time_left, self.penalty, say, allowed)
-                merits[[choices[row], *(step.algorithm for step in planned)]] = 0
-                if not merits.max(initial=0) > 0:
-                    break
-                algorithm, place = divmod(int(merits.argmax()), len(allowed))
-                planned = sorted([*planned, Try(algorithm, allowed[place])], key=lambda step: step.limit)
-            for place, step in enumerate(planned):
+        for row, choice in enumerate(choices):
+            for place, step in enumerate(among_open._schedule(choice, weights[row], limits)):
                 tries.algorithms[row, place] = step.algorithm
                 tries.limits[row, place] = step.limit
         return tries
 
+    def _schedule(self, choice: int, weights: np.ndarray, limits: np.ndarray) -> list[Try]:
+        """Add the try that most lowers the weighted neighbours' cost, while one clearly does."""
+        planned: list[Try] = []
+        while len(planned) < MOST_TRIES:
+            spent = self.times[choice]
+            for algorithm, limit in reversed(planned):
+                spent = time_with_try(self.times[algorithm], limit, spent)
+            taken = sum(step.limit for step in planned)
+            allowed = limits[limits + taken <= _MOST_OF_CUTOFF * self.cutoff]
+            merits = _merits(self.times, spent, self.time_left, self.penalty, weights, allowed)
+            merits[[choice, *(step.algorithm for step in planned)]] = 0
+            if not (merits > 0).any():
+                break
+            algorithm, place = divmod(int(merits.argmax()), len(allowed))
+            planned = with_try(planned, Try(algorithm, allowed[place]))
+        return planned
+
 
 @kernel
 def _merits(
-    times: np.ndarray, costs: np.ndarray, time_left: np.ndarray, penalty: float, say: np.ndarray, limits: np.ndarray
+    times: np.ndarray, costs: np.ndarray, time_left: np.ndarray, penalty: float, weights: np.ndarray, limits: np.ndarray
 ) -> np.ndarray:
     """For each algorithm and limit, what trying it first saves on the weighted neighbours, less the doubt.
 
@@ -113,12 +132,12 @@ def _merits(
             squares = 0.0
             for neighbour, time in enumerate(own_times):
                 if time <= min(limit, time_left[neighbour]):
-                    gain = say[neighbour] * (present[neighbour] - time)
+                    gain = weights[neighbour] * (present[neighbour] - time)
                     total += gain
                     squares += gain * gain
                 elif limit + costs[neighbour] > time_left[neighbour]:
-                    total -= say[neighbour] * (penalty - present[neighbour])
+                    total -= weights[neighbour] * (penalty - present[neighbour])
                 else:
-                    total -= say[neighbour] * price_of_delay[neighbour] * limit
+                    total -= weights[neighbour] * price_of_delay[neighbour] * limit
             merits[algorithm, place] = total - _ERRORS * np.sqrt(squares)
     return merits

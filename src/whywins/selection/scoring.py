@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from whywins.results.comparison import optimal_shares, whole
-from whywins.results.statistics import mean_interval, ratio_interval
+from whywins.results.statistics import Interval, mean_interval, ratio_interval
 from whywins.results.table import ResultsTable
+
+SINGLE_BEST = "single_best"
+ORACLE = "virtual_best"
 
 
 @dataclass(frozen=True)
@@ -23,13 +26,45 @@ class Outcomes:
     optimal: np.ndarray  # the share of runs that reach the bound; 0 where there is none
 
     @classmethod
-    def joined(cls, parts: Sequence["Outcomes"]) -> "Outcomes":
+    def joined(cls, parts: Sequence[Self]) -> Self:
         """In the order of the table."""
         order = np.concatenate([part.rows for part in parts]).argsort()
-        return cls(**{name: np.concatenate([vars(part)[name] for part in parts])[order] for name in vars(parts[0])})
+        arrays = {name: np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])}
+        return cls(**{name: array[order] for name, array in arrays.items()})
 
-    def alone(self) -> "Outcomes":
+    def alone(self) -> Self:
         return replace(self, costs=self.costs_alone)
+
+
+@dataclass(frozen=True)
+class Score:
+    """What a selector or a baseline achieves on the held-out instances."""
+
+    mean: float  # of the measure
+    interval: Interval
+    gap_closed: float | None  # None where one algorithm is best everywhere
+    gap_closed_interval: Interval | None
+    accuracy: float
+    optimal: float | None  # this and the excess need bounds
+    excess: float | None
+    label_accuracy: float | None  # it needs the paper's fitness
+    algorithm: str | None = None  # of the single best
+
+    def to_dict(self, excess_name: str) -> dict[str, Any]:
+        optional = {
+            "optimal": self.optimal,
+            excess_name: self.excess,
+            "label_accuracy": self.label_accuracy,
+            "algorithm": self.algorithm,
+        }
+        return {
+            "score": self.mean,
+            "score_interval": self.interval,
+            "gap_closed": self.gap_closed,
+            "gap_closed_interval": self.gap_closed_interval,
+            "accuracy": self.accuracy,
+            **{key: value for key, value in optional.items() if value is not None},
+        }
 
 
 class Scorer:
@@ -56,35 +91,38 @@ class Scorer:
         """As costs."""
         return self.table.measure.sign * self.table.instances["bound"].to_numpy()[rows]
 
-    def single_best(self, rows: np.ndarray) -> int:
+    def score(self, found: Outcomes) -> Score:
+        values = self.table.measure.sign * found.costs
+        groups = self.table.groups.codes[found.rows]
+        single = self.costs[found.rows, self._single_best(found.rows)]
+        gaps = single - self.least_costs[found.rows]
+        gains = single - found.costs
+        return Score(
+            mean=values.mean(),
+            interval=mean_interval(values, groups=groups),
+            gap_closed=gains.sum() / gaps.sum() if gaps.any() else None,
+            gap_closed_interval=ratio_interval(gains, gaps, groups=groups) if gaps.any() else None,
+            accuracy=found.are_best.mean(),
+            optimal=whole(found.optimal.sum()) if self.has_bounds else None,
+            excess=whole(np.nansum(found.costs - self.bounds(found.rows))) if self.has_bounds else None,
+            label_accuracy=self._label_accuracy(found),
+        )
+
+    def baselines(self, rows: np.ndarray) -> dict[str, Score]:
+        best = self._single_best(rows)
+        single = self.score(self.outcomes(rows, np.full(len(rows), best)))
+        oracle = self.score(self.outcomes(rows, self.costs[rows].argmin(axis=1)))
+        return {
+            SINGLE_BEST: replace(single, algorithm=self.table.algorithms[best]),
+            ORACLE: replace(oracle, label_accuracy=None),
+        }
+
+    def _single_best(self, rows: np.ndarray) -> int:
         """Chosen with hindsight. One chosen on the other groups would tend to be the wrong one, and flatter."""
         return int(self.costs[rows].mean(axis=0).argmin())
 
-    def scores(self, found: Outcomes) -> dict[str, Any]:
-        """The keys are those of the JSON."""
-        measure = self.table.measure
-        groups = self.table.groups.codes[found.rows]
-        single = self.costs[found.rows, self.single_best(found.rows)]
-        gaps = single - self.least_costs[found.rows]
-        gains = single - found.costs
-        scores = {
-            "score": measure.sign * found.costs.mean(),
-            "score_interval": mean_interval(measure.sign * found.costs, groups=groups),
-            "gap_closed": gains.sum() / gaps.sum() if gaps.any() else None,
-            "gap_closed_interval": ratio_interval(gains, gaps, groups=groups) if gaps.any() else None,
-            "accuracy": found.are_best.mean(),
-        }
-        if self.has_bounds:
-            scores["optimal"] = whole(found.optimal.sum())
-            scores[measure.excess] = whole(np.nansum(found.costs - self.bounds(found.rows)))
-        if "fitness" in self.table.runs:
-            labels = self.table.means("fitness").to_numpy()[found.rows].argmax(axis=1)
-            scores["label_accuracy"] = (found.choices == labels).mean()
-        return scores
-
-    def baselines(self, rows: np.ndarray) -> dict[str, dict[str, Any]]:
-        best = self.single_best(rows)
-        single = self.scores(self.outcomes(rows, np.full(len(rows), best)))
-        oracle = self.scores(self.outcomes(rows, self.costs[rows].argmin(axis=1)))
-        oracle.pop("label_accuracy", None)
-        return {"single_best": single | {"algorithm": self.table.algorithms[best]}, "virtual_best": oracle}
+    def _label_accuracy(self, found: Outcomes) -> float | None:
+        if "fitness" not in self.table.runs:
+            return None
+        labels = self.table.means("fitness").to_numpy()[found.rows].argmax(axis=1)
+        return (found.choices == labels).mean()

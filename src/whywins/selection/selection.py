@@ -17,9 +17,10 @@ from whywins.results.caveats import bound_facts, caveats
 from whywins.results.groups import Groups
 from whywins.results.table import ResultsTable
 from whywins.selection.model import SelectorModel
-from whywins.selection.policies import Policy
+from whywins.selection.policy import Policy
+from whywins.selection.scoring import ORACLE, SINGLE_BEST, Score
 
-BASELINES = ("single_best", "virtual_best")
+BASELINES = (SINGLE_BEST, ORACLE)
 ALONE = ", without presolvers"  # after a selector's name, for the scores of its choices with nothing tried first
 _ONE_GROUP = "The held-out instances are of one group, so the intervals cover further instances of that group only."
 
@@ -27,7 +28,7 @@ _ONE_GROUP = "The held-out instances are of one group, so the intervals cover fu
 @dataclass(frozen=True, eq=False, repr=False)
 class Selection(Findings):
     table: ResultsTable  # the held-out instances
-    scores: dict[str, dict[str, Any]]  # each selector's, then the baselines'
+    standings: dict[str, Score]  # each selector's, then the baselines'
     choices: pd.DataFrame  # each selector's choice on each held-out instance
     costs: pd.DataFrame  # and what that cost, for paired tests
     groups: Groups  # of the held-out instances
@@ -39,6 +40,11 @@ class Selection(Findings):
     example: ProblemInstance | None
 
     @cached_property
+    def scores(self) -> dict[str, dict[str, Any]]:
+        """The standings, with the keys of the JSON."""
+        return {name: score.to_dict(self.table.measure.excess) for name, score in self.standings.items()}
+
+    @cached_property
     def model(self) -> SelectorModel:
         """The first selector: trained on the training part of a single split, or else on every instance."""
         return self._train()
@@ -47,8 +53,8 @@ class Selection(Findings):
         return self.model.save(path, overwrite)
 
     def title_of(self, name: str) -> str:
-        single = f"single best ({self.scores['single_best']['algorithm']})"
-        return {"single_best": single, "virtual_best": "oracle"}.get(name, name)
+        single = f"single best ({self.standings[SINGLE_BEST].algorithm})"
+        return {SINGLE_BEST: single, ORACLE: "oracle"}.get(name, name)
 
     def conclusions(self) -> list[str]:
         return [*self.findings(), *self.cautions()]
@@ -59,37 +65,37 @@ class Selection(Findings):
     def findings(self) -> list[str]:
         measure = "" if "bound" in self.table.instances else f"a mean {self.table.measure.label} of "
         baselines = (
-            f"On {counted(len(self.table), 'held-out instance')}, the {self.title_of('single_best')} gets "
-            f"{measure}{self._result('single_best')}, and the oracle {self._result('virtual_best')}."
+            f"On {counted(len(self.table), 'held-out instance')}, the {self.title_of(SINGLE_BEST)} gets "
+            f"{measure}{self._result(SINGLE_BEST)}, and the oracle {self._result(ORACLE)}."
         )
         selectors = [
-            f"The {name} selector gets {self._result(name)}. {self._verdict(name)}{self._means(name)}"
+            f"The {name} selector gets {self._result(name)}. {self._verdict(name)}{self._extras(name)}"
             for name in self.choices
         ]
         return [baselines, *selectors]
 
     def _result(self, name: str) -> str:
-        row = self.scores[name]
-        if "optimal" not in row:
-            return cell_text(row["score"])
-        excess = self.table.measure.excess
-        return f"{cell_text(row['optimal'])} optimal with {cell_text(row[excess])} {excess.replace('_', ' ')}"
+        score = self.standings[name]
+        if score.optimal is None:
+            return cell_text(score.mean)
+        unit = self.table.measure.excess.replace("_", " ")
+        return f"{cell_text(score.optimal)} optimal with {cell_text(score.excess)} {unit}"
 
     def _verdict(self, name: str) -> str:
-        row = self.scores[name]
-        if row["gap_closed"] is None:
+        score = self.standings[name]
+        if score.gap_closed_interval is None:
             return "One algorithm is best everywhere, so no selector can gain."
-        low, high = row["gap_closed_interval"]
-        closed = f"That closes {row['gap_closed']:.0%} of the gap (95% interval {low:.0%} to {high:.0%})"
+        low, high = score.gap_closed_interval
+        closed = f"That closes {score.gap_closed:.0%} of the gap (95% interval {low:.0%} to {high:.0%})"
         if low > 0:
             return f"{closed}."
         return f"{closed}, so it is {'worse' if high < 0 else 'not shown to be better'} than the single best."
 
-    def _means(self, name: str) -> str:
+    def _extras(self, name: str) -> str:
         """What the selector does besides choosing."""
         text = ""
-        if alone := self.scores.get(name + ALONE):
-            text += f" It first tries a few algorithms briefly; its choice alone gets {cell_text(alone['score'])}."
+        if alone := self.standings.get(name + ALONE):
+            text += f" It first tries a few algorithms briefly; its choice alone gets {cell_text(alone.mean)}."
         if name in self.thrifty:
             text += " It pays only for the feature steps that were worth their time in training."
         return text
@@ -111,7 +117,7 @@ class Selection(Findings):
 
     def to_dict(self) -> dict[str, Any]:
         first = self.choices.columns[0]
-        details: dict[str, dict[str, Any]] = {}
+        details: dict[str, dict[str, object]] = {}
         for name, policy in self.policies.items():
             for key, value in policy.details().items():
                 details.setdefault(key, {})[name] = value
@@ -122,7 +128,7 @@ class Selection(Findings):
                 "instances": len(self.table),
                 "measure": self.table.measure.label,
                 **self.scores[first],
-                **{name: self.scores[name]["score"] for name in BASELINES},
+                **{name: self.standings[name].mean for name in BASELINES},
                 "groups": {
                     "count": len(self.groups),
                     "source": self.groups.source,

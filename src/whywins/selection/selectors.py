@@ -7,7 +7,7 @@ list of instances. `y` has a loss for each instance and algorithm. `predict` giv
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -22,12 +22,15 @@ from whywins.problem.algorithm import Algorithm
 from whywins.problem.instance import ProblemInstance
 from whywins.problem.settings import converted, split_settings
 from whywins.results.dominance import outcomes
-from whywins.selection.forest import TREES, Targets
+from whywins.selection.forest import Targets
 from whywins.selection.model import SelectorModel
-from whywins.selection.policies import Duel, PairwisePolicy, Policy
-from whywins.selection.regret import fit_regret
+from whywins.selection.policies import Duel, PairwisePolicy
+from whywins.selection.policy import Policy
+from whywins.selection.regret import TREES, fit_regret
 
 INSTANCES = "instance"
+Described: TypeAlias = pd.DataFrame | ArrayLike | Sequence[ProblemInstance]  # instances, or their features
+Losses: TypeAlias = pd.DataFrame | ArrayLike
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ class Selector(BaseEstimator):
     def _train(self, examples: Examples) -> Policy:
         raise NotImplementedError
 
-    def fit(self, X: Any, y: Any, groups: ArrayLike | None = None, run_times: bool = False) -> Self:
+    def fit(self, X: Described, y: Losses, groups: ArrayLike | None = None, run_times: bool = False) -> Self:
         """Learn from instances whose losses are known.
 
         Parameters
@@ -63,7 +66,8 @@ class Selector(BaseEstimator):
         run_times
             Whether the losses are run times, whose ratios matter as well as their differences.
         """
-        features, instances = self._parts(X)
+        self.check_settings()
+        features, instances = _features_and_instances(X)
         if self.reads_instances and instances is None:
             raise InputError(
                 f"{self.name} reads the instances themselves, and these are only features. Use default or causal."
@@ -71,34 +75,53 @@ class Selector(BaseEstimator):
         losses = pd.DataFrame(y)
         if len(losses) != len(features) or losses.empty or not np.isfinite(losses.to_numpy(float)).all():
             raise InputError("Give a finite loss for each instance and algorithm, with a penalty for a failed run.")
-        examples = Examples(features, instances or [], losses, _group_codes(groups, len(losses)), run_times)
+        examples = Examples(
+            features=features,
+            instances=instances or [],
+            losses=losses,
+            groups=_group_codes(groups, len(losses)),
+            are_times=run_times,
+        )
         self.policy_ = self._train(examples)
         self.algorithms_ = losses.columns.to_numpy()
         return self
+
+    def check_settings(self) -> None:
+        """Every setting is a switch, a seed or a count."""
+        for key, value in self.get_params().items():
+            least = 0 if key == "seed" else 1
+            if isinstance(value, int) and not isinstance(value, bool) and value < least:
+                raise InputError(f"{self.name}: set {key} to {least} or more.")
 
     def as_algorithm(self, model: SelectorModel) -> Algorithm | None:
         """For a selector that solves an instance itself, rather than choose one algorithm for it."""
         return None
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Described) -> np.ndarray:
+        """The column of the losses that is chosen for each instance."""
         return self.algorithms_[self.choose(X)]
 
-    def choose(self, X: Any) -> np.ndarray:
-        features, instances = self._parts(X)
+    def choose(self, X: Described) -> np.ndarray:
+        """The position of that column."""
+        features, instances = _features_and_instances(X)
         return self.policy_.choose(features, instances, len(features))
 
-    def score(self, X: Any, y: Any) -> float:
+    def score(self, X: Described, y: Losses) -> float:
         """The mean regret, negated so that higher is better."""
         losses = np.asarray(y, float)
-        return float((losses.min(axis=1) - losses[np.arange(len(losses)), self.choose(X)]).mean())
+        chosen = losses[np.arange(len(losses)), self.choose(X)]
+        return float((losses.min(axis=1) - chosen).mean())
 
-    def _parts(self, X: Any) -> tuple[pd.DataFrame, Sequence[ProblemInstance] | None]:
-        if not isinstance(X, pd.DataFrame) and isinstance(X[0], ProblemInstance):
-            return pd.DataFrame([instance.cheap_indicators() for instance in X]), list(X)
-        frame = pd.DataFrame(X).rename(columns=str)
-        if INSTANCES in frame and frame[INSTANCES].dtype == object:
-            return frame.drop(columns=INSTANCES), list(frame[INSTANCES])
-        return frame, None
+
+def _features_and_instances(described: Described) -> tuple[pd.DataFrame, Sequence[ProblemInstance] | None]:
+    if isinstance(described, Sequence | np.ndarray | pd.Series):
+        instances = [item for item in described if isinstance(item, ProblemInstance)]
+        if instances:
+            return pd.DataFrame([instance.cheap_indicators() for instance in instances]), instances
+    frame = pd.DataFrame(described).rename(columns=str)
+    if INSTANCES in frame and frame[INSTANCES].dtype == object:
+        return frame.drop(columns=INSTANCES), list(frame[INSTANCES])
+    return frame, None
 
 
 def _group_codes(groups: ArrayLike | None, count: int) -> np.ndarray | None:
@@ -113,12 +136,12 @@ def _group_codes(groups: ArrayLike | None, count: int) -> np.ndarray | None:
 class RegretSelector(Selector):
     """The default. It chooses the least expected loss, so a near miss costs it less than a disaster.
 
-    The less an instance is like those it was trained on, the more evidence it needs to leave the single best.
+    On an instance unlike those it was trained on, it leaves the single best only if all its models agree.
 
     Parameters
     ----------
     trees
-        How many trees learn from resampled instances. Half as many more learn from resampled groups.
+        How many trees learn from resampled instances. A fifth as many more learn from resampled groups.
     presolve
         Whether `select` gives run times that have a cutoff a schedule of algorithms to try first.
     seed
@@ -180,10 +203,18 @@ class CausalSelector(Selector):
         algorithms = [str(name) for name in examples.losses.columns]
         duels = []
         for first, second in combinations(range(len(algorithms)), 2):
-            lead = costs[:, first] - costs[:, second]
-            evidence = Evidence(indicators, (INSTANCE,) * len(values), values, outcomes(lead), lead != 0)
+            difference = costs[:, first] - costs[:, second]
+            evidence = Evidence(
+                names=indicators,
+                tiers=(INSTANCE,) * len(indicators),
+                values=values,
+                outcome=outcomes(difference),
+                on_quality=difference != 0,
+                groups=examples.groups,
+            )
             duels.append(Duel(first, second, learn_rules(evidence, algorithms[first], algorithms[second])))
-        return PairwisePolicy(duels, np.argsort(costs.mean(axis=0), kind="stable").tolist())
+        preference = np.argsort(costs.mean(axis=0), kind="stable").tolist()
+        return PairwisePolicy.of(duels, preference)
 
 
 SELECTORS: dict[str, type[Selector]] = {selector.name: selector for selector in (RegretSelector, CausalSelector)}
@@ -198,8 +229,8 @@ def find_selector(spec: str | Selector, seed: int, known: Mapping[str, type[Sele
         raise unknown("selector", name, [*known, "all"])
     defaults = known[name]().get_params()
     settings = converted(typed, defaults)
-    for key, value in settings.items():
-        least = 0 if key == "seed" or isinstance(value, bool) else 1
-        if value < least:
-            raise InputError(f"{spec}: set {key} to {least} or more.")
-    return known[name](**({"seed": seed} if "seed" in defaults else {}) | settings)
+    if "seed" in defaults:
+        settings.setdefault("seed", seed)
+    selector = known[name](**settings)
+    selector.check_settings()
+    return selector

@@ -9,6 +9,7 @@ from sklearn.base import clone
 from whywins.base.errors import InputError
 from whywins.base.provenance import Provenance
 from whywins.problem.instance import ProblemInstance
+from whywins.results.statistics import mean_interval
 from whywins.results.table import ResultsTable
 from whywins.selection.charging import charged_costs, learn_presolvers, planner_for
 from whywins.selection.feature_steps import choose_steps, paying_for
@@ -18,7 +19,8 @@ from whywins.selection.regret import RegretFit
 from whywins.selection.schedules import Planner, Try
 from whywins.selection.selectors import INSTANCES, RegretSelector, Selector
 
-_MOST_SCHEDULES_TRIED = 500  # planning is the slow part of training
+_MOST_SCHEDULES_TRIED = 300  # planning is slow, and this many show a clear harm
+_TREES_PER_TRIAL_TREE = 3  # each set of feature steps gets a forest of its own, so those are smaller
 
 
 def train(
@@ -44,7 +46,7 @@ def train(
     if isinstance(fitted, RegretSelector) and fitted.presolve and table.measure.is_runtime and table.measure.cutoff:
         presolvers = learn_presolvers(table, fitted.fit_.unseen_choices)
         planner = planner_for(table, fitted.fit_.neighbour_rows, presolvers)
-        if _schedules_help(table, fitted.fit_, presolvers, planner):
+        if not _schedules_harm(table, fitted.fit_, presolvers, planner):
             policy = replace(fitted.fit_.policy, planner=planner)
     return SelectorModel(
         selector=selector.name,
@@ -58,8 +60,11 @@ def train(
     )
 
 
-def _schedules_help(table: ResultsTable, fit: RegretFit, presolvers: Sequence[Try], planner: Planner) -> bool:
-    """Whether training instances cost less with schedules that are planned from the others."""
+def _schedules_harm(table: ResultsTable, fit: RegretFit, presolvers: Sequence[Try], planner: Planner) -> bool:
+    """Whether training instances clearly cost more with schedules that are planned from the others.
+
+    A few timeouts decide the total, so asking that it be lower would often throw good schedules away.
+    """
     own_places = np.argsort(fit.neighbour_rows[:_MOST_SCHEDULES_TRIED])  # among the neighbours, in the table's order
     rows = fit.neighbour_rows[own_places]
     places = np.arange(len(rows))
@@ -68,8 +73,9 @@ def _schedules_help(table: ResultsTable, fit: RegretFit, presolvers: Sequence[Tr
     distances[places, own_places] = np.inf
     choices = fit.unseen_choices[rows]
     with_schedules = charged_costs(tried, presolvers, planner.plan(distances, choices))
-    saved = charged_costs(tried, presolvers) - with_schedules
-    return bool(saved[places, choices].sum() > 0)
+    harms = with_schedules - charged_costs(tried, presolvers)
+    least_harm, _ = mean_interval(harms[places, choices])
+    return least_harm > 0
 
 
 def _steps_worth_paying_for(selector: Selector, table: ResultsTable) -> list[str] | None:
@@ -78,7 +84,7 @@ def _steps_worth_paying_for(selector: Selector, table: ResultsTable) -> list[str
 
     def unseen_choices(narrowed: ResultsTable) -> np.ndarray:
         targets = Targets.of(narrowed.costs.to_numpy(), are_times=True)
-        trees = (selector.trees + 1) // 2
+        trees = max(selector.trees // _TREES_PER_TRIAL_TREE, 1)
         return grow_forest(narrowed.features.to_numpy(float), targets, trees, selector.seed).unseen_choices
 
     return choose_steps(table, unseen_choices)

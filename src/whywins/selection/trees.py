@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -32,13 +32,13 @@ class Trees:
     losses: np.ndarray
 
     @classmethod
-    def from_dict(cls, saved: Mapping[str, Any], features: int, algorithms: int) -> "Trees":
+    def from_dict(cls, saved: Mapping[str, Any], features: int, algorithms: int) -> Self:
         trees = cls(**{part.name: unpack_array(saved[part.name]) for part in fields(cls)})
         if not trees._are_consistent(features, algorithms):
             raise ValueError("its trees are inconsistent")
         return trees
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         return {name: pack_array(array) for name, array in vars(self).items()}
 
     def _are_consistent(self, features: int, algorithms: int) -> bool:
@@ -68,7 +68,8 @@ class Trees:
 
     def least_loss(self, rows: np.ndarray) -> np.ndarray:
         """For each row, the first algorithm of least expected loss."""
-        return _summed_losses(rows, self.roots, self.feature, self.cut, self.low, self.high, self.losses).argmin(axis=1)
+        sums = _summed_losses(rows, self.roots, self.feature, self.cut, self.low, self.high, self.losses)
+        return sums.argmin(axis=1)
 
 
 @kernel

@@ -15,6 +15,8 @@ ITERATIONS = 1000
 CROSSOVER_RATE = 0.6
 MUTATION_RATE = 0.02
 EVALUATION_EVERY = 5
+_ADDITION_RATE = 0.5  # of the mutations; the others remove a gene
+_TOURNAMENT_SIZE = 2
 
 
 class Fitness:
@@ -84,7 +86,7 @@ def crossover(first: Chromosome, second: Chromosome, position: int) -> Chromosom
 
 def mutate(chromosome: Chromosome, rng: random.Random) -> Chromosome:
     """Add or remove one gene. The last gene stays, since one range would describe nothing."""
-    if rng.random() < 0.5:
+    if rng.random() < _ADDITION_RATE:
         return tuple(sorted((*chromosome, rng.random())))
     gone = rng.randrange(len(chromosome))
     return chromosome[:gone] + chromosome[gone + 1 :] or chromosome
@@ -98,14 +100,21 @@ def trim(chromosome: Chromosome, most: int) -> Chromosome:
     return chromosome
 
 
+def _random_chromosome(most: int, rng: random.Random) -> Chromosome:
+    length = rng.randint(1, most)
+    return tuple(sorted(rng.random() for _ in range(length)))
+
+
 def evolve(fitness: Fitness, most: int, seed: int, iterations: int = ITERATIONS) -> Chromosome:
+    """The fittest chromosome found, of `most` cuts or fewer."""
     rng = random.Random(seed)
-    population = [tuple(sorted(rng.random() for _ in range(rng.randint(1, most)))) for _ in range(POPULATION)]
+    population = [_random_chromosome(most, rng) for _ in range(POPULATION)]
     scores = [fitness(chromosome) for chromosome in population]
     tried = set(population)
 
     def tournament() -> Chromosome:
-        return population[max(rng.sample(range(POPULATION), 2), key=scores.__getitem__)]
+        entrants = rng.sample(range(POPULATION), _TOURNAMENT_SIZE)
+        return population[max(entrants, key=lambda member: scores[member])]
 
     for _ in range(iterations):
         child = tournament()
@@ -119,7 +128,8 @@ def evolve(fitness: Fitness, most: int, seed: int, iterations: int = ITERATIONS)
             continue
         tried.add(child)
         worst = scores.index(min(scores))
-        if (score := fitness(child)) > scores[worst]:
+        score = fitness(child)
+        if score > scores[worst]:
             population[worst] = child
             scores[worst] = score
     return population[scores.index(max(scores))]

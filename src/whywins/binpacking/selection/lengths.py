@@ -25,6 +25,7 @@ from whywins.results.statistics import ALPHA
 from whywins.results.table import ResultsTable
 
 METRICS = ("accuracy", "optimal", "extra_bins")
+_LEAST_FOR_SHAPIRO = 3  # values, below which the test is undefined
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,30 +52,39 @@ class LengthStudy(Findings):
         ]
 
     def tables(self) -> dict[str, pd.DataFrame]:
+        return self.brief_tables() | {"Significance tests": self._tests()}
+
+    def brief_tables(self) -> dict[str, pd.DataFrame]:
         wanted = {"accuracy": ["mean", "max"], "optimal": ["mean", "max"], "extra_bins": ["mean", "min"]}
         summary = self.runs.groupby("length").agg(wanted)
         summary.columns = [f"{metric.replace('_', ' ')}, {statistic}" for metric, statistic in summary.columns]
-        return {"By chromosome length": summary.reset_index(), "Significance tests": self._tests()}
+        return {"By chromosome length": summary.reset_index()}
 
     def _tests(self) -> pd.DataFrame:
         """The paper's tests, uncorrected as there: Welch's where both samples pass Shapiro-Wilk, else Mann-Whitney."""
         groups = dict(list(self.runs.groupby("length")))
         rows = []
         lengths = sorted(groups)
-        for short, long in dict.fromkeys([*pairwise(lengths), *((lengths[0], length) for length in lengths[1:])]):
+        against_shortest = [(lengths[0], length) for length in lengths[2:]]
+        for short, long in [*pairwise(lengths), *against_shortest]:
             for metric in METRICS:
-                samples = groups[short][metric], groups[long][metric]
-                normal = all(len(s) > 2 and s.nunique() > 1 and stats.shapiro(s).pvalue > ALPHA for s in samples)
-                test = stats.ttest_ind(*samples, equal_var=False) if normal else stats.mannwhitneyu(*samples)
-                rows.append((f"{short} against {long}", metric, "Welch" if normal else "Mann-Whitney", test.pvalue))
+                samples = [groups[length][metric] for length in (short, long)]
+                if all(_looks_normal(sample) for sample in samples):
+                    name = "Welch"
+                    test = stats.ttest_ind(*samples, equal_var=False)
+                else:
+                    name = "Mann-Whitney"
+                    test = stats.mannwhitneyu(*samples)
+                rows.append((f"{short} against {long}", metric, name, test.pvalue))
         return pd.DataFrame(rows, columns=["lengths", "metric", "test", "p"])
-
-    def brief_tables(self) -> dict[str, pd.DataFrame]:
-        return dict(list(self.tables().items())[:1])
 
     def to_dict(self) -> dict[str, Any]:
         converted = {"runs": self.runs.to_dict("records"), "provenance": self.provenance.to_dict()}
         return plain(vars(self) | converted | {"conclusions": self.conclusions()})
+
+
+def _looks_normal(sample: pd.Series) -> bool:
+    return len(sample) >= _LEAST_FOR_SHAPIRO and sample.nunique() > 1 and stats.shapiro(sample).pvalue > ALPHA
 
 
 def study_lengths(

@@ -16,13 +16,7 @@ def two_nearest_vote(known: np.ndarray, labels: np.ndarray, queries: np.ndarray,
 
     Every neighbour tied with the second nearest votes, and a tied vote goes to the first class.
     """
-    scales = np.empty(len(known))
-    for attribute, values in enumerate(known):
-        low = high = values[0]
-        for value in values:
-            low = value if value < low else low
-            high = value if value > high else high
-        scales[attribute] = 1 / (high - low) if high > low else 0.0
+    scales = _scales(known)
     points = _scaled(known, scales, 0, known.shape[1], known.shape[1])
     chosen = np.zeros(queries.shape[1], np.int64)
     for start in range(0, queries.shape[1], _QUERIES_AT_ONCE):
@@ -52,6 +46,19 @@ def two_nearest_vote(known: np.ndarray, labels: np.ndarray, queries: np.ndarray,
                 if votes[label, query] > votes[chosen[start + query], query]:
                     chosen[start + query] = label
     return chosen
+
+
+@kernel
+def _scales(known: np.ndarray) -> np.ndarray:
+    """The inverse of each attribute's range, or 0 for a constant one."""
+    scales = np.empty(len(known))
+    for attribute, values in enumerate(known):
+        low = high = values[0]
+        for value in values:
+            low = value if value < low else low
+            high = value if value > high else high
+        scales[attribute] = 1 / (high - low) if high > low else 0.0
+    return scales
 
 
 @kernel

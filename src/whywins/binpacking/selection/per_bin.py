@@ -1,6 +1,7 @@
 """Choosing a heuristic anew after each bin, from the items that remain."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -20,15 +21,23 @@ from whywins.selection.policies import ForestPolicy
 PER_BIN = "per-bin"
 _MOST_CHOICES = 500  # a larger instance fills several bins between choices, which keeps the time linear
 _STAGES = (0.3, 0.6, 0.85)  # how far a construction has got when it yields a training state
+_LAST_BIN_WEIGHT = 0.25  # an emptier last bin is nearer to being saved, but counts for less than a whole bin
+
+
+@dataclass(frozen=True)
+class TrainingState:
+    indicators: tuple[float, ...]  # of the items that remain
+    results: list[float]  # of finishing by each rule
 
 
 def bin_rules(names: Sequence[str]) -> list[BinRule]:
-    if others := [name for name in names if name not in BIN_RULES]:
+    others = [name for name in names if name not in BIN_RULES]
+    if others:
         raise InputError(f"per-bin cannot use {listing(others)}. It chooses among {listing(BIN_RULES)}.")
     return [BIN_RULES[name] for name in names]
 
 
-def state_of(pool: Pool, room: int) -> tuple[float, ...]:
+def _indicators_left(pool: Pool, room: int) -> tuple[float, ...]:
     sizes = np.repeat(pool.size[:-1], pool.left[:-1])
     return size_indicators(sizes, room, martello_toth(sizes, room))
 
@@ -38,29 +47,34 @@ def pack_by_bins(policy: ForestPolicy, rules: Sequence[BinRule], instance: Insta
     bound = lower_bound(instance)
     choices = 0
     while pool.tally[ITEMS]:
-        chosen = policy.choose_rows(np.array([state_of(pool, instance.room)]))[0] if pool.tally[WEIGHT] else 0
+        chosen = 0  # any rule will do for weightless items
+        if pool.tally[WEIGHT]:
+            (chosen,) = policy.choose_rows(np.array([_indicators_left(pool, instance.room)]))
         fill_bins(pool, instance.room, bound, rules[chosen], 1 + bound // _MOST_CHOICES)
         choices += 1
     return pool.home, int(pool.tally[WORK]) + choices
 
 
-def training_states(rules: Sequence[BinRule], instance: Instance) -> Iterator[tuple[tuple[float, ...], list[float]]]:
+def training_states(rules: Sequence[BinRule], instance: Instance) -> Iterator[TrainingState]:
     """States along the best rule's construction, each with the result of finishing by every rule."""
     bound = lower_bound(instance)
     pool = new_pool(instance.sizes)
     for stage in (*_STAGES, 1.0):
         if not pool.tally[WEIGHT]:
             return
-        results = []
-        for rule in rules:
-            finished = Pool(*(array.copy() for array in pool))
-            fill_bins(finished, instance.room, bound, rule, len(instance))
-            last_load = instance.sizes[finished.home == finished.tally[BINS] - 1].sum() / instance.room
-            results.append(finished.tally[BINS] + last_load / 4)  # an emptier last bin is nearer to saving it
-        yield state_of(pool, instance.room), results
-        fill_bins(
-            pool, instance.room, bound, rules[int(np.argmin(results))], max(int(stage * bound) - pool.tally[BINS], 1)
-        )
+        results = [_result_of_finishing(pool, instance, bound, rule) for rule in rules]
+        yield TrainingState(_indicators_left(pool, instance.room), results)
+        best_rule = rules[int(np.argmin(results))]
+        bins_to_stage = int(stage * bound) - pool.tally[BINS]
+        fill_bins(pool, instance.room, bound, best_rule, max(bins_to_stage, 1))
+
+
+def _result_of_finishing(pool: Pool, instance: Instance, bound: int, rule: BinRule) -> float:
+    finished = Pool(*(array.copy() for array in pool))
+    fill_bins(finished, instance.room, bound, rule, len(instance))
+    bins = finished.tally[BINS]
+    last_load = instance.sizes[finished.home == bins - 1].sum() / instance.room
+    return bins + _LAST_BIN_WEIGHT * last_load
 
 
 class PerBinPacker(Packer):

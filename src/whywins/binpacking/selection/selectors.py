@@ -14,7 +14,8 @@ from whywins.binpacking.size_ranges import FIXED_CUTS
 from whywins.problem.algorithm import Algorithm
 from whywins.selection.forest import Targets, grow_forest
 from whywins.selection.model import SelectorModel
-from whywins.selection.policies import ForestPolicy, Policy
+from whywins.selection.policies import ForestPolicy
+from whywins.selection.policy import Policy
 from whywins.selection.selectors import Examples, Selector
 
 
@@ -97,11 +98,11 @@ class PerBinSelector(Selector):
     def _train(self, examples: Examples) -> Policy:
         rules = bin_rules(list(examples.losses.columns))
         instances = cast(Sequence[Instance], examples.instances)
-        pairs = [pair for instance in instances for pair in training_states(rules, instance)]
-        states = np.array([state for state, _ in pairs])
-        results = np.array([result for _, result in pairs])
-        forest = grow_forest(states, Targets.of(results), self.trees, self.seed)
-        return ForestPolicy(CHEAP[: states.shape[1]], forest.trees)
+        states = [state for instance in instances for state in training_states(rules, instance)]
+        indicators = np.array([state.indicators for state in states])
+        results = np.array([state.results for state in states])
+        forest = grow_forest(indicators, Targets.of(results), self.trees, self.seed)
+        return ForestPolicy(CHEAP[: indicators.shape[1]], forest.trees)
 
     def as_algorithm(self, model: SelectorModel) -> Algorithm:
         return PerBinPacker(PER_BIN, model)
