@@ -77,9 +77,13 @@ def test_the_targets_on_the_papers_test_half(classic):
 
     four = scores(selector=["default", "fixed-knn"])
     assert (four["single_best"], four["fixed-knn"], four["virtual_best"]) == ((430, 450), (509, 240), (542, 187))
-    assert four["default"][0] >= 530 and four["default"][1] <= 205
-    optimal, extra = scores("wide-pool")["default"]
-    assert optimal >= 603 and extra <= 111
+    optimal, extra = four["default"]
+    assert optimal >= 532 and extra <= 205
+
+    wide = scores("wide-pool")
+    assert wide["single_best"] == (632, 53)
+    optimal, extra = wide["default"]
+    assert optimal >= 632 and extra <= 53
 
 
 def test_the_default_travels_to_other_generators(classic):

@@ -92,19 +92,23 @@ def grow_forest(
     quantiles = _Quantiles.of(rows)
     both = np.hstack([targets.scaled, targets.steady])
     units = np.arange(len(rows)) if groups is None else groups
-    tree_seeds = np.random.RandomState(seed).randint(np.iinfo(np.int32).max, size=count)
+    rng = np.random.RandomState(seed)  # seeded anew for each use, since making one is slow beside a small tree
+    tree_seeds = rng.randint(np.iinfo(np.int32).max, size=count)
     learners = []
     unseen = np.empty((count, len(rows)), bool)
     unseen_sums = np.zeros(both.shape)
     # scikit-learn's own forest cannot resample groups, and its checks take longer than a small tree does.
     with config_context(skip_parameter_validation=True):
         for left_out, tree_seed, kind in zip(unseen, tree_seeds, cycle(cuts)):
-            weights = _resampled(units, np.random.RandomState(tree_seed))
-            learner = _learner(kind, quantiles.codes.shape[1], tree_seed)
+            rng.seed(tree_seed)
+            weights = _resampled(units, rng)
+            rng.seed(tree_seed)
+            learner = _learner(kind, quantiles.codes.shape[1], rng)
             tree = learner.fit(quantiles.codes, both, weights, check_input=False).tree_
             learners.append(learner)
             left_out[:] = np.bincount(units, weights)[units] == 0
-            unseen_sums[left_out] += tree.value[tree.apply(quantiles.codes[left_out]), :, 0]
+            leaves = tree.apply(quantiles.codes[left_out])
+            unseen_sums[left_out] += tree.value[leaves, :, 0]
 
     scaled, steady = np.hsplit(unseen_sums, 2)
     plain_choices = scaled.argmin(axis=1)
@@ -122,11 +126,11 @@ def grow_forest(
     )
 
 
-def _learner(cuts: Cuts, features: int, seed: int) -> DecisionTreeRegressor:
+def _learner(cuts: Cuts, features: int, rng: np.random.RandomState) -> DecisionTreeRegressor:
     if cuts is Cuts.BEST:
-        return DecisionTreeRegressor(max_features=math.ceil(math.sqrt(features)), random_state=seed)
+        return DecisionTreeRegressor(max_features=math.ceil(math.sqrt(features)), random_state=rng)
     tried = max(_LEAST_FEATURES, int(features * _SHARE_OF_FEATURES))
-    return ExtraTreeRegressor(max_features=min(features, tried), random_state=seed)
+    return ExtraTreeRegressor(max_features=min(features, tried), random_state=rng)
 
 
 def _resampled(units: np.ndarray, rng: np.random.RandomState) -> np.ndarray:
