@@ -104,7 +104,7 @@ class Walk:
     """A packing as lists of slots, whose fitness is computed from scratch and exactly for every neighbour."""
 
     def __init__(self, instance, home, seed, moves):
-        self.room = instance.room
+        self.room = instance.reduced_capacity
         self.sizes = instance.sizes.tolist()
         self.moves = moves
         self.bins = [np.flatnonzero(home == number).tolist() for number in range(home.max() + 1)]

@@ -52,14 +52,14 @@ def local_search():
 
 
 def _c_run(loop, instance, moves, seed):
-    home = random_packings(instance.sizes, instance.room, seed, 1)[0]
+    home = random_packings(instance.sizes, instance.reduced_capacity, seed, 1)[0]
     rings = new_rings(instance.sizes, home, int(home.max()) + 1)
     bins = int(home.max()) + 1
     pointers = np.array([array.ctypes.data for array in rings])
     summary = np.zeros(11)
     table = move_table(tuple(moves.split("+")))
     scale = -(-len(instance) // 1000)
-    numbers = (len(instance), instance.room, bins, lower_bound(instance), seed, table.ctypes.data, scale)
+    numbers = (len(instance), instance.reduced_capacity, bins, lower_bound(instance), seed, table.ctypes.data, scale)
     loop.restype = ctypes.c_int64
     return loop(*map(ctypes.c_int64, (pointers.ctypes.data, *numbers, summary.ctypes.data)))
 

@@ -174,21 +174,22 @@ def test_the_best_exchange_is_that_of_a_full_enumeration(seed):
 
 @given(instances(least_weight=1), st.integers(0, 100))
 def test_first_fit_leaves_no_item_that_fits_an_earlier_bin(instance, seed):
-    bin_of = shuffled_first_fit(instance.sizes, instance.room, seed)
+    bin_of = shuffled_first_fit(instance.sizes, instance.reduced_capacity, seed)
     loads = np.bincount(bin_of, instance.sizes)
-    assert loads.max() <= instance.room
+    assert loads.max() <= instance.reduced_capacity
     assert all(
-        (loads[:number] + size > instance.room).all() for size, number in zip(instance.sizes, bin_of, strict=True)
+        (loads[:number] + size > instance.reduced_capacity).all()
+        for size, number in zip(instance.sizes, bin_of, strict=True)
     )
 
 
 @given(instances(least_weight=1))
 def test_fixing_pairs_takes_them_all_and_costs_no_bin(instance):
-    bin_of = shuffled_first_fit(instance.sizes, instance.room, 0)
+    bin_of = shuffled_first_fit(instance.sizes, instance.reduced_capacity, 0)
     bins = len(set(bin_of))
-    is_paired = fix_pairs(instance.sizes, instance.room, bin_of)
+    is_paired = fix_pairs(instance.sizes, instance.reduced_capacity, bin_of)
     loads = np.bincount(bin_of, instance.sizes)
     assert len(set(bin_of)) <= bins
-    assert loads.max() <= instance.room
-    assert (loads[bin_of[is_paired]] == instance.room).all()
-    assert instance.room not in map(sum, combinations(instance.sizes[~is_paired], 2))
+    assert loads.max() <= instance.reduced_capacity
+    assert (loads[bin_of[is_paired]] == instance.reduced_capacity).all()
+    assert instance.reduced_capacity not in map(sum, combinations(instance.sizes[~is_paired], 2))

@@ -63,7 +63,7 @@ def test_every_algorithm_packs_validly_whatever_the_order(name, instance):
 @pytest.mark.parametrize("seed", [1, 2])
 def test_local_searches_follow_the_naive_trajectory(method, moves, seed):
     instance = Instance(np.random.default_rng(seed).integers(90, 520, 30), 1009)
-    walk = naive.Walk(instance, random_packings(instance.sizes, instance.room, seed, 1)[0], seed, moves)
+    walk = naive.Walk(instance, random_packings(instance.sizes, instance.reduced_capacity, seed, 1)[0], seed, moves)
     if method == "ta":
         expected = naive.threshold_accepting(walk, lower_bound(instance), 0.3, 0.6, 150, 0.001)
         settings = "temperature=0.3,cooling=0.6,equilibrium=5,neighbourhood=30"

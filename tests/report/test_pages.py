@@ -5,6 +5,7 @@ import html
 import re
 import shlex
 from collections import Counter
+from dataclasses import replace
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -214,6 +215,6 @@ def test_figures_fit_a_column(pair_model):
 
 
 def test_a_trajectorys_axis_is_named_by_its_sample(pair_model):
-    samples = [sample | {"label": "tour length"} for sample in pair_model.trajectories]
-    figure = whywins.figures(type(pair_model).of(pair_model, trajectories=samples))["sample-trajectories"]
+    samples = [replace(sample, label="tour length") for sample in pair_model.trajectories]
+    figure = whywins.figures(replace(pair_model, trajectories=samples))["sample-trajectories"]
     assert {axes.get_ylabel() for axes in figure.axes} == {"Tour length"}

@@ -53,7 +53,7 @@ def explain_pair(inputs: Inputs, table: ResultsTable, request: Request) -> Expla
     )
     if (plan := inputs.plan) is None:
         model = learn(request.subsamples, provenance=provenance)
-        return _with_standing(Explanation.of(model, labels=labels), table)
+        return _with_standing(replace(Explanation.of(model), labels=labels), table)
     by_name = {algorithm.name: algorithm for algorithm in plan.algorithms}
     pair = [by_name[name] for name in table.algorithms]
     learn = partial(learn, meanings={**trajectory.MEANINGS, **plan.lab.domain.meanings})
@@ -67,7 +67,8 @@ def explain_pair(inputs: Inputs, table: ResultsTable, request: Request) -> Expla
     )
     findings = tested.findings if tested else None
     model = learn(request.subsamples, probes=probes, provenance=provenance, findings=findings)
-    explanation = Explanation.of(model, trajectories=sample_trajectories(plan, pair, table, model), labels=labels)
+    trajectories = sample_trajectories(plan, pair, table, model)
+    explanation = replace(Explanation.of(model), trajectories=trajectories, labels=labels)
     if tested:
         explanation = replace(explanation, claims=tested.claims, ablation=tested.ablation, cost=tested.cost)
     return _with_standing(explanation, table)

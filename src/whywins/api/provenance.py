@@ -22,7 +22,7 @@ from whywins.user_code.indicators import OwnIndicators
 from whywins.user_code.irace import PROBLEM_NAME
 from whywins.user_code.staleness import has_changed, has_changed_at
 
-_LIBRARIES = ("numpy", "numba", "scikit-learn", "causal-learn")
+_LIBRARIES = ("numpy", "numba", "scipy", "scikit-learn")
 
 
 def versions() -> dict[str, str]:

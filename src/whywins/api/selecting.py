@@ -17,7 +17,7 @@ from whywins.binpacking.selection.per_bin import PER_BIN
 from whywins.binpacking.selection.selectors import ITEM_SELECTORS
 from whywins.binpacking.solvers.constructive import BIN_RULES, PAPER_POOL
 from whywins.problem.instance import ProblemInstance
-from whywins.results.folds import SPLITS, make_folds
+from whywins.results.folds import ANOTHER_COLLECTION, SPLITS, make_folds
 from whywins.selection.evaluation import evaluate_selectors
 from whywins.selection.selection import Selection
 from whywins.selection.selectors import SELECTORS, Selector, find_selector
@@ -114,8 +114,8 @@ def select(
             provenance = replace(
                 inputs.provenance,
                 collection=collection,
-                split="another collection",
-                tested_on=None if collection is None else str(test_on),
+                split=ANOTHER_COLLECTION,
+                tested_on=test_on if isinstance(test_on, str) else None,
                 folds=len(folds),
             )
         instances = inputs.plan.instances if inputs.plan else None

@@ -1,13 +1,13 @@
 """Sample trajectories for a model's report."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from whywins.api.inputs import Plan
 from whywins.causal.evidence import gather
 from whywins.causal.model import CausalModel
+from whywins.causal.trajectory_sample import TrajectorySample
 from whywins.problem.algorithm import Algorithm
 from whywins.results.table import ResultsTable
 
@@ -18,7 +18,7 @@ _LEAST_ACCEPTED = 5  # a shorter trajectory would leave its panel blank
 
 def sample_trajectories(
     plan: Plan, pair: Sequence[Algorithm], table: ResultsTable, model: CausalModel
-) -> list[dict[str, Any]]:
+) -> list[TrajectorySample]:
     """Each algorithm's run on a typical instance that it wins, beside its rival's run there."""
     traced = [algorithm for algorithm in pair if "asn" in table.behaviour[algorithm.name]]
     if not traced or table.horizon.is_limited or model.budgets:
@@ -37,16 +37,15 @@ def sample_trajectories(
             trace = algorithm.run(instance, plan.lab.task(algorithm, instance).seeds[0], trace=True).trace
             if trace is not None and len(trace):
                 steps = np.unique(np.geomspace(1, len(trace), _POINTS).round().astype(int))
-                samples.append(
-                    {
-                        "instance": instance.title,
-                        "winner": winner,
-                        "algorithm": algorithm.name,
-                        "label": plan.lab.domain.trajectory_name,
-                        "steps": steps.tolist(),
-                        "fitness": trace[steps - 1].tolist(),
-                    }
+                sample = TrajectorySample(
+                    instance=instance.title,
+                    winner=winner,
+                    algorithm=algorithm.name,
+                    label=plan.lab.domain.trajectory_name,
+                    steps=steps.tolist(),
+                    fitness=trace[steps - 1].tolist(),
                 )
+                samples.append(sample)
     return samples
 
 

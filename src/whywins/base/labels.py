@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 # A name as it stands in conditions such as "0.1 < x ≤ 2 and y is missing".
 _IN_CONDITION = re.compile(
-    r"(?:^|(?<= and )|(?<= < ))(?P<name>(?:(?! and | < ).)+?)(?= [≤>] | is (?:known|missing)\b)"
-    r"(?P<between_0_and_1> (?P<sign>[≤>]) 0(?:\.\d+)?(?= |$))?"
+    r"(?:^|(?<= and )|(?<= < ))(?P<name>(?:(?! and | < ).)+?)(?= [≤>=] | is (?:known|missing|not)\b)"
+    r"(?:(?P<between_0_and_1> (?P<sign>[≤>]) 0(?:\.\d+)?(?= |$))|(?P<chosen> = | is not ))?"
 )
 
 
@@ -87,6 +87,8 @@ class Naming:
 
 def _reworded(region: str, labels: Labels, rename: Callable[[str], str]) -> str:
     def condition(found: re.Match[str]) -> str:
+        if found["chosen"]:
+            return labels.of(found["name"]) + found["chosen"].replace("=", "is")
         choice = labels.choice(found["name"])
         if choice and found["between_0_and_1"]:
             return f"{choice.subject} {'is' if found['sign'] == '>' else 'is not'} {choice.word}"

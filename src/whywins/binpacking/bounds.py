@@ -8,7 +8,7 @@ from whywins.binpacking.instance import Instance
 
 def lower_bound(instance: Instance) -> int:
     """Martello and Toth's L2, which is never below the rounded-up total weight."""
-    return martello_toth(instance.sizes, instance.room)
+    return martello_toth(instance.sizes, instance.reduced_capacity)
 
 
 @kernel

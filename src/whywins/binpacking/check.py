@@ -37,8 +37,8 @@ def fitness_of(instance: Instance, loads: np.ndarray) -> float:
     """Falkenauer's: the mean over bins of the squared fill. The order of the bins cannot change it."""
     if not len(loads):
         return 1.0
-    in_lowest_terms = np.sort(loads) / (instance.capacity // instance.room)
-    return float(np.square(in_lowest_terms).sum()) / (instance.room**2 * len(loads))
+    in_lowest_terms = np.sort(loads) / (instance.capacity // instance.reduced_capacity)
+    return float(np.square(in_lowest_terms).sum()) / (instance.reduced_capacity**2 * len(loads))
 
 
 def assignment_of(packing: Any, items: int) -> np.ndarray:

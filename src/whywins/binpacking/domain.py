@@ -129,7 +129,7 @@ class PackingDomain(Domain):
         return relatives(items, _RELATIVES, rng) if items.total and not items.knobs else None
 
     def unmeasured(self, instance: ProblemInstance) -> dict[str, float]:
-        return {"capacity": packing_instance(instance).room}
+        return {"capacity": packing_instance(instance).reduced_capacity}
 
 
 PACKING = PackingDomain()

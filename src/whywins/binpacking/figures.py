@@ -72,7 +72,7 @@ def size_ranges(instance: Instance, cuts: Sequence[float]) -> Figure:
         linewidth=0.6,
     )
     axes.vlines(cuts, 0, 1, transform=axes.get_xaxis_transform(), color=FAINT, linewidth=0.6, zorder=0)
-    sizes = np.unique((instance.sizes / instance.room).round(3))
+    sizes = np.unique((instance.sizes / instance.reduced_capacity).round(3))
     axes.plot(sizes, np.zeros(len(sizes)), "|", color=INK, markersize=9, clip_on=False)
     axes.set(
         xlim=(0, 1),

@@ -107,12 +107,12 @@ def indicator_work(instance: Instance, wanted: Iterable[str]) -> int:
 
 
 def _sizes(instance: Instance, bound: int) -> dict[str, float]:
-    return size_indicators(instance.sizes, instance.room, bound)._asdict()
+    return size_indicators(instance.sizes, instance.reduced_capacity, bound)._asdict()
 
 
 def _first_fit(instance: Instance, bound: int) -> dict[str, float]:
-    _, bins, last_load = first_fit_decreasing(instance.sizes, instance.room)
-    last_fill = last_load / instance.room
+    _, bins, last_load = first_fit_decreasing(instance.sizes, instance.reduced_capacity)
+    last_fill = last_load / instance.reduced_capacity
     closed = bins - 1
     waste = closed - (instance.total / instance.capacity - last_fill)
     return {
@@ -124,7 +124,7 @@ def _first_fit(instance: Instance, bound: int) -> dict[str, float]:
 
 def _random_solutions(instance: Instance, bound: int) -> dict[str, float]:
     seed = int(instance.key[:_SEED_DIGITS], 16)
-    _, fitness = random_packings(instance.sizes, instance.room, seed, RANDOM_SOLUTIONS)
+    _, fitness = random_packings(instance.sizes, instance.reduced_capacity, seed, RANDOM_SOLUTIONS)
     weight = instance.total / instance.capacity
     bins = weight / np.sqrt(fitness.mean())  # fitness is the mean squared fill
     slack = max(bound - weight, 0.0)
@@ -137,7 +137,7 @@ def _random_solutions(instance: Instance, bound: int) -> dict[str, float]:
 
 
 def _levelling(instance: Instance, bound: int) -> dict[str, float]:
-    overflows = _level_loads(instance.sizes, bound) / instance.room - 1
+    overflows = _level_loads(instance.sizes, bound) / instance.reduced_capacity - 1
     spill = overflows[overflows > 0].sum()
     slack = max(-overflows.sum(), 0.0)
     return {"level_peak": overflows.max(), "level_spill": spill, "level_strain": spill / (slack + _LEAST_SLACK)}
@@ -146,7 +146,7 @@ def _levelling(instance: Instance, bound: int) -> dict[str, float]:
 def _filling(instance: Instance, bound: int) -> dict[str, float]:
     bin_of, _ = CONSTRUCTIONS["adjd-slack"](instance)
     loads = np.bincount(bin_of, instance.sizes)
-    return {"fill_overflow": len(loads) - 1 + loads.min() / instance.room - bound}
+    return {"fill_overflow": len(loads) - 1 + loads.min() / instance.reduced_capacity - bound}
 
 
 @kernel

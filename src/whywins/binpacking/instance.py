@@ -37,7 +37,7 @@ class Instance(ProblemInstance):
     """Items to pack into the fewest bins of one capacity.
 
     Decimals are exact: `weights` and `capacity` are the given numbers times `scale`, a power of ten.
-    Built-in solvers see `sizes` and `room` instead, the same numbers in lowest terms with the largest
+    Built-in solvers see `sizes` and `reduced_capacity` instead, the same numbers in lowest terms with the largest
     first, so their results depend on neither the unit nor the order of a file.
 
     Parameters
@@ -113,14 +113,14 @@ class Instance(ProblemInstance):
         return self._sorted.weights if self._divisor == 1 else self._sorted.weights // self._divisor
 
     @cached_property
-    def room(self) -> int:
+    def reduced_capacity(self) -> int:
         """The capacity in the same terms as `sizes`."""
         return self.capacity // self._divisor
 
     @cached_property
     def key(self) -> str:
         """The identity of the instance, taken from its content."""
-        content = self.room.to_bytes(8, "little") + self.sizes.astype("<i8").tobytes()
+        content = self.reduced_capacity.to_bytes(8, "little") + self.sizes.astype("<i8").tobytes()
         return hashlib.sha256(content).hexdigest()[:KEY_LENGTH]
 
     @cached_property

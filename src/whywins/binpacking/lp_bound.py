@@ -29,8 +29,8 @@ def lp_bound(instance: Instance, assignment: np.ndarray, effort: int = 10**11, s
     if known <= 1 or pieces * _COARSEST_GRID > _TABLE_CELLS:
         return min(known, 1)
     # Rounding every size down onto a coarser grid keeps every pattern feasible, so the bound stays valid.
-    capacity = min(instance.room, _TABLE_CELLS // pieces)
-    sizes = np.array([int(size) * capacity // instance.room for size in sizes])
+    capacity = min(instance.reduced_capacity, _TABLE_CELLS // pieces)
+    sizes = np.array([int(size) * capacity // instance.reduced_capacity for size in sizes])
 
     lp = _PatternLP(demand)
     for pattern in _patterns_of(assignment[instance.order], group):

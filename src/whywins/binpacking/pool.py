@@ -16,7 +16,7 @@ class Pool(NamedTuple):
     left: np.ndarray  # items that remain in each group
     end: np.ndarray  # one past the group's last place in the sorted items
     skip: np.ndarray  # union-find links over the groups that are used up
-    home: np.ndarray  # the bin of each sorted item, or -1
+    bin_of: np.ndarray  # the bin of each sorted item, or -1
     tally: np.ndarray  # items and weight left, bins closed, work done, the last group in use
 
 
@@ -42,7 +42,7 @@ def new_pool(sizes: np.ndarray) -> Pool:
     tally[SMALLEST] = groups - 1
     skip = np.arange(groups + 1)
     unpacked = np.full(count, -1, np.int32)
-    return Pool(size=size, left=left, end=end, skip=skip, home=unpacked, tally=tally)
+    return Pool(size=size, left=left, end=end, skip=skip, bin_of=unpacked, tally=tally)
 
 
 @inlined
@@ -82,7 +82,7 @@ def smallest_size(pool: Pool) -> int:
 @inlined
 def take(pool: Pool, group: int) -> int:
     """Put one item of a group into the open bin, and return its size."""
-    pool.home[pool.end[group] - pool.left[group]] = pool.tally[BINS]
+    pool.bin_of[pool.end[group] - pool.left[group]] = pool.tally[BINS]
     pool.left[group] -= 1
     if pool.left[group] == 0:
         pool.skip[group] = group + 1
@@ -121,4 +121,4 @@ def first_fit_decreasing(sizes: np.ndarray, capacity: int) -> tuple[np.ndarray, 
     while pool.tally[ITEMS]:
         space = take_all_fitting(pool, capacity)
         pool.tally[BINS] += 1
-    return pool.home, pool.tally[BINS], capacity - space
+    return pool.bin_of, pool.tally[BINS], capacity - space

@@ -12,7 +12,7 @@ FIXED_CUTS = (0.25, 0.33, 0.5)  # as printed under the paper's Figure 4
 
 def range_shares(instance: Instance, cuts: Sequence[float]) -> np.ndarray:
     """Cuts are ascending shares of the capacity. A range includes its upper end."""
-    ascending = instance.sizes[::-1] / instance.room
+    ascending = instance.sizes[::-1] / instance.reduced_capacity
     up_to = ascending.searchsorted((-np.inf, *cuts, np.inf), side="right")
     return (up_to[1:] - up_to[:-1]) / max(len(instance), 1)
 

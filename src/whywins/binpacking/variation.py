@@ -24,10 +24,10 @@ _FINENESS = 10
 
 def relatives(instance: Instance, count: int, rng: np.random.Generator) -> list[Instance]:
     """The first is a plain redraw from the instance's sizes. All share that draw, so they differ by design only."""
-    sizes = instance.sizes[::-1] / instance.room
+    sizes = instance.sizes[::-1] / instance.reduced_capacity
     drawn = np.sort(np.interp(rng.random(len(sizes)), np.linspace(0, 1, len(sizes)), sizes))
-    plain = _instance(drawn, instance.room)
-    return [plain, *(_changed(drawn, instance.room, rng) for _ in range(count - 1))]
+    plain = _instance(drawn, instance.reduced_capacity)
+    return [plain, *(_changed(drawn, instance.reduced_capacity, rng) for _ in range(count - 1))]
 
 
 def _changed(sizes: np.ndarray, capacity: int, rng: np.random.Generator) -> Instance:

@@ -2,17 +2,18 @@
 
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
+from whywins.causal.accuracy import Accuracy
 from whywins.causal.calibration import best_sharpness, sharpened
 from whywins.causal.clustering import grouped_mean_interval
 from whywins.causal.evaluation import (
     Chances,
     Trial,
+    accuracy_of,
     are_right,
-    details,
     held_out,
     scores,
     squared_errors,
@@ -27,7 +28,7 @@ from whywins.causal.rules import probabilities
 from whywins.causal.variables import FOREST, RULES
 from whywins.results.folds import MOST_FAMILY_FOLDS
 
-_SCORES = ("pre_run", RULES, "post_run", "majority", "naive_bayes", "random_forest")
+_UNSCORED = Accuracy(pre_run=None, rules=None, post_run=None, majority=None, naive_bayes=None, random_forest=None)
 _FAMILY_SCORES = ("pre_run", RULES, "post_run", "majority", "random_forest")
 _GROUPS = "groups"
 _FAMILIES = "families"
@@ -38,7 +39,7 @@ _FOREST_ALPHA = 0.2  # the forest must beat the rules, which are easier to read,
 
 @dataclass(frozen=True)
 class Assessment:
-    accuracy: dict[str, Any] = field(default_factory=lambda: dict.fromkeys(_SCORES))
+    accuracy: Accuracy = field(default_factory=_UNSCORED.copy)
     sharpness: dict[str, float] = field(default_factory=dict)  # of each predictor that is calibrated
 
     @property
@@ -70,7 +71,7 @@ class Assessor:
         for predictor, votes in self._to_calibrate(whole, chances).items():
             sharpness[predictor] = best_sharpness(votes, overall, evidence.outcome)
             chances["pre_run"] = sharpened(votes, overall, sharpness[predictor])
-        accuracy: dict[str, Any] = scores(chances, evidence.outcome) | details(chances, evidence)
+        accuracy = accuracy_of(chances, evidence)
         if _FAMILIES in found:
             chances = self._with_rivals(found[_FAMILIES])
             chances["pre_run"] = chances["random_forest" if FOREST in sharpness else RULES]

@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import cast
 
 import numpy as np
 
+from whywins.base.forking import spread
+from whywins.causal.accuracy import Accuracy, CalibrationBand
 from whywins.causal.clustering import grouped_share_interval
 from whywins.causal.evidence import Evidence
 from whywins.causal.fitting import Fit, overall_rule
 from whywins.causal.forest_learning import learn_forest
-from whywins.causal.forking import spread
 from whywins.causal.variables import SIDES
 from whywins.results.folds import Fold, folds_of
 
@@ -71,20 +72,25 @@ def scores(chances: Chances, outcome: np.ndarray) -> dict[str, float]:
     return {name: float(are_right(predicted, outcome).mean()) for name, predicted in chances.items()}
 
 
-def details(chances: Chances, evidence: Evidence) -> dict[str, Any]:
-    """Intervals for every score, and how honest the pre-run probabilities are."""
+def accuracy_of(chances: Chances, evidence: Evidence) -> Accuracy:
+    """Every score with its interval, and how honest the pre-run probabilities are."""
     outcome = evidence.outcome
-    confidence = chances["pre_run"].max(axis=1)
-    right = are_right(chances["pre_run"], outcome)
-    band = np.searchsorted(_CALIBRATION_EDGES, confidence)
-    return {
-        "intervals": {
-            name: grouped_share_interval(are_right(predicted, outcome), evidence.groups)
-            for name, predicted in chances.items()
-        },
-        "brier": {name: float(squared_errors(chances[name], outcome).mean()) for name in ("pre_run", "majority")},
-        "calibration": [
-            {"predicted": confidence[band == k].mean(), "observed": right[band == k].mean(), "count": (band == k).sum()}
-            for k in np.unique(band)
-        ],
+    accuracy = cast(Accuracy, scores(chances, outcome))
+    accuracy["intervals"] = {
+        name: grouped_share_interval(are_right(predicted, outcome), evidence.groups)
+        for name, predicted in chances.items()
     }
+    accuracy["brier"] = {name: float(squared_errors(chances[name], outcome).mean()) for name in ("pre_run", "majority")}
+    accuracy["calibration"] = _calibration(chances["pre_run"], outcome)
+    return accuracy
+
+
+def _calibration(chances: np.ndarray, outcome: np.ndarray) -> list[CalibrationBand]:
+    confidence = chances.max(axis=1)
+    right = are_right(chances, outcome)
+    bands = np.searchsorted(_CALIBRATION_EDGES, confidence)
+    members = [bands == band for band in np.unique(bands)]
+    return [
+        CalibrationBand(predicted=confidence[inside].mean(), observed=right[inside].mean(), count=inside.sum())
+        for inside in members
+    ]

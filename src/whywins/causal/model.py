@@ -13,6 +13,7 @@ from whywins.base.findings import Findings
 from whywins.base.labels import Labels, Naming
 from whywins.base.provenance import Provenance
 from whywins.causal import paragraph, wording
+from whywins.causal.accuracy import Accuracy
 from whywins.causal.experience import Experience
 from whywins.causal.export import export_network
 from whywins.causal.forest import Forest
@@ -20,6 +21,7 @@ from whywins.causal.network import Network
 from whywins.causal.predicting import UNFAMILIAR, predict_winners
 from whywins.causal.prediction import Predictions
 from whywins.causal.rules import Rule
+from whywins.causal.trajectory_sample import TrajectorySample
 from whywins.causal.variables import FOREST, RULES
 
 if TYPE_CHECKING:
@@ -57,14 +59,14 @@ class CausalModel(Findings):
     probe_rules: tuple[Rule, ...]
     network: Network | None
     other_networks: dict[str, Network]
-    accuracy: dict[str, Any]
+    accuracy: Accuracy
     ranges: dict[str, tuple[float, float]]
     points: dict[str, list[float]]  # a sample of instances for the map, with `outcomes`
     outcomes: list[int]
     meanings: dict[str, str]
     notes: list[str]
     provenance: Provenance
-    trajectories: list[dict[str, Any]] = field(default_factory=list)
+    trajectories: list[TrajectorySample] = field(default_factory=list)
     measure: str = ""
     symptoms: list[str] = field(default_factory=list)  # whole-run behaviour that restates time or quality
     at_run_end: list[str] = field(default_factory=list)  # behaviour in the graph that was measured over whole runs
@@ -87,6 +89,7 @@ class CausalModel(Findings):
         parts["overall"] = Rule.from_dict(saved["overall"])
         parts["network"] = saved["network"] and Network.from_dict(saved["network"])
         parts["other_networks"] = {title: Network.from_dict(other) for title, other in saved["other_networks"].items()}
+        parts["trajectories"] = [TrajectorySample(**sample) for sample in saved["trajectories"]]
         parts["grouping"] = saved["grouping"] and Grouping(**saved["grouping"])
         parts["forest"] = saved["forest"] and Forest.from_dict(saved["forest"])
         parts["experience"] = saved["experience"] and Experience.from_dict(saved["experience"])

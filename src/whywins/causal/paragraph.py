@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from whywins.base.errors import listing
 from whywins.base.findings import cell_text, counted
 from whywins.base.labels import Naming
+from whywins.causal.accuracy import scores_in
 from whywins.causal.rules import Gap, Rule
 from whywins.causal.variables import TIE_NAME, number_text
 from whywins.results.statistics import FEW_GROUPS
@@ -142,12 +143,12 @@ def symptoms(model: "CausalModel") -> list[str]:
 def trust(model: "CausalModel") -> list[str]:
     """The groups, and the accuracy on those held out."""
     sentences = [model.grouping.sentence] if model.grouping and model.status != "too few" else []
-    accuracy = model.accuracy
-    if accuracy["pre_run"] is None:
+    accuracy = scores_in(model.accuracy)
+    if not accuracy:
         return sentences
     if model.status == "explained":
         sentences.append(_accuracy_text(model))
-    intervals = accuracy["intervals"]
+    intervals = model.accuracy["intervals"]
     is_clearly_better = intervals["random_forest"][0] > max(intervals["rules"][1], accuracy["majority"])
     if is_clearly_better and not (model.forest and model.status == "explained"):
         forest = accuracy["random_forest"]
@@ -158,17 +159,17 @@ def trust(model: "CausalModel") -> list[str]:
 
 
 def _accuracy_text(model: "CausalModel") -> str:
-    accuracy = model.accuracy
+    accuracy = scores_in(model.accuracy)
     held_out = "groups" if model.grouping and model.grouping.source != "none" else "instances"
     predictor = "a forest names" if model.forest else "the rules name"
     alone = f" (the rules alone, {accuracy['rules']:.1%})" if model.forest else ""
-    is_gain = accuracy["intervals"]["pre_run"][0] > accuracy["majority"]
+    is_gain = model.accuracy["intervals"]["pre_run"][0] > accuracy["majority"]
     text = (
         f"On held-out {held_out} {predictor} the winner before a run {accuracy['pre_run']:.1%} of the time{alone}, "
         f"{'against' if is_gain else 'which is not clearly better than'} {accuracy['majority']:.1%} for always naming "
         "the usual winner."
     )
-    families = accuracy.get("families_held_out")
+    families = model.accuracy.get("families_held_out")
     are_the_groups = model.grouping and model.grouping.source == "families"
     if families and not are_the_groups and any(families[key] != accuracy[key] for key in ("pre_run", "majority")):
         text += f" On families never seen, it is {families['pre_run']:.1%} against {families['majority']:.1%}."

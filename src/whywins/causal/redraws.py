@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from whywins.base.documents import plain
-from whywins.base.findings import Findings
+from whywins.base.findings import Findings, counted
 from whywins.base.provenance import Provenance
 
 _MOST_SETS_SHOWN = 10
@@ -23,7 +23,8 @@ class Redraws(Findings):
         top = self.cause_sets.iloc[0]
         means = self.draws.mean()
         return [
-            f"{len(self.draws)} draws gave {len(self.cause_sets)} different sets of direct causes. The commonest, "
+            f"{counted(len(self.draws), 'draw')} gave {counted(len(self.cause_sets), 'set')} of direct causes. "
+            "The commonest, "
             f"in {top['share of draws']:.0%} of them, is: {top['direct causes']}.",
             f"On the instances not drawn, mean accuracy after a run is {means['post_run']:.1%}, against "
             f"{means['naive_bayes']:.1%} for naive Bayes and {means['majority']:.1%} for the usual winner.",

@@ -60,16 +60,20 @@ class ChoiceCondition(Condition):
         return f"{knob} = {word}" if takes_word else f"{knob} is not {word}"
 
 
-def condition_type(name: str, values: np.ndarray) -> type[Condition]:
-    """An equals sign also stands in the names of counts, and within brackets as in `pn[ta-multi:cooling=0.9]`."""
+def names_a_choice(name: str) -> bool:
+    """An equals sign also stands within brackets, as in `pn[ta-multi:cooling=0.9]`."""
     knob, _, word = name.partition("=")
     is_in_brackets = knob.count("[") > knob.count("]") or knob.count("(") > knob.count(")")
-    if knob and word and not is_in_brackets and np.isin(values[~np.isnan(values)], (0, 1)).all():
-        return ChoiceCondition
-    return Condition
+    return bool(knob and word) and not is_in_brackets
 
 
-def _saved_condition(saved: dict[str, Any]) -> Condition:
+def condition_type(name: str, values: np.ndarray) -> type[Condition]:
+    """The names of counts may have an equals sign too, so the values must agree."""
+    is_choice = names_a_choice(name) and np.isin(values[np.isfinite(values)], (0, 1)).all()
+    return ChoiceCondition if is_choice else Condition
+
+
+def saved_condition(saved: dict[str, Any]) -> Condition:
     return ChoiceCondition(**saved) if "is_choice" in saved else Condition(**saved)
 
 
@@ -125,12 +129,14 @@ class Rule:
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "Rule":
+        if not np.isfinite(np.array(saved["probabilities"], float)).all():
+            raise ValueError("a rule's probabilities are not numbers")
         return cls(
-            conditions=tuple(map(_saved_condition, saved["conditions"])),
+            conditions=tuple(map(saved_condition, saved["conditions"])),
             sides=tuple(saved["sides"]),
             counts=tuple(saved["counts"]),
             on_quality=tuple(saved["on_quality"]),
-            probabilities=tuple(saved["probabilities"]),
+            probabilities=tuple(map(float, saved["probabilities"])),
             worth=saved.get("worth", 1.0),
             gap=Gap.from_dict(saved["gap"]) if saved.get("gap") else None,
         )

@@ -7,9 +7,9 @@ from itertools import combinations
 
 import numpy as np
 
+from whywins.base.forking import spread
 from whywins.causal.confirmation import Confirmation
 from whywins.causal.evidence import Evidence
-from whywins.causal.forking import spread
 from whywins.causal.independence import ChiSquared
 from whywins.causal.network import Edge, Network, leads_to
 from whywins.causal.pc import Arrows, one_way, run_pc

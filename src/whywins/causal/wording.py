@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 from whywins.base.errors import listing
 from whywins.base.intervals import split_intervals
+from whywins.causal.accuracy import scores_in
 from whywins.causal.network import Network
-from whywins.causal.rules import Condition, Rule, indicators_of
+from whywins.causal.rules import ChoiceCondition, Condition, Rule, indicators_of, names_a_choice
 from whywins.causal.variables import BEHAVIOUR, OUTCOME_NAME, Variable, number_text
 
 if TYPE_CHECKING:
@@ -58,8 +59,8 @@ def accuracy_frame(model: "CausalModel") -> "pd.DataFrame":
 
     if model.status == "too few":
         return pd.DataFrame()
-    accuracy = model.accuracy
-    families = accuracy.get("families_held_out", {})
+    scores = scores_in(model.accuracy)
+    families = model.accuracy.get("families_held_out", {})
     variables = model.network.variables if model.network else ()
     has_behaviour = bool(model.post_run_rules) or any(variable.tier == BEHAVIOUR for variable in variables)
     left_out = ["random_forest" if model.forest else "rules"]  # that one is the model itself
@@ -69,9 +70,9 @@ def accuracy_frame(model: "CausalModel") -> "pd.DataFrame":
         left_out += ["network", "naive_bayes"]
     rows = []
     for key, title in _PREDICTORS.items():
-        if key in left_out or accuracy.get(key) is None:
+        if key in left_out or key not in scores:
             continue
-        row = {"predictor": title, "accuracy": accuracy[key], "95% interval": accuracy["intervals"][key]}
+        row = {"predictor": title, "accuracy": scores[key], "95% interval": model.accuracy["intervals"][key]}
         if families:
             row["families held out"] = families.get(key)
         rows.append(row)
@@ -94,7 +95,9 @@ def _conditions(variable: Variable) -> dict[str, str]:
     if variable.states:
         return {state: f"{variable.name} is {state}" for state in variable.states}
     spans = pairwise((None, *variable.cuts, None))
-    texts = [str(Condition(variable.name, above, up_to, takes_missing=False)) for above, up_to in spans]
+    is_split_in_two = len(variable.cuts) == 1 and 0 <= variable.cuts[0] < 1
+    kind = ChoiceCondition if is_split_in_two and names_a_choice(variable.name) else Condition
+    texts = [str(kind(variable.name, above, up_to, takes_missing=False)) for above, up_to in spans]
     return dict(zip(variable.labels, [*texts, f"{variable.name} is missing"], strict=False))
 
 

@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from whywins.base.forking import spread
 from whywins.base.parallel import in_parallel
 from whywins.intervention.scales import percentiles
 from whywins.intervention.subject import Subject
 from whywins.problem.generation import relatives
 from whywins.problem.instance import ProblemInstance
+from whywins.problem.problem import Problem
 
 _STREAM = 2
 
@@ -38,7 +40,11 @@ class Broods:
         if not (places := range(len(self._measured), count)):
             return
         training = self.subject.training
-        for values in in_parallel(self._measure, places, self.subject.lab.jobs, "Making instances"):
+        lab = self.subject.lab
+        # Users' code runs in workers of its own, which a forked process must not share.
+        runs_user_code = not isinstance(lab.domain.definition, Problem) or bool(self.subject.features.codes)
+        on_every_core = in_parallel if runs_user_code else spread
+        for values in on_every_core(self._measure, places, lab.jobs, "Making instances"):
             ranks = np.array([percentiles(row, known) for row, known in zip(values, training.values, strict=True)])
             self._measured.append(Brood(values, ranks, self.subject.expected_by_rules(values)))
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import ttest_ind
 
-from whywins.causal.rules import Condition
+from whywins.causal.rules import Condition, condition_type
 from whywins.causal.variables import round_between
 from whywins.intervention.claims import Change, padded
 
@@ -59,9 +59,10 @@ def find_dependence(changes: np.ndarray, held: Mapping[str, np.ndarray], alpha: 
         return None
     name, cut = min(p_values, key=p_values.__getitem__)
     level = alpha / (2 * len(p_values))
+    kind = condition_type(name, held[name])
     halves = [
-        Half(Condition(name, above=None, up_to=cut, takes_missing=False), Change.of(changes[held[name] <= cut], level)),
-        Half(Condition(name, above=cut, up_to=None, takes_missing=False), Change.of(changes[held[name] > cut], level)),
+        Half(kind(name, above=None, up_to=cut, takes_missing=False), Change.of(changes[held[name] <= cut], level)),
+        Half(kind(name, above=cut, up_to=None, takes_missing=False), Change.of(changes[held[name] > cut], level)),
     ]
     weaker, stronger = sorted(halves, key=lambda half: (half.change.is_clear, abs(half.change.observed)))
     return Dependence(stronger, weaker) if stronger.change.is_clear else None

@@ -117,7 +117,7 @@ def derive_variant(
     brancher = Brancher(trials, space, causes, panel, is_testing, np.ones(len(instances), bool), rng)
     tree, progress = _searched(brancher, starts)
     tried = names if brancher.can_branch else []
-    return Derivation(tree.branches(), tree.choice.algorithm, tried, meter.spent, effects, progress)
+    return Derivation(tree.branches(causes), tree.choice.algorithm, tried, meter.spent, effects, progress)
 
 
 def _searched(brancher: Brancher, starts: list[Candidate]) -> tuple[Tree, list[Step]]:

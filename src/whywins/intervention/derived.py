@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from whywins.base.documents import plain
-from whywins.causal.rules import Condition
+from whywins.causal.rules import Condition, saved_condition
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.chooser import Chooser
 from whywins.problem.features import Features
@@ -34,7 +34,7 @@ class Derived(Chooser):
         cls, name: str, saved: dict[str, Any], find: Callable[[str], Algorithm], features: Features
     ) -> "Derived":
         branches = [
-            Branch(tuple(Condition(**condition) for condition in branch["conditions"]), find(branch["algorithm"]))
+            Branch(tuple(map(saved_condition, branch["conditions"])), find(branch["algorithm"]))
             for branch in saved["branches"]
         ]
         return cls(name, branches, features, saved["training_keys"])

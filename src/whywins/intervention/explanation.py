@@ -1,7 +1,7 @@
 """A causal model together with the experiments that tested it, and the paragraph that sums both up."""
 
 import math
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -53,13 +53,14 @@ class Explanation(CausalModel):
     leads: list[str] = field(default_factory=list)  # the race, in words
 
     @classmethod
-    def of(cls, model: CausalModel, **parts: Any) -> "Explanation":
-        return cls(**{part.name: getattr(model, part.name) for part in fields(CausalModel)} | parts)
+    def of(cls, model: CausalModel) -> "Explanation":
+        """With no experiments yet."""
+        return cls(**{part.name: getattr(model, part.name) for part in fields(CausalModel)})
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "Explanation":
-        return cls.of(
-            CausalModel.from_dict(saved),
+        return replace(
+            cls.of(CausalModel.from_dict(saved)),
             claims=[Claim(**claim) for claim in saved.get("claims", [])],
             ablation=Ablation.from_dict(saved["ablation"]) if saved.get("ablation") else None,
             cost=Cost(**saved["cost"]) if saved.get("cost") else None,

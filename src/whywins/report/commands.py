@@ -14,6 +14,7 @@ from whywins.intervention.components import ComponentsRequest
 from whywins.intervention.redesign import Redesign
 from whywins.intervention.verdicts import Verification
 from whywins.results.comparison import Comparison
+from whywins.results.folds import ANOTHER_COLLECTION
 from whywins.selection.selection import Selection
 
 _MODEL_FILE = "reproduced-model.json"  # not model.json, which the reader may have and want to keep
@@ -31,7 +32,8 @@ def for_comparison(comparison: Comparison) -> list[str]:
 def for_selection(selection: Selection) -> list[str]:
     asked = selection.provenance
     selectors = [str(name) for name in selection.choices]
-    if not all(map(_SELECTOR_NAME.fullmatch, selectors)):
+    is_tested_on_objects = asked.split == ANOTHER_COLLECTION and not asked.tested_on
+    if is_tested_on_objects or not all(map(_SELECTOR_NAME.fullmatch, selectors)):
         return []
     words = ["--test-on", asked.tested_on] if asked.tested_on else ["--split", asked.split or "folds"]
     for name in selectors:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 SPLITS = ("folds", "alternate", "every-fifth", "families")
 Fold = tuple[np.ndarray, np.ndarray]  # positions to train on, and to test on
 FOLDS = 10
+ANOTHER_COLLECTION = "another collection"  # in place of a split, where the test instances were given
 MOST_FAMILY_FOLDS = 2 * FOLDS
 _HELD_OUT_EVERY = {"alternate": 2, "every-fifth": 5}
 

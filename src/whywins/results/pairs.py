@@ -119,7 +119,7 @@ class Pair:
     def noise_sentence(self) -> str | None:
         """The plain counts, where allowing for noise has set many of them aside."""
         set_aside = self.ahead + self.behind - self.quality_wins - self.quality_losses
-        if set_aside <= _NOTABLE_SHARE * (self.wins + self.ties + self.losses):
+        if self.is_runtime or set_aside <= _NOTABLE_SHARE * (self.wins + self.ties + self.losses):
             return None
         return (
             f"By plain means, {self.a} is ahead of {self.b} on {self.ahead:,} and behind on {self.behind:,}. "

@@ -27,7 +27,7 @@ class Fitness:
         order = np.argsort(held, kind="stable")
         self.known = int((~held).sum())
         self.labels = labels[order].astype(np.int64)
-        distinct = [np.unique(instances[k].sizes / instances[k].room, return_counts=True) for k in order]
+        distinct = [np.unique(instances[k].sizes / instances[k].reduced_capacity, return_counts=True) for k in order]
         self.items = np.array([max(len(instances[k]), 1) for k in order], float)
         # Every distinct size of every instance, in ascending order, with running totals at intervals,
         # so that the items up to any cut are one stored row plus a few entries.

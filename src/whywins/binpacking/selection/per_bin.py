@@ -49,10 +49,10 @@ def pack_by_bins(policy: ForestPolicy, rules: Sequence[BinRule], instance: Insta
     while pool.tally[ITEMS]:
         chosen = 0  # any rule will do for weightless items
         if pool.tally[WEIGHT]:
-            (chosen,) = policy.choose_rows(np.array([_indicators_left(pool, instance.room)]))
-        fill_bins(pool, instance.room, bound, rules[chosen], 1 + bound // _MOST_CHOICES)
+            (chosen,) = policy.choose_rows(np.array([_indicators_left(pool, instance.reduced_capacity)]))
+        fill_bins(pool, instance.reduced_capacity, bound, rules[chosen], 1 + bound // _MOST_CHOICES)
         choices += 1
-    return pool.home, int(pool.tally[WORK]) + choices
+    return pool.bin_of, int(pool.tally[WORK]) + choices
 
 
 def training_states(rules: Sequence[BinRule], instance: Instance) -> Iterator[TrainingState]:
@@ -63,17 +63,17 @@ def training_states(rules: Sequence[BinRule], instance: Instance) -> Iterator[Tr
         if not pool.tally[WEIGHT]:
             return
         results = [_result_of_finishing(pool, instance, bound, rule) for rule in rules]
-        yield TrainingState(_indicators_left(pool, instance.room), results)
+        yield TrainingState(_indicators_left(pool, instance.reduced_capacity), results)
         best_rule = rules[int(np.argmin(results))]
         bins_to_stage = int(stage * bound) - pool.tally[BINS]
-        fill_bins(pool, instance.room, bound, best_rule, max(bins_to_stage, 1))
+        fill_bins(pool, instance.reduced_capacity, bound, best_rule, max(bins_to_stage, 1))
 
 
 def _result_of_finishing(pool: Pool, instance: Instance, bound: int, rule: BinRule) -> float:
     finished = Pool(*(array.copy() for array in pool))
-    fill_bins(finished, instance.room, bound, rule, len(instance))
+    fill_bins(finished, instance.reduced_capacity, bound, rule, len(instance))
     bins = finished.tally[BINS]
-    last_load = instance.sizes[finished.home == bins - 1].sum() / instance.room
+    last_load = instance.sizes[finished.bin_of == bins - 1].sum() / instance.reduced_capacity
     return bins + _LAST_BIN_WEIGHT * last_load
 
 
@@ -94,5 +94,5 @@ class PerBinPacker(Packer):
         return {"method": KIND, "version": self._version, "members": [BUILT_IN[name].identity for name in self.members]}
 
     def attempt(self, instance: Instance, seed: int, trace: bool) -> Attempt:
-        home, work = pack_by_bins(self.policy, self.rules, instance)
-        return Attempt(in_file_order(instance, home), work)
+        bin_of, work = pack_by_bins(self.policy, self.rules, instance)
+        return Attempt(in_file_order(instance, bin_of), work)

@@ -32,22 +32,22 @@ BIN_RULES = {
 
 def _by_rule(rule: BinRule, instance: Instance) -> Construction:
     pool = new_pool(instance.sizes)
-    fill_bins(pool, instance.room, lower_bound(instance), rule, len(instance))
-    return pool.home, int(pool.tally[WORK])
+    fill_bins(pool, instance.reduced_capacity, lower_bound(instance), rule, len(instance))
+    return pool.bin_of, int(pool.tally[WORK])
 
 
 def _first_fit(instance: Instance) -> Construction:
     """The packing of the rule `ffd`, without that rule's search for sets."""
-    bin_of, _, _ = first_fit_decreasing(instance.sizes, instance.room)
+    bin_of, _, _ = first_fit_decreasing(instance.sizes, instance.reduced_capacity)
     return bin_of, len(instance)
 
 
 def _best_fit(instance: Instance) -> Construction:
-    return best_fit_decreasing(instance.sizes, instance.room), len(instance)
+    return best_fit_decreasing(instance.sizes, instance.reduced_capacity), len(instance)
 
 
 def _value_correction(instance: Instance) -> Construction:
-    return value_correction(instance.sizes, instance.room, lower_bound(instance))
+    return value_correction(instance.sizes, instance.reduced_capacity, lower_bound(instance))
 
 
 def _cascade(instance: Instance) -> Construction:

@@ -93,7 +93,7 @@ class LocalSearch(ParameterisedPacker):
 
     def attempt(self, instance: Instance, seed: int, trace: bool) -> Attempt:
         if self.start == "random":
-            bin_of = random_packings(instance.sizes, instance.room, seed, 1)[0]
+            bin_of = random_packings(instance.sizes, instance.reduced_capacity, seed, 1)[0]
             work = len(instance)
         else:
             bin_of, work = constructive.CONSTRUCTIONS[self.start](instance)
@@ -101,7 +101,7 @@ class LocalSearch(ParameterisedPacker):
         moves = SINGLE_MOVE if instance.capacity > self.switch * instance.total else self.moves
         scale = math.ceil(len(instance) / _ITEMS_A_UNIT)
         search = Search(
-            capacity=instance.room,
+            capacity=instance.reduced_capacity,
             bins=bins,
             bound=lower_bound(instance),
             spent=work,

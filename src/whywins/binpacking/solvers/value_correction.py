@@ -51,7 +51,7 @@ def value_correction(sizes: np.ndarray, capacity: int, bound: int) -> tuple[np.n
             break
         pool = new_pool(sizes)
     assert best is not None
-    return best.home, work
+    return best.bin_of, work
 
 
 @kernel
@@ -59,8 +59,8 @@ def _priced_pass(
     pool: Pool, capacity: int, ranked: np.ndarray, worth: np.ndarray, favour: np.ndarray, copies: np.ndarray, scan: int
 ) -> None:
     """Pack every item, each bin opening with the largest one, and correct `worth` for the next pass."""
-    best = np.empty(len(pool.home) + 2, np.int64)
-    path = np.empty(len(pool.home), np.int64)
+    best = np.empty(len(pool.bin_of) + 2, np.int64)
+    path = np.empty(len(pool.bin_of), np.int64)
     prices = worth.copy()
     start = 0
     while pool.tally[ITEMS]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from whywins.causal.rules import Condition
+from whywins.causal.rules import condition_type
 from whywins.causal.variables import round_between
 from whywins.intervention.derived import Branch
 from whywins.intervention.tuning.panel import Panel
@@ -47,13 +47,16 @@ class Tree:
         """Those of every node, since any may become a leaf."""
         return [self.choice, *(self.cut.low.choices() + self.cut.high.choices() if self.cut else [])]
 
-    def branches(self, limits: Mapping[str, float] | None = None) -> list[Branch]:
+    def branches(self, causes: Causes, limits: Mapping[str, float] | None = None) -> list[Branch]:
         """Low sides come first, so only upper limits need stating."""
         limits = limits or {}
         if (cut := self.cut) is None:
-            conditions = tuple(Condition(name, None, up_to, takes_missing=True) for name, up_to in limits.items())
-            return [Branch(conditions, self.choice.algorithm)]
-        return cut.low.branches({**limits, cut.indicator: cut.up_to}) + cut.high.branches(limits)
+            conditions = [
+                condition_type(name, causes[name])(name, above=None, up_to=up_to, takes_missing=True)
+                for name, up_to in limits.items()
+            ]
+            return [Branch(tuple(conditions), self.choice.algorithm)]
+        return cut.low.branches(causes, {**limits, cut.indicator: cut.up_to}) + cut.high.branches(causes, limits)
 
 
 class Planter:

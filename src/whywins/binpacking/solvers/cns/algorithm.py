@@ -80,7 +80,7 @@ class ConsistentSearch(Parts, ParameterisedPacker):
 
     def attempt(self, instance: Instance, seed: int, trace: bool) -> Attempt:
         if self.start == FIRST_FIT:
-            bin_of = shuffled_first_fit(instance.sizes, instance.room, seed)
+            bin_of = shuffled_first_fit(instance.sizes, instance.reduced_capacity, seed)
             work = len(instance)
         else:
             bin_of, work = constructive.CONSTRUCTIONS[self.start](instance)
@@ -110,13 +110,13 @@ class ConsistentSearch(Parts, ParameterisedPacker):
     def _search(self, instance: Instance, start: np.ndarray, work: int, bound: int, seed: int, log: Logbook) -> Attempt:
         sizes = instance.sizes
         bin_of = start.astype(np.int32)
-        is_paired = fix_pairs(sizes, instance.room, bin_of) if self.pairs else np.zeros(len(bin_of), bool)
+        is_paired = fix_pairs(sizes, instance.reduced_capacity, bin_of) if self.pairs else np.zeros(len(bin_of), bool)
         is_free = ~is_paired & (sizes > 0)
         steps = [work]
         if is_free.any():
             free_sizes = sizes[is_free]
-            free_bound = max(bound - int(is_paired.sum()) // 2, martello_toth(free_sizes, instance.room))
-            saver = BinSaver(free_sizes, instance.room, bin_of[is_free], self, log, seed, work)
+            free_bound = max(bound - int(is_paired.sum()) // 2, martello_toth(free_sizes, instance.reduced_capacity))
+            saver = BinSaver(free_sizes, instance.reduced_capacity, bin_of[is_free], self, log, seed, work)
             bins = saver.bins
             while saver.bins > free_bound and saver.save_a_bin():
                 steps += [saver.spent] * (bins - saver.bins)  # a lucky split saves more than one

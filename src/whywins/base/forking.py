@@ -1,4 +1,4 @@
-"""Folds and subsamples on several cores. PC is Python and holds the GIL, so threads would gain little."""
+"""Work in Python on several cores. It holds the GIL, so threads would gain little."""
 
 import multiprocessing
 import signal
@@ -13,7 +13,7 @@ from whywins.base.parallel import in_parallel, thread_count
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
-_MOST_WORKERS = 8  # there are only about ten folds
+_MOST_WORKERS = 8  # there are only about ten folds, and each fork takes time
 _inherited: list[Callable[[int], object]] = []
 
 
