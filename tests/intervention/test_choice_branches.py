@@ -1,0 +1,38 @@
+from functools import partial
+
+import pytest
+
+import whywins
+
+
+class Layouts(whywins.Problem):
+    knobs = {"layout": ["ring", "strip"], "idle": (0.0, 1.0)}
+
+    def generate(self, rng, layout, idle):
+        return {"layout": layout, "idle": idle}
+
+    def evaluate(self, instance, answer):
+        return answer
+
+
+def fitter(instance, seed, suits="ring"):
+    return 1.0 if instance["layout"] == suits else 2.0
+
+
+fitter.parameters = {"suits": ["ring", "strip"]}
+fitter.deterministic = True
+
+
+@pytest.mark.parametrize("mode", ["components", "switch"])
+def test_a_branch_on_a_choice_reads_as_one_and_runs_from_the_store(mode):
+    whywins.generate("layouts", problem=Layouts(), count=240, jobs=1)
+    pair = {"round": fitter, "flat": partial(fitter, suits="strip")}
+    model = whywins.explain(pair, on="layouts", subsamples=3, experiments=False, jobs=1)
+    found = whywins.redesign(model, "either", mode=mode, jobs=1)
+    assert found.algorithm.rule[0].startswith(("if layout = ", "if layout is not "))
+    assert (found.comparison.table.values["either"] == 1).all()
+
+    saved = found.algorithm.to_dict()
+    members = {member.spec: member for member in found.algorithm.members}
+    reopened = type(found.algorithm).from_dict("either", saved, members.get, found.algorithm.features)
+    assert reopened.rule == found.algorithm.rule
