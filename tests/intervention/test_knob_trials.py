@@ -7,6 +7,7 @@ import pytest
 import whywins
 from whywins.intervention.claims import KNOB, Change, Claim
 from whywins.intervention.dependence import find_dependence
+from whywins.intervention.knob_shapes import bends
 
 
 class Dials(whywins.Problem):
@@ -75,3 +76,60 @@ def test_an_effect_is_called_absent_only_if_it_is_absent_both_ways(interval, wor
     claim = Claim("tilt", KNOB, "tilt helps").judged(0.5, Change(np.mean(interval), interval, pairs=50))
     assert claim.verdict == "refuted"
     assert words in claim.note
+
+
+class Shapes(whywins.Problem):
+    knobs = {"shape": ["chain", "tree", "grid"], "load": (0.0, 1.0)}
+
+    def generate(self, rng, shape, load):
+        return {"shape": shape, "load": load}
+
+    def evaluate(self, instance, answer):
+        return answer
+
+
+def by_shape(instance, seed, chain=11.0, tree=10.0):
+    return {"chain": chain, "tree": tree, "grid": 9.0}[instance["shape"]]
+
+
+def in_a_band(instance, seed):
+    return 9.0 if 0.35 < instance["load"] < 0.65 else 11.0
+
+
+def claims_on_shapes(solver):
+    whywins.generate("shapes", problem=Shapes(), count=200, jobs=1)
+    model = whywins.explain({"a": solver, "b": plain}, on="shapes", runs=1, subsamples=3, experiments=False, jobs=1)
+    return {claim.variable: claim for claim in whywins.verify(model, pairs=60, jobs=1).claims}
+
+
+def test_a_middle_word_is_not_cleared_because_its_neighbours_cancel():
+    claims = claims_on_shapes(by_shape)
+    middle = claims["shape=tree"]
+    assert middle.verdict == "confirmed"
+    assert (middle.claim, middle.observed) in [
+        ("setting shape=tree instead of chain makes a win more often", 0.5),
+        ("setting shape=tree instead of grid makes a win less often", -0.5),
+    ]
+    assert claims["load"].is_cleared
+
+
+def test_a_word_is_set_against_the_word_that_it_differs_from():
+    claims = claims_on_shapes(partial(by_shape, tree=11.0))
+    assert claims["shape=chain"].claim == "setting shape=chain instead of grid makes a win less often"
+    assert claims["shape=grid"].claim == "setting shape=grid instead of chain or tree makes a win more often"
+
+
+def test_a_claim_on_a_band_stops_where_the_effect_turns_back():
+    claim = claims_on_shapes(in_a_band)["load"]
+    assert " but not beyond 0.6" in claim.claim or " from above 0.3" in claim.claim
+    assert abs(claim.observed) > 0.9
+
+
+def test_a_bend_is_seen_where_the_mean_change_is_nil():
+    rng = np.random.default_rng(0)
+    before = rng.uniform(0, 0.5, 100)
+    after = rng.uniform(0.5, 1, 100)
+    changes = (np.abs(after - 0.5) < 0.2) * 1.0 - (np.abs(before - 0.5) < 0.2)
+    assert bends(changes, before, after, 0.01)
+    assert not bends(np.zeros(100), before, after, 0.01)
+    assert sum(bends(rng.choice([-1.0, 0, 0, 1.0], 100), before, after, 0.05) for _ in range(200)) <= 20

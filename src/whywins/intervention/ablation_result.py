@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 from whywins.base.account import DIFFERENCE, TRUST, WHERE, Account
 from whywins.base.documents import plain
 from whywins.base.errors import listing
-from whywins.base.findings import Findings, cell_text, counted
+from whywins.base.findings import Findings, counted
 from whywins.base.intervals import split_intervals
 from whywins.base.labels import Labels, Naming
 from whywins.base.provenance import Provenance
+from whywins.intervention.units import SHARES, amount_text
 from whywins.results.statistics import Interval
 
 if TYPE_CHECKING:
@@ -85,7 +86,7 @@ class Shares:
         top, *rest = self.differences
         if self.better is None or top.alone is None:
             return []
-        lead = f"{self.better}'s lead is {cell_text(self.gap)} {self.unit} an instance in the ablation's runs"
+        lead = f"{self.better}'s lead is {amount_text(self.gap, self.unit)} in the ablation's runs"
         if self._is_one_alone:
             return [f"{lead}."]
         lines = [f"{lead}, and {top.setting} alone gains {top.alone:.0%} of it."]
@@ -153,9 +154,10 @@ class Ablation(Findings):
     def account(self) -> Account:
         names = Naming(self.names)
         regions = [f"Where {names.in_region(part.region)}, {part.sentence()}" for part in self.regions]
-        return Account(
-            {DIFFERENCE: [f"By experiment, {self.overall.sentence()}"]}, {WHERE: regions, TRUST: self._basis()}
-        )
+        answer = [f"By experiment, {self.overall.sentence()}"]
+        if self.featured() != [self.overall]:
+            answer = [f"Over all instances, {self.overall.finding()}", *self.headline(names)]
+        return Account({DIFFERENCE: answer}, {WHERE: regions, TRUST: self._basis()})
 
     def conclusions(self) -> list[str]:
         account = self.account()
@@ -195,6 +197,7 @@ def _frame(parts: list[Shares]) -> "pd.DataFrame":
             "gap in": part.measure,
             "setting": difference.setting,
             "change": difference.change,
+            "unit": "share of range" if part.unit.startswith(SHARES) else part.unit,
             "share": difference.share,
             "share interval": difference.interval,
             "alone": difference.alone,

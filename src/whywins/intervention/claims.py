@@ -63,7 +63,7 @@ class Change:
 
     def text(self) -> str:
         low, high = (100 * end for end in self.interval)
-        return f"{100 * self.observed:+.0f} ({low:+.0f} to {high:+.0f})"
+        return f"{100 * self.observed:+z.0f} ({low:+z.0f} to {high:+z.0f})"
 
     def rules_out(self, predicted: float) -> bool:
         """Whether the effect is shown to be absent or reversed. With no prediction, it must be absent both ways."""
@@ -135,7 +135,8 @@ class Claim:
         names = names or Naming(Labels())
         if self.is_cleared:
             cleared = names.of(self.variable)
-            return f"Cleared: {cleared} has little or no effect on who wins. Observed {self.change_text()} points."
+            finding = f"Cleared: {cleared} has little or no effect on the share of wins."
+            return f"{finding} Observed {self.change_text()} points."
         opening = f"{self.verdict.capitalize()}: {self.worded(names)}."
         if self.interval is None:
             return f"{opening} {self.note}"
@@ -150,7 +151,7 @@ class Claim:
         """The size of the change, without its sign."""
         sign = 100 if (self.observed or 0) >= 0 else -100
         low, high = sorted(sign * end for end in self.interval or (0, 0))
-        return f"{sign * (self.observed or 0):.0f} points (interval {low:.0f} to {high:.0f})"
+        return f"{sign * (self.observed or 0):.0f} points (interval {low:z.0f} to {high:z.0f})"
 
     def change_text(self) -> str:
         return Change(self.observed or 0, self.interval or (0, 0), self.pairs).text()
@@ -165,7 +166,7 @@ def _refutation(change: Change) -> str:
     if change.is_clear:
         return "It went the other way."
     if change.rules_out(0.0):
-        return "The effect is absent, or too small to matter."
+        return "The mean effect is absent, or too small to matter."
     return "There is no such effect, though one the other way is not ruled out."
 
 

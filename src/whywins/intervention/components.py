@@ -10,7 +10,7 @@ import pandas as pd
 
 from whywins.base.documents import plain
 from whywins.base.errors import InputError
-from whywins.base.findings import Findings, cell_text
+from whywins.base.findings import Findings
 from whywins.base.intervals import split_intervals
 from whywins.base.labels import Labels, Naming
 from whywins.causal.model import CausalModel
@@ -18,6 +18,7 @@ from whywins.experiment.lab import Lab
 from whywins.experiment.tables import results_table
 from whywins.intervention.levers import levers_of
 from whywins.intervention.scales import quality_losses, time_losses
+from whywins.intervention.units import amount_text
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.instance import ProblemInstance
 from whywins.problem.settings import setting_text
@@ -87,7 +88,7 @@ class ComponentEffects(Findings):
         return lines
 
     def _text(self, effect: ComponentEffect, verb: str) -> str:
-        return f"{effect.setting} {verb} most (by {cell_text(abs(effect.loss.change))} {self.unit} an instance)"
+        return f"{effect.setting} {verb} most (by {amount_text(abs(effect.loss.change), self.unit)})"
 
     def tables(self) -> dict[str, pd.DataFrame]:
         rows = [

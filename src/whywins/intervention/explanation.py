@@ -150,7 +150,7 @@ class Explanation(CausalModel):
             lines.append(f"Refuted by experiment, and left out of the causes and the rules: {listing(refuted)}.")
         if cleared := [claim for claim in self.claims if claim.is_cleared]:
             changes = "; ".join(f"{names.of(claim.variable)}, {claim.change_text()} points" for claim in cleared)
-            lines.append(f"Cleared by experiment, with little or no effect on who wins: {changes}.")
+            lines.append(f"Cleared by experiment, with little or no effect on the share of wins: {changes}.")
         undecided: dict[str, list[str]] = {}
         for claim in self.claims:
             if claim.verdict == INCONCLUSIVE and (claim.variable in self.causes or claim.kind == BEHAVIOUR):

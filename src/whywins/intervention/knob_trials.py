@@ -1,15 +1,17 @@
 """Testing a knob exactly: the same seed and the same other knobs, with this one moved across its cut."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
 
 from whywins.base.parallel import in_parallel
+from whywins.causal.rules import Condition
 from whywins.causal.variables import number_text
-from whywins.intervention.claims import CONFIRMED, KNOB, Change, Claim, effect_text
+from whywins.intervention.claims import CONFIRMED, INCONCLUSIVE, KNOB, REFUTED, Change, Claim, effect_text
 from whywins.intervention.dependence import find_dependence, middle_cut
+from whywins.intervention.knob_shapes import bends, telling_contrast
 from whywins.intervention.subject import Subject
 from whywins.problem.features import level_name
 from whywins.problem.generation import knobs_like, new_seed
@@ -18,6 +20,16 @@ from whywins.problem.spaces import Value
 
 _STREAM = 1
 _MARGIN = 0.25  # of each side of the cut that is nearest to it, and too close to show an effect
+_LEAST_TURN = 0.2  # in the share of wins, across another cut and against the tested one
+_WHOLE_RANGE = Condition("", above=None, up_to=None, takes_missing=False)
+Members = Sequence[ProblemInstance]
+
+
+@dataclass(frozen=True)
+class _Finding:
+    action: str
+    change: Change
+    among: np.ndarray  # the training instances that it is about
 
 
 class KnobTrials:
@@ -31,43 +43,94 @@ class KnobTrials:
     def test(self, name: str, pairs: int, alpha: float, is_claimed: bool) -> Claim:
         """`name` is a knob's indicator: the knob itself, or one of its words, as in `layout=ring`."""
         subject = self.subject
-        knob = self.knob_of(name)
-        known = subject.training[name]
         if (cut := self._cut(name)) is None:
             return Claim.untested(name, KNOB, "The training instances do not differ in it.")
-        low_values = self._values_of(knob, known <= np.quantile(known[known <= cut], 1 - _MARGIN))
-        high_values = self._values_of(knob, known >= np.quantile(known[known > cut], _MARGIN))
-
-        def make_pair(place: int) -> tuple[ProblemInstance, ProblemInstance]:
-            start = self._instance(place, {})
-            is_high = subject.features.knobs_of(start)[name] > cut
-            others = low_values if is_high else high_values
-            moved = self._instance(place, {knob: others[subject.rng(_STREAM, place, 1).integers(len(others))]})
-            return (moved, start) if is_high else (start, moved)
-
-        lows, highs = zip(*in_parallel(make_pair, range(pairs), subject.lab.jobs, "Making instances"), strict=True)
+        knob = self.knob_of(name)
+        span = self._span(name, cut) if name == knob else _WHOLE_RANGE
+        lows, highs = self._pairs(name, cut, span, pairs)
         scores = subject.play([*lows, *highs])
         changes = scores[pairs:] - scores[:pairs]
         before = self._knob_columns(lows)
         after = self._knob_columns(highs)
+        if name == knob:
+            found = self._of_a_number(name, cut, span, subject.change_of(changes, alpha))
+            moved = f"median {_median_text(before[name])} against {_median_text(after[name])}"
+        else:
+            found = self._of_a_word(name, lows, changes, alpha)
+            moved = "to this word from another"
+
         held = {other: values for other, values in before.items() if self.knob_of(other) != knob}
-        action = f"raising {name} past {number_text(cut)}" if name == knob else f"setting {name}"
-        change = subject.change_of(changes, alpha)
-        among = np.ones(len(known), bool)
         dependence = find_dependence(changes, held, alpha)
-        if dependence and not change.is_clear:  # the average hides it, so the claim is about one half
+        if dependence and not found.change.is_clear:  # the average hides it, so the claim is about one half
             condition = dependence.stronger.condition
-            action = f"where {condition}, {action}"
-            change = dependence.stronger.change
-            among = condition.holds(subject.training[condition.indicator])
-        claim = self._judged(name, action, self._association(known > cut, among), change, is_claimed)
+            among = found.among & condition.holds(subject.training[condition.indicator])
+            found = _Finding(f"where {condition}, {found.action}", dependence.stronger.change, among)
+        predicted = self._association(subject.training[name] > cut, found.among)
+        claim = self._judged(name, found.action, predicted, found.change, is_claimed)
+        if claim.verdict == REFUTED and bends(changes, before[name], after[name], alpha):
+            claim = replace(claim, verdict=INCONCLUSIVE, note="It changes who wins, but not steadily in one direction.")
         if is_claimed or claim.verdict == CONFIRMED:  # an idle knob's instances would only repeat the others
             self.played |= {instance.key: instance for instance in (*lows, *highs)}
         return replace(
             claim,
-            experiment=_experiment(before[name], after[name]),
+            experiment=f"the same seed, with only this knob changed: {moved}",
             dependence=dependence.sentence(name) if dependence else "",
         )
+
+    def _pairs(self, name: str, cut: float, span: Condition, count: int) -> tuple[Members, Members]:
+        """The low and the high members."""
+        subject = self.subject
+        knob = self.knob_of(name)
+        known = subject.training[name]
+        is_low = span.holds(known) & (known <= cut)
+        is_high = span.holds(known) & (known > cut)
+        low_values = self._values_of(knob, is_low & (known <= np.quantile(known[is_low], 1 - _MARGIN)))
+        high_values = self._values_of(knob, is_high & (known >= np.quantile(known[is_high], _MARGIN)))
+
+        def make_pair(place: int) -> tuple[ProblemInstance, ProblemInstance]:
+            def moved_to(values: list[Value]) -> ProblemInstance:
+                return self._instance(place, {knob: values[subject.rng(_STREAM, place, 1).integers(len(values))]})
+
+            start = self._instance(place, {})
+            own = subject.features.knobs_of(start)[name]
+            if not span.holds(np.array(own)):
+                return moved_to(low_values), moved_to(high_values)
+            return (moved_to(low_values), start) if own > cut else (start, moved_to(high_values))
+
+        lows, highs = zip(*in_parallel(make_pair, range(count), subject.lab.jobs, "Making instances"), strict=True)
+        return lows, highs
+
+    def _span(self, name: str, cut: float) -> Condition:
+        """The values about the cut, up to the rules' cuts at which the effect turns back."""
+        known = self.subject.training[name]
+        ends = sorted({-np.inf, *self.subject.cuts_in_rules(name), cut, np.inf})
+        place = ends.index(cut)
+        steps = [self._association(known > end, (known > low) & (known <= high)) for low, end, high in _triples(ends)]
+        direction = np.sign(steps[place - 1])
+        turns = [end for end, step in zip(ends[1:-1], steps, strict=True) if step * direction <= -_LEAST_TURN]
+        above = max((end for end in turns if end < cut), default=None)
+        up_to = min((end for end in turns if end > cut), default=None)
+        return Condition(name, above, up_to, takes_missing=False)
+
+    def _of_a_number(self, name: str, cut: float, span: Condition, change: Change) -> _Finding:
+        action = f"raising {name} past {number_text(cut)}"
+        if span.above is not None:
+            action += f" from above {number_text(span.above)}"
+        if span.up_to is not None:
+            action += f" but not beyond {number_text(span.up_to)}"
+        return _Finding(action, change, span.holds(self.subject.training[name]))
+
+    def _of_a_word(self, name: str, lows: Members, changes: np.ndarray, alpha: float) -> _Finding:
+        """Against the other words together or, where those differ among themselves, against one of them."""
+        subject = self.subject
+        knob = self.knob_of(name)
+        words = np.array([str(instance.knobs[knob]) for instance in lows])
+        pooled = subject.change_of(changes, alpha)
+        if contrast := telling_contrast(changes, words, pooled, alpha):
+            among = subject.training[name] + subject.training[level_name(knob, contrast.instead_of)] > 0
+            return _Finding(f"setting {name} instead of {contrast.instead_of}", contrast.change, among)
+        others = " or ".join(np.unique(words))
+        return _Finding(f"setting {name} instead of {others}", pooled, np.ones(len(subject.training), bool))
 
     def _judged(self, name: str, action: str, predicted: float, change: Change, is_claimed: bool) -> Claim:
         """The experiment is exact, so a clear change in either direction shows a cause."""
@@ -123,7 +186,10 @@ class KnobTrials:
         return self._made[place, str(changes)]
 
 
-def _experiment(before: np.ndarray, after: np.ndarray) -> str:
+def _median_text(values: np.ndarray) -> str:
     """The effect is that of the whole move, and not of a small step across the cut."""
-    start, end = (number_text(float(f"{np.median(values):.3g}")) for values in (before, after))
-    return f"the same seed, with only this knob changed: median {start} against {end}"
+    return number_text(float(f"{np.median(values):.3g}"))
+
+
+def _triples(ends: Sequence[float]) -> Iterator[tuple[float, float, float]]:
+    return zip(ends, ends[1:], ends[2:], strict=False)

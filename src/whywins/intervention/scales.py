@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from whywins.intervention.units import SHARES
 from whywins.results.dominance import FIRST, TIE, dominance
 from whywins.results.table import ResultsTable
 
@@ -29,7 +30,7 @@ def quality_losses(table: ResultsTable) -> Losses:
         return Losses(costs, table.measure.name)
     ranges = np.ptp(costs, axis=1, keepdims=True)
     shares = (costs - costs.min(axis=1, keepdims=True)) / np.where(ranges > 0, ranges, 1)
-    return Losses(shares, f"shares of each instance's range of {table.measure.name}")
+    return Losses(shares, f"{SHARES} of each instance's range of {table.measure.name}")
 
 
 def time_losses(table: ResultsTable) -> Losses:

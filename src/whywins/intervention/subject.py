@@ -1,6 +1,6 @@
 """What every experiment on a model starts from: its pair, its instances, and what it expects of each indicator."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -120,12 +120,16 @@ class Subject:
         scores = dict(zip(distinct, win_scores(table, self.model.a, self.model.b), strict=True))
         return np.array([scores[instance.key] for instance in instances])
 
+    def cuts_in_rules(self, name: str) -> set[float]:
+        conditions = [condition for rule in self.model.rules for condition in rule.conditions]
+        own = [condition for condition in conditions if condition.indicator == name]
+        return {end for condition in own for end in (condition.above, condition.up_to) if end is not None}
+
     def cut_of(self, name: str) -> float | None:
         """Of several cuts in the rules, the one that changes the most for the most instances."""
         known = self.training[name]
-        conditions = [c for rule in self.model.rules for c in rule.conditions if c.indicator == name]
-        ends = {end for condition in conditions for end in (condition.above, condition.up_to)} - {None}
-        candidates = ends or {self.best_cuts[name].cut if name in self.best_cuts else None}
+        own_best = self.best_cuts[name].cut if name in self.best_cuts else None
+        candidates: Collection[float | None] = self.cuts_in_rules(name) or {own_best}
         cuts = sorted(cut for cut in candidates if cut is not None and (known > cut).any() and (known <= cut).any())
         return max(cuts, key=lambda cut: abs(self.typical_change(name, cut)) * (known > cut).std(), default=None)
 

@@ -17,36 +17,45 @@ from whywins.results.statistics import ALPHA, mean_interval, sign_test, signs_in
 _BUDGETS = 24  # on a log scale, from the first answers to the end of the longest run
 _FINER_BUDGETS = 8  # added around each change of lead
 _EARLIEST = 0.05  # the share of runs that may have an answer before the first budget
+_MOST_UNKNOWN = 0.05  # the share of runs without a curve that may be cut, and so count as having no answer
 
 
 def races(cases: Sequence[Case], progress: Mapping[str, Progress]) -> list[Race]:
-    """Follow each case through the budgets."""
+    """Follow each case through the budgets, if either side has a curve to follow."""
+    cases = [case for case in cases if not all(progress[name].answers_only_at_end for name in (case.a, case.b))]
     leads: list[list[Lead]] = [[] for _ in cases]
     for budget in _budget_grid(progress):
         samples = {name: own.sample_at(budget) for name, own in progress.items()}
         for case, found in zip(cases, leads, strict=True):
-            found.append(_lead(case, budget, samples, len(cases)))
+            found.append(_lead(case, budget, samples, progress, len(cases)))
     finished = []
     for case, found in zip(cases, leads, strict=True):
         for crossover in _crossovers(found):
             for budget in np.geomspace(*crossover.interval, _FINER_BUDGETS + 2)[1:-1]:
                 samples = {name: progress[name].sample_at(budget) for name in (case.a, case.b)}
-                found.append(_lead(case, budget, samples, len(cases)))
+                found.append(_lead(case, budget, samples, progress, len(cases)))
         found.sort(key=lambda lead: lead.budget)
         targets = [_target(case, progress, kind) for kind in ("worse", "better")]
         finished.append(Race(case.a, case.b, case.group, leads=found, crossovers=_crossovers(found), targets=targets))
     return finished
 
 
-def equal_efforts(cases: Sequence[Case], progress: Mapping[str, Progress]) -> list[EqualEffort]:
-    """Match runs by number, and read both where the shorter ended. Time is then equal, and decides nothing."""
+def equal_efforts(cases: Sequence[Case], progress: Mapping[str, Progress]) -> list[EqualEffort | None]:
+    """Match runs by number, and read both where the shorter ended. Time is then equal, and decides nothing.
+
+    None where the runs to be cut have no curves.
+    """
     table = cases[0].duel.table
     on_quality = replace(table, win_rule=replace(table.win_rule, win="quality"))
     levelled = []
+    is_known = []
     for case in cases:
         a = _cut_to_match(progress[case.a], progress[case.b])
         b = _cut_to_match(progress[case.b], progress[case.a])
         levelled.append(Case(case.a, case.b, case.group, case.rows, Duel(on_quality, a, b)))
+        is_known.append(
+            _can_be_cut(progress[case.a], progress[case.b]) and _can_be_cut(progress[case.b], progress[case.a])
+        )
     return [
         EqualEffort(
             wins=pair.wins,
@@ -55,18 +64,28 @@ def equal_efforts(cases: Sequence[Case], progress: Mapping[str, Progress]) -> li
             p_value=pair.quality_p_value if pair.better_quality else pair.p_value,
             leader=pair.leader,
         )
-        for pair in tested_pairs(levelled)
+        if known
+        else None
+        for pair, known in zip(tested_pairs(levelled), is_known, strict=True)
     ]
 
 
-def _cut_to_match(own: Progress, rival: Progress) -> Standing:
+def _matching_limits(own: Progress, rival: Progress) -> np.ndarray:
+    """What each run's partner spent. A rival that failed before its first answer sets no limit."""
     rows = own.runs.rows
     partners = rival.runs.firsts[rows] + own.runs.numbers % np.maximum(rival.runs.counts[rows], 1)
     limits = rival.spent.take(partners, mode="clip")
+    return np.where(limits > 0, limits, np.inf)
+
+
+def _can_be_cut(own: Progress, rival: Progress) -> bool:
+    return bool(own.is_unknown_at(_matching_limits(own, rival)).mean() <= _MOST_UNKNOWN)
+
+
+def _cut_to_match(own: Progress, rival: Progress) -> Standing:
     failures = own.runs.sample((own.final_cost == own.no_answer_cost).astype(float))
-    nothing = own.runs.sample(np.zeros(len(rows)))
-    # A rival that failed before its first answer sets no limit.
-    return Standing(cost=own.sample_at(np.where(limits > 0, limits, np.inf)), time=nothing, failures=failures)
+    nothing = own.runs.sample(np.zeros(len(own.runs.rows)))
+    return Standing(cost=own.sample_at(_matching_limits(own, rival)), time=nothing, failures=failures)
 
 
 def _budget_grid(progress: Mapping[str, Progress]) -> np.ndarray:
@@ -80,13 +99,16 @@ def _budget_grid(progress: Mapping[str, Progress]) -> np.ndarray:
     return np.unique(np.geomspace(first, last, _BUDGETS))
 
 
-def _lead(case: Case, budget: float, samples: Mapping[str, Sample], cases: int) -> Lead:
+def _lead(
+    case: Case, budget: float, samples: Mapping[str, Sample], progress: Mapping[str, Progress], cases: int
+) -> Lead:
     """A lead needs a mean gap that holds jointly over all budgets and cases, and more instances on its side."""
     table = case.duel.table
     groups = table.groups.codes[case.rows]
     contrast = Contrast(samples[case.a], samples[case.b], table.win_rule.tolerance)
-    signs = np.sign(contrast.difference[case.rows])
-    gaps = without_windfalls(contrast.fair_gaps[case.rows])
+    is_known = _known_at(progress[case.a], budget) & _known_at(progress[case.b], budget)
+    signs = np.where(is_known, np.sign(contrast.difference), 0)[case.rows]
+    gaps = without_windfalls(np.where(is_known, contrast.fair_gaps, 0)[case.rows])
     low, high = mean_interval(gaps, ALPHA / (_BUDGETS * cases), groups)
     leader = None
     if sign_test(int((signs > 0).sum()), int((signs < 0).sum())) < ALPHA:
@@ -100,6 +122,11 @@ def _lead(case: Case, budget: float, samples: Mapping[str, Sample], cases: int) 
         leader=leader,
         distances=distances,
     )
+
+
+def _known_at(own: Progress, budget: float) -> np.ndarray:
+    """For each instance."""
+    return np.bincount(own.runs.rows, own.is_unknown_at(budget), own.runs.instances) == 0
 
 
 def _distance(costs: np.ndarray, best: np.ndarray) -> float:

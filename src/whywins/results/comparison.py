@@ -176,15 +176,13 @@ def _cases(duels: Mapping[tuple[str, str], Duel], parts: Mapping[tuple[str, str]
 def _with_budgets(comparison: Comparison, unit: str, overall: list[Case], by_region: list[Case]) -> Comparison:
     progress = read_progress(comparison.table, unit)
     found = races(overall, progress)
-    pairs = [
-        replace(
-            pair,
-            equal_effort=level,
-            crossovers=[change.budget for change in race.crossovers],
-            crossover_intervals=[change.interval for change in race.crossovers],
-        )
-        for pair, level, race in zip(comparison.pairs, equal_efforts(overall, progress), found, strict=True)
-    ]
+    crossovers = {(race.a, race.b): race.crossovers for race in found}
+    pairs = []
+    for pair, level in zip(comparison.pairs, equal_efforts(overall, progress), strict=True):
+        changes = crossovers.get((pair.a, pair.b), [])
+        budgets = [change.budget for change in changes]
+        intervals = [change.interval for change in changes]
+        pairs.append(replace(pair, equal_effort=level, crossovers=budgets, crossover_intervals=intervals))
     if by_region:
         found += races(by_region, progress)
     return replace(comparison, pairs=pairs, races=found, budget_unit=unit)

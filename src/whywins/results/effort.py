@@ -27,7 +27,7 @@ def effort_column(table: ResultsTable) -> str | None:
 
 
 def effort_unit(table: ResultsTable) -> str | None:
-    units = {"time": table.measure.time or "time", "seconds": "seconds", "value": table.measure.label}
+    units = {"time": table.measure.time or "time", "seconds": "seconds", "value": table.measure.name}
     return units.get(effort_column(table) or "")
 
 
@@ -36,5 +36,8 @@ def effort_ratio(table: ResultsTable, a: str, b: str, rows: np.ndarray) -> float
     column = effort_column(table)
     if column is None:
         return None
-    spent = table.means(column)[[a, b]].iloc[rows].dropna().sum()
+    efforts = table.means(column)
+    if column == "value" and table.measure.cutoff:  # a penalty is not time spent
+        efforts = table.means(table.runs["value"].clip(upper=table.measure.cutoff).to_numpy(float))
+    spent = efforts[[a, b]].iloc[rows].dropna().sum()
     return float(spent[a] / spent[b]) if spent[a] > 0 and spent[b] > 0 else None

@@ -1,6 +1,7 @@
 """Reading one algorithm's curves at any effort, without copying them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -58,6 +59,15 @@ class Progress:
         costs = self.sign * _values_at(self.starts, self.ends, self.effort, self.values, limits)
         costs = np.where(np.isnan(costs), self.no_answer_cost, costs)
         return self.runs.sample(np.where(limits >= self.spent, self.final_cost, costs), exact=False)
+
+    @cached_property
+    def answers_only_at_end(self) -> bool:
+        """As a construction does, or a search that reports nothing. What it held earlier is then unknown."""
+        return bool((self.ends - self.starts <= 1).all())
+
+    def is_unknown_at(self, limits: np.ndarray | float) -> np.ndarray:
+        """For each run."""
+        return (limits < self.spent) & self.answers_only_at_end
 
     def effort_to(self, targets: np.ndarray) -> np.ndarray:
         """Each run's effort until it met its instance's target cost. NaN if it never did."""
