@@ -53,7 +53,7 @@ def select(
     selector
         One selector, several, or `"all"`.
     split
-        `folds`, `alternate`, `every-fifth` or `families`.
+        `folds`, `alternate`, `every-fifth`, `families` or `instances`.
     test_on
         Train on all of `on`, and judge on these instances instead.
     knobs

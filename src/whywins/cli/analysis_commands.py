@@ -152,7 +152,7 @@ def select(
         list[str] | None, Option(help="default, causal, evolved-knn, fixed-knn, per-bin or all. May be repeated.")
     ] = None,
     split: Annotated[
-        str, Option(help="How instances are held out: folds, families, alternate or every-fifth.")
+        str, Option(help="How instances are held out: folds, families, instances, alternate or every-fifth.")
     ] = "folds",
     test_on: Annotated[str | None, Option(help="Train on all of --on, and judge on this collection.")] = None,
     indicators: o.Indicators = None,

@@ -32,7 +32,7 @@ def effort_sentence(table: ResultsTable, pair: Pair) -> str:
     level = pair.equal_effort
     if level is None:
         return f"{spends} The runs have no curves, so the result at equal effort is not known."
-    verdict = f"{level.leader} leads" if level.leader else "neither leads"
+    verdict = f"{level.leader} leads" if level.leader else "neither clearly leads"
     return (
         f"{spends} At equal effort {verdict}: {pair.a} wins on {level.wins:,}, ties on {level.ties:,} and loses on "
         f"{level.losses:,} ({p_text(level.p_value)})."

@@ -12,7 +12,7 @@ from whywins.results.groups import find_groups
 if TYPE_CHECKING:
     import pandas as pd
 
-SPLITS = ("folds", "alternate", "every-fifth", "families")
+SPLITS = ("folds", "alternate", "every-fifth", "families", "instances")
 Fold = tuple[np.ndarray, np.ndarray]  # positions to train on, and to test on
 FOLDS = 10
 ANOTHER_COLLECTION = "another collection"  # in place of a split, where the test instances were given
@@ -40,7 +40,10 @@ def is_held_out(names: Sequence[str], families: Sequence[str], every: int = 2) -
 
 
 def make_folds(instances: "pd.DataFrame", split: str = "folds", seed: int = 0) -> Iterator[Fold]:
-    """`folds` are a scenario's own if it has them, and otherwise ten at random that keep each group whole."""
+    """`folds` are a scenario's own if it has them, and otherwise ten at random that keep each group whole.
+
+    `instances` are ten that take no notice of groups, as Sim et al.'s.
+    """
     if split not in SPLITS:
         raise unknown("split", split, SPLITS)
     if split in _HELD_OUT_EVERY:
@@ -51,6 +54,8 @@ def make_folds(instances: "pd.DataFrame", split: str = "folds", seed: int = 0) -
         return
     if split == "families":
         fold = family_codes(instances) % MOST_FAMILY_FOLDS
+    elif split == "instances":
+        fold = np.random.default_rng(seed).permutation(len(instances))[identifier_ranks(instances)] % FOLDS
     elif "fold" in instances and instances["fold"].nunique() > 1:
         fold = instances["fold"].to_numpy()
     else:

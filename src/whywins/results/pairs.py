@@ -95,7 +95,9 @@ class Pair:
         if self.lopsided:
             opening = f"{self.wins_more} is ahead more often, but by less: {self.a} has {record} against {self.b}."
         elif self.differences_repeat or each_has_regions:
-            opening = f"{self.a} and {self.b} each win instances of their own, but neither leads: {record} ({test})."
+            opening = (
+                f"{self.a} and {self.b} each win instances of their own, but neither clearly leads: {record} ({test})."
+            )
         elif self._is_lead_of_few_groups:
             limit = f"no difference is shown to hold beyond these {self.units} groups"
             opening = f"{self.a} has {record} against {self.b}, but {limit} ({test})."

@@ -117,7 +117,7 @@ def study_lengths(
     def ten_fold(cuts: Chromosome) -> float:
         attributes = encoded(instances, cuts)
         right = 0
-        for known, unseen in make_folds(table.instances):
+        for known, unseen in make_folds(table.instances, "instances"):
             right += (choices(attributes, known, unseen) == labels[unseen]).sum()
         return right / len(table)
 
