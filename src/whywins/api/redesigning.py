@@ -21,7 +21,7 @@ from whywins.binpacking.domain import PACKING
 from whywins.binpacking.solvers.catalogue import BUILT_IN, POOLS
 from whywins.experiment.lab import Lab
 from whywins.experiment.tasks import MOST_RUNS
-from whywins.intervention.baselines import CONTAINED, OTHER, PARENT, SINGLE, Baseline
+from whywins.intervention.baselines import CONTAINED, OTHER, PARENT, SINGLE, baselines_in
 from whywins.intervention.components import TRIALS
 from whywins.intervention.derivation import Brief, derive_switch, derive_variant
 from whywins.intervention.derived import Derived
@@ -32,7 +32,6 @@ from whywins.intervention.tuning.space import free_parameters
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.features import Features
 from whywins.problem.instance import ProblemInstance
-from whywins.results.comparison import Comparison
 
 MODES = ("components", "switch")
 _LEAST_RUNS = 30
@@ -157,7 +156,7 @@ def redesign(
             is_switch=is_switch,
             causes=found.causes,
             effort=effort,
-            baselines=_baselines(comparison, rivals, found.single),
+            baselines=baselines_in(comparison, rivals, found.single),
             changes=changes,
             effects=found.effects,
             comparison=comparison,
@@ -232,14 +231,3 @@ def _rivals(lab: Lab, derived: Derived, pair: Sequence[Algorithm], single: Algor
         if isinstance(start, str) and start in BUILT_IN:
             roles.setdefault(start, (BUILT_IN[start], CONTAINED))
     return dict(roles.values())
-
-
-def _baselines(comparison: Comparison, rivals: dict[Algorithm, str], single: Algorithm) -> list[Baseline]:
-    name = comparison.table.algorithms[0]
-    pairs = {pair.b: pair for pair in comparison.pairs if pair.a == name}
-    baselines = [Baseline.of(pairs[rival.name], role) for rival, role in rivals.items()]
-    if SINGLE in rivals.values():
-        return baselines
-    if single.name in pairs:
-        return [*baselines, Baseline.of(pairs[single.name], SINGLE)]
-    return [*baselines, Baseline.itself(single.name, len(comparison.table))]

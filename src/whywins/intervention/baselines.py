@@ -1,7 +1,12 @@
 """The simpler algorithms that a redesign has to beat, and how it fares against each."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
+from whywins.intervention.tuning.pilot import CLOCK_TICK
+from whywins.problem.algorithm import Algorithm
+from whywins.results.comparison import Comparison
+from whywins.results.effort import effort_column
 from whywins.results.pairs import Pair
 from whywins.results.statistics import Interval
 
@@ -80,3 +85,18 @@ class Baseline:
 
 def _effort_text(ratio: float) -> str:
     return f"{ratio:.0%} of its effort" if ratio < 2 else f"{ratio:,.1f} times its effort"
+
+
+def baselines_in(comparison: Comparison, rivals: Mapping[Algorithm, str], single: Algorithm) -> list[Baseline]:
+    name = comparison.table.algorithms[0]
+    pairs = {pair.b: pair for pair in comparison.pairs if pair.a == name}
+    if effort_column(comparison.table) == "seconds":
+        seconds = comparison.table.means("seconds").mean()
+        too_short = [rival for rival in pairs if max(seconds[name], seconds[rival]) < CLOCK_TICK]
+        pairs |= {rival: replace(pairs[rival], effort_ratio=None) for rival in too_short}
+    baselines = [Baseline.of(pairs[rival.name], role) for rival, role in rivals.items()]
+    if SINGLE in rivals.values():
+        return baselines
+    if single.name in pairs:
+        return [*baselines, Baseline.of(pairs[single.name], SINGLE)]
+    return [*baselines, Baseline.itself(single.name, len(comparison.table))]

@@ -22,7 +22,7 @@ from whywins.intervention.tuning.pilot import Pilot
 from whywins.intervention.tuning.search import Search, Step
 from whywins.intervention.tuning.space import Candidate, Restricted, SearchSpace, Settings
 from whywins.intervention.tuning.tree import Tree
-from whywins.intervention.tuning.trials import CLEARLY, Trials
+from whywins.intervention.tuning.trials import Trials
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.features import Features
 from whywins.problem.instance import ProblemInstance
@@ -132,12 +132,21 @@ def _searched(brancher: Brancher, starts: list[Candidate]) -> tuple[Tree, list[S
         progress = search.steps
         starts = []
         if (tree := brancher.tree(single)).cut:
-            return replace(tree, choice=search.best()), progress
+            tree = brancher.challenged(replace(tree, choice=single))
+        if tree.cut:
+            return tree, progress
     search = Search(trials, brancher.space, panel, brancher.rng)
     best = search.finish(trials.meter.allowance, starts)
-    gain = trials.standing(best, panel).gain
-    is_doubtful = gain.value <= CLEARLY * gain.error and trials.standing(trials.parent, panel).is_affordable
-    return Tree(trials.parent if is_doubtful else best), progress + search.steps
+    return Tree(_worth_changing_to(best, trials, panel)), progress + search.steps
+
+
+def _worth_changing_to(best: Candidate, trials: Trials, panel: Panel) -> Candidate:
+    """If the best setting's gain is not clear, then the best whose gain is, or else the parent."""
+    standings = {candidate: trials.standing(candidate, panel) for candidate in trials.finished(panel)}
+    if standings[best].gains_clearly or not standings[trials.parent].is_affordable:
+        return best
+    sure = [candidate for candidate, own in standings.items() if own.gains_clearly and own.is_affordable]
+    return max(sure, key=lambda candidate: standings[candidate].rank, default=trials.parent)
 
 
 def _panel_size(runs: int) -> int:

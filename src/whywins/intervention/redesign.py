@@ -65,7 +65,10 @@ class Redesign(Findings):
         *clauses, last = [by_name[name].clause() for name in self.improves_on]
         standing = f"{', '.join(clauses)}, and {last}" if clauses else last
         instances = counted(len(self.comparison.table), "held-out instance")
-        return "; ".join([f"On {instances}, {self.algorithm.name} {standing}", *self._idle_parts()]) + "."
+        return (
+            "; ".join([f"On {instances}, {self.algorithm.name} {standing}", *self._failures(), *self._idle_parts()])
+            + "."
+        )
 
     @property
     def names(self) -> Labels:
@@ -131,9 +134,19 @@ class Redesign(Findings):
     def _baseline(self, role: str) -> Baseline:
         return next(baseline for baseline in self.baselines if baseline.role == role)
 
+    def _failures(self) -> list[str]:
+        failed = self.comparison.table.means("failed").mean()
+        if failed[self.algorithm.name] <= failed[self.parent]:
+            return []
+        return [
+            f"it fails on {failed[self.algorithm.name]:.1%} of its runs, and its parent on {failed[self.parent]:.1%}"
+        ]
+
     def _idle_parts(self) -> list[str]:
         if self.is_switch and not self._has_branches:
             return [f"switching adds nothing, and it is {self.algorithm.members[0].name} unchanged"]
+        if self._is_parent and self.effort < 1:
+            return ["no setting was found that spends as little as was asked, and it is the parent unchanged"]
         if self._is_parent:
             return ["the search adds nothing, and it is the parent unchanged"]
         idle = []
@@ -141,7 +154,8 @@ class Redesign(Findings):
         if not self.is_switch and BETTER not in (parent.quality, parent.mean):
             idle.append(f"the search adds nothing {'to quality ' if parent.beaten else ''}that these instances show")
         if not self._has_branches:
-            idle.append("it is one setting for all, since branches add nothing that could be shown")
+            reason = "branches add nothing that could be shown" if self.causes else "no branch could be tried"
+            idle.append(f"it is one setting for all, since {reason}")
         elif not (single := self._baseline(SINGLE)).beaten and single.mean != BETTER:
             idle.append("the branches add nothing that these instances show")
         return idle
@@ -172,6 +186,9 @@ class Redesign(Findings):
             told = shares.sentence().replace(f". {found.a}'s", ". The variant's")
             told = told.replace(f"{found.a}'s", "the variant's")
             lines.append(f"By ablation on {instances}{region}, {told}")
+        changed = sum(member.name != self.parent for member in (branch.algorithm for branch in self.algorithm.branches))
+        if len(self.changes) < changed:
+            lines.append("The other branches had too few runs or instances for that. `whywins ablate` does it.")
         return lines
 
     def _overspending(self) -> list[str]:

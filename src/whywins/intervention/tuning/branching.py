@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from whywins.experiment.meter import OverAllowance
+from whywins.intervention.tuning import challenge
 from whywins.intervention.tuning.panel import Panel
 from whywins.intervention.tuning.search import Search
 from whywins.intervention.tuning.space import Candidate, SearchSpace
@@ -50,9 +51,12 @@ class Brancher:
 
     def tree(self, single: Candidate) -> Tree:
         """If no cut holds, the runs that are left stay unspent."""
-        until = self.trials.meter.allowance
+        until = self.trials.meter.allowance - challenge.PANELS * len(self.panel)
         tree = self._split(single, _PROBE_SHARE * self.trials.meter.left, ALPHA)
         return self._refined(tree, until) if tree.cut else tree
+
+    def challenged(self, tree: Tree) -> Tree:
+        return challenge.challenged(tree, Planter(self.trials, self.causes, self.inside), self.space, self.panel)
 
     def _split(self, holder: Candidate, allowance: float, alpha: float) -> Tree:
         """The last tree that passed its test before the runs ran out."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from whywins.results.table import ResultsTable
 
-CLOCK_TICK = 0.01  # seconds; shorter runs cannot be told apart by their time
+CLOCK_TICK = 0.0002  # seconds; shorter runs cannot be told apart by their time
 _MOST_COUNT = 20  # whole values that seldom differ by more are counts, and one unit is worth the same everywhere
 _UNEVEN_SIZES = 10  # between the first and the ninth decile
 _UNEVEN_SPREADS = 1000

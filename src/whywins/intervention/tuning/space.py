@@ -1,6 +1,7 @@
 """The settings that a redesign may try, and where each lies for the surrogate."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
@@ -91,6 +92,23 @@ class SearchSpace:
             elif is_moved:
                 moved[name] = space.at(rng.random())
         return moved
+
+    def blend(self, candidates: Sequence[Candidate], weights: Sequence[float]) -> Candidate | None:
+        """Each range at its weighted mean and each choice at its heaviest level, among those that use it."""
+        parent = self.parent.algorithm
+        in_use = [active_settings({**parent.parameters, **one.settings}, parent.design) for one in candidates]
+        blended: dict[str, Value] = {}
+        for name, space in self.spaces.items():
+            votes: dict[Value, float] = defaultdict(float)
+            for settings, weight in zip(in_use, weights, strict=True):
+                if name in settings and weight:
+                    votes[settings[name]] += weight
+            if isinstance(space, Range) and len(votes) > 1:
+                place = np.average([_place(space, value) for value in votes], weights=list(votes.values()))
+                blended[name] = space.at(float(np.clip(place, 0, 1)))
+            elif votes:
+                blended[name] = max(votes, key=votes.__getitem__)
+        return self.candidate(blended)
 
     def points(self, settings: Sequence[Settings]) -> np.ndarray:
         """A row of coordinates for each, mostly between 0 and 1."""

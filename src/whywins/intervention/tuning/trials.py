@@ -20,6 +20,7 @@ EFFORT_MARGIN = 1.5  # standard errors kept in hand, so that the limit holds on 
 CLEARLY = 2  # standard errors
 _FORFEIT = 0.15  # passing the limit by this share forfeits the whole gain
 _CLOCK_SLACK = 1.1  # CPU seconds drift with the load on a machine
+_FAILURE_SPREADS = 10  # from an instance's best answer to its worst, so that no gain pays for frequent failures
 _NO_LIMIT = 1e9  # finite, so that a share of it has a logarithm
 _ROUNDING = 1e-9
 
@@ -53,13 +54,17 @@ class Standing:
         return self.effort.value - CLEARLY * self.effort.error <= 1 + _ROUNDING
 
     @property
+    def gains_clearly(self) -> bool:
+        return self.gain.value > CLEARLY * self.gain.error
+
+    @property
     def merit(self) -> float:
         return float(merit(self.gain.value, self.effort.value + EFFORT_MARGIN * self.effort.error))
 
     @property
-    def rank(self) -> tuple[bool, float]:
+    def rank(self) -> tuple[bool, float, float]:
         """Higher is better. Among those that spend too much, the cheapest comes first."""
-        return self.is_affordable, self.merit if self.is_affordable else -self.effort.value
+        return self.is_affordable, self.merit if self.is_affordable else -self.effort.value, self.gain.value
 
 
 def merit(gain: np.ndarray | float, effort: np.ndarray | float) -> np.ndarray:
@@ -87,6 +92,7 @@ class Trials:
         self._costs: dict[Candidate, np.ndarray] = {}  # NaN where it has not run, and infinite where it failed
         self._efforts: dict[Candidate, np.ndarray] = {}
         self._worst = pilot.worst.copy()
+        self._best = pilot.worst.copy()
         self.count = 0  # of the results held
 
     @property
@@ -118,14 +124,19 @@ class Trials:
             self._efforts[candidate][slot] = self.pilot.effort[row] if math.isnan(effort) else effort
             if math.isfinite(cost):
                 self._worst[row] = np.fmax(self._worst[row], cost)
+                self._best[row] = np.fmin(self._best[row], cost)
 
     def losses(self, candidate: Candidate, panel: Panel) -> np.ndarray:
-        """Only differences between candidates mean anything. A failure is worse than any answer seen."""
+        """Only differences between candidates mean anything. A failure is far worse than any answer seen."""
         costs = self._costs[candidate][panel.slots]
         units = self.pilot.units[panel.rows]
         worst = np.nan_to_num(self._worst[panel.rows])
         has_failed = np.isinf(costs)
-        costs = np.where(has_failed, worst + np.maximum(FAILURE_MARGIN * np.abs(worst), units), costs)
+        if has_failed.any():
+            spreads = (self._worst - self._best) / self.pilot.units
+            usual_spread = spreads[spreads > 0].mean() if (spreads > 0).any() else 0.0
+            penalty = np.maximum(FAILURE_MARGIN * np.abs(worst), units * max(_FAILURE_SPREADS * usual_spread, 1))
+            costs = np.where(has_failed, worst + penalty, costs)
         return costs / units + self.pilot.effort_price * np.where(has_failed, 0, self.efforts(candidate, panel))
 
     def efforts(self, candidate: Candidate, panel: Panel) -> np.ndarray:
