@@ -17,7 +17,7 @@ from whywins.results.statistics import ALPHA
 _PROBE_SHARE = 0.2  # of the runs left, for a look at both ends of each cause
 _NESTED_PROBE_SHARE = 0.4
 _AMPLE_TESTING = 100  # slots
-_TESTING_SHARE = 0.3  # the most, of the runs left
+_TESTING_SHARE = 0.3  # the most, of a region's runs
 _LEAST_TESTING = 10  # slots; fewer could not show a difference on both sides of a cut
 
 
@@ -47,27 +47,28 @@ class Brancher:
 
     @property
     def can_branch(self) -> bool:
-        return bool(self.causes) and min(len(self.choosing), len(self.testing)) >= _LEAST_TESTING
+        can_be_tested = (self.inside & self.is_testing).sum() * self.trials.lab.runs >= _LEAST_TESTING
+        return bool(self.causes and len(self.choosing) >= 2 * LEAST_IN_A_LEAF and can_be_tested)
 
     def tree(self, single: Candidate) -> Tree:
         """If no cut holds, the runs that are left stay unspent."""
         until = self.trials.meter.allowance - challenge.PANELS * len(self.panel)
-        tree = self._split(single, _PROBE_SHARE * self.trials.meter.left, ALPHA)
+        tree = self._split(single, self.trials.meter.left, _PROBE_SHARE, ALPHA)
         return self._refined(tree, until) if tree.cut else tree
 
     def challenged(self, tree: Tree) -> Tree:
         return challenge.challenged(tree, Planter(self.trials, self.causes, self.inside), self.space, self.panel)
 
-    def _split(self, holder: Candidate, allowance: float, alpha: float) -> Tree:
-        """The last tree that passed its test before the runs ran out."""
+    def _split(self, holder: Candidate, runs: float, probe_share: float, alpha: float) -> Tree:
+        """The last tree that passed its test before the runs ran out. `runs` are those meant for this region."""
         planter = Planter(self.trials, self.causes, self.inside)
         tree = Tree(holder)
         with suppress(OverAllowance):
-            self._probe(holder, allowance)
+            self._probe(holder, probe_share * runs)
             grown = planter.grown(holder, self.choosing)
             if grown.cut is None:
                 return tree
-            testing = self._ample_testing(len(set(grown.choices())))
+            testing = self._ample_testing(_TESTING_SHARE * runs / len(set(grown.choices())))
             self.trials.run(dict.fromkeys(grown.choices(), testing))
             tested = planter.tested(grown, testing, alpha)
             if tested.cut and planter.standing(tested, self.whole).rank > planter.standing(tree, self.whole).rank:
@@ -75,9 +76,9 @@ class Brancher:
                 tree = planter.polished(tree, self.whole)
         return tree
 
-    def _ample_testing(self, settings: int) -> Panel:
+    def _ample_testing(self, affordable: float) -> Panel:
         """A small panel is filled up with the other instances of its groups, and then with further seeds."""
-        size = int(min(_AMPLE_TESTING, _TESTING_SHARE * self.trials.meter.left / settings))
+        size = int(np.clip(affordable, _LEAST_TESTING, _AMPLE_TESTING))
         if len(self.testing) >= size:
             return self.testing
         repeats = self.trials.lab.runs
@@ -101,7 +102,7 @@ class Brancher:
         """The runs that are left are shared among the leaves. Each is cut for as long as a cut holds, and is tuned."""
         spent = self.trials.meter.spent
         if tree.cut is None and self.can_branch and until > spent:
-            tree = self._split(tree.choice, _NESTED_PROBE_SHARE * (until - spent), NESTED_ALPHA)
+            tree = self._split(tree.choice, until - spent, _NESTED_PROBE_SHARE, NESTED_ALPHA)
             spent = self.trials.meter.spent
         if (cut := tree.cut) is None:
             if len(self.whole) < LEAST_IN_A_LEAF:

@@ -24,6 +24,7 @@ _CLIMBS = 2
 _CLIMBERS = 10
 _STEPS_A_CLIMBER = 20
 _CHANCE_OF_A_SWITCH = 0.1  # in a step of a climb
+_RACING_OPTIMISM = 0.5  # standard deviations
 _EFFORT_SLACK = 1.01
 
 
@@ -34,15 +35,25 @@ class Outlook:
     estimates: Mapping[Candidate, Standing]  # those that the surrogate was fitted to
     holder_effort: Mean  # its error is about what a rival's will be, once that has run the whole panel
 
-    def gains(self, settings: Sequence[Settings]) -> np.ndarray:
-        quality, _ = self.surrogate.quality.predict(self.space.points(settings))
-        return self.surrogate.gains(quality)
+    def gains(self, tried: Sequence[Candidate], optimism: float = 0.0) -> np.ndarray:
+        """The surrogate's view and each candidate's own runs, by their precision. At a cliff, the runs decide."""
+        quality, doubt = self.surrogate.quality.predict(self._points(tried))
+        expected = self.surrogate.gains(quality)
+        deviations = (self.surrogate.gains(quality + doubt) - self.surrogate.gains(quality - doubt)) / 2
+        observed = np.array([self.estimates[candidate].gain.value for candidate in tried])
+        errors = np.array([self.estimates[candidate].gain.error for candidate in tried])
+        own_weights = deviations**2 / (deviations**2 + errors**2)
+        return expected + own_weights * (observed - expected) + optimism * deviations * np.sqrt(1 - own_weights)
+
+    def most_promising(self, tried: Sequence[Candidate]) -> Candidate:
+        merits = self._merits(self.gains(tried, _RACING_OPTIMISM), self._points(tried))
+        return tried[int(merits.argmax())]
 
     def merits(self, settings: Sequence[Settings], optimism: float = 0.0) -> np.ndarray:
         """`optimism` is in standard deviations of the predicted quality."""
         points = self.space.points(settings)
         quality, doubt = self.surrogate.quality.predict(points)
-        return self._merits(quality + optimism * doubt, points)
+        return self._merits(self.surrogate.gains(quality + optimism * doubt), points)
 
     def proposals(self, rng: np.random.Generator) -> list[Candidate]:
         """Thompson sampling among the untried settings that look best."""
@@ -55,18 +66,21 @@ class Outlook:
         shortlist = list(fresh)
         if len(shortlist) <= _BATCH:
             return shortlist
-        points = self.space.points([candidate.settings for candidate in shortlist])
+        points = self._points(shortlist)
+        draws = self.surrogate.gains(self.surrogate.quality.samples(points, _BATCH, rng))
         chosen: list[int] = []
-        for merits in self._merits(self.surrogate.quality.samples(points, _BATCH, rng), points):
+        for merits in self._merits(draws, points):
             merits[chosen] = -np.inf
             chosen.append(int(merits.argmax()))
         return [shortlist[place] for place in chosen]
 
-    def _merits(self, quality: np.ndarray, points: np.ndarray) -> np.ndarray:
+    def _points(self, candidates: Sequence[Candidate]) -> np.ndarray:
+        return self.space.points([candidate.settings for candidate in candidates])
+
+    def _merits(self, gains: np.ndarray, points: np.ndarray) -> np.ndarray:
         """Any setting that is likely to be affordable comes before all that are not."""
         log_effort, doubt = self.surrogate.log_effort.predict(points)
         margin = EFFORT_MARGIN * self.holder_effort.error / self.holder_effort.value
-        gains = self.surrogate.gains(quality)
         lowest = -np.abs(gains).max() - max(abs(estimate.gain.value) for estimate in self.estimates.values())
         within = np.maximum(merit(gains, np.exp(log_effort) + margin), lowest)
         beyond = lowest * (2 + log_effort)  # below `lowest`, and the cheapest first

@@ -8,7 +8,7 @@ import numpy as np
 from whywins.intervention.tuning.outlook import Outlook
 from whywins.intervention.tuning.panel import Panel
 from whywins.intervention.tuning.space import Candidate, SearchSpace
-from whywins.intervention.tuning.surrogate import Surrogate
+from whywins.intervention.tuning.surrogate import Surrogate, steadied_errors
 from whywins.intervention.tuning.trials import CLEARLY, Mean, Standing, Trials, effort_ratio
 
 _BLOCKS = 8  # a screening takes one such part of the panel
@@ -18,8 +18,6 @@ _REFERENCES = 3  # the best finished candidates, whose mean on a slot is what th
 _MOST_FITTED = 250
 _HOPELESS_EFFORT = 2.5  # times what is allowed; a screening that starts so ends there
 _NEGLIGIBLE = 0.01  # of the gain
-_OWN_WEIGHT = 0.3  # of a candidate's own runs beside the surrogate, which has seen them too
-_RACING_OPTIMISM = 0.5  # standard deviations
 
 
 @dataclass(frozen=True)
@@ -49,6 +47,7 @@ class Search:
         while until - self.trials.meter.spent >= self.block:
             self._fit()
             has_raced = self._race(until)
+            self._fit()
             self.steps.append(Step(self.trials.meter.spent, self.best().algorithm.spec))
             if not self._screen(self._outlook.proposals(self.rng), until - len(self.panel)) and not has_raced:
                 break
@@ -68,10 +67,8 @@ class Search:
         level = [candidate for candidate in standings if self._is_level(candidate, leader, standings[leader].merit)]
         if len(level) < 2:
             return leader
-        merits = [
-            _OWN_WEIGHT * standings[candidate].merit + standings[candidate].with_gain(gain).merit
-            for candidate, gain in zip(level, self._outlook.gains([one.settings for one in level]), strict=True)
-        ]
+        gains = self._outlook.gains(level)
+        merits = [standings[candidate].with_gain(gain).merit for candidate, gain in zip(level, gains, strict=True)]
         return level[int(np.argmax(merits))]
 
     @property
@@ -132,19 +129,19 @@ class Search:
         return estimates
 
     def _fit(self) -> None:
-        self._estimates = self._estimate(self.trials.candidates)
-        seen = {candidate: int(self.trials.has_run(candidate, self.panel).sum()) for candidate in self._estimates}
-        fitted = sorted(seen, key=lambda candidate: seen[candidate])[::-1][:_MOST_FITTED]
-        counts = np.array([seen[candidate] for candidate in fitted])
-        standings = [self._estimates[candidate] for candidate in fitted]
-        # A few runs may agree by luck, so no candidate counts as steadier than is usual.
-        errors = np.array([standing.gain.error for standing in standings])
-        errors = np.maximum(errors, np.median(errors * np.sqrt(counts)) / np.sqrt(counts))
-        self.surrogate.fit(
-            self.space.points([candidate.settings for candidate in fitted]),
-            [Mean(standing.gain.value, error) for standing, error in zip(standings, errors.tolist(), strict=True)],
-            [standing.effort for standing in standings],
-        )
+        estimates = self._estimate(self.trials.candidates)
+        counts = np.array([self.trials.has_run(candidate, self.panel).sum() for candidate in estimates])
+        candidates = list(estimates)
+        points = self.space.points([candidate.settings for candidate in candidates])
+        errors = np.array([standing.gain.error for standing in estimates.values()])
+        errors = steadied_errors(errors, counts, points, is_brief=counts < len(self.panel) / 2)
+        self._estimates = {
+            candidate: Standing(Mean(standing.gain.value, error), standing.effort)
+            for (candidate, standing), error in zip(estimates.items(), errors.tolist(), strict=True)
+        }
+        fitted = np.argsort(counts, kind="stable")[::-1][:_MOST_FITTED]
+        standings = [self._estimates[candidates[place]] for place in fitted]
+        self.surrogate.fit(points[fitted], [own.gain for own in standings], [own.effort for own in standings])
 
     def _race(self, until: float) -> bool:
         """The most promising challenger doubles its runs for as long as it leads. False if none could run."""
@@ -156,8 +153,7 @@ class Search:
         ]
         if not hopeful:
             return False
-        merits = self._outlook.merits([candidate.settings for candidate in hopeful], _RACING_OPTIMISM)
-        challenger = hopeful[int(merits.argmax())]
+        challenger = self._outlook.most_promising(hopeful)
         has_run = False
         while self._extend(challenger, int(self.trials.has_run(challenger, self.panel).sum()), until):
             has_run = True
@@ -170,7 +166,7 @@ class Search:
     def _without_luck(self, holder: Candidate) -> Standing:
         """The holder was picked for its result, which flatters it and would turn better settings away."""
         standing = self.trials.standing(holder, self.panel)
-        (expected,) = self._outlook.gains([holder.settings])
+        (expected,) = self._outlook.gains([holder])
         return standing.with_gain(min(expected, standing.gain.value))
 
     def _extend(self, candidate: Candidate, count: int, until: float) -> bool:

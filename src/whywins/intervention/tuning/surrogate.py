@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.spatial import KDTree
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Kernel, Matern, WhiteKernel
@@ -13,6 +14,7 @@ from whywins.intervention.tuning.trials import CLEARLY, Mean
 _LENGTHS = (0.3, 10.0)  # in widths of a range; the lower end keeps noise from passing for detail
 _RELEARN = 1.4  # the kernel is fitted again when the trials have grown by this factor
 _MAIN_EFFECT_LENGTH = 0.5
+_NEIGHBOURS = 5
 _TINY = 1e-12
 
 
@@ -99,3 +101,14 @@ class Surrogate:
     def gains(self, quality: np.ndarray) -> np.ndarray:
         """From the scale of `quality` back to gains over the parent."""
         return self._top + self._width * np.sinh(quality)
+
+
+def steadied_errors(errors: np.ndarray, counts: np.ndarray, points: np.ndarray, is_brief: np.ndarray) -> np.ndarray:
+    """A few runs may agree by luck, as when none happened to fail, and would then outweigh all others.
+
+    So no trial counts as steadier than is usual, and no brief one as steadier than the settings nearest to it.
+    """
+    variances = errors**2 * counts
+    _, nearest = KDTree(points).query(points, k=range(1, min(_NEIGHBOURS, len(points)) + 1))
+    nearby = np.where(is_brief, variances[nearest].mean(axis=1), 0.0)
+    return np.sqrt(np.maximum(variances, np.maximum(nearby, np.median(variances))) / counts)
