@@ -26,6 +26,8 @@ reveal_type(whywins.verify(model).claims[0].verdict)
 whywins.explain("ffd", "djt", on="small", rusn=3)
 whywins.compare("ffd", "djt", on="small", runs="3")
 whywins.explian
+print(whywins.load_model("model.json").rules[0].winner, whywins.load_model("model.json").evidence)
+whywins.load_model("model.json").ruels
 """
 
 
@@ -46,7 +48,9 @@ def test_mypy_sees_real_types_and_catches_mistakes():
     revealed = re.findall(r'Revealed type is "(.*)"', checked.stdout.replace("builtins.", ""))
     assert revealed == ["int", "float", "list[str]", "str"], checked.stdout + checked.stderr
     errors = re.findall(r"script.py:(\d+): error: .*\[([\w-]+)\]", checked.stdout)
-    assert dict(errors) == {"9": "call-overload", "10": "arg-type", "11": "attr-defined"}, checked.stdout
+    assert dict(errors) == {"9": "call-overload", "10": "arg-type", "11": "attr-defined", "13": "union-attr"}, (
+        checked.stdout
+    )
 
 
 def test_the_overloads_of_explain_have_all_its_keywords():

@@ -6,7 +6,7 @@ from whywins.base.intervals import joined_intervals, split_intervals
 from whywins.base.labels import Labels, Naming
 from whywins.binpacking.domain import PACKING
 from whywins.binpacking.indicators import MEANINGS
-from whywins.causal.rules import Condition
+from whywins.causal.conditions import Condition
 
 NAMES = st.from_regex(r"[a-z0-9_.\[\]()+\\]{1,6}( [b-h])?", fullmatch=True)
 CUTS = st.none() | st.floats(-1e6, 1e6)
@@ -26,7 +26,8 @@ def test_a_code_stands_beside_its_words_once():
     names = Naming(Labels({"n": "size", "vs": "depth", "map": "shape"}, {"m": "the edges"}, ["ts"]))
     assert names.in_sentence("raising n past 3", "n") == "raising size (n) past 3"
     assert names.in_region("n ≤ 3 and m > 2") == "size ≤ 3 and m (the edges) > 2"
-    assert names.each(["m", "vs[ts]", "map=ring"]) == ["m", "ts's depth (vs[ts])", "shape=ring (map=ring)"]
+    assert names.each(["m", "vs[ts]", "map=ring"]) == ["m", "ts's depth (vs[ts])", "shape (map=ring)"]
+    assert names.of("map=ring") == "shape (ring)"
 
 
 def test_every_packing_indicator_has_words_of_its_own():

@@ -3,11 +3,12 @@ import pytest
 from helpers import duel
 
 from whywins.base.documents import plain
+from whywins.causal.conditions import Condition
 from whywins.causal.evidence import gather
 from whywins.causal.exceptions import Exceptions
 from whywins.causal.experience import Experience
 from whywins.causal.rule_learning import learn_rules
-from whywins.causal.rules import Condition, Rule
+from whywins.causal.rules import Rule
 
 
 def rules_on(name, values):

@@ -42,7 +42,7 @@ def test_a_choice_reads_as_words_and_its_points_are_spread():
     is_ring = np.arange(80) % 2
     values = {"p": 2.0 - is_ring, "q": 1.0 + is_ring}
     model = whywins.explain(on=table_of(values, layout=np.where(is_ring, "ring", "plain")), subsamples=1)
-    assert "where layout is " in model.conclusions()[0] and "where layout is not " in model.conclusions()[0]
+    assert "where layout is ring" in model.conclusions()[0] and "where layout is plain" in model.conclusions()[0]
     (axes,) = whywins.figures(model)["dominance-regions"].axes
     assert [label.get_text() for label in axes.get_xticklabels()] == ["no", "yes"]
     assert len(np.unique([points.get_offsets()[:, 0] for points in axes.collections])) == 80

@@ -59,7 +59,7 @@ def test_an_instance_that_is_the_mean_by_chance_stays(rows):
     assert len(read(f"instance,a,b / {rows}")) == rows.count("/") + 1
 
 
-@pytest.mark.parametrize("foot", ["Mittelwert,1,2", "Mean,32.5,40 / Wins,3,1"])
+@pytest.mark.parametrize("foot", ["Mittelwert,1,2", "Mean,32.5,40 / Score,3,1"])
 def test_a_doubtful_foot_is_refused(foot):
     with pytest.raises(InputError, match="looks like a summary"):
         read(f"instance,a,b / {BODY} / {foot}")

@@ -27,7 +27,8 @@ ModelLike: TypeAlias = "FilePath | causal.CausalModel | SelectorModel | Selectio
 _Reader: TypeAlias = Callable[[dict[str, Any], int], Explanation | SelectorModel]
 
 
-def load_model(model: ModelLike) -> Explanation | SelectorModel:
+# Only the file tells which kind it holds. With `Any`, a type checker accepts the use of either without a test.
+def load_model(model: ModelLike) -> Explanation | Any:
     """Open a saved causal model or selector. No code runs.
 
     Parameters
@@ -43,6 +44,10 @@ def load_model(model: ModelLike) -> Explanation | SelectorModel:
     --------
     >>> whywins.load_model("model.json").causes  # doctest: +SKIP
     """
+    return load_either(model)
+
+
+def load_either(model: ModelLike) -> Explanation | SelectorModel:
     if isinstance(model, str | os.PathLike):
         readers: dict[str, _Reader] = {causal.KIND: _explanation, selection.KIND: _selector}
         return load_document(model, readers)
@@ -53,12 +58,12 @@ def load_model(model: ModelLike) -> Explanation | SelectorModel:
     from whywins.selection.selection import Selection
 
     if isinstance(model, Selection | Verification):
-        return load_model(model.model)
+        return load_either(model.model)
     raise InputError("This needs one model: what `explain` gives for two algorithms, or what `select` gives.")
 
 
 def load_explanation(model: ModelLike) -> Explanation:
-    if not isinstance(found := load_model(model), Explanation):
+    if not isinstance(found := load_either(model), Explanation):
         raise InputError("This is a selector, and a causal model is needed here. Make one with `explain --save`.")
     return found
 

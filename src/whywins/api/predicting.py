@@ -10,7 +10,7 @@ import numpy as np
 from whywins.api.access import StoreLike, imported_table, opened
 from whywins.api.catalogue import Catalogue
 from whywins.api.instance_files import read_sources
-from whywins.api.model_files import ModelLike, load_model
+from whywins.api.model_files import ModelLike, load_either
 from whywins.api.options import Data, ProblemLike
 from whywins.api.problems import find_domain, instances_of
 from whywins.api.provenance import problem_here, require_unchanged
@@ -18,7 +18,7 @@ from whywins.base.errors import InputError, listing
 from whywins.base.files import FilePath
 from whywins.base.parallel import in_parallel
 from whywins.binpacking.formats.options import ReadOptions
-from whywins.causal.prediction import Predictions
+from whywins.causal.prediction import Predictions, matched_columns
 from whywins.causal.rules import indicators_of
 from whywins.causal.variables import BUDGET_NAME, behaviour_name
 from whywins.intervention.explanation import Explanation
@@ -88,7 +88,7 @@ def predict(
     --------
     >>> whywins.predict("model.json", on="small:test")[0]["winner"]  # doctest: +SKIP
     """
-    model = load_model(model)
+    model = load_either(model)
     given = _flattened(sources)
     if bool(given) + (on is not None) + (features is not None) != 1:
         raise InputError("Give either files to predict on, or --on with a collection, or --features with a table.")
@@ -162,6 +162,9 @@ def _from_tables(
 
     if probe:
         raise InputError("A probe runs the algorithms, so it needs instances rather than a table.")
+    if len(frames) > 1:  # a word that only another table has is not missing from this one
+        names = list(dict.fromkeys(name for frame in frames for name in frame))
+        frames = [pd.DataFrame(matched_columns(frame, (), names), frame.index) for frame in frames]
     return model.predict(pd.concat(frames).assign(**fixed))
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 # A name as it stands in conditions such as "0.1 < x ≤ 2 and y is missing".
 _IN_CONDITION = re.compile(
-    r"(?:^|(?<= and )|(?<= < ))(?P<name>(?:(?! and | < ).)+?)(?= [≤>=] | is (?:known|missing|not)\b)"
-    r"(?:(?P<between_0_and_1> (?P<sign>[≤>]) 0(?:\.\d+)?(?= |$))|(?P<chosen> = | is not ))?"
+    r"(?:^|(?<= and )|(?<= < ))(?P<name>(?:(?! and | < ).)+?)(?= [≤>=] | is (?:known|missing|not|neither)\b)"
+    r"(?:(?P<between_0_and_1> (?P<sign>[≤>]) 0(?:\.\d+)?(?= |$))|(?P<chosen> = | is not | is neither ))?"
 )
 
 
@@ -35,7 +35,7 @@ class Labels:
         if behaviour in self.words:
             return f"{algorithm}'s {self.words[behaviour]}"
         choice = self.choice(name)
-        return f"{choice.subject}={choice.word}" if choice else name
+        return f"{choice.subject} ({choice.word})" if choice and not name.startswith(f"{choice.subject}=") else name
 
     def choice(self, name: str) -> Choice | None:
         """A choice is known by its subject's having words."""
@@ -49,7 +49,8 @@ class Labels:
     def introduced(self, name: str) -> str:
         """The words with the code beside them, or else the code with its meaning."""
         if self.of(name) != name:
-            return f"{self.of(name)} ({name})"
+            choice = self.choice(name)
+            return f"{choice.subject if choice else self.of(name)} ({name})"
         return f"{name} ({self.meaning(name)})" if self.meaning(name) else name
 
     def in_region(self, region: str) -> str:

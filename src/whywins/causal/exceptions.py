@@ -1,12 +1,13 @@
 """The part of a rule's region in which another side wins, for instances where the forest overrules the rule."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, reduce
 
 import numpy as np
 
+from whywins.causal.conditions import Condition, condition_type, conditions_text, narrowed, with_words
 from whywins.causal.experience import Experience
-from whywins.causal.rules import Condition, Rule, condition_type, narrowed
+from whywins.causal.rules import Rule
 from whywins.causal.variables import TIE_NAME
 
 _MOST_CONDITIONS = 3
@@ -28,6 +29,7 @@ class Exceptions:
 
     def __init__(self, rule: Rule, experience: Experience) -> None:
         self.rule = rule
+        self._experience = experience
         inside = rule.covers(experience, len(experience))
         self.outcome = experience.outcome[inside]
         self.conditions = [
@@ -70,7 +72,7 @@ class Exceptions:
         winner = self.rule.sides[side]
         verb = "the two tie on" if winner == TIE_NAME else f"{winner} wins"
         if added and 2 * wins > count:
-            where = replace(self.rule, conditions=reduce(narrowed, added, self.rule.conditions)).where
+            where = conditions_text(with_words(reduce(narrowed, added, self.rule.conditions), self._experience))
             return f"Where {where}, {verb} {wins:,} of {count:,} instances, as an exception to the wider rule."
         return (
             f"Where {self.rule.where}, {verb} {self.rule.counts[side]:,} of {self.rule.count:,} instances. "

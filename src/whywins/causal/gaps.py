@@ -1,6 +1,6 @@
 """The size of the gap in a rule's region, and the indicator that drives it."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,10 +8,18 @@ from whywins.causal.clustering import grouped_mean_interval
 from whywins.causal.evidence import Evidence
 from whywins.causal.rule_learning import FALSE_PATTERN_RATE
 from whywins.causal.rules import Driver, Gap
-from whywins.causal.splits import Splitter
+from whywins.causal.splits import NEGLIGIBLE_GAIN, Splitter
+from whywins.causal.variables import round_between
 from whywins.results.dominance import TIE
 
 _SIZE_CLASSES = (0.5, 0.8)  # quantiles that part small, middling and large gaps; ranks withstand a few huge ones
+_MOST_OUTLIERS = 4  # in placing a cut, so many of the largest gaps count as no larger than the next
+
+
+@dataclass(frozen=True)
+class _Step:
+    cut: float
+    saved: float  # squared error
 
 
 def measure_gap(region: Evidence) -> Gap | None:
@@ -24,24 +32,50 @@ def measure_gap(region: Evidence) -> Gap | None:
 
 
 def _driver(region: Evidence, lead: np.ndarray) -> Driver | None:
+    """Ranks tell which indicators bear on the size. They cannot tell a step from a leap, so sizes place the cut."""
     sizes = np.abs(lead)
     classes = np.searchsorted(np.quantile(sizes, _SIZE_CLASSES), sizes)
     splitter = Splitter(replace(region, outcome=classes))
-    rows = np.arange(len(region))
-    for split in splitter.best(rows, np.arange(len(region.names))):
-        if split.p_value * len(region.names) >= FALSE_PATTERN_RATE:
-            break
-        if (cut := splitter.roundest_cut(split, rows)) is None:
-            continue
-        values = region.values[split.column]
-        if (values <= cut).any() and (values > cut).any() and _shifts(lead, values > cut, region.groups):
+    splits = splitter.best(np.arange(len(region)), np.arange(len(region.names)))
+    columns = [split.column for split in splits if split.p_value * len(region.names) < FALSE_PATTERN_RATE]
+    if not columns:
+        return None
+    tempered = np.sqrt(np.minimum(sizes, np.sort(sizes)[-1 - _MOST_OUTLIERS]))
+    steps = {column: step for column in columns if (step := _step(region.values[column], tempered, splitter.least))}
+    for column in sorted(steps, key=lambda column: -steps[column].saved):
+        values = region.values[column]
+        cut = steps[column].cut
+        if _shifts(lead, values > cut, region.groups):
             return Driver(
-                indicator=region.names[split.column],
+                indicator=region.names[column],
                 cut=cut,
                 size_up_to=float(sizes[values <= cut].mean()),
                 size_above=float(sizes[values > cut].mean()),
             )
     return None
+
+
+def _step(values: np.ndarray, sizes: np.ndarray, least: int) -> _Step | None:
+    """The roundest cut that fits the sizes about as well as any, by least squares, with `least` on each side."""
+    order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
+    values = values[order]
+    count = len(values)
+    if count < 2 * least:
+        return None
+    deviations = sizes[order] - sizes[order].mean()
+    below = np.arange(least, count - least + 1)
+    below = below[values[below - 1] < values[below]]
+    if not len(below):
+        return None
+    saved = np.full(count + 1, -np.inf)  # by the number of instances below the cut
+    saved[below] = np.cumsum(deviations)[below - 1] ** 2 * count / (below * (count - below))
+    best = int(saved.argmax())
+    noise = max(deviations @ deviations - saved[best], 0) / count
+    exact = round_between(float(values[best - 1]), float(values[best]))
+    rounded = (float(f"{exact:.{digits}g}") for digits in (1, 2, 3))
+    enough = saved[best] - NEGLIGIBLE_GAIN * noise
+    cut = next((cut for cut in rounded if saved[np.searchsorted(values, cut, side="right")] >= enough), exact)
+    return _Step(cut, float(saved[best]))
 
 
 def _shifts(lead: np.ndarray, is_above: np.ndarray, groups: np.ndarray | None) -> bool:

@@ -10,6 +10,7 @@ from whywins.base.errors import InputError, unknown
 from whywins.base.provenance import Provenance
 from whywins.causal.assessment import Assessment, Assessor
 from whywins.causal.budgets import budget_ladder, budget_unit, gather_over_budgets
+from whywins.causal.conditions import with_words
 from whywins.causal.evidence import Evidence, gather
 from whywins.causal.experience import Experience
 from whywins.causal.experiments import ExperimentFindings
@@ -195,7 +196,8 @@ def _reported(rules: Sequence[Rule], evidence: Evidence, recount: bool = False) 
         rows = np.flatnonzero(rule.covers(evidence, len(evidence)))
         if recount:
             rule = _recounted(rule, evidence, rows)
-        reported.append(replace(rule, gap=measure_gap(drivers.rows(rows))))
+        conditions = with_words(rule.conditions, evidence)  # with the words that experiments refuted
+        reported.append(replace(rule, conditions=conditions, gap=measure_gap(drivers.rows(rows))))
     return tuple(reported)
 
 

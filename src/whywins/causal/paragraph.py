@@ -89,6 +89,11 @@ def gap_size(model: "CausalModel", names: Naming) -> list[str]:
     driver = model.overall.gap and model.overall.gap.driver
     if not driver or not model.differ:
         return []
+    if choice := model.names.choice(driver.indicator):
+        return [
+            f"By observation, the size of the gap goes with {choice.subject}: it averages "
+            f"{_amount(driver.size_above)} where that is {choice.word}, and {_amount(driver.size_up_to)} elsewhere."
+        ]
     return [
         f"By observation, the size of the gap goes with {names.of(driver.indicator)}: it averages "
         f"{_amount(driver.size_up_to)} where that is at most {number_text(driver.cut)}, and "

@@ -8,6 +8,7 @@ import numpy as np
 
 from whywins.base.errors import InputError, listing
 from whywins.base.findings import Findings, counted
+from whywins.causal.choices import knob_of, names_a_choice
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -69,26 +70,33 @@ class Predictions(Findings):
 
 
 def matched_columns(given: Any, needed: Collection[str], optional: Collection[str] = ()) -> dict[str, np.ndarray]:
-    """The model's indicators among a user's columns, whatever their letter case."""
+    """The model's indicators among a user's columns, whatever their letter case, and any other words of its knobs."""
     spelled = {str(name).casefold(): name for name in given} | {name: name for name in given}
     found = {name: spelled.get(name, spelled.get(name.casefold())) for name in (*needed, *optional)}
     columns = {name: np.asarray(given[key], float) for name, key in found.items() if key is not None}
     for name in (*needed, *optional):
-        if name in columns or "=" not in name:
+        if name in columns or not _knob(name):
             continue
         # `kind=word` is 0 throughout a table in which `kind` is never that word.
-        knob = name.rpartition("=")[0]
-        if siblings := [key for key in given if str(key).startswith(f"{knob}=")]:
+        if siblings := [key for key in given if _knob(str(key)) == _knob(name)]:
             columns[name] = np.asarray(given[siblings[0]], float) * 0
     if absent := [name for name in needed if name not in columns]:
         raise InputError(f"The model needs {listing(absent)}. Give a table with those features, by --features.")
-    return columns
+    knobs = set(map(_knob, columns)) - {""}
+    used = set(found.values())
+    unseen = [key for key in given if key not in used and _knob(str(key)) in knobs]
+    return columns | {str(key): np.asarray(given[key], float) for key in unseen}
+
+
+def _knob(name: str) -> str:
+    """`kind` for `kind=word`, and empty for any other name."""
+    return knob_of(name).casefold() if names_a_choice(name) else ""
 
 
 def outside_range(
     columns: Mapping[str, np.ndarray], count: int, ranges: Ranges, decisive: Collection[str]
 ) -> list[list[str]]:
-    """For each instance, the indicators beyond the training range.
+    """For each instance, the indicators beyond the training range, and the words that no training instance had.
 
     Those that do not decide the prediction get a margin, or one of many would always be just outside.
     """
@@ -99,5 +107,11 @@ def outside_range(
             margin_below = min(margin, _MOST_MARGIN_BELOW * abs(low))
             beyond = (columns[name] < low - margin_below) | (columns[name] > high + margin)
             for row in np.flatnonzero(beyond | (np.isnan(columns[name]) & (name in decisive))).tolist():
+                flags[row].append(name)
+    counts = {_knob(name) for name, ends in ranges.items() if not set(ends) <= {0, 1}}  # such as `degree=1`
+    choices = set(map(_knob, ranges)) - counts - {""}
+    for name, values in columns.items():
+        if name not in ranges and _knob(name) in choices:
+            for row in np.flatnonzero(values == 1).tolist():
                 flags[row].append(name)
     return flags

@@ -7,8 +7,9 @@ from itertools import islice
 import numpy as np
 
 from whywins.causal.clustering import instance_worth
+from whywins.causal.conditions import Condition, condition_type, narrowed, with_words
 from whywins.causal.evidence import Evidence
-from whywins.causal.rules import Condition, Rule, condition_type, narrowed
+from whywins.causal.rules import Rule
 from whywins.causal.splits import Split, Splitter
 from whywins.causal.variables import SIDES, TIE_NAME
 
@@ -77,7 +78,7 @@ def counted_rule(
     if conditions and evidence.groups is not None:
         worth *= _WORTH_AFTER_CHOOSING
     return Rule(
-        conditions=conditions,
+        conditions=with_words(conditions, evidence),
         sides=(a, b, TIE_NAME),
         counts=tuple(counts.tolist()),
         on_quality=tuple(on_quality.tolist()),

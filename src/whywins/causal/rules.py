@@ -1,13 +1,17 @@
 """Rules in original units."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from whywins.causal.variables import TIE_NAME, number_text
+from whywins.causal.conditions import Condition as Condition
+from whywins.causal.conditions import condition_type as condition_type
+from whywins.causal.conditions import conditions_text
+from whywins.causal.conditions import saved_condition as saved_condition
+from whywins.causal.variables import TIE_NAME
 from whywins.results.statistics import Interval, share_interval
 
 _MOSTLY = 0.8  # of a side's wins, for them to be called wins on quality
@@ -16,79 +20,6 @@ _SELDOM = 0.2  # or on time
 
 class Columns(Protocol):
     def __getitem__(self, name: str, /) -> ArrayLike: ...
-
-
-@dataclass(frozen=True)
-class Condition:
-    indicator: str
-    above: float | None
-    up_to: float | None
-    takes_missing: bool
-    saw_missing: bool = False  # whether training instances lacked the indicator
-
-    def holds(self, values: np.ndarray) -> np.ndarray:
-        low = -np.inf if self.above is None else self.above
-        high = np.inf if self.up_to is None else self.up_to
-        return np.where(np.isnan(values), self.takes_missing, (values > low) & (values <= high))
-
-    def __str__(self) -> str:
-        if self.above is None and self.up_to is None:
-            return f"{self.indicator} is known"
-        if self.above is not None and self.up_to is not None and self.above >= self.up_to:
-            return f"{self.indicator} is missing"
-        text = self._range_text()
-        return f"{text} (or is missing)" if self.takes_missing and self.saw_missing else text
-
-    def _range_text(self) -> str:
-        if self.up_to is None:
-            return f"{self.indicator} > {number_text(self.above or 0)}"
-        at_most = f"{self.indicator} ≤ {number_text(self.up_to)}"
-        return at_most if self.above is None else f"{number_text(self.above)} < {at_most}"
-
-
-@dataclass(frozen=True)
-class ChoiceCondition(Condition):
-    """On an indicator such as `layout=ring`, which is 1 for that word and otherwise 0."""
-
-    is_choice: bool = True  # marks it in JSON
-
-    def _range_text(self) -> str:
-        knob, _, word = self.indicator.partition("=")
-        takes_others, takes_word = self.holds(np.array([0.0, 1.0]))
-        if takes_others == takes_word:
-            return super()._range_text()
-        return f"{knob} = {word}" if takes_word else f"{knob} is not {word}"
-
-
-def names_a_choice(name: str) -> bool:
-    """An equals sign also stands within brackets, as in `pn[ta-multi:cooling=0.9]`."""
-    knob, _, word = name.partition("=")
-    is_in_brackets = knob.count("[") > knob.count("]") or knob.count("(") > knob.count(")")
-    return bool(knob and word) and not is_in_brackets
-
-
-def condition_type(name: str, values: np.ndarray) -> type[Condition]:
-    """The names of counts may have an equals sign too, so the values must agree."""
-    is_choice = names_a_choice(name) and np.isin(values[np.isfinite(values)], (0, 1)).all()
-    return ChoiceCondition if is_choice else Condition
-
-
-def saved_condition(saved: dict[str, Any]) -> Condition:
-    return ChoiceCondition(**saved) if "is_choice" in saved else Condition(**saved)
-
-
-def narrowed(conditions: tuple[Condition, ...], new: Condition) -> tuple[Condition, ...]:
-    """The conditions and one more, with each indicator named once."""
-    for place, old in enumerate(conditions):
-        if old.indicator == new.indicator:
-            joined = replace(
-                new,
-                above=max((x for x in (old.above, new.above) if x is not None), default=None),
-                up_to=min((x for x in (old.up_to, new.up_to) if x is not None), default=None),
-                takes_missing=old.takes_missing and new.takes_missing,
-            )
-            return (*conditions[:place], joined, *conditions[place + 1 :])
-    return (*conditions, new)
 
 
 @dataclass(frozen=True)
@@ -187,7 +118,7 @@ class Rule:
 
     @property
     def where(self) -> str:
-        return " and ".join(map(str, self.conditions)) or "any instance"
+        return conditions_text(self.conditions) or "any instance"
 
     def covers(self, columns: Columns, count: int) -> np.ndarray:
         covered = np.ones(count, bool)

@@ -10,7 +10,7 @@ from whywins.causal.evidence import Evidence
 from whywins.causal.quantiles import MISSING, Quantiles
 from whywins.causal.variables import SIDES, round_between
 
-_NEGLIGIBLE_GAIN = 2.0  # cuts whose G statistics differ by less fit the data equally well
+NEGLIGIBLE_GAIN = 2.0  # cuts whose G statistics differ by less fit the data equally well
 _PLAUSIBLE_GAIN = 7.35  # bounds the 95% confidence set of a threshold, by likelihood ratio: -2 ln(1 - sqrt(0.95))
 _LEAST_INSTANCES = 10  # on each side of a cut
 _MOST_REGIONS = 200  # in a large table, a side holds at least one part in this many
@@ -81,7 +81,7 @@ class Splitter:
 
         best = fit(exact)
         # A fourth digit is kept only if the data reject the shorter cuts.
-        for allowance, lengths in ((_NEGLIGIBLE_GAIN, (1, 2, 3)), (_PLAUSIBLE_GAIN, (2, 3))):
+        for allowance, lengths in ((NEGLIGIBLE_GAIN, (1, 2, 3)), (_PLAUSIBLE_GAIN, (2, 3))):
             for cut in (float(f"{exact:.{digits}g}") for digits in lengths):
                 if fit(cut) > best - allowance:
                     return cut

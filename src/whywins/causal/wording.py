@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING
 from whywins.base.errors import listing
 from whywins.base.intervals import split_intervals
 from whywins.causal.accuracy import scores_in
+from whywins.causal.choices import names_a_choice
+from whywins.causal.conditions import ChoiceCondition, Condition
 from whywins.causal.network import Network
-from whywins.causal.rules import ChoiceCondition, Condition, Rule, indicators_of, names_a_choice
+from whywins.causal.rules import Rule, indicators_of
 from whywins.causal.variables import BEHAVIOUR, OUTCOME_NAME, Variable, number_text
 
 if TYPE_CHECKING:

@@ -13,12 +13,11 @@ from whywins.causal.network import STABLE
 from whywins.causal.variables import OUTCOME, OUTCOME_NAME
 from whywins.causal.wording import OUTCOME_LABEL
 from whywins.report.graph_layout import Box, Layout, lay_out, nearest_to_outcome
+from whywins.report.graph_routes import Lanes, Place, path_through
 from whywins.report.style import FAINT, INK, NEUTRAL, VERDICT_COLOURS, figure_width
 
 _PALE_EDGE = "#a3abb6"
-# From the back. An arrow that skips a tier goes over its boxes: behind one, it would seem to start or end there.
-_PALE_LAYER, _DARK_LAYER, _PERCENT_LAYER, _BOX_LAYER, _SKIPPING_LAYER, _TEXT_LAYER = range(1, 7)
-Place = tuple[float, float]
+_PALE_LAYER, _DARK_LAYER, _PERCENT_LAYER, _BOX_LAYER, _TEXT_LAYER = range(1, 6)  # from the back
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,8 @@ def tiered_graph(graph: nx.DiGraph, verdicts: Mapping[str, str], names: Labels) 
     middles = {box.tier: box.middle for box in layout.boxes.values()}
     for tier, title in enumerate(layout.titles):
         axes.text(middles[tier], top, title, ha="center", color=NEUTRAL, weight="bold", size=layout.type_size)
-    for source, target, facts in graph.edges(data=True):
+    lanes = Lanes(layout, tagged=verdicts)
+    for source, target, facts in sorted(graph.edges(data=True), key=lambda edge: outcomes.isdisjoint(edge[:2])):
         edge = _Edge(
             source=layout.boxes[source],
             target=layout.boxes[target],
@@ -59,7 +59,7 @@ def tiered_graph(graph: nx.DiGraph, verdicts: Mapping[str, str], names: Labels) 
             stability=None if facts["by_experiment"] else facts["stability"],
             hidden_cause_possible=facts["hidden_cause_possible"],
         )
-        _draw_edge(axes, edge, layout)
+        _draw_edge(axes, edge, layout, lanes)
     for node, box in layout.boxes.items():
         outline = INK if node in prominent else FAINT
         if verdict := verdicts.get(node):
@@ -137,15 +137,16 @@ def _route(source: Box, target: Box, layout: Layout) -> _Route:
     return _Route((x, source.y), (x, target.y), bend=(-2 if is_first else 2) * bulge / rise)
 
 
-def _draw_edge(axes: Axes, edge: _Edge, layout: Layout) -> None:
+def _draw_edge(axes: Axes, edge: _Edge, layout: Layout, lanes: Lanes) -> None:
     route = _route(edge.source, edge.target, layout)
     size = layout.type_size
     stability = 1.0 if edge.stability is None else edge.stability
-    skips_a_tier = abs(edge.source.tier - edge.target.tier) > 1
-    pale_layer = _SKIPPING_LAYER if skips_a_tier else _PALE_LAYER
+    waypoints = lanes.waypoints(route.start, route.end)
+    places = [route.start, *waypoints, route.end]
     arrow = FancyArrowPatch(
-        route.start,
-        route.end,
+        posA=None if waypoints else route.start,
+        posB=None if waypoints else route.end,
+        path=path_through(places) if waypoints else None,
         arrowstyle="-|>" if edge.directed else "-",
         color=INK if edge.touches_outcome else _PALE_EDGE,
         connectionstyle=f"arc3,rad={route.bend}",
@@ -154,24 +155,24 @@ def _draw_edge(axes: Axes, edge: _Edge, layout: Layout) -> None:
         linestyle="-" if stability >= STABLE else ":",
         shrinkA=0,
         shrinkB=1,
-        zorder=_DARK_LAYER if edge.touches_outcome else pale_layer,
+        zorder=_DARK_LAYER if edge.touches_outcome else _PALE_LAYER,
     )
     axes.add_patch(arrow)
     if not edge.touches_outcome:
         return
     if edge.stability is not None:
-        _draw_percentage(axes, route, edge.stability, layout)
+        _draw_percentage(axes, places, edge.stability, layout)
     if edge.hidden_cause_possible:
         axes.plot(*route.start, "o", markersize=0.65 * size, markerfacecolor="white", color=INK, zorder=_TEXT_LAYER)
 
 
-def _draw_percentage(axes: Axes, route: _Route, stability: float, layout: Layout) -> None:
+def _draw_percentage(axes: Axes, places: list[Place], stability: float, layout: Layout) -> None:
     """In the gap beside the indicator, since the edges close in on each other towards the outcome."""
-    indicator, outcome = sorted((route.start, route.end))
-    along = 0.42 * layout.gap / (outcome[0] - indicator[0])
+    indicator, onward = sorted(places)[:2]
+    along = 0.42 * layout.gap / (onward[0] - indicator[0])
     axes.text(
-        indicator[0] + along * (outcome[0] - indicator[0]),
-        indicator[1] + along * (outcome[1] - indicator[1]),
+        indicator[0] + along * (onward[0] - indicator[0]),
+        indicator[1] + along * (onward[1] - indicator[1]),
         f"{stability:.0%}",
         size=0.9 * layout.type_size,
         ha="center",

@@ -19,6 +19,7 @@ _SPACING = 1.2  # in lines, which leaves room for a tag above a box
 _LEAST_GAP = 7  # in letters, which leaves room for a percentage on an arrow
 _AMPLE_GAP = 14  # beyond it, spare room goes to the boxes
 _MOST_EXTRA_PADDING = 16
+_WHOLE_WORD = 13  # letters; a name so short is not parted at its underscores or hyphens
 _LINE_LETTERS = range(26, 8, -1)  # the lengths of line that are tried, the longest first
 
 
@@ -104,11 +105,21 @@ def _wrapped_to_fit(
 ) -> tuple[dict[str, list[str]], list[float]]:
     """Each node's lines and each tier's width in letters, with the longest lines that fit."""
     for letters in _LINE_LETTERS:
-        lines = {node: label_lines(label, letters) for node, label in labels.items()}
+        lines: dict[str, list[str]] = {}
+        for nodes in columns.values():
+            lines |= _tier_lines({node: labels[node] for node in nodes}, letters)
         widths = [_letters_wide(title, [lines[node] for node in nodes]) for title, nodes in columns.items()]
         if sum(widths) <= room:
             break
     return lines, widths
+
+
+def _tier_lines(labels: Mapping[str, str], letters: int) -> dict[str, list[str]]:
+    """Short names stay whole. Where one word widens the tier, all its lines may be as long."""
+    words = [word for label in labels.values() for word in label.split() if len(word) <= _WHOLE_WORD]
+    lines = [line for label in labels.values() for line in label_lines(label, letters)]
+    longest = max(letters, *map(len, words + lines))
+    return {node: label_lines(label, longest) for node, label in labels.items()}
 
 
 def _letters_wide(title: str, labels: list[list[str]]) -> float:

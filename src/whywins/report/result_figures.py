@@ -13,7 +13,7 @@ from whywins.intervention.claims import Claim
 from whywins.intervention.components import ComponentEffect, Estimate
 from whywins.report import style
 from whywins.report.style import FAINT, FIRST, INK, MARKERS, NEUTRAL, PALETTE, VERDICT_COLOURS
-from whywins.report.ticks import log_ticks, percent_ticks
+from whywins.report.ticks import keep_apart, log_ticks, percent_ticks
 from whywins.selection.selection import Selection
 
 MOST_REGIONS = len(MARKERS)
@@ -74,6 +74,7 @@ def component_effects(effects: Sequence[ComponentEffect], unit: str, names: Labe
     _mark(quality, 0)
     _mark(time, 1)
     quality.set_xlim(loss_limits)
+    keep_apart(quality.xaxis)
     time.set(xscale="log", xlim=np.exp(time_limits))
     log_ticks(time.xaxis, most=3 if style.is_narrow() else 6)
     style.label_below(figure, f"Worse by, in {unit}", "Factor on evaluations")

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from functools import cached_property
 
-from whywins.base.errors import InputError
+from whywins.base.errors import InputError, listing
+from whywins.base.notices import notice
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.conditions import holds
 from whywins.problem.domain import Domain
@@ -66,6 +68,9 @@ class OwnSolver(Algorithm):
 
     def configured(self, **changes: object) -> "OwnSolver":
         settings = converted(changes, self._defaults, self.design)
+        for name, value in settings.items():
+            if name in self.design and value != self._defaults[name]:
+                _question_spelling(name, value, self.design[name])
         return replace(self, name=with_settings(self.name, settings), changes=self.changes | settings)
 
     def run(self, instance: ProblemInstance, seed: int, keep_answer: bool = False, trace: bool = False) -> Run:
@@ -126,6 +131,18 @@ class OwnSolver(Algorithm):
                 return self.code.receive(worker, LOAD_SECONDS)
             except JobFailed as failure:
                 return Run(seed, failure=f"ran past its time limit, and its last answer failed: {failure}")
+
+
+def _question_spelling(name: str, value: Value, space: Space) -> None:
+    """A value need not be declared, but code that does not know a word often runs its default without a sign."""
+    words = {level.casefold(): level for level in space.levels if isinstance(level, str)}
+    if not isinstance(value, str) or value in space.levels:
+        return
+    if close := get_close_matches(value.casefold(), words, n=1):
+        notice(
+            f"{name}={value} is run as typed, but is not among the declared values: {listing(space.levels)}. "
+            f"Did you mean {words[close[0]]!r}?"
+        )
 
 
 def _first_value(space: Space) -> Value:

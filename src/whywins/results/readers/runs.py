@@ -68,12 +68,23 @@ def _rows(layout: Layout, heading: str, ids: np.ndarray, measure: Measure, optio
     algorithms = algorithm_names(sheet, roles[Role.ALGORITHM]) if roles[Role.ALGORITHM] else heading
     rows = pd.DataFrame({"instance": ids, "algorithm": algorithms, "value": values, "failed": failed})
     if time := roles.one(Role.TIME):
-        times = np.fmin(_numbers(sheet, time, options)[0], sheet.limits(time))
+        written_times, is_unfinished = _numbers(sheet, time, options)
+        times = np.fmin(written_times, sheet.limits(time))
         rows["time"] = times
+        rows["failed"] |= np.isnan(values) & (is_unfinished | _is_at_limit(times, options.cutoff))
         _refuse_marks(sheet, time, np.where(failed, np.nan, times), options, is_time=True)
         if options.cutoff and not measure.cutoff:
             rows["failed"] |= (times > OVERRUN * options.cutoff) & ~keeps_value
     return rows.assign(row=np.arange(len(rows)))
+
+
+def _is_at_limit(times: np.ndarray, cutoff: float | None) -> np.ndarray:
+    """Without a stated cutoff, a limit shows as a longest time that several runs share."""
+    if cutoff:
+        return OVERRUN * times >= cutoff
+    longest = times[np.isfinite(times)].max(initial=0)
+    is_longest = (OVERRUN * times >= longest) & (times > 0)
+    return np.isposinf(times) | (is_longest & (is_longest.sum() > 1))
 
 
 def _numbers(sheet: Sheet, heading: str, options: TableOptions) -> tuple[np.ndarray, np.ndarray]:
@@ -86,7 +97,7 @@ def _numbers(sheet: Sheet, heading: str, options: TableOptions) -> tuple[np.ndar
         raise InputError(f"{error} If it marks a failed run, give it to --failed-value.") from None
     is_marked = np.isin(values, [float(number) for mark in marks if (number := plain_number(mark, "point"))])
     if np.isnan(values).any():
-        is_marked |= lower_case(sheet, heading).isin([*words, ""] if "blank" in marks else words).to_numpy()
+        is_marked |= np.isnan(values) if "blank" in marks else lower_case(sheet, heading).isin(words).to_numpy()
         is_marked |= ~np.isnan(sheet.limits(heading))
     return np.where(is_marked, np.nan, values), is_marked
 

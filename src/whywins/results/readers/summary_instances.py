@@ -1,6 +1,5 @@
 """Rows that pass for instances, but hold the sum or the mean of the others' results, under whatever label."""
 
-import re
 import warnings
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from whywins.results.readers.footers import everyday_footers, has_digit, is_everyday_footer, plain_footers
 from whywins.tabular.numbers import decimals_of
 from whywins.tabular.summary_rows import FEWEST_ROWS, is_as_rounded, named_statistic, unproven_summary
 
@@ -16,7 +16,7 @@ _FEWEST_ROWS_UNLABELLED = 3  # 1, 2 and 3 are a sum by chance
 _CHANCE_TO_DROP = 1e-3  # that a real instance agrees as well with the others' sum or mean
 _CHANCE_TO_REFUSE = 1e-6  # the same, where rows follow that may be real instances
 _CHANCE_OF_ODD_NAME = 0.02  # that a real instance is the only one without a digit in its name
-_DIGIT = re.compile("[0-9]")
+_USUAL_SHIFTS = (0, 1, 10, 100)  # of a geometric mean
 _MOST_DRIFT = 2  # times the typical one, which is over three standard deviations
 _SAVED_PRECISION = 1e-9  # spreadsheets keep about ten digits in CSV
 _HALF_UNIT = 0.51  # of the last digit, and a little for binary fractions
@@ -60,24 +60,44 @@ class _Body:
         ]
 
     @cached_property
+    def geometric_means(self) -> list[_Statistic]:
+        drift = 1 / np.sqrt(len(self.means))
+        return [
+            _Statistic(np.exp(np.nanmean(np.log(self.means + shift), axis=0)) - shift, drift) for shift in _USUAL_SHIFTS
+        ]
+
+    @cached_property
     def other_statistics(self) -> list[_Statistic]:
         usual = [statistic(self.means, axis=0) for statistic in (np.nanmedian, np.nanmin, np.nanmax, np.nanstd)]
-        geometric_mean = np.exp(np.nanmean(np.log(self.means), axis=0))
-        return list(map(_Statistic, [*usual, np.nanstd(self.means, axis=0, ddof=1), geometric_mean]))
+        return list(map(_Statistic, [*usual, np.nanstd(self.means, axis=0, ddof=1)]))
 
 
 def summary_instances(runs: pd.DataFrame, lines: pd.Series) -> list[str]:
     """`runs` has `instance`, `algorithm` and `written`. `lines` has each instance's first line, in file order."""
+    names = lines.index.tolist()
+    found = plain_footers(names)
+    rest = lines.drop(found)
+    by_numbers = _by_numbers(runs, rest)
+    last = len(rest)
+    while last > FEWEST_ROWS and is_everyday_footer(rest.index[last - 1]):
+        last -= 1
+    if not by_numbers and last < len(rest):  # a row of counts below a mean hides that it is the mean of the rest
+        by_numbers = _by_numbers(runs, rest.iloc[:last], refuse_unproven=False)
+    found += by_numbers
+    return found + everyday_footers(names, found)
+
+
+def _by_numbers(runs: pd.DataFrame, lines: pd.Series, refuse_unproven: bool = True) -> list[str]:
     rows = lines.index.get_indexer(runs["instance"])
     grouped = runs["written"].groupby([rows, pd.factorize(runs["algorithm"])[0]])
     means = grouped.mean().unstack().reindex(range(len(lines))).to_numpy()
     counts = grouped.count().unstack(fill_value=0).reindex(range(len(lines)), fill_value=0).to_numpy()
-    is_labelled = np.array([not _has_digit(name) and bool(named_statistic(name)) for name in lines.index.tolist()])
+    is_labelled = np.array([not has_digit(name) and bool(named_statistic(name)) for name in lines.index.tolist()])
     found = _foot(means, counts, lines)
     if not found and is_labelled.any():  # a summary that is labelled as one may stand anywhere
         order = np.argsort(is_labelled, kind="stable")
         found = _foot(means[order], counts[order], lines.iloc[order])
-    if not found and len(lines) > FEWEST_ROWS and is_labelled[-1]:
+    if refuse_unproven and not found and len(lines) > FEWEST_ROWS and is_labelled[-1]:
         raise unproven_summary(lines.iloc[-1])
     return found
 
@@ -93,10 +113,6 @@ def _foot(means: np.ndarray, counts: np.ndarray, lines: pd.Series) -> list[str]:
     return []
 
 
-def _has_digit(name: str) -> bool:
-    return _DIGIT.search(name) is not None
-
-
 def _is_foot(body: _Body, foot: np.ndarray, lines: pd.Series) -> bool:
     """Whether all of these rows are statistics of the body, and one is its sum or mean beyond chance."""
     chance = 1.0
@@ -105,8 +121,10 @@ def _is_foot(body: _Body, foot: np.ndarray, lines: pd.Series) -> bool:
             chance = 0.0
         elif stated := [statistic for statistic in body.sums_and_means if statistic.is_stated_in(row)]:
             chance = min(chance, _chance(body, row, stated[0].margin(row), name))
+        elif stated := [statistic for statistic in body.geometric_means if statistic.is_stated_in(row)]:
+            chance = min(chance, len(_USUAL_SHIFTS) * _chance(body, row, stated[0].margin(row), name))
         elif not any(statistic.is_stated_in(row) for statistic in body.other_statistics):
-            if chance < _CHANCE_TO_REFUSE:
+            if chance < _CHANCE_TO_REFUSE and not is_everyday_footer(name):
                 raise unproven_summary(line)
             return False
     return chance < _CHANCE_TO_DROP
@@ -132,5 +150,5 @@ def _chance(body: _Body, row: np.ndarray, margin: np.ndarray, name: str) -> floa
     as_seen = (np.abs(body.means - row) <= margin).mean(axis=0)
     chances = np.clip(np.maximum(by_spread, as_seen), 0, 1)
     distinct = np.unique(chances[~np.isnan(chances)])
-    is_odd_name = not _has_digit(name) and all(map(_has_digit, body.names))
+    is_odd_name = not has_digit(name) and all(map(has_digit, body.names))
     return float(distinct[:2].prod()) * (_CHANCE_OF_ODD_NAME if is_odd_name else 1)
