@@ -1,6 +1,7 @@
 """Conditions on a knob whose values are words."""
 
 from pathlib import Path
+from unittest.mock import MagicMock
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,8 @@ import whywins
 from whywins.base.labels import Labels
 from whywins.causal.conditions import ChoiceCondition, conditions_text, with_words
 from whywins.causal.experience import Experience
+from whywins.causal.variables import Variable
+from whywins.causal.wording import probability_frame
 
 WORDS = ["unit", "signed", "heavy", "flat", "thin"]
 
@@ -64,6 +67,17 @@ def test_a_word_is_matched_in_any_case_and_an_unknown_one_is_flagged(model):
     x, y, z = whywins.predict(model, features="new.csv").to_dict()
     assert (x["winner"], x["outside_range"], z["winner"], z["outside_range"]) == ("p", [], "q", [])
     assert y["outside_range"] == ["Law=hevy"]
+
+
+def test_a_probability_table_says_a_knobs_word_once():
+    law = np.resize(["unit", "signed", "heavy"], 90)
+    variables = [Variable(f"law={word}", "knob", cuts=(0.0,)) for word in ("unit", "signed")]
+    levels = pd.DataFrame({variable.name: np.take(variable.labels, law == variable.name[4:]) for variable in variables})
+    network = MagicMock(parents={"winner": list(levels)})
+    network.table.return_value = levels.drop_duplicates()
+    network.__getitem__.side_effect = {variable.name: variable for variable in variables}.get
+    where = probability_frame(network, "winner")["where"].tolist()
+    assert where == ["law = unit", "law = signed", "law is neither unit nor signed"]
 
 
 def test_a_word_that_only_one_table_has_is_not_missing_from_the_other(model):

@@ -1,6 +1,6 @@
 """Indicators such as `layout=ring`, each of which is 1 for one word of a knob and otherwise 0."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -31,13 +31,16 @@ def word_of(name: str) -> str:
 
 
 def words_of_knob(knob: str, indicators: Indicators) -> tuple[str, ...]:
+    return exclusive_words({name: indicators[name] for name in indicators.names if name.startswith(f"{knob}=")})
+
+
+def exclusive_words(columns: Mapping[str, np.ndarray]) -> tuple[str, ...]:
     """The words of which each instance has exactly one. There are none if an instance may have several."""
-    names = [name for name in indicators.names if name.startswith(f"{knob}=")]
-    values = np.array([indicators[name] for name in names])
+    values = np.array(list(columns.values()))
     known = values[:, ~np.isnan(values).all(axis=0)]
     if not np.isin(known, (0, 1)).all() or (known.sum(axis=0) > 1).any():
         return ()
-    words = tuple(map(word_of, names))
+    words = tuple(map(word_of, columns))
     return words if known.any(axis=0).all() else (*words, OTHER_WORD)
 
 

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from whywins.base.errors import listing
 from whywins.base.intervals import split_intervals
 from whywins.causal.accuracy import scores_in
-from whywins.causal.choices import names_a_choice
+from whywins.causal.choices import OTHER_WORD, choice_text, exclusive_words, knob_of, names_a_choice
 from whywins.causal.conditions import ChoiceCondition, Condition
 from whywins.causal.network import Network
 from whywins.causal.rules import Rule, indicators_of
@@ -87,9 +89,30 @@ def probability_frame(network: Network, name: str = OUTCOME_NAME) -> "pd.DataFra
     if table.empty:
         return table
     parents = network.parents[name]
-    columns = [table.pop(parent).map(_conditions(network[parent])) for parent in parents]
-    table.insert(0, "where", [" and ".join(row) for row in zip(*columns, strict=True)] or "any instance")
+    levels = {parent: table.pop(parent) for parent in parents}
+    texts = {parent: levels[parent].map(_conditions(network[parent])).tolist() for parent in parents}
+    choices = [parent for parent in parents if _is_choice(network[parent])]
+    for knob in dict.fromkeys(map(knob_of, choices)):
+        first, *others = own = [parent for parent in choices if knob_of(parent) == knob]
+        codes = {parent: levels[parent].map(network[parent].labels.index).to_numpy(float) for parent in own}
+        if others and (together := _said_at_once(knob, codes)):
+            texts = {parent: cells for parent, cells in (texts | {first: together}).items() if parent not in others}
+    table.insert(0, "where", [" and ".join(row) for row in zip(*texts.values(), strict=True)] or "any instance")
     return table
+
+
+def _said_at_once(knob: str, codes: dict[str, np.ndarray]) -> list[str]:
+    """The word that each row has of one knob. There is no such text if a row has several."""
+    words = exclusive_words(codes)
+    if not words:
+        return []
+    rows = np.column_stack(list(codes.values()))
+    return [choice_text(knob, words, [words[row.argmax()] if row.any() else OTHER_WORD]) for row in rows]
+
+
+def _is_choice(variable: Variable) -> bool:
+    is_split_in_two = len(variable.cuts) == 1 and 0 <= variable.cuts[0] < 1
+    return is_split_in_two and names_a_choice(variable.name)
 
 
 def _conditions(variable: Variable) -> dict[str, str]:
@@ -97,8 +120,7 @@ def _conditions(variable: Variable) -> dict[str, str]:
     if variable.states:
         return {state: f"{variable.name} is {state}" for state in variable.states}
     spans = pairwise((None, *variable.cuts, None))
-    is_split_in_two = len(variable.cuts) == 1 and 0 <= variable.cuts[0] < 1
-    kind = ChoiceCondition if is_split_in_two and names_a_choice(variable.name) else Condition
+    kind = ChoiceCondition if _is_choice(variable) else Condition
     texts = [str(kind(variable.name, above, up_to, takes_missing=False)) for above, up_to in spans]
     return dict(zip(variable.labels, [*texts, f"{variable.name} is missing"], strict=False))
 
