@@ -27,6 +27,8 @@ DESIGNS = {
     "50%, 12 of 40": Design(0.5),
     "50%, 48 of 10": Design(0.5, families=48, size=10),
     "50%, 12 of 40, 8 algorithms": Design(0.5, algorithms=8),
+    "0, 40 instances, 25 algorithms": Design(0, families=40, size=1, algorithms=25),
+    "0, 100 instances, 5 algorithms": Design(0, families=100, size=1, algorithms=5),
 }
 TRUE_CAUSE = Design(0.5, cause=2.0)
 
@@ -48,22 +50,35 @@ def family_table(design, rng, declared=True):
     return whywins.read_results(results, pd.DataFrame(features).add_prefix("x").assign(instance=names))
 
 
-def intervals(design, tables, declared=True):
-    """The ends of each table's interval for the gap closed."""
+def selections(design, tables, declared=True):
     rng = np.random.default_rng(0)
-    selections = (
-        whywins.select(on=family_table(design, rng, declared), selector=SELECTOR, jobs=1) for _ in range(tables)
-    )
-    return np.array([found.scores[SELECTOR]["gap_closed_interval"] for found in selections]).T
+    return [whywins.select(on=family_table(design, rng, declared), selector=SELECTOR, jobs=1) for _ in range(tables)]
+
+
+def ends(found):
+    """The ends of each table's interval for the gap closed."""
+    return np.array([selection.scores[SELECTOR]["gap_closed_interval"] for selection in found]).T
+
+
+def intervals(design, tables, declared=True):
+    return ends(selections(design, tables, declared))
+
+
+def called_worse(found):
+    return np.array([SELECTOR in selection.to_dict()["shown_worse"] for selection in found])
+
+
+def print_claims(name, design, tables):
+    found = selections(design, tables, declared=design.size > 1)
+    low, high = ends(found)
+    rates = [low > 0, called_worse(found), high < 0, (low <= 0) & (high >= 0)]
+    print(f"| {name} | " + " | ".join(f"{rate.mean():.0%}" for rate in rates) + " |", flush=True)
 
 
 def main(tables):
-    print("| Family effect | Gain claimed | Loss claimed | Interval covers |\n" + "|---" * 4 + "|")
+    print('| Tables | Gain claimed | Called "worse" | Interval below 0 | Interval covers 0 |\n' + "|---" * 5 + "|")
     for name, design in DESIGNS.items():
-        low, high = intervals(design, tables)
-        print(
-            f"| {name} | {np.mean(low > 0):.1%} | {np.mean(high < 0):.1%} | {np.mean((low <= 0) & (high >= 0)):.1%} |"
-        )
+        print_claims(name, design, tables)
     few = tables // 5
     print(f"\nWith the families hidden, a gain is claimed in {np.mean(intervals(Design(0.5), few, False)[0] > 0):.0%}.")
     print(f"With a true cause, a gain is claimed in {np.mean(intervals(TRUE_CAUSE, few)[0] > 0):.0%}.")

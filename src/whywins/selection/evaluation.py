@@ -12,14 +12,15 @@ from whywins.base.parallel import in_parallel
 from whywins.base.provenance import Provenance
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.instance import ProblemInstance
-from whywins.results.folds import Fold
+from whywins.results.folds import Fold, folds_of, identifier_ranks
 from whywins.results.table import ResultsTable
 from whywins.selection.charging import charged_costs
 from whywins.selection.feature_steps import paying_for
-from whywins.selection.model import SelectorModel, Tally
+from whywins.selection.model import SelectorModel
 from whywins.selection.scoring import Outcomes, Scorer
 from whywins.selection.selection import ALONE, Selection
 from whywins.selection.selectors import Selector
+from whywins.selection.tallying import by_algorithm, by_familiarity, of_known_groups, of_new_groups
 from whywins.selection.training import train
 
 LEAST_INSTANCES = 10
@@ -61,18 +62,29 @@ class _Judge:
         return _Trial(
             name=name,
             model=model if keep_model else None,
-            outcomes=self._outcomes(name, model, test),
+            outcomes=self._outcomes(name, model, training, test),
             is_thrifty=model.feature_steps is not None,
         )
+
+    def among_siblings(self, name: str, rows: np.ndarray) -> Outcomes:
+        """Each half of every group is judged by a selector that learned from the other halves."""
+        ranks = identifier_ranks(self.table.instances)[rows]
+        places = np.argsort(np.lexsort((ranks, self.table.groups.codes[rows])))
+        folds = [(rows[training], rows[test]) for training, test in folds_of(places % 2)]
+        return Outcomes.joined([self.trial((name, fold), keep_model=False).outcomes for fold in folds])
 
     def _instances(self, rows: np.ndarray) -> list[ProblemInstance] | None:
         return None if self.instances is None else [self.instances[row] for row in rows.tolist()]
 
-    def _outcomes(self, name: str, model: SelectorModel, rows: np.ndarray) -> Outcomes:
+    def _outcomes(self, name: str, model: SelectorModel, training: np.ndarray, rows: np.ndarray) -> Outcomes:
         table = paying_for(self.table.rows(rows), model.feature_steps)
         instances = self._instances(rows)
         choices = model.policy.choose(table.features, instances, len(rows))
-        found = self.scorer.outcomes(rows, choices)
+        found = replace(
+            self.scorer.outcomes(rows, choices, training),
+            support=model.policy.support(table.features, choices),
+            are_familiar=model.policy.are_familiar(table.features, len(rows)),
+        )
         solver = self.selectors[name].as_algorithm(model)
         if instances and solver:
             return self._solved(found, solver, instances)
@@ -118,9 +130,20 @@ def evaluate_selectors(
         if (outcomes.costs != outcomes.costs_alone).any():
             scores[name + ALONE] = judge.scorer.score(outcomes.alone())
 
+    groups = table.groups.rows(tested)
+    with_siblings = _count_with_siblings(table.groups.codes, folds)
+
     def final_model() -> SelectorModel:
-        model = first.model or judge.train(first.name, np.arange(len(table)))
-        return replace(model, record=_record(found[first.name], len(table.algorithms)))
+        rows = folds[0][0] if first.model else np.arange(len(table))
+        model = first.model or judge.train(first.name, rows)
+        outcomes = found[first.name]
+        if with_siblings:
+            bands = of_known_groups(outcomes)
+        elif len(groups) > 1 and len(np.unique(table.groups.codes[rows])) < len(rows):
+            bands = of_new_groups(outcomes, groups.codes, partial(judge.among_siblings, first.name, rows))
+        else:
+            bands = by_familiarity(outcomes)
+        return replace(model, record=by_algorithm(outcomes, len(table.algorithms)), bands=bands)
 
     names = table.instances["name"].iloc[tested]
     algorithms = np.array(table.algorithms)
@@ -129,8 +152,8 @@ def evaluate_selectors(
         standings=scores | judge.scorer.baselines(tested),
         choices=pd.DataFrame({name: algorithms[outcomes.choices] for name, outcomes in found.items()}, names),
         costs=pd.DataFrame({name: outcomes.costs for name, outcomes in found.items()}, names),
-        groups=table.groups.rows(tested),
-        with_siblings=_count_with_siblings(table.groups.codes, folds),
+        groups=groups,
+        with_siblings=with_siblings,
         thrifty={trial.name for trial in trials if trial.is_thrifty},
         provenance=provenance,
         _train=final_model,
@@ -142,8 +165,3 @@ def evaluate_selectors(
 def _count_with_siblings(groups: np.ndarray, folds: Sequence[Fold]) -> int:
     """How many held-out instances had others of their group in training."""
     return sum(int(np.isin(groups[test], groups[training]).sum()) for training, test in folds)
-
-
-def _record(outcomes: Outcomes, algorithms: int) -> list[Tally]:
-    verdicts = [outcomes.are_best[outcomes.choices == algorithm] for algorithm in range(algorithms)]
-    return [Tally(best=int(are_best.sum()), chosen=len(are_best)) for are_best in verdicts]

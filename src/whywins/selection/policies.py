@@ -74,5 +74,14 @@ class PairwisePolicy(Policy):
             worst[:, duel.second] = np.minimum(worst[:, duel.second], -lead)
         return np.array(self.preference)[worst[:, self.preference].argmax(axis=1)]
 
+    def support(self, columns: Columns, choices: np.ndarray) -> np.ndarray:
+        """The chance that the choice does not lose its hardest duel."""
+        risks = np.zeros((len(choices), len(self.preference)))
+        for duel in self.duels:
+            chances = probabilities(duel.rules, columns, len(choices))
+            risks[:, duel.first] = np.maximum(risks[:, duel.first], chances[:, 1])
+            risks[:, duel.second] = np.maximum(risks[:, duel.second], chances[:, 0])
+        return 1 - risks[np.arange(len(choices)), choices]
+
 
 POLICIES: dict[str, type[Policy]] = {policy.kind: policy for policy in (ForestPolicy, RegretPolicy, PairwisePolicy)}

@@ -26,6 +26,14 @@ class Policy:
         """The position of the chosen algorithm for each instance."""
         raise NotImplementedError
 
+    def support(self, columns: Columns, choices: np.ndarray) -> np.ndarray:
+        """How clear each choice is, from 0 to 1, or NaN if this policy cannot tell. It is no probability yet."""
+        return np.full(len(choices), np.nan)
+
+    def are_familiar(self, columns: Columns, count: int) -> np.ndarray:
+        """Whether each instance is like one in training. A policy that cannot tell takes them all to be."""
+        return np.ones(count, bool)
+
     def tries(self, columns: Columns, choices: np.ndarray) -> Tries | None:
         """What to try briefly on each instance before its choice, if this policy makes schedules."""
         return None

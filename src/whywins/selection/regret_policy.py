@@ -78,7 +78,7 @@ class RegretPolicy(Policy):
 
     def _choose_rows(self, rows: np.ndarray) -> np.ndarray:
         distances = self.neighbours.distances(rows)
-        is_familiar = distances.min(axis=1, keepdims=True) <= self.reach
+        is_familiar = self._are_near(distances)[:, None]
         losses_nearby = weights_by_rank(distances, _DECAY) @ self.neighbour_losses
         gain_nearby = losses_nearby[:, [self.single_best]] - losses_nearby
         by_instance = self.by_instance.forecast(rows, self.single_best)
@@ -93,6 +93,19 @@ class RegretPolicy(Policy):
         )
         caution = np.where(is_familiar, self.familiar_caution, self.unfamiliar_caution)
         return cautious_choices(forecast, caution, self.single_best)
+
+    def _are_near(self, distances: np.ndarray) -> np.ndarray:
+        return distances.min(axis=1) <= self.reach
+
+    def support(self, columns: Columns, choices: np.ndarray) -> np.ndarray:
+        return self.by_instance.votes(self._rows(columns, len(choices)), choices)
+
+    def are_familiar(self, columns: Columns, count: int) -> np.ndarray:
+        rows = self._rows(columns, count)
+        are_familiar = np.empty(count, bool)
+        for block in blocks(count):
+            are_familiar[block] = self._are_near(self.neighbours.distances(rows[block]))
+        return are_familiar
 
     def tries(self, columns: Columns, choices: np.ndarray) -> Tries | None:
         if self.planner is None:

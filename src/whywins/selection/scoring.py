@@ -24,6 +24,9 @@ class Outcomes:
     costs_alone: np.ndarray  # without anything tried before the choice
     are_best: np.ndarray
     optimal: np.ndarray  # the share of runs that reach the bound; 0 where there is none
+    support: np.ndarray  # the policy's, for its choice
+    are_familiar: np.ndarray
+    costs_of_training_best: np.ndarray  # of the algorithm that was best on average over the fold's training part
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
@@ -48,7 +51,13 @@ class Score:
     optimal: float | None  # this and the excess need bounds
     excess: float | None
     label_accuracy: float | None  # it needs the paper's fitness
+    gain_interval: Interval  # of the mean saving over the single best of the training part
     algorithm: str | None = None  # of the single best
+
+    @property
+    def is_worse(self) -> bool:
+        """Hindsight flatters the single best, so the loss must also show against that of the training part."""
+        return self.gap_closed_interval is not None and self.gap_closed_interval[1] < 0 and self.gain_interval[1] < 0
 
     def to_dict(self, excess_name: str) -> dict[str, Any]:
         optional = {
@@ -75,8 +84,8 @@ class Scorer:
         self.has_bounds = "bound" in table.instances
         self.optimal = optimal_shares(table).to_numpy() if self.has_bounds else np.zeros(self.costs.shape)
 
-    def outcomes(self, rows: np.ndarray, choices: np.ndarray) -> Outcomes:
-        """What these choices achieve if they cost nothing to make."""
+    def outcomes(self, rows: np.ndarray, choices: np.ndarray, training: np.ndarray) -> Outcomes:
+        """What these choices, learned from the `training` rows, achieve if they cost nothing to make."""
         costs = self.costs[rows, choices]
         return Outcomes(
             rows=rows,
@@ -85,6 +94,9 @@ class Scorer:
             costs_alone=costs,
             are_best=costs <= self.least_costs[rows],
             optimal=self.optimal[rows, choices],
+            support=np.full(len(rows), np.nan),
+            are_familiar=np.ones(len(rows), bool),
+            costs_of_training_best=self.costs[rows, self._single_best(training)],
         )
 
     def bounds(self, rows: np.ndarray) -> np.ndarray:
@@ -106,19 +118,21 @@ class Scorer:
             optimal=whole(found.optimal.sum()) if self.has_bounds else None,
             excess=whole(np.nansum(found.costs - self.bounds(found.rows))) if self.has_bounds else None,
             label_accuracy=self._label_accuracy(found),
+            gain_interval=mean_interval(found.costs_of_training_best - found.costs, groups=groups),
         )
 
     def baselines(self, rows: np.ndarray) -> dict[str, Score]:
+        """The single best has hindsight. One chosen on the other groups would tend to be the wrong one, and flatter."""
         best = self._single_best(rows)
-        single = self.score(self.outcomes(rows, np.full(len(rows), best)))
-        oracle = self.score(self.outcomes(rows, self.costs[rows].argmin(axis=1)))
+        single = self.score(self.outcomes(rows, np.full(len(rows), best), training=rows))
+        oracle = self.score(self.outcomes(rows, self.costs[rows].argmin(axis=1), training=rows))
         return {
             SINGLE_BEST: replace(single, algorithm=self.table.algorithms[best]),
             ORACLE: replace(oracle, label_accuracy=None),
         }
 
     def _single_best(self, rows: np.ndarray) -> int:
-        """Chosen with hindsight. One chosen on the other groups would tend to be the wrong one, and flatter."""
+        """The best on average over these rows."""
         return int(self.costs[rows].mean(axis=0).argmin())
 
     def _label_accuracy(self, found: Outcomes) -> float | None:

@@ -66,7 +66,8 @@ class Selection(Findings):
         measure = "" if "bound" in self.table.instances else f"a mean {self.table.measure.label} of "
         baselines = (
             f"On {counted(len(self.table), 'held-out instance')}, the {self.title_of(SINGLE_BEST)} gets "
-            f"{measure}{self._result(SINGLE_BEST)}, and the oracle {self._result(ORACLE)}."
+            f"{measure}{self._result(SINGLE_BEST)}, and the oracle {self._result(ORACLE)}. "
+            "The single best is picked with hindsight on these instances."
         )
         selectors = [
             f"The {name} selector gets {self._result(name)}. {self._verdict(name)}{self._extras(name)}"
@@ -89,7 +90,10 @@ class Selection(Findings):
         closed = f"That closes {score.gap_closed:.0%} of the gap (95% interval {low:.0%} to {high:.0%})"
         if low > 0:
             return f"{closed}."
-        return f"{closed}, so it is {'worse' if high < 0 else 'not shown to be better'} than the single best."
+        if score.is_worse:
+            return f"{closed}, so it is worse than the single best, even one picked without hindsight."
+        unproven = f"{closed}, so it is not shown to be better than the single best."
+        return f"{unproven} Nor is it shown to be worse than one picked without hindsight." if high < 0 else unproven
 
     def _extras(self, name: str) -> str:
         """What the selector does besides choosing."""
@@ -134,6 +138,7 @@ class Selection(Findings):
                     "source": self.groups.source,
                     "with_siblings": self.with_siblings,
                 },
+                "shown_worse": [name for name in self.choices if self.standings[name].is_worse],
                 **bound_facts(self.table),
                 "selectors": {name: row for name, row in self.scores.items() if name not in BASELINES},
                 "baselines": {name: self.scores[name] for name in BASELINES},

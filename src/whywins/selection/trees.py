@@ -71,6 +71,14 @@ class Trees:
         sums = _summed_losses(rows, self.roots, self.feature, self.cut, self.low, self.high, self.losses)
         return sums.argmin(axis=1)
 
+    def votes(self, rows: np.ndarray, choices: np.ndarray) -> np.ndarray:
+        """For each row, the share of the trees that put its choice among the best."""
+        are_best = self.losses <= self.losses.min(axis=1, keepdims=True)
+        votes = np.zeros(len(rows))
+        for root in self.roots:
+            votes += are_best[_leaf_rows(rows, root, self.feature, self.cut, self.low, self.high), choices]
+        return votes / len(self.roots)
+
 
 @kernel
 def _leaf_rows(

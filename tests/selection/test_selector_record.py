@@ -1,0 +1,138 @@
+import json
+import runpy
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import whywins
+from whywins.selection.record import Tally
+from whywins.selection.scoring import Scorer
+from whywins.selection.tallying import by_support
+
+TESTS = Path(__file__).parents[1]
+GAINS = runpy.run_path(str(TESTS.parent / "studies" / "validity" / "selector_gains.py"))
+ODDS = runpy.run_path(str(TESTS.parent / "studies" / "validity" / "selector_odds.py"))
+SELECTOR = "default:trees=20"
+
+
+def halves(blanks=0):
+    """a0 wins where x0 is below a half, or is blank, and a1 elsewhere."""
+    sample = ODDS["noise"](np.random.default_rng(0), 200)
+    sample.features[:blanks, 0] = np.nan
+    sample.losses[np.arange(200), (sample.features[:, 0] >= 0.5) * 1] -= 20
+    return sample
+
+
+def rows(*values):
+    return pd.DataFrame(values, columns=["x0", "x1", "x2", "x3"]).assign(instance=list("pqr")[: len(values)])
+
+
+@pytest.mark.parametrize("selector", [SELECTOR, "causal"])
+def test_a_blank_that_training_never_had_is_flagged_and_gets_no_more_than_the_base_rate(selector):
+    sample = halves()
+    model = whywins.load_model(ODDS["trained"](sample, selector).save("s.json"))
+    empty, blank, whole = whywins.predict(model, features=rows([np.nan] * 4, [np.nan, 0.3, 0.3, 0.3], [0.2] * 4))
+    for row in (empty, blank):
+        base_rate = np.mean(sample.losses.argmin(axis=1) == model.algorithms.index(row["winner"]))
+        assert "x0" in row["outside_range"]
+        assert base_rate - 0.05 < row["probability"] < base_rate + 0.005
+    assert whole["outside_range"] == [] and whole["probability"] > 0.9
+
+
+@pytest.mark.parametrize(("blanks", "is_learned"), [(2, False), (60, True)])
+def test_a_blank_is_trusted_once_training_had_enough(blanks, is_learned):
+    model = whywins.load_model(ODDS["trained"](halves(blanks), SELECTOR).save("s.json"))
+    (row,) = whywins.predict(model, features=rows([np.nan, 0.3, 0.3, 0.3]))
+    assert row["outside_range"] == []
+    assert row["probability"] > 0.9 if is_learned else row["probability"] < 0.6
+
+
+def test_a_released_selector_gives_its_average_and_allows_for_blanks():
+    model = whywins.load_model(TESTS / "released" / "selector-1.json")
+    columns = {name: np.array([low, np.nan]) for name, (low, _) in model.ranges.items()}
+    whole, blank = model.predict(columns, ["whole", "blank"])
+    best, chosen, _ = model.record[model.algorithms.index(whole["winner"])]
+    assert whole["probability"] == pytest.approx((best + 1) / (chosen + 2))
+    assert "its average, whatever the instance" in whole["rule"]
+    assert blank["outside_range"] and "A feature is blank" in blank["rule"]
+
+
+@pytest.mark.parametrize("selector", [SELECTOR, "causal"])
+def test_the_probability_tells_a_sure_choice_from_a_toss_up(selector):
+    training, new = ODDS["alike"](ODDS["partly_clear"], np.random.default_rng(0))
+    found = ODDS["predicted"](ODDS["trained"](training, selector), new)
+    for _, part in found.groupby(new.features[:, 0] < 0.7):
+        assert part["probability"].mean() == pytest.approx(part["right"].mean(), abs=0.12)
+
+
+def test_known_families_and_new_ones_each_get_their_own_record():
+    training, known = ODDS["families"](np.random.default_rng(0), known=True)
+    _, new = ODDS["families"](np.random.default_rng(0), known=False)
+    model = ODDS["trained"](training, SELECTOR)
+    for sample, words in [(known, "groups seen in training"), (new, "held-out group")]:
+        found = ODDS["predicted"](model, sample)
+        assert found["probability"].mean() == pytest.approx(found["right"].mean(), abs=0.15)
+        assert found["rule"].str.contains(words).mean() > 0.9
+
+
+def test_a_record_of_siblings_is_not_trusted_on_an_unfamiliar_instance():
+    table = GAINS["family_table"](GAINS["Design"](0.9), np.random.default_rng(0))
+    model = whywins.select(on=table, selector=SELECTOR, split="alternate").model
+    corner = {name: np.array([high]) for name, (_, high) in model.ranges.items()}
+    (row,) = model.predict(corner, ["corner"])
+    assert row["outside_range"] == ["combination of indicators"]
+    assert "A new group may differ" in row["rule"]
+
+
+def test_tallies_worked_by_hand():
+    assert Tally(8, 8).probability() == pytest.approx(0.9)
+    assert Tally(0, 200, groups=8).probability(prior=0.2) == pytest.approx(0.04)
+    are_best = np.concatenate([np.arange(40) < best for best in (20, 10, 40)])
+    bands = by_support(np.repeat([0.2, 0.5, 0.9], 40), are_best)
+    assert bands.edges == [0.9]
+    assert bands.tallies == [Tally(30, 80), Tally(40, 40)]
+
+
+@settings(max_examples=30, deadline=None, derandomize=True)
+@given(st.integers(1, 500), st.integers(1, 50))
+def test_bands_hold_every_choice_and_rise_with_support(count, levels):
+    rng = np.random.default_rng(count)
+    support = rng.integers(levels, size=count) / levels
+    are_best = rng.random(count) < support
+    best, chosen = np.array([tally[:2] for tally in by_support(support, are_best).tallies]).T
+    assert (best.sum(), chosen.sum()) == (are_best.sum(), count)
+    assert chosen.min() >= min(count, 30)
+    assert (np.diff(best / chosen) > 0).all()
+
+
+def test_a_damaged_record_is_refused():
+    saved = json.loads(ODDS["trained"](halves(), "default:trees=3").save("s.json").read_text())
+    saved["bands"]["familiar"]["tallies"].pop()
+    Path("s.json").write_text(json.dumps(saved))
+    with pytest.raises(whywins.InputError, match="damaged"):
+        whywins.load_model("s.json")
+
+
+def test_hindsight_alone_does_not_make_a_selector_worse():
+    found = GAINS["selections"](GAINS["Design"](0, families=40, size=1, algorithms=25), 4, declared=False)
+    assert (GAINS["ends"](found)[1] < 0).any()
+    assert not GAINS["called_worse"](found).any()
+    for selection in found:
+        assert "picked with hindsight" in selection.findings()[0]
+        assert "it is worse" not in selection.findings()[1]
+
+
+def test_a_true_loss_is_called_worse():
+    table = GAINS["family_table"](GAINS["Design"](0, families=100, size=1), np.random.default_rng(0), False)
+    selection = whywins.select(on=table, selector=SELECTOR)
+    scorer = Scorer(table)
+    everyone = np.arange(len(table))
+    worst = scorer.score(scorer.outcomes(everyone, scorer.costs.argmax(axis=1), training=everyone))
+    losing = replace(selection, standings=selection.standings | {SELECTOR: worst})
+    assert "so it is worse than the single best" in losing.findings()[1]
+    assert losing.to_dict()["shown_worse"] == [SELECTOR]
