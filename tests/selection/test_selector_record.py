@@ -74,9 +74,10 @@ def test_known_families_and_new_ones_each_get_their_own_record():
     training, known = ODDS["families"](np.random.default_rng(0), known=True)
     _, new = ODDS["families"](np.random.default_rng(0), known=False)
     model = ODDS["trained"](training, SELECTOR)
-    for sample, words in [(known, "groups seen in training"), (new, "held-out group")]:
+    # Ten families tell the rate on new ones only roughly: its standard error is 0.14.
+    for sample, words, error in [(known, "groups seen in training", 0.1), (new, "held-out group", 0.2)]:
         found = ODDS["predicted"](model, sample)
-        assert found["probability"].mean() == pytest.approx(found["right"].mean(), abs=0.15)
+        assert found["probability"].mean() == pytest.approx(found["right"].mean(), abs=error)
         assert found["rule"].str.contains(words).mean() > 0.9
 
 

@@ -116,7 +116,7 @@ class SelectorModel:
             for own, choice, is_blind in zip(odds, chosen.tolist(), are_blind.tolist(), strict=True)
         ]
 
-    def _flags(self, columns: Columns, count: int) -> list[list[str]]:
+    def _flags(self, columns: dict[str, np.ndarray], count: int) -> list[list[str]]:
         flags = outside_range(columns, count, self.ranges, decisive=())
         for name in self._seldom_blank(1):
             for row in np.flatnonzero(np.isnan(columns[name])).tolist():

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from whywins.results.comparison import optimal_shares, whole
-from whywins.results.statistics import Interval, mean_interval, ratio_interval
+from whywins.results.statistics import ALPHA, Interval, mean_interval, ratio_interval
 from whywins.results.table import ResultsTable
 
 SINGLE_BEST = "single_best"
@@ -109,6 +109,8 @@ class Scorer:
         single = self.costs[found.rows, self._single_best(found.rows)]
         gaps = single - self.least_costs[found.rows]
         gains = single - found.costs
+        # Folds share most of their training, so one lucky algorithm of many can be the best in all of them.
+        alpha = ALPHA / len(self.table.algorithms)
         return Score(
             mean=values.mean(),
             interval=mean_interval(values, groups=groups),
@@ -118,7 +120,7 @@ class Scorer:
             optimal=whole(found.optimal.sum()) if self.has_bounds else None,
             excess=whole(np.nansum(found.costs - self.bounds(found.rows))) if self.has_bounds else None,
             label_accuracy=self._label_accuracy(found),
-            gain_interval=mean_interval(found.costs_of_training_best - found.costs, groups=groups),
+            gain_interval=mean_interval(found.costs_of_training_best - found.costs, alpha, groups),
         )
 
     def baselines(self, rows: np.ndarray) -> dict[str, Score]:
