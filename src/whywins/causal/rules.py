@@ -7,10 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from whywins.causal.conditions import Condition as Condition
-from whywins.causal.conditions import condition_type as condition_type
-from whywins.causal.conditions import conditions_text
-from whywins.causal.conditions import saved_condition as saved_condition
+from whywins.causal.conditions import Condition, conditions_text, saved_condition
 from whywins.causal.variables import TIE_NAME
 from whywins.results.statistics import Interval, share_interval
 

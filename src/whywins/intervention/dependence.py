@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import ttest_ind
 
-from whywins.causal.rules import Condition, condition_type
+from whywins.causal.conditions import Condition, condition_type
 from whywins.causal.variables import round_between
 from whywins.intervention.claims import Change, padded
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from whywins.base.documents import plain
-from whywins.causal.rules import Condition, saved_condition
+from whywins.causal.conditions import Condition, conditions_text, saved_condition
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.chooser import Chooser
 from whywins.problem.features import Features
@@ -52,7 +52,7 @@ class Derived(Chooser):
     @property
     def rule(self) -> list[str]:
         lines = [
-            f"{'else if' if place else 'if'} {' and '.join(map(str, branch.conditions))}: {branch.algorithm.name}"
+            f"{'else if' if place else 'if'} {conditions_text(branch.conditions)}: {branch.algorithm.name}"
             for place, branch in enumerate(self.branches[:-1])
         ]
         return [*lines, f"{'else' if lines else 'always'}: {self.branches[-1].algorithm.name}"]

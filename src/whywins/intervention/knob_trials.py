@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 
 from whywins.base.parallel import in_parallel
-from whywins.causal.rules import Condition
+from whywins.causal.conditions import Condition
 from whywins.causal.variables import number_text
 from whywins.intervention.claims import CONFIRMED, INCONCLUSIVE, KNOB, REFUTED, Change, Claim, effect_text
 from whywins.intervention.dependence import find_dependence, middle_cut

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from whywins.causal.rules import condition_type
+from whywins.causal.conditions import condition_type
 from whywins.causal.variables import round_between
 from whywins.intervention.derived import Branch
 from whywins.intervention.tuning.panel import Panel
