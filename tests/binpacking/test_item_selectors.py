@@ -86,6 +86,11 @@ def test_the_targets_on_the_papers_test_half(classic):
     assert optimal >= 632 and extra <= 53
 
 
+def test_the_papers_ten_folds_are_of_single_instances(classic):
+    found = whywins.evolve(on="classic-1370", lengths=[3], repeats=1, store=classic)
+    assert round(found.ten_fold["fixed"], 3) == 0.679
+
+
 def test_the_default_travels_to_other_generators(classic):
     default = whywins.select(on="classic-1370", test_on="classic-245", store=classic).scores["default"]
     assert default["optimal"] >= 187 and default["extra_bins"] <= 85

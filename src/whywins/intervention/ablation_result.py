@@ -37,11 +37,7 @@ class Difference:
 
     @property
     def title(self) -> str:
-        return self.short_title if self.meaning else f"{self.setting}, instead of {self.instead_of},"
-
-    @property
-    def short_title(self) -> str:
-        return f"{self.meaning} ({self.setting})" if self.meaning else self.setting
+        return f"{self.meaning} ({self.setting})" if self.meaning else f"{self.setting}, instead of {self.instead_of},"
 
 
 @dataclass(frozen=True)
@@ -73,7 +69,7 @@ class Shares:
         low, high = top.interval
         share = f"{top.share:.0%} (95% interval {low:.0%} to {high:.0%})"
         if self.rivals:
-            rivals = listing([other.short_title for other in rest if other.setting in self.rivals], _MOST_RIVALS_NAMED)
+            rivals = _either([other.meaning or other.setting for other in rest if other.setting in self.rivals])
             return f"{top.title} accounts for {share} of {lead}, but cannot be told from {rivals}."
         return f"{top.title} has the largest part in {lead}: {share}."
 
@@ -186,6 +182,10 @@ class Ablation(Findings):
         content = plain(self)
         content["provenance"] = plain(self.provenance.to_dict()) if self.provenance else {}
         return {**content.pop("overall"), **content, "conclusions": self.conclusions()}
+
+
+def _either(names: list[str]) -> str:
+    return " or ".join(names) if len(names) <= _MOST_RIVALS_NAMED else listing(names, _MOST_RIVALS_NAMED)
 
 
 def _frame(parts: list[Shares]) -> "pd.DataFrame":
