@@ -12,6 +12,7 @@ from whywins.base.files import FilePath, check_writable
 from whywins.base.findings import Receipt
 from whywins.base.notices import notice
 from whywins.base.ownership import overwriting
+from whywins.binpacking.solvers.moves import MOVES
 from whywins.report.experiment_pages import with_redesign
 from whywins.report.explanation_pages import model_chapter
 from whywins.report.output import write_page
@@ -19,6 +20,8 @@ from whywins.store.store import Store
 
 # Each indicator in the rules needs its own experiment, and a demo has the runs for two.
 _INDICATORS = ("slack_in_items", "size_min")
+# The redesign keeps these, which leaves it the runs to measure each of its other changes.
+_MOVES = [f"swap{move}" for move in MOVES]
 
 
 def demo(out: FilePath = "whywins-demo", jobs: int | None = None, overwrite: bool = False) -> Receipt:
@@ -63,7 +66,9 @@ def demo(out: FilePath = "whywins-demo", jobs: int | None = None, overwrite: boo
             model = load_explanation(explained)
             model.save(folder / "model.json")
             notice("Deriving a better algorithm.")
-            derived = redesign(model, "ts-demo", free=["start"], max_runs=1200, replace=True, jobs=jobs, store=store)
+            derived = redesign(
+                model, "ts-demo", keep=_MOVES, free=["start"], max_runs=1200, replace=True, jobs=jobs, store=store
+            )
         page = with_redesign(model_chapter(model), derived)
         page = replace(page, record=replace(page.record, commands=["whywins demo"]))
         report = write_page([page], folder / "report.html", "Why ts-multi or ts-single wins, and what to build instead")
