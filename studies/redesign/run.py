@@ -12,10 +12,15 @@ import whywins
 TRAIN = "classic-1370:train"
 TEST = "classic-1370:test"
 PAIRS = {"ta-multi": "ta-single", "ts-multi": "ts-single"}
-METHODS = ("redesign", "unguided", "optuna", "irace")
+METHODS = ("redesign", "halved", "unguided", "optuna", "irace")
 CHECKPOINTS = (3000, 6000, 12_000)
 COLUMNS = ("parent", "method", "seed", "runs", "extra_bins", "effort", "setting")
 OVERRUN = peers.INSTANCES_A_TRIAL  # a peer may finish the trial in which it passes a checkpoint
+
+
+def checkpoints_of(method):
+    """`halved` is the redesign when it is allowed only half of the runs."""
+    return CHECKPOINTS[1:2] if method == "halved" else CHECKPOINTS
 
 
 @cache
@@ -25,14 +30,14 @@ def model_of(parent, **options):
 
 def tune(method, parent, seed, options):
     """The runs spent and the algorithm held, each time that it may have changed."""
-    most = CHECKPOINTS[-1]
+    most = checkpoints_of(method)[-1]
     if method in ("optuna", "irace"):
         target = peers.Target(parent, whywins.instances(TRAIN, options["store"]))
         return (peers.tune_with_optuna if method == "optuna" else peers.tune_with_irace)(target, most, seed)
     model = model_of(parent, **options)
     name = f"{parent}-{method}-{seed}"
     found = whywins.redesign(
-        model, name, max_runs=most, seed=seed, guided=method == "redesign", replace=True, **options
+        model, name, max_runs=most, seed=seed, guided=method != "unguided", replace=True, **options
     )
     return [*((step.runs, step.setting) for step in found.progress), (found.runs, name)]
 
@@ -64,7 +69,7 @@ def main():
                     continue
                 progress = tune(method, parent, seed, options)
                 rows = []
-                for checkpoint in CHECKPOINTS:
+                for checkpoint in checkpoints_of(method):
                     limit = checkpoint + (OVERRUN if method == "optuna" else 0)
                     held = [parent, *(setting for runs, setting in progress if runs <= limit)][-1]
                     rows.append((parent, method, seed, checkpoint, *score(held, parent, options), held))
