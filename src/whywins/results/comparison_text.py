@@ -52,8 +52,9 @@ def race_sentence(race: Race, unit: str | None) -> str:
     if not race.crossovers:
         first = _rough(clear[0].budget)
         last = _rough(clear[-1].budget)
-        span = f"where the {unit} are {first}" if first == last else f"from {first} to {last} {unit}"
-        sentence = f"Between {race.a} and {race.b}, every clear lead is {clear[0].leader}'s, {span}."
+        span = f"at {first}" if first == last else f"from {first} to {last}"
+        units = (unit or "").removesuffix("s") if span == "at 1" else unit
+        sentence = f"Between {race.a} and {race.b}, every clear lead is {clear[0].leader}'s, {span} {units}."
         if race.leads[-1].leader:
             return sentence
         return f"{sentence} Later leads are too small for this test, which allows for every budget at once."
