@@ -68,7 +68,8 @@ class _Quantiles:
         codes = np.zeros((len(rows), max(rows.shape[1], 1)), np.float32)  # a tree needs a feature, if only a blank one
         values = np.full((codes.shape[1], _QUANTILES + 1), np.inf)
         values[:, 0] = -np.inf
-        for feature, cells in enumerate(rows.T):
+        for feature, strided in enumerate(rows.T):
+            cells = np.ascontiguousarray(strided)
             known = np.sort(cells[~np.isnan(cells)])
             tops = known[np.linspace(0, len(known) - 1, min(len(known), _QUANTILES)).astype(int)]
             values[feature, 1 : len(tops) + 1] = tops
@@ -107,8 +108,9 @@ def grow_forest(
             tree = learner.fit(quantiles.codes, both, weights, check_input=False).tree_
             learners.append(learner)
             left_out[:] = np.bincount(units, weights)[units] == 0
-            leaves = tree.apply(quantiles.codes[left_out])
-            unseen_sums[left_out] += tree.value[leaves, :, 0]
+            # Most rows of a large table are left out, and picking them first would copy it for every tree.
+            leaves = tree.apply(quantiles.codes)
+            unseen_sums += left_out[:, None] * tree.value[:, :, 0].take(leaves, axis=0)
 
     scaled, steady = np.hsplit(unseen_sums, 2)
     plain_choices = scaled.argmin(axis=1)

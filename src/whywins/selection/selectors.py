@@ -169,7 +169,7 @@ class RegretSelector(Selector):
     def _train(self, examples: Examples) -> Policy:
         self.fit_ = fit_regret(
             names=list(examples.features.columns),
-            rows=np.ascontiguousarray(examples.features.to_numpy(float, copy=True)),
+            rows=np.array(examples.features.to_numpy(float), order="C"),
             targets=Targets.of(examples.losses.to_numpy(float), examples.are_times),
             groups=examples.groups,
             trees=self.trees,

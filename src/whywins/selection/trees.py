@@ -10,6 +10,7 @@ from whywins.base.documents import pack_array, unpack_array
 from whywins.base.kernel import kernel
 
 LEAF = -1
+_ROWS_AT_ONCE = 1000  # they stay in the cache while every tree reads them
 
 
 @dataclass(frozen=True)
@@ -60,9 +61,15 @@ class Trees:
         """`voters` says, for each tree and row, whether the tree has a say there. By default all do."""
         if voters is None:
             voters = np.ones((len(self.roots), len(rows)), bool)
-        sums, squares = _summed_gains(
-            rows, voters, baseline, self.roots, self.feature, self.cut, self.low, self.high, self.losses
-        )
+        sums = np.empty((len(rows), self.losses.shape[1]))
+        squares = np.empty_like(sums)
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            part = slice(start, start + _ROWS_AT_ONCE)
+            block = np.ascontiguousarray(rows[part])
+            block_voters = np.ascontiguousarray(voters[:, part])
+            sums[part], squares[part] = _summed_gains(
+                block, block_voters, baseline, self.roots, self.feature, self.cut, self.low, self.high, self.losses
+            )
         counts = np.maximum(voters.sum(axis=0), 1)[:, None]
         return Forecast(gain=sums / counts, doubt=np.sqrt(squares / counts))
 
