@@ -55,7 +55,7 @@ class Predictions(Findings):
                 lines[-1] += f" The probe cost {counted(row['probe_evaluations'], 'evaluation')}."
             if row["outside_range"]:
                 lines[-1] += (
-                    f" Do not rely on this: the model saw no such value of "
+                    f" Do not rely on this: the model saw nothing like its "
                     f"{listing(row['outside_range'], _MOST_NAMED)}."
                 )
         return lines
