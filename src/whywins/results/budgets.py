@@ -79,7 +79,9 @@ def _matching_limits(own: Progress, rival: Progress) -> np.ndarray:
 
 
 def _can_be_cut(own: Progress, rival: Progress) -> bool:
-    return bool(own.is_unknown_at(_matching_limits(own, rival)).mean() <= _MOST_UNKNOWN)
+    if not own.answers_only_at_end:
+        return True
+    return bool((_matching_limits(own, rival) < own.spent).mean() <= _MOST_UNKNOWN)
 
 
 def _cut_to_match(own: Progress, rival: Progress) -> Standing:
@@ -126,7 +128,9 @@ def _lead(
 
 def _known_at(own: Progress, budget: float) -> np.ndarray:
     """For each instance."""
-    return np.bincount(own.runs.rows, own.is_unknown_at(budget), own.runs.instances) == 0
+    if not own.answers_only_at_end:
+        return np.ones(own.runs.instances, bool)
+    return np.bincount(own.runs.rows, budget < own.spent, own.runs.instances) == 0
 
 
 def _distance(costs: np.ndarray, best: np.ndarray) -> float:

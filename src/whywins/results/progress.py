@@ -65,10 +65,6 @@ class Progress:
         """As a construction does, or a search that reports nothing. What it held earlier is then unknown."""
         return bool((self.ends - self.starts <= 1).all())
 
-    def is_unknown_at(self, limits: np.ndarray | float) -> np.ndarray:
-        """For each run."""
-        return (limits < self.spent) & self.answers_only_at_end
-
     def effort_to(self, targets: np.ndarray) -> np.ndarray:
         """Each run's effort until it met its instance's target cost. NaN if it never did."""
         return _efforts_to(self.starts, self.ends, self.effort, self.values, self.sign, targets[self.runs.rows])

@@ -82,27 +82,31 @@ class SelectorModel:
         names = [str(name) for name in (features.index if names is None else names)]
         columns = matched_columns(features, self.policy.needs, self.ranges)
         chosen = self.policy.choose(columns, instances, len(names))
-        odds = self._allowing_for_blanks(self._odds(columns, chosen), columns, chosen)
+        # Only the bands depend on it, and it takes a pass over the training instances.
+        are_familiar = self.policy.are_familiar(columns, len(names)) if self.bands else np.ones(len(names), bool)
+        odds = self._allowing_for_blanks(self._odds(columns, chosen, are_familiar), columns, chosen)
         predictions = Predictions(
             {
                 "name": names,
                 "winner": [self.algorithms[choice] for choice in chosen.tolist()],
                 "probability": [own.probability for own in odds],
                 "rule": [own.reason for own in odds],
-                "outside_range": self._flags(columns, len(names)),
+                "outside_range": self._flags(columns, are_familiar),
             }
         )
         return self._with_tries(predictions, self.policy.tries(columns, chosen))
 
-    def _odds(self, columns: Columns, chosen: np.ndarray) -> list[Odds]:
+    def _odds(self, columns: Columns, chosen: np.ndarray, are_familiar: np.ndarray) -> list[Odds]:
         if not self.bands:
             by_algorithm = [overall_odds(tally) for tally in self.record]
             return [by_algorithm[choice] for choice in chosen.tolist()]
         support = self.policy.support(columns, chosen)
         if_familiar = self.bands["familiar"].odds(support, len(self.algorithms))
         if_unfamiliar = self.bands["unfamiliar"].odds(support, len(self.algorithms))
-        are_familiar = self.policy.are_familiar(columns, len(chosen)).tolist()
-        return [(if_familiar if is_familiar else if_unfamiliar)[row] for row, is_familiar in enumerate(are_familiar)]
+        return [
+            (if_familiar if is_familiar else if_unfamiliar)[row]
+            for row, is_familiar in enumerate(are_familiar.tolist())
+        ]
 
     def _allowing_for_blanks(self, odds: list[Odds], columns: Columns, chosen: np.ndarray) -> list[Odds]:
         """A policy takes a blank that it has not learned about for some value, and is as sure as if it were."""
@@ -116,13 +120,13 @@ class SelectorModel:
             for own, choice, is_blind in zip(odds, chosen.tolist(), are_blind.tolist(), strict=True)
         ]
 
-    def _flags(self, columns: dict[str, np.ndarray], count: int) -> list[list[str]]:
-        flags = outside_range(columns, count, self.ranges, decisive=())
+    def _flags(self, columns: dict[str, np.ndarray], are_familiar: np.ndarray) -> list[list[str]]:
+        flags = outside_range(columns, len(are_familiar), self.ranges, decisive=())
         for name in self._seldom_blank(1):
             for row in np.flatnonzero(np.isnan(columns[name])).tolist():
                 flags[row].append(name)
         if self.bands and self.bands["unfamiliar"].of_known_groups:  # so the record says nothing of a new group
-            for row in np.flatnonzero(~self.policy.are_familiar(columns, count)).tolist():
+            for row in np.flatnonzero(~are_familiar).tolist():
                 flags[row] = flags[row] or [UNFAMILIAR]
         return flags
 

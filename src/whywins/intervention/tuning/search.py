@@ -40,6 +40,7 @@ class Search:
         self._estimates: dict[Candidate, Standing] = {}
         self._ranking: list[Candidate] = []
         self._ranked_after = -1
+        self._fitted_after = -1
 
     def improve(self, until: float, starts: Sequence[Candidate] = ()) -> Candidate:
         """Go on until the meter reads `until`, or nothing is left to try. The parent has run the whole panel."""
@@ -129,6 +130,9 @@ class Search:
         return estimates
 
     def _fit(self) -> None:
+        if self._fitted_after == self.trials.count:
+            return
+        self._fitted_after = self.trials.count
         estimates = self._estimate(self.trials.candidates)
         counts = np.array([self.trials.has_run(candidate, self.panel).sum() for candidate in estimates])
         candidates = list(estimates)
