@@ -13,7 +13,8 @@ from whywins import InputError
 from whywins.causal.experiments import ExperimentFindings
 from whywins.causal.learning import learn_model
 from whywins.causal.migration import from_format_1
-from whywins.causal.model import UNFAMILIAR, CausalModel
+from whywins.causal.model import CausalModel
+from whywins.causal.predicting import UNFAMILIAR
 from whywins.causal.rules import matching
 from whywins.report.lettering import label_lines
 from whywins.results.curves import Curves

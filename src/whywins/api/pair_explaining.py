@@ -10,9 +10,9 @@ from whywins.api.predicting import probes_of
 from whywins.api.provenance import with_code
 from whywins.api.trajectories import sample_trajectories
 from whywins.base.notices import notice
-from whywins.causal.fitting import EXPLAINED
 from whywins.causal.learning import learn_model
 from whywins.causal.model import CausalModel
+from whywins.causal.statuses import EXPLAINED
 from whywins.experiment.tables import results_table
 from whywins.intervention.explanation import Explanation
 from whywins.problem import trajectory

@@ -18,6 +18,7 @@ from whywins.base.errors import InputError, listing
 from whywins.base.files import FilePath
 from whywins.base.parallel import in_parallel
 from whywins.binpacking.formats.options import ReadOptions
+from whywins.causal.choices import knob_of
 from whywins.causal.prediction import Predictions, matched_columns
 from whywins.causal.rules import indicators_of
 from whywins.causal.variables import BUDGET_NAME, behaviour_name
@@ -193,7 +194,7 @@ def _from_instances(
     rows = [each.indicators for each in measured]
     columns = {name: np.array([row.get(name, np.nan) for row in rows]) for name in set().union(*rows)}
     needs = model.policy.needs if isinstance(model, SelectorModel) else indicators_of(model.rules)
-    if knobs := [name for name in needs if name not in columns and name.partition("=")[0] in catalogue.domain.knobs]:
+    if knobs := [name for name in needs if name not in columns and knob_of(name) in catalogue.domain.knobs]:
         raise InputError(
             f"The model reads the knobs {listing(knobs)}, which only generated instances have. Give their values in a "
             "table, by --features, or make the model again with --no-knobs."

@@ -21,10 +21,11 @@ from whywins.causal.evaluation import (
     with_baselines,
 )
 from whywins.causal.evidence import Evidence
-from whywins.causal.fitting import EXPLAINED, NO_PATTERN, Fit, overall_rule
+from whywins.causal.fitting import Fit, overall_rule
 from whywins.causal.forest_learning import TREES
 from whywins.causal.rule_learning import learn_rules
 from whywins.causal.rules import probabilities
+from whywins.causal.statuses import EXPLAINED, NO_PATTERN
 from whywins.causal.variables import FOREST, RULES
 from whywins.results.folds import MOST_FAMILY_FOLDS
 

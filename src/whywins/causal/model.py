@@ -18,7 +18,7 @@ from whywins.causal.experience import Experience
 from whywins.causal.export import export_network
 from whywins.causal.forest import Forest
 from whywins.causal.network import Network
-from whywins.causal.predicting import UNFAMILIAR, predict_winners
+from whywins.causal.predicting import predict_winners
 from whywins.causal.prediction import Predictions
 from whywins.causal.rules import Rule
 from whywins.causal.trajectory_sample import TrajectorySample
@@ -31,7 +31,6 @@ if TYPE_CHECKING:
 
     from whywins.causal.queries import Effect, Settings
 
-__all__ = ["KIND", "UNFAMILIAR", "CausalModel", "Grouping"]
 
 KIND = "causal model"
 

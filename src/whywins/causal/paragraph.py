@@ -7,6 +7,7 @@ from whywins.base.findings import cell_text, counted
 from whywins.base.labels import Naming
 from whywins.causal.accuracy import scores_in
 from whywins.causal.rules import Gap, Rule
+from whywins.causal.statuses import EXPLAINED, ONE_SIDED, TOO_FEW
 from whywins.causal.variables import TIE_NAME, number_text
 from whywins.results.statistics import FEW_GROUPS
 
@@ -18,13 +19,13 @@ _MOST_NAMED = 8
 
 def why_unexplained(model: "CausalModel") -> list[str]:
     overall = model.overall
-    if model.status == "too few":
+    if model.status == TOO_FEW:
         from whywins.causal.fitting import LEAST_INSTANCES  # only here, since predicting must not load the learners
 
         return [
             f"There are too few instances to explain anything: {LEAST_INSTANCES} is the least, and hundreds are better."
         ]
-    if model.status == "one-sided":
+    if model.status == ONE_SIDED:
         usual = model.rules[0]
         always = "always" if usual.wins == usual.count else "nearly always"
         who = f"The two {always} tie" if usual.winner == TIE_NAME else f"{usual.winner} {always} wins"
@@ -33,7 +34,7 @@ def why_unexplained(model: "CausalModel") -> list[str]:
         if left_out := model.provenance.left_out:
             who += f" where both have a result ({counted(left_out, 'instance')} had none for one of them)"
         return [f"{who}, so there is no pattern to explain."]
-    if model.status == "explained":
+    if model.status == EXPLAINED:
         return []
     sentences = []
     if not model.differ and model.grouping and 1 < model.grouping.count < min(FEW_GROUPS, overall.count):
@@ -62,7 +63,7 @@ def tally(model: "CausalModel") -> list[str]:
 
 def where(model: "CausalModel", names: Naming) -> list[str]:
     """Each algorithm's strongest region."""
-    if model.status != "explained":
+    if model.status != EXPLAINED:
         return []
     if len(model.rules) == 1:
         return ["No rule tells the winner before a run."]
@@ -117,7 +118,7 @@ def confirmed_causes(model: "CausalModel", names: Naming) -> list[str]:
 
 def observed_causes(model: "CausalModel", names: Naming) -> list[str]:
     """The causes that no experiment has confirmed."""
-    if model.status != "explained":
+    if model.status != EXPLAINED:
         return []
     if not model.causes:
         return ["No stable edge points to the outcome, so no direct cause is claimed."]
@@ -139,7 +140,7 @@ def twins(model: "CausalModel", names: Naming) -> list[str]:
 
 
 def symptoms(model: "CausalModel") -> list[str]:
-    if not model.symptoms or model.status != "explained":
+    if not model.symptoms or model.status != EXPLAINED:
         return []
     named = listing(map(model.names.of, model.symptoms), _MOST_NAMED)
     return [f"Symptoms, which over a whole run only restate its time or quality: {named}."]
@@ -147,15 +148,15 @@ def symptoms(model: "CausalModel") -> list[str]:
 
 def trust(model: "CausalModel") -> list[str]:
     """The groups, and the accuracy on those held out."""
-    sentences = [model.grouping.sentence] if model.grouping and model.status != "too few" else []
+    sentences = [model.grouping.sentence] if model.grouping and model.status != TOO_FEW else []
     accuracy = scores_in(model.accuracy)
     if not accuracy:
         return sentences
-    if model.status == "explained":
+    if model.status == EXPLAINED:
         sentences.append(_accuracy_text(model))
     intervals = model.accuracy["intervals"]
     is_clearly_better = intervals["random_forest"][0] > max(intervals["rules"][1], accuracy["majority"])
-    if is_clearly_better and not (model.forest and model.status == "explained"):
+    if is_clearly_better and not (model.forest and model.status == EXPLAINED):
         forest = accuracy["random_forest"]
         sentences.append(
             f"A random forest predicts clearly better ({forest:.1%}), so there is a pattern that these rules miss."
@@ -199,7 +200,7 @@ def _amount(value: float) -> str:
 
 
 def _strongest_rules(model: "CausalModel") -> list[Rule]:
-    if model.status != "explained":
+    if model.status != EXPLAINED:
         return []
     strongest = []
     for side in (0, 1):

@@ -8,6 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from whywins.base.forking import spread
+from whywins.causal.choices import knob_of
 from whywins.causal.confirmation import Confirmation
 from whywins.causal.evidence import Evidence
 from whywins.causal.independence import ChiSquared
@@ -128,7 +129,7 @@ class _Search:
         """Knobs do not cause each other. Only the choices of one knob, as in `layout=ring`, are bound together."""
         first = self.variables[x]
         second = self.variables[y]
-        return first.tier == second.tier == KNOB and first.name.partition("=")[0] != second.name.partition("=")[0]
+        return first.tier == second.tier == KNOB and knob_of(first.name) != knob_of(second.name)
 
 
 def _is_visible(x: int, y: int, directed: Arrows, arrows: Arrows, test: ChiSquared) -> bool:

@@ -13,6 +13,7 @@ from whywins.causal.choices import OTHER_WORD, choice_text, exclusive_words, kno
 from whywins.causal.conditions import ChoiceCondition, Condition
 from whywins.causal.network import Network
 from whywins.causal.rules import Rule, indicators_of
+from whywins.causal.statuses import TOO_FEW
 from whywins.causal.variables import BEHAVIOUR, OUTCOME_NAME, Variable, number_text
 
 if TYPE_CHECKING:
@@ -61,7 +62,7 @@ def tables(model: "CausalModel") -> dict[str, "pd.DataFrame"]:
 def accuracy_frame(model: "CausalModel") -> "pd.DataFrame":
     import pandas as pd
 
-    if model.status == "too few":
+    if model.status == TOO_FEW:
         return pd.DataFrame()
     scores = scores_in(model.accuracy)
     families = model.accuracy.get("families_held_out", {})

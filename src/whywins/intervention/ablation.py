@@ -12,7 +12,7 @@ from whywins.base.errors import InputError
 from whywins.experiment.lab import Lab
 from whywins.experiment.tables import task_table
 from whywins.experiment.tasks import Task
-from whywins.intervention.ablation_result import QUALITY, TIME, Ablation
+from whywins.intervention.ablation_result import EVERYWHERE, QUALITY, TIME, Ablation
 from whywins.intervention.hybrids import ENDS, HybridPlan, algorithm_of, count_of_all, count_of_sampled
 from whywins.intervention.scales import Losses, quality_losses, time_losses
 from whywins.intervention.sharing import Sharer
@@ -103,7 +103,7 @@ def ablate_pair(
     return Ablation(
         a=a.name,
         b=b.name,
-        overall=sharer.shares("all instances", np.arange(size.instances), ALPHA),
+        overall=sharer.shares(EVERYWHERE, np.arange(size.instances), ALPHA),
         regions=[sharer.shares(where, inside, ALPHA / len(parts)) for where, inside in parts.items()],
         sampled=not size.is_enumerated,
         runs=lab.runs,

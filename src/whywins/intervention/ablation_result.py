@@ -16,6 +16,7 @@ from whywins.results.statistics import Interval
 if TYPE_CHECKING:
     import pandas as pd
 
+EVERYWHERE = "all instances"
 QUALITY = "quality"
 TIME = "time"
 _MOST_RIVALS_NAMED = 3

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from whywins.causal.experiments import ExperimentFindings
 from whywins.causal.model import CausalModel
+from whywins.causal.statuses import EXPLAINED
 from whywins.experiment.meter import Meter, OverAllowance
 from whywins.experiment.tables import results_table
 from whywins.intervention.ablation import ablate_pair, differences_between
@@ -63,7 +64,7 @@ class _Campaign:
         self.meter = meter
         self.subject = subject
         self.claims: dict[str, Claim] = {}
-        self.names = ClaimTrials(subject).claims() if subject.model.status == "explained" else []
+        self.names = ClaimTrials(subject).claims() if subject.model.status == EXPLAINED else []
         wanted = _PAIRS * _RUNS_A_PAIR * len(self.names) or 1
         runs = min(int(_FIRST_LOOK_SHARE * meter.allowance / wanted), _MOST_RUNS)
         runs = max(runs, _least_runs(subject))

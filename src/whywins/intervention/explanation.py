@@ -14,6 +14,7 @@ from whywins.base.labels import Naming
 from whywins.base.ownership import overwriting
 from whywins.causal import paragraph
 from whywins.causal.model import CausalModel
+from whywins.causal.statuses import EXPLAINED
 from whywins.intervention.ablation_result import Ablation, Difference
 from whywins.intervention.claims import (
     BEHAVIOUR,
@@ -141,7 +142,7 @@ class Explanation(CausalModel):
     def _mechanism(self, names: Naming) -> list[str]:
         if confirmed := self._mechanisms():
             return [f"By experiment, there is a mechanism: {claim.worded(names)}." for claim in confirmed]
-        return ["No behaviour is established as the mechanism."] if self.cost and self.status == "explained" else []
+        return ["No behaviour is established as the mechanism."] if self.cost and self.status == EXPLAINED else []
 
     def _verdicts(self, names: Naming) -> list[str]:
         """What the experiments found besides the causes in the answer."""

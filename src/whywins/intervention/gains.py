@@ -8,14 +8,13 @@ import numpy as np
 from whywins.experiment.lab import Lab
 from whywins.experiment.meter import Meter
 from whywins.intervention.ablation import LEAST_INSTANCES, ablate_pair, differences_between
-from whywins.intervention.ablation_result import Ablation
+from whywins.intervention.ablation_result import EVERYWHERE, Ablation
 from whywins.intervention.derived import Derived
 from whywins.intervention.hybrids import ENDS, count_of_all
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.instance import ProblemInstance
 from whywins.results.table import ResultsTable
 
-EVERYWHERE = "all instances"
 _CHANGED = "where quality changed"
 _FRESH_SEEDS = 2**34
 

@@ -11,11 +11,10 @@ from whywins.base.findings import Findings, counted
 from whywins.base.intervals import split_intervals
 from whywins.base.labels import Labels
 from whywins.causal.model import CausalModel
-from whywins.intervention.ablation_result import Ablation
+from whywins.intervention.ablation_result import EVERYWHERE, Ablation
 from whywins.intervention.baselines import BETTER, PARENT, SINGLE, Baseline
 from whywins.intervention.components import ComponentEffects
 from whywins.intervention.derived import Derived
-from whywins.intervention.gains import EVERYWHERE
 from whywins.intervention.tuning.search import Step
 from whywins.results.caveats import caveats
 from whywins.results.comparison import Comparison
@@ -186,7 +185,7 @@ class Redesign(Findings):
             told = shares.sentence().replace(f". {found.a}'s", ". The variant's")
             told = told.replace(f"{found.a}'s", "the variant's")
             lines.append(f"By ablation on {instances}{region}, {told}")
-        changed = sum(member.name != self.parent for member in (branch.algorithm for branch in self.algorithm.branches))
+        changed = sum(branch.algorithm.name != self.parent for branch in self.algorithm.branches)
         if len(self.changes) < changed:
             lines.append("The other branches had too few runs or instances for that. `whywins ablate` does it.")
         return lines

@@ -12,6 +12,7 @@ from whywins.base.labels import Labels
 from whywins.causal import wording
 from whywins.causal.model import CausalModel
 from whywins.causal.network import Network
+from whywins.causal.statuses import EXPLAINED
 from whywins.causal.variables import OUTCOME_NAME
 from whywins.intervention.claims import ALSO_MOVED, EXPERIMENTS, Claim
 from whywins.intervention.explanation import Explanation
@@ -132,7 +133,7 @@ def _other_probabilities(network: Network, names: Labels) -> list[Block]:
 def _trust_blocks(model: CausalModel, tables: Tables) -> list[Block]:
     caption = "Cross-validated, with cuts, indicators and structure chosen again inside every fold."
     accuracy = taken(tables, wording.ACCURACY, caption)
-    if model.status == "explained" and "calibration" in model.accuracy:
+    if model.status == EXPLAINED and "calibration" in model.accuracy:
         tables["Calibration of the pre-run probabilities, held out"] = pd.DataFrame(model.accuracy["calibration"])
     return [*accuracy, *folded(table_blocks(tables))]
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from whywins.causal.choices import knob_of
 from whywins.results.table import FeatureStep, ResultsTable
 from whywins.selection.charging import charged_costs
 
@@ -18,7 +19,7 @@ def paying_for(table: ResultsTable, names: Collection[str] | None) -> ResultsTab
     kept = [step for step in table.feature_steps if step.name in names]
     unpaid = {feature for step in table.feature_steps if step not in kept for feature in step.provides}
     # A feature of words has become a column for each word, named feature=word.
-    columns = [name for name in table.features if name not in unpaid and name.partition("=")[0] not in unpaid]
+    columns = [name for name in table.features if name not in unpaid and knob_of(name) not in unpaid]
     fees = table.instances[[step.cost_column for step in kept]].sum(axis=1)
     return replace(
         table,

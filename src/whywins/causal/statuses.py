@@ -1,0 +1,6 @@
+"""How a fit can end. They stand apart from the learners, which predicting must not load."""
+
+EXPLAINED = "explained"
+NO_PATTERN = "no pattern"
+ONE_SIDED = "one-sided"
+TOO_FEW = "too few"
