@@ -1,1 +1,1 @@
-"""Consistent neighbourhood search, after Buljubašić and Vasquez (2016). docs/cns.md gives its steps."""
+"""Consistent neighbourhood search, after Buljubašić and Vasquez (2016). docs/bin-packing.md outlines it."""

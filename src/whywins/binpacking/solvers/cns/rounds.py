@@ -32,7 +32,7 @@ _EVALUATIONS_AN_ITEM = 16
 
 @dataclass(frozen=True, repr=False)
 class Parts:
-    """The parameters of the search. docs/cns.md describes each."""
+    """The parameters of the search. docs/bin-packing.md describes each."""
 
     spare: int = 2
     side: int = 3
