@@ -25,7 +25,7 @@ BLOCK = re.compile(
     r'^```(?P<language>sh|python|text|toml|c)(?: title="(?P<file>.+?)"| output="(?P<starts>.*?)")?\n(?P<body>.*?)^```',
     re.MULTILINE | re.DOTALL,
 )
-SEQUELS = {"model-a-pair": ["predict", "redesign"]}  # pages that go on in the folder of another
+SEQUELS = {"model-a-pair": ["predict"], "own-problem": ["redesign"]}  # pages that go on in the folder of another
 _WIDTH = 100
 
 

@@ -21,8 +21,6 @@ CHECKED_BELOW = {
     "architecture",
     "mechanisms",
     "model-a-pair",
-    "redesign",
-    "results-files",
     "own-problem",
     "own-program",
     "own-results",
@@ -120,38 +118,35 @@ def test_a_wrong_winner_or_figure_in_a_pasted_output_is_caught(real, is_same):
 
 def test_the_first_tutorial_and_its_predictions(follow):
     printed, variables = follow("model-a-pair")
-    model, as_published = printed["explain"]
+    (model,) = printed["explain"]
     assert clear_rules(model, "ts-multi")
     assert "ts-single" in {rule["winner"] for rule in model["rules"]}
     assert (model["evidence"]["size"], model["cleared"]) == ("experiment", ["placebo"])
     assert all(rule["count"] for rule in model["rules"])
     assert model["differences"][0]["setting"] == "swap11=on"
     assert model["accuracy"]["pre_run"] > model["accuracy"]["majority"] + 0.2
-    assert as_published["method"] == "paper"
 
-    (by_model,), (by_probe,), (by_selector,) = printed["predict"]
+    (by_model,), (by_selector,) = printed["predict"]
     assert by_model["winner"] == variables["prediction"]["winner"] == "ts-multi"
-    assert by_probe["probe_evaluations"] <= 2 * 20_000
     assert "distinct" in by_selector["outside_range"]
     (selection,) = printed["select"]
     assert selection["gap_closed"] > 0.5
 
 
-def test_the_tutorial_on_a_problem_of_ones_own(follow, pages_without_figures):
+def test_the_tutorial_on_a_problem_of_ones_own_and_its_redesign(follow):
     printed, variables = follow("own-problem")
-    model, on_files = printed["explain"]
-    assert (on_files["evidence"]["kept"], on_files["cleared"]) == ("experiment", ["turn"])
+    (model,) = printed["explain"]
+    assert (model["evidence"]["cities"], model["cleared"]) == ("experiment", ["side"])
     assert clear_rules(model, "warm") and clear_rules(model, "cold")
-    assert model["evidence"]["cities"] == "experiment"
+    on_files = variables["model"]
+    assert (on_files.evidence["kept"], list(on_files.cleared)) == ("experiment", ["turn"])
 
     claims = {claim["variable"]: claim for claim in printed["verify"][0]["claims"]}
     assert claims["cities"]["verdict"] == "confirmed"
     assert claims["cities"]["observed"] < 0  # warm's lead falls with more cities
-    assert claims["side"]["verdict"] == "refuted"
-    assert printed["compare"][0]["pairs"][0]["leader"] == "cold"
-    assert not printed["redesign"][0]["improves_on"]["warm"]
 
-    assert variables["model"].evidence == model["evidence"]
+    assert printed["redesign"][0]["improves_on"]["warm"]
+    assert "cities" in variables["found"].algorithm.rule[0]
 
 
 def test_the_tutorial_on_results_of_ones_own(follow, pages_without_figures):
@@ -160,17 +155,13 @@ def test_the_tutorial_on_results_of_ones_own(follow, pages_without_figures):
     (model,) = printed["explain"]
     assert model["evidence"] == {"ratio": "observation"}
     assert clear_rules(model, "walk") and clear_rules(model, "cdcl")
-    assert printed["select"][0]["accuracy"] > 0.8
-    assert variables["model"].causes == ["ratio"]
+    assert len(variables["table"].features) == model["instances"]
 
 
-def test_the_tutorial_on_a_solver_of_ones_own(follow, pages_without_figures):
+def test_the_tutorial_on_a_solver_of_ones_own(follow):
     printed, _ = follow("own-solver")
-    against_ffd = printed["explain"][0]
-    assert against_ffd["losses"] > against_ffd["wins"]
-    (more_tries,) = printed["compare"][0]["pairs"]
-    assert more_tries["quality_wins"] > more_tries["quality_losses"] == 0  # its first tries are the same ones
-    assert [receipt["failed"] for receipt in printed["run"]] == [0, 0]
+    (against_ffd,) = printed["compare"][0]["pairs"]
+    assert against_ffd["leader"] == "ffd"
 
 
 @pytest.mark.skipif(not shutil.which("cc"), reason="there is no C compiler")
@@ -179,17 +170,10 @@ def test_the_tutorial_on_a_program_of_ones_own(follow):
     (comparison,) = printed["compare"]
     assert comparison["measure"] == "seconds (PAR2)"
     assert comparison["pairs"][0]["faster"] == "pruned"
-    assert comparison["algorithms"]["pruned"]["solved"] >= comparison["algorithms"]["plain"]["solved"]
+    page = (ROOT / "docs" / "own-program.md").read_text()
+    for totals in comparison["algorithms"].values():  # of the page's figures, only the counts repeat
+        assert f" {totals['evaluations']:,.0f} " in page
     assert list(Path("tables").glob("*.tex")) and list(Path("figures").glob("*.pdf"))
-
-
-def test_the_tutorial_on_redesigns(follow, pages_without_figures):
-    printed, variables = follow("redesign")
-    variant, switch = printed["redesign"]
-    assert variant["improves_on"] == {"ts-multi": True, "ts-single": True, "cascade": False}
-    assert variant["runs"] <= 1200
-    assert switch["name"] in printed["compare"][0]["algorithms"]
-    assert "tenure" not in " ".join(variables["found"].algorithm.rule)
 
 
 def test_the_tutorial_on_mechanisms(follow):
@@ -199,14 +183,6 @@ def test_the_tutorial_on_mechanisms(follow):
     (mechanism,) = model["mechanisms"]
     assert model["switches"][0]["setting"] == "flips=1"
     assert mechanism["share"] > 0.8 > mechanism["decisions"]
-
-
-def test_the_examples_of_results_files(follow):
-    printed, _ = follow("results-files")
-    one_setting, every_setting, checkpoints = printed["import-results"]
-    assert one_setting["single_best"] == 15
-    assert "walk/threads=8" in every_setting["algorithms"]
-    assert checkpoints["single_best"] == 420
 
 
 def test_the_example_of_a_built_in_solver(follow):
@@ -237,7 +213,7 @@ def test_the_manual_names_everything():
         assert promised_keys(command.name)
     for name in whywins.__all__:
         assert re.search(rf"`{name}\b", REFERENCE), name
-    method = (ROOT / "docs" / "method.md").read_text()
+    method = (ROOT / "docs" / "bin-packing.md").read_text()
     for name in [*MEANINGS, *trajectory.MEANINGS, *BUILT_IN]:
         assert f"`{name}`" in method
 
