@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import numpy as np
 
@@ -24,28 +24,54 @@ _DIGEST_LENGTH = 16  # hex digits; saved files hold them, so this cannot change
 Document = TypeVar("Document")
 
 
+class Tagged:
+    """The base of a family of dataclasses. Each is saved with its `kind`, and opens as the class of that kind."""
+
+    kind: ClassVar[str]
+
+
 def plain(value: Any) -> Any:
-    """A value as JSON types. A number that is not finite becomes null."""
+    """A value as JSON types, for reading. A number that is not finite becomes null."""
+    return _unstructured(value, lambda array: plain(array.tolist()))
+
+
+def saved_form(value: Any) -> Any:
+    """As `plain`, for files: arrays are compressed, and keep their shapes and types."""
+    return _unstructured(value, pack_array)
+
+
+def _unstructured(value: Any, write_array: Callable[[np.ndarray], Any]) -> Any:
     if value is None or type(value) in (int, str, bool):  # first, as the commonest
         return value
-    if type(value) is float:
-        return value if math.isfinite(value) else None
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
     if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
+        return [_unstructured(item, write_array) for item in value]
     if is_dataclass(value) and not isinstance(value, type):
-        return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
+        tag = {"kind": value.kind} if isinstance(value, Tagged) else {}
+        return tag | {part.name: _unstructured(getattr(value, part.name), write_array) for part in fields(value)}
     if isinstance(value, Mapping):
-        return {str(key): plain(item) for key, item in value.items()}
-    if isinstance(value, np.ndarray | np.generic):
-        return plain(value.tolist())
-    if isinstance(value, float) and not math.isfinite(value):
-        return None
+        return {str(key): _unstructured(item, write_array) for key, item in value.items()}
+    if isinstance(value, np.ndarray):
+        return write_array(value)
+    if isinstance(value, np.generic):
+        return _unstructured(value.tolist(), write_array)
     return value
 
 
 def structured(saved: Mapping[str, Any], kind: type[Document]) -> Document:
-    """The reverse of `plain`, for a dataclass. A record within it that has a `from_dict` is read by that."""
+    """The reverse of `saved_form`, for a dataclass. A ValueError from `__post_init__` marks a damaged file."""
+    if issubclass(kind, Tagged):
+        kind = _family(kind)[saved["kind"]]
     return _converter().structure_attrs_fromdict(saved, kind)
+
+
+def _family(base: Any) -> dict[str, Any]:
+    """The classes that descend from this one and have been imported, by their kinds."""
+    members = {base.kind: base} if "kind" in vars(base) else {}
+    for child in base.__subclasses__():
+        members |= _family(child)
+    return members
 
 
 @cache
@@ -54,6 +80,8 @@ def _converter() -> "Converter":
 
     converter = make_converter(detailed_validation=False)
     converter.register_structure_hook(float, lambda value, _: math.nan if value is None else float(value))
+    converter.register_structure_hook(np.ndarray, lambda saved, _: unpack_array(saved))
+    converter.register_structure_hook_func(lambda kind: isinstance(kind, type) and issubclass(kind, Tagged), structured)
     converter.register_structure_hook_func(
         lambda kind: hasattr(kind, "from_dict"), lambda saved, kind: kind.from_dict(saved)
     )
@@ -67,16 +95,18 @@ def digest(value: object) -> str:
 
 def pack_array(array: np.ndarray) -> dict[str, Any]:
     data = base64.b64encode(zlib.compress(array.tobytes(), 1)).decode()
-    return {"dtype": array.dtype.str, "shape": array.shape, "zlib": data}
+    return {"dtype": array.dtype.str, "shape": list(array.shape), "zlib": data}
 
 
-def unpack_array(packed: dict[str, Any]) -> np.ndarray:
+def unpack_array(packed: dict[str, Any] | list[Any]) -> np.ndarray:
+    if isinstance(packed, list):  # as earlier formats hold small arrays
+        return np.array(packed)
     data = bytearray(zlib.decompress(base64.b64decode(packed["zlib"])))
     return np.frombuffer(data, packed["dtype"]).reshape(packed["shape"])
 
 
 def save_document(path: FilePath, kind: str, content: object) -> Path:
-    document = {"whywins": kind, "format_version": FORMAT_VERSION, **plain(content)}
+    document = {"whywins": kind, "format_version": FORMAT_VERSION, **saved_form(content)}
     return write_text(path, json.dumps(document, indent=1), kind)
 
 

@@ -98,7 +98,7 @@ class Provenance:
         known = {part.name for part in fields(cls)} - {"runnable"}
         facts = {name: fact for name, fact in saved.items() if name in known}
         facts["code"] = [Whereabouts(**code) for code in saved.get("code", [])]
-        return cls(runnable="algorithms" in saved, **facts)
+        return cls(runnable=saved.get("runnable", "algorithms" in saved), **facts)
 
     def to_dict(self) -> dict[str, Any]:
         """Without the facts that do not apply to this result."""

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from whywins.base.documents import structured
 from whywins.base.errors import unknown
 from whywins.causal.choices import knob_of
 from whywins.causal.rules import Columns
@@ -57,13 +56,6 @@ class Network:
     patterns: np.ndarray
     weights: np.ndarray
     edits: "Network | None" = None  # those that are causes, counted on edited instances rather than on these
-
-    @classmethod
-    def from_dict(cls, saved: dict[str, Any]) -> "Network":
-        variables = tuple(structured(variable, Variable) for variable in saved["variables"])
-        edges = tuple(structured(edge, Edge) for edge in saved["edges"])
-        edits = cls.from_dict(saved["edits"]) if saved.get("edits") else None
-        return cls(variables, edges, np.array(saved["patterns"], np.uint8), np.array(saved["weights"]), edits)
 
     @cached_property
     def names(self) -> list[str]:
