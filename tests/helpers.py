@@ -1,3 +1,4 @@
+import doctest
 import sqlite3
 import time
 from contextlib import closing
@@ -32,3 +33,15 @@ def duel(features, a_wins, behaviour=None):
     values = pd.DataFrame({"a": np.where(a_wins, 1.0, 3.0), "b": 2.0}, index)
     columns = pd.DataFrame({**features, **(behaviour or {})}).set_axis(index)
     return whywins.read_results(values, columns, behaviour=list(behaviour or ()))
+
+
+def run_example(example):
+    """Check a docstring's example, given as itself or as its owner. Returns the variables that it left."""
+    if not isinstance(example, doctest.DocTest):
+        example = doctest.DocTestParser().get_doctest(example.__doc__, {}, example.__name__, None, None)
+    assert not any(line.options.get(doctest.SKIP) for line in example.examples)
+    example.globs["whywins"] = whywins
+    differences = []
+    outcome = doctest.DocTestRunner(verbose=False).run(example, out=differences.append, clear_globs=False)
+    assert not outcome.failed, "".join(differences)
+    return example.globs

@@ -1,4 +1,15 @@
-"""Why one algorithm beats another, where it will, and how to redesign it."""
+"""Why one algorithm beats another, where it will, and how to redesign it.
+
+Examples
+--------
+The examples of the functions use this collection and this model.
+
+>>> import whywins
+>>> whywins.generate("small", copies=2, max_items=60).instances
+44
+>>> whywins.explain("ts-multi", "ts-single", on="small", runs=3).save("model.json").name
+'model.json'
+"""
 
 import lazy_loader
 

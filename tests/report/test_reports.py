@@ -4,8 +4,10 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from helpers import run_example
 
 import whywins
+from whywins.base.documents import plain
 from whywins.report.output import write_page
 from whywins.report.page import Block, Chapter
 
@@ -30,14 +32,14 @@ def browser():
         yield session
 
 
-def test_the_demo_report_in_a_browser(browser, command, with_switches):
-    found = command("demo", "--out", "demo")
+def test_the_demo_report_in_a_browser(browser, with_switches):
+    found = plain(run_example(whywins.demo)["receipt"].to_dict())
     assert "confirmed" in {claim["verdict"] for claim in found["claims"]}
     (mechanism,) = found["model"]["mechanisms"]
     assert [condition["indicator"] for condition in mechanism["conditions"]] == ["left"]
     assert mechanism["share"] >= 0.85 and mechanism["decisions"] <= 0.3
     assert found["redesign"]["improves_on"]["best-fit"]
-    browser.get(Path("demo/report.html").resolve().as_uri())
+    browser.get(Path("whywins-demo/report.html").resolve().as_uri())
     ask = browser.execute_script
     headings = ask("return [...document.querySelectorAll('h2, h3')].map(h => h.innerText)")
     assert {"Causal graph", "Rules before a run", "Dominance regions", "Mechanisms", "To reproduce this"} <= set(

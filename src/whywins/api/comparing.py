@@ -75,7 +75,8 @@ def compare(
 
     Examples
     --------
-    >>> whywins.compare("ta-multi", "ta-single", on="small", budget=50_000).pairs[0].wins  # doctest: +SKIP
+    >>> whywins.compare("ts-multi", "ts-single", on="small", runs=3).pairs[0].leader
+    'ts-multi'
     """
     measuring = Measuring(indicators=indicators, cheap_only=True, labels=labels or {})
 

@@ -39,7 +39,8 @@ def demo(out: FilePath = "whywins-demo", jobs: int | None = None, overwrite: boo
 
     Examples
     --------
-    >>> whywins.demo().report  # doctest: +SKIP
+    >>> receipt = whywins.demo()
+    >>> receipt.report
     'whywins-demo/report.html'
     """
     folder = Path(out)

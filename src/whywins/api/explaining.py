@@ -89,8 +89,9 @@ def explain(
 
     Examples
     --------
-    >>> model = whywins.explain("ts-multi", "ts-single", on="small", runs=3)  # doctest: +SKIP
-    >>> print(model.conclusions()[0])  # doctest: +SKIP
+    >>> model = whywins.explain("ts-multi", "ts-single", on="small", runs=3)
+    >>> model.evidence
+    {'count': 'experiment'}
     """
     method = options["method"]
     max_runs = options["max_runs"]

@@ -73,7 +73,8 @@ def export(
 
     Examples
     --------
-    >>> whywins.export(on="small", out="tables").files  # doctest: +SKIP
+    >>> len(whywins.export("ts-multi", "ts-single", on="small", out="tables").files)
+    4
     """
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)

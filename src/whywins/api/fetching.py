@@ -65,7 +65,7 @@ def fetch(name: str = "classic", source: FilePath | None = None, store: StoreLik
 
     Examples
     --------
-    >>> whywins.fetch("classic").instances  # doctest: +SKIP
+    >>> whywins.fetch("classic").instances
     1615
     """
     if name != "classic":

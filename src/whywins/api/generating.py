@@ -57,7 +57,8 @@ def generate(
 
     Examples
     --------
-    >>> whywins.generate("tours", problem="tsp.py:Tsp", count=300).instances  # doctest: +SKIP
+    >>> whywins.generate("lists", count=30, knobs={"items": (20, 80)}).instances
+    30
     """
     domain = domain_for(collection, problem, store)
     if domain is PACKING and count is None and not knobs:
@@ -106,7 +107,8 @@ def sample(on: str, size: int, collection: str, seed: int = 0, store: StoreLike 
 
     Examples
     --------
-    >>> whywins.sample("classic", 324, "some")  # doctest: +SKIP
+    >>> whywins.sample("small", 10, "some").instances
+    10
     """
     with opened(store) as source:
         workload = workload_of(source, on)

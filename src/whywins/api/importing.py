@@ -55,7 +55,9 @@ def import_instances(
 
     Examples
     --------
-    >>> whywins.import_instances("tours/", "tours", problem="tsp.py:Tsp").added  # doctest: +SKIP
+    >>> orders = [whywins.Instance([6, 5, 4], 10), whywins.Instance([7, 3, 3], 10)]
+    >>> whywins.import_instances(orders, "orders").added
+    2
     """
     domain = domain_for(collection, problem, store)
     not_instances = {store_path(store).resolve(), optima and Path(optima).resolve()}

@@ -40,7 +40,11 @@ def read_instances(*paths: FilePath, **reading: Unpack[Reading]) -> list[Instanc
 
     Examples
     --------
-    >>> (order,) = whywins.read_instances("order.csv", capacity=100)  # doctest: +SKIP
+    >>> with open("order.csv", "w") as file:
+    ...     print("length,quantity", "60,2", "35,3", sep="\\n", file=file)
+    >>> (order,) = whywins.read_instances("order.csv", capacity=100)
+    >>> order.weights.tolist()
+    [60, 60, 35, 35, 35]
     """
     options = ReadOptions(**reading)
     return [instance for path in paths for instance in read_path(path, options)]

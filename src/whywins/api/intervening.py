@@ -79,7 +79,9 @@ def verify(
 
     Examples
     --------
-    >>> {claim.variable: claim.verdict for claim in whywins.verify("model.json").claims}  # doctest: +SKIP
+    >>> checked = whywins.verify("model.json", pairs=20)
+    >>> [claim.variable for claim in checked.claims if claim.verdict == "confirmed"]
+    ['size', 'count']
     """
     model = load_explanation(model)
     if not model.provenance.runnable:
@@ -133,7 +135,8 @@ def components(
 
     Examples
     --------
-    >>> whywins.components("model.json").effects[0].loss  # doctest: +SKIP
+    >>> whywins.components("model.json", trials=1).effects[0].setting
+    'swap10=off'
     """
     model = load_explanation(model)
     place = Place(store=store, jobs=jobs, scheduler=scheduler, problem=problem)
@@ -180,7 +183,7 @@ def ablate(
 
     Examples
     --------
-    >>> whywins.ablate("ta-multi", "ta-single", on="small").differences[0].setting  # doctest: +SKIP
+    >>> whywins.ablate("ts-multi", "ts-single", on="small", runs=3).differences[0].setting
     'swap11=on'
     """
     if len(specs := spread(algorithms)) != 2:

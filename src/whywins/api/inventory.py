@@ -63,7 +63,8 @@ def contents(store: StoreLike = None) -> Contents:
 
     Examples
     --------
-    >>> [collection["name"] for collection in whywins.contents().collections]  # doctest: +SKIP
+    >>> [collection["name"] for collection in whywins.contents().collections]
+    ['small']
     """
     if not store_exists(store):
         return Contents([], [], [])
@@ -130,7 +131,8 @@ def instances(on: str, store: StoreLike = None, problem: ProblemLike = None) -> 
 
     Examples
     --------
-    >>> whywins.instances("small")[0].name  # doctest: +SKIP
+    >>> whywins.instances("small")[0].capacity
+    1000
     """
     with opened(store) as source:
         return workload_of(source, on, problem).instances

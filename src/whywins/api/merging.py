@@ -25,7 +25,11 @@ def merge(*others: FilePath, store: StoreLike = None) -> Receipt:
 
     Examples
     --------
-    >>> whywins.merge("node1.db", "node2.db", store="all.db").runs_added  # doctest: +SKIP
+    >>> with whywins.Store("node.db") as node:
+    ...     made = whywins.generate("few", count=5, store=node)
+    ...     ran = whywins.run("ffd", on="few", store=node)
+    >>> whywins.merge("node.db", store="all.db").runs_added
+    5
     """
     for path in others:
         if not Path(path).exists():

@@ -42,7 +42,8 @@ def load_model(model: ModelLike) -> Explanation | Any:
 
     Examples
     --------
-    >>> whywins.load_model("model.json").causes  # doctest: +SKIP
+    >>> whywins.load_model("model.json").causes
+    ['count']
     """
     return load_either(model)
 

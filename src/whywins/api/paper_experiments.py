@@ -46,7 +46,8 @@ def evolve(
 
     Examples
     --------
-    >>> whywins.evolve(on="classic-1370", lengths=[10], repeats=5).runs  # doctest: +SKIP
+    >>> len(whywins.evolve(on="small", lengths=[3], repeats=2).runs)
+    2
     """
     if repeats < 1 or not lengths or min(lengths) < 1:
         raise InputError("Give lengths and repeats of 1 or more.")
@@ -83,7 +84,9 @@ def redraw(
 
     Examples
     --------
-    >>> whywins.redraw("ta-multi", "ta-single", on="classic-1370").cause_sets  # doctest: +SKIP
+    >>> redraws = whywins.redraw("ts-multi", "ts-single", on="small", runs=3, size=30, draws=2)
+    >>> list(redraws.cause_sets)
+    ['direct causes', 'share of draws']
     """
     find_method(method)  # a wrong name is refused before the runs
     with inputs_for(spread(algorithms), on, run_options(options, exact=method == "paper"), Measuring()) as inputs:

@@ -83,7 +83,8 @@ def predict(
 
     Examples
     --------
-    >>> whywins.predict("model.json", on="small:test")[0]["winner"]  # doctest: +SKIP
+    >>> whywins.predict("model.json", on="small:test")[0]["winner"]
+    'ts-multi'
     """
     model = load_either(model)
     given = _flattened(sources)

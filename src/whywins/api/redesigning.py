@@ -105,7 +105,8 @@ def redesign(
 
     Examples
     --------
-    >>> print(whywins.redesign("model.json", "tuned", keep=["cooling"]).verdict())  # doctest: +SKIP
+    >>> whywins.redesign("model.json", "tuned", keep=["tenure"], max_runs=200).runs <= 200
+    True
     """
     model = load_explanation(model)
     if mode not in MODES:

@@ -40,7 +40,8 @@ def write_report(
 
     Examples
     --------
-    >>> whywins.write_report(model, "why.html")  # doctest: +SKIP
+    >>> whywins.write_report(whywins.compare("ffd", "djd", on="small"), "ffd-djd.html").name
+    'ffd-djd.html'
     """
     with overwriting(overwrite):
         return output.write_report(result, path, title, record)
@@ -97,7 +98,9 @@ def save_figures(
 
     Examples
     --------
-    >>> whywins.save_figures(model, "figures", ["pdf"])  # doctest: +SKIP
+    >>> solution = whywins.solve(whywins.Instance([6, 5, 4], 10))
+    >>> [file.name for file in whywins.save_figures(solution, "figures", ["pdf"])]
+    ['packing.pdf']
     """
     with overwriting(overwrite):
         return output.save_figures(result, folder, formats, prefix, width)
@@ -119,7 +122,9 @@ def save_figure(figure: Figure, path: FilePath, overwrite: bool = False) -> Path
 
     Examples
     --------
-    >>> whywins.save_figure(whywins.figures(model)["causal-graph"], "graph.pdf")  # doctest: +SKIP
+    >>> solution = whywins.solve(whywins.Instance([6, 5, 4], 10))
+    >>> whywins.save_figure(whywins.figures(solution)["packing"], "bins.svg").name
+    'bins.svg'
     """
     with overwriting(overwrite):
         return output.save_figure(figure, path)
@@ -138,7 +143,9 @@ def save_tables(result: Findings, folder: FilePath, prefix: str = "", overwrite:
 
     Examples
     --------
-    >>> whywins.save_tables(comparison, "tables")  # doctest: +SKIP
+    >>> files = whywins.save_tables(whywins.compare("ffd", "djd", on="small"), "tables")
+    >>> sorted({file.suffix for file in files})
+    ['.csv', '.tex']
     """
     with overwriting(overwrite):
         return output.save_tables(result, Path(folder), prefix)

@@ -63,7 +63,10 @@ def read_results(source: "Source", features: "Source | None" = None, **options: 
 
     Examples
     --------
-    >>> table = whywins.read_results("runs.csv", cutoff=600, where={"threads": 8})  # doctest: +SKIP
+    >>> with open("runs.csv", "w") as file:
+    ...     print("instance,walk,cdcl", "a,12,3", "b,timeout,45", sep="\\n", file=file)
+    >>> whywins.read_results("runs.csv", cutoff=600).algorithms
+    ('walk', 'cdcl')
     """
     return _read(source, features, options)
 
@@ -97,7 +100,9 @@ def import_results(
 
     Examples
     --------
-    >>> whywins.import_results("runs.csv", "sat", cutoff=600).columns  # doctest: +SKIP
+    >>> with open("runs.csv", "w") as file:
+    ...     print("instance,solver,runtime", "a,walk,12", "a,cdcl,3", "b,walk,7", "b,cdcl,45", sep="\\n", file=file)
+    >>> whywins.import_results("runs.csv", "sat", cutoff=600).columns
     {'instance': 'identifier', 'solver': 'algorithm', 'runtime': 'measure'}
     """
     table = _read(source, features, options, _command(source, features, collection, replace, store))

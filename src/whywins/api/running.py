@@ -36,7 +36,10 @@ def run(*algorithms: Algorithms, on: Instances, retry_failed: bool = False, **op
 
     Examples
     --------
-    >>> whywins.run("ta-multi", on="small", runs=3).executed  # doctest: +SKIP
+    >>> whywins.run("ta-multi", on="small", runs=2).executed
+    88
+    >>> whywins.run("ta-multi", on="small", runs=3).executed
+    44
     """
     with planned(spread(algorithms), on, run_options(options), Measuring()) as plan:
         plan.lab.note_request(plan.algorithms)
@@ -72,7 +75,8 @@ def results_table(
 
     Examples
     --------
-    >>> whywins.results_table("ffd", "djt", on="small").values.mean()  # doctest: +SKIP
+    >>> whywins.results_table("ffd", "djt", on="small").values.sum().to_dict()
+    {'ffd': 775.0, 'djt': 769.0}
     """
     with inputs_for(spread(algorithms), on, run_options(options), Measuring(indicators=indicators)) as inputs:
         return inputs.table
@@ -96,7 +100,10 @@ def prove(
 
     Examples
     --------
-    >>> whywins.prove("small").proven  # doctest: +SKIP
+    >>> whywins.import_instances([whywins.Instance([4, 4, 3, 3, 3, 3], 10)], "order").added
+    1
+    >>> whywins.prove("order").proven
+    1
     """
     if not time_limit > 0:
         raise InputError("Give a --time-limit above zero.")

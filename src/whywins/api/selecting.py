@@ -61,7 +61,8 @@ def select(
 
     Examples
     --------
-    >>> whywins.select(on="small").scores["default"]["gap_closed"]  # doctest: +SKIP
+    >>> print(whywins.select(on="small").scores["default"]["gap_closed"] > 0.5)
+    True
     """
     if split not in SPLITS:
         raise unknown("split", split, SPLITS)

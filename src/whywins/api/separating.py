@@ -72,7 +72,9 @@ def separate(
 
     Examples
     --------
-    >>> whywins.separate("ffd", "djd", on="small", collection="apart").smallest[0].instance  # doctest: +SKIP
+    >>> found = whywins.separate("ffd", "djd", on="small", max_runs=600)
+    >>> [example.winner for example in found.smallest]
+    ['ffd', 'djd']
     """
     if win not in ("quality", "time"):
         raise unknown("kind of win", win, ["quality", "time"])

@@ -114,7 +114,9 @@ def write_packings(solutions: Sequence[Solution], path: FilePath, overwrite: boo
 
     Examples
     --------
-    >>> whywins.write_packings(solutions, "packing.csv")  # doctest: +SKIP
+    >>> solution = whywins.solve(whywins.Instance([6, 5, 4], 10))
+    >>> whywins.write_packings([solution], "packing.csv").name
+    'packing.csv'
     """
     rows = (row for solution in solutions for row in _item_rows(solution))
     with overwriting(overwrite):

@@ -60,7 +60,12 @@ def study(
 
     Examples
     --------
-    >>> whywins.study("studies/sim/study.toml", miniature=True).report  # doctest: +SKIP
+    >>> with open("study.toml", "w") as file:
+    ...     print('title = "Two heuristics"', file=file)
+    ...     print('[[step]]', 'id = "pair"', 'do = "compare"', sep="\\n", file=file)
+    ...     print('algorithms = ["ffd", "djd"]', 'on = "small"', sep="\\n", file=file)
+    >>> whywins.study("study.toml", store="whywins.db").report
+    'out/report.html'
     """
     file = Path(file)
     with located(file):

@@ -21,7 +21,8 @@ def trust(name: str) -> Receipt:
 
     Examples
     --------
-    >>> whywins.trust("solver.py:solve").files  # doctest: +SKIP
+    >>> whywins.trust("whywins.examples.online:pack").trusted
+    'whywins.examples.online:pack'
     """
     found = locate_code(split_settings(name)[0])
     remember(found.name, found.location)

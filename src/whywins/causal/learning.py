@@ -77,8 +77,9 @@ def learn_model(
 
     Examples
     --------
-    >>> first = learn_model(table, evaluate=False)  # doctest: +SKIP
-    >>> final = learn_model(table, findings=ExperimentFindings(cleared=("items",)))  # doctest: +SKIP
+    >>> table = whywins.results_table("ts-multi", "ts-single", on="small", runs=3)
+    >>> sum(rule.count for rule in learn_model(table, subsamples=1, evaluate=False).rules) == len(table)
+    True
     """
     fit_with = find_method(method)
     as_published = fit_with is fit_paper

@@ -154,9 +154,10 @@ class RegretSelector(Selector):
 
     Examples
     --------
-    >>> table = whywins.results_table("ffd", "djt", on="small")  # doctest: +SKIP
-    >>> selector = whywins.RegretSelector().fit(table.features, table.costs, table.groups.codes)  # doctest: +SKIP
-    >>> selector.predict(table.features.head())  # doctest: +SKIP
+    >>> table = whywins.results_table("ffd", "djt", on="small")
+    >>> selector = whywins.RegretSelector().fit(table.features, table.costs, table.groups.codes)
+    >>> selector.predict(table.features.head(3)).tolist()
+    ['ffd', 'djt', 'djt']
     """
 
     name = "default"
@@ -190,8 +191,9 @@ class CausalSelector(Selector):
 
     Examples
     --------
-    >>> table = whywins.results_table("ffd", "djt", on="small")  # doctest: +SKIP
-    >>> whywins.CausalSelector().fit(table.features, table.costs).predict(table.features.head())  # doctest: +SKIP
+    >>> table = whywins.results_table("ffd", "djt", on="small")
+    >>> whywins.CausalSelector().fit(table.features, table.costs).predict(table.features.head(3)).tolist()
+    ['ffd', 'djt', 'djt']
     """
 
     name = "causal"

@@ -34,8 +34,9 @@ class Store:
 
     Examples
     --------
-    >>> with whywins.Store("study.db") as store:  # doctest: +SKIP
-    ...     whywins.generate("small", copies=2, store=store)
+    >>> with whywins.Store("study.db") as store:
+    ...     whywins.generate("few", count=5, store=store).instances
+    5
     """
 
     def __init__(self, path: FilePath | None = None, create: bool = True) -> None:

@@ -71,7 +71,9 @@ class EvolvedNeighbours(FixedNeighbours):
 
     Examples
     --------
-    >>> whywins.select(on="small", selector=whywins.EvolvedNeighbours(length=10)).scores  # doctest: +SKIP
+    >>> selector = whywins.EvolvedNeighbours(length=3)
+    >>> list(whywins.select(on="small", selector=selector, split="alternate").scores)
+    ['EvolvedNeighbours(length=3)', 'single_best', 'virtual_best']
     """
 
     name = "evolved-knn"
