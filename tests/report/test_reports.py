@@ -37,8 +37,8 @@ def test_the_demo_report_in_a_browser(browser, with_switches):
     assert "confirmed" in {claim["verdict"] for claim in found["claims"]}
     (mechanism,) = found["model"]["mechanisms"]
     assert [condition["indicator"] for condition in mechanism["conditions"]] == ["left"]
-    assert mechanism["share"] >= 0.85 and mechanism["decisions"] <= 0.3
-    assert found["redesign"]["improves_on"]["best-fit"]
+    assert mechanism["share"] >= 0.9 and mechanism["decisions"] <= 0.3
+    assert found["redesign"]["improves_on"] == {"FunSearch": True, "best-fit": True}
     browser.get(Path("whywins-demo/report.html").resolve().as_uri())
     ask = browser.execute_script
     headings = ask("return [...document.querySelectorAll('h2, h3')].map(h => h.innerText)")
