@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import whywins
+from whywins.base.documents import structured
 from whywins.base.provenance import Provenance
 from whywins.binpacking.domain import PACKING
 
@@ -17,14 +18,14 @@ def test_a_format_1_file_keeps_every_fact_when_it_is_saved_again(file):
     assert model.provenance.runnable
     assert model.provenance.problem == PACKING.name
     again = model.save("again.json")
-    assert released.items() <= json.loads(again.read_text())["provenance"].items()
+    assert released.items() <= whywins.load_model(again).provenance.facts().items()
     assert whywins.load_model(again).provenance == model.provenance
 
 
 def test_imported_results_say_nothing_of_runs():
     imported = Provenance(collection="c", left_out=0)
-    saved = imported.to_dict()
+    saved = imported.facts()
     assert not {"runnable", "algorithms", "runs", "problem", "split", "instance_keys"} & set(saved)
     assert saved["budget"] is None
     assert saved["left_out"] == 0
-    assert Provenance.from_dict(saved) == imported
+    assert structured(saved, Provenance) == imported

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from helpers import duel
 
-from whywins.base.documents import plain
+from whywins.base.documents import plain, structured
 from whywins.causal.conditions import Condition
 from whywins.causal.evidence import gather
 from whywins.causal.exceptions import Exceptions
@@ -18,7 +18,7 @@ def rules_on(name, values):
 def test_a_choice_reads_as_a_choice_even_after_saving():
     rules = rules_on("layout=strip", np.arange(100) % 2)
     assert {rule.where for rule in rules} == {"layout = strip", "layout is not strip"}
-    assert tuple(map(Rule.from_dict, plain(rules))) == rules
+    assert tuple(structured(rule, Rule) for rule in plain(rules)) == rules
 
 
 @pytest.mark.parametrize(("name", "levels"), [("pn[ta-multi:cooling=0.9]", 2), ("cliques(k=3)", 2), ("degree=1", 4)])

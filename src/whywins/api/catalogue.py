@@ -12,13 +12,13 @@ from whywins.api.access import StoreLike, opened, store_exists
 from whywins.api.model_files import load_selector
 from whywins.api.options import Indicators
 from whywins.api.provenance import require_unchanged
-from whywins.base.documents import digest
+from whywins.base.documents import digest, structured
 from whywins.base.errors import InputError, unknown
 from whywins.base.provenance import Provenance
 from whywins.binpacking.domain import PACKING, SizeRanges
 from whywins.binpacking.selection.per_bin import PER_BIN, PerBinPacker
 from whywins.binpacking.solvers.catalogue import BUILT_IN, POOLS
-from whywins.intervention.derived import Derived
+from whywins.intervention.derived import Definition
 from whywins.problem.algorithm import Algorithm, Renamed
 from whywins.problem.domain import Domain
 from whywins.problem.features import Features, IndicatorSource
@@ -159,9 +159,10 @@ class Catalogue:
         return OwnSolver(*find_code(name, Host.load_solver, from_file), self.domain)
 
     def _derived(self, name: str, saved: dict[str, Any], depth: int) -> Algorithm:
-        self._require_own_problem(saved.get("problem", PACKING.name), f"{name} was derived")
-        features = self.features(saved.get("indicators", []), saved.get("range_cuts", []), from_file=True)
-        return Derived.from_dict(name, saved, partial(self.resolve, from_file=True, depth=depth + 1), features)
+        definition = structured(saved, Definition)
+        self._require_own_problem(definition.problem, f"{name} was derived")
+        features = self.features(definition.indicators, definition.range_cuts, from_file=True)
+        return definition.algorithm(name, partial(self.resolve, from_file=True, depth=depth + 1), features)
 
     def _require_own_problem(self, problem: str, made: str) -> None:
         """Users' problems cannot be told apart by name, since a name is a path from wherever it was given."""

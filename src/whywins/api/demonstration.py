@@ -8,12 +8,12 @@ from whywins.api.generating import generate
 from whywins.api.model_files import load_explanation
 from whywins.api.redesigning import redesign
 from whywins.base.files import FilePath, check_writable
-from whywins.base.findings import Receipt
 from whywins.base.notices import notice
 from whywins.base.ownership import overwriting
 from whywins.report.experiment_pages import with_redesign
 from whywins.report.explanation_pages import model_chapter
 from whywins.report.output import write_page
+from whywins.results.receipts import Demonstrated
 from whywins.store.store import Store
 
 _EXAMPLE = "whywins.examples.online"
@@ -21,7 +21,7 @@ _PAIR = {"FunSearch": f"{_EXAMPLE}:pack:rule=funsearch_or", "best-fit": f"{_EXAM
 _LISTS = {"items": (30, 2000, "log"), "sizes": ["uniform"]}
 
 
-def demo(out: FilePath = "whywins-demo", jobs: int | None = None, overwrite: bool = False) -> Receipt:
+def demo(out: FilePath = "whywins-demo", jobs: int | None = None, overwrite: bool = False) -> Demonstrated:
     """Explain a pair, test the explanation by experiment, and derive a redesign.
 
     Parameters
@@ -57,18 +57,12 @@ def demo(out: FilePath = "whywins-demo", jobs: int | None = None, overwrite: boo
         page = with_redesign(model_chapter(model), derived)
         page = replace(page, record=replace(page.record, commands=["whywins demo"]))
         report = write_page([page], folder / "report.html", "Why FunSearch beats best fit, and what to build instead")
-    lines = [
-        model.account().paragraph,
-        *model.model.notes,
-        "",
-        *derived.conclusions(),
-        "",
-        f"Open {report} for the figures and the rest.",
-    ]
-    facts = {
-        "report": str(report),
-        "model": model.to_dict(),
-        "claims": model.to_dict()["claims"],
-        "redesign": derived.to_dict(),
-    }
-    return Receipt(lines, facts)
+    document = model.to_dict()
+    return Demonstrated(
+        report=str(report),
+        model=document,
+        claims=document["claims"],
+        redesign=derived.to_dict(),
+        explanation=model,
+        notes=model.model.notes,
+    )

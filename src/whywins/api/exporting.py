@@ -16,7 +16,6 @@ from whywins.api.problems import workload_of
 from whywins.base.documents import plain
 from whywins.base.errors import InputError, unknown
 from whywins.base.files import FilePath, check_writable, distinct_identifiers, replacing, write_text
-from whywins.base.findings import Receipt, counted
 from whywins.base.ownership import overwriting
 from whywins.binpacking.domain import packing_instance
 from whywins.binpacking.formats.bpplib import bpplib_text
@@ -28,6 +27,7 @@ from whywins.problem.algorithm import MOST_SEEDS
 from whywins.problem.instance import ProblemInstance
 from whywins.results.dominance import winners
 from whywins.results.readers.aslib import write_scenario
+from whywins.results.receipts import Exported
 from whywins.results.table import ResultsTable
 from whywins.results.timing_noise import is_clocked
 from whywins.store.runs import Span
@@ -51,7 +51,7 @@ def export(
     problem: ProblemLike = None,
     overwrite: bool = False,
     store: StoreLike = None,
-) -> Receipt:
+) -> Exported:
     """Write the runs that have been asked for on a collection, or its instances. No solver is run.
 
     Parameters
@@ -85,7 +85,7 @@ def export(
             table = _stored(spread(algorithms), on, problem, store)
             name = on if isinstance(on, str) else folder.absolute().name
             files = _write_results(table, folder, format, name)
-    return Receipt([f"Wrote {counted(len(files), 'file')} in {folder}."], {"files": [str(file) for file in files]})
+    return Exported(files=[str(file) for file in files], folder=folder)
 
 
 def _write_instances(on: Data, folder: Path, format: str, problem: ProblemLike, store: StoreLike) -> list[Path]:

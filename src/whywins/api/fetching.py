@@ -14,7 +14,7 @@ from whywins.base.cache import cache_folder
 from whywins.base.documents import digest
 from whywins.base.errors import InputError, unknown
 from whywins.base.files import FilePath
-from whywins.base.findings import Receipt
+from whywins.results.receipts import Fetched
 
 _ESICUP = "https://raw.githubusercontent.com/ESICUP/datasets/5fba5c4f676807df0ff3db22271450b15a0741b2/"
 _U120 = "orlib/binpack1.txt"
@@ -47,7 +47,7 @@ _OTHER_GENERATORS = ("SCH_WAE1", "SCH_WAE2", "WAE_GAU1", "hard28")
 _TIMEOUT_SECONDS = 15
 
 
-def fetch(name: str = "classic", source: FilePath | None = None, store: StoreLike = None) -> Receipt:
+def fetch(name: str = "classic", source: FilePath | None = None, store: StoreLike = None) -> Fetched:
     """Download, check, cache and import the 1,615 classic instances with their optima.
 
     Parameters
@@ -82,8 +82,7 @@ def fetch(name: str = "classic", source: FilePath | None = None, store: StoreLik
             the_rest = [instance for instance in stored if instance.family in _OTHER_GENERATORS]
             import_instances(of_the_paper, "classic-1370", store=target)
             import_instances(the_rest, "classic-245", store=target)
-    parts = "classic-1370 holds those of Sim, Hart and Paechter, and classic-245 the rest."
-    return Receipt([*receipt.lines, parts], receipt.facts)
+    return Fetched(**vars(receipt))
 
 
 def _retrieve(place: str, folder: Path, source: FilePath | None) -> Path:

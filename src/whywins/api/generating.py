@@ -1,6 +1,7 @@
 """Collections that are generated, or drawn from another."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace as replaced
 
 import numpy as np
 
@@ -9,13 +10,13 @@ from whywins.api.collecting import add_to_collection, domain_for
 from whywins.api.options import ProblemLike
 from whywins.api.problems import name_in_store, workload_of
 from whywins.base.errors import InputError, unknown
-from whywins.base.findings import Receipt
 from whywins.binpacking.domain import PACKING
 from whywins.binpacking.generators import generate_instances
 from whywins.problem.domain import Domain
 from whywins.problem.generation import spread_instances
 from whywins.problem.instance import ProblemInstance
 from whywins.problem.spaces import read_spaces
+from whywins.results.receipts import Added
 
 COUNT = 200
 
@@ -33,7 +34,7 @@ def generate(
     knobs: Mapping[str, object] | None = None,
     jobs: int | None = None,
     replace: bool = False,
-) -> Receipt:
+) -> Added:
     """Add seeded instances to a collection: spread over a problem's knobs, or from the bin packing recipes.
 
     Parameters
@@ -75,22 +76,19 @@ def generate(
             if source.instances.problems().get(collection) == name_in_store(domain.name, source):
                 domain.keep_to(source.instances.of(collection, domain.from_bytes))
     instances = spread_instances(domain, wanted, seed, jobs, spaces)
-    receipt = _filled(collection, instances, domain, store, replace)
-    if len(instances) < wanted:
-        receipt.lines.append(f"{wanted:,} were asked for, but the generator repeats itself. Does it use `rng`?")
-    return receipt
+    return replaced(_filled(collection, instances, domain, store, replace), wanted=wanted)
 
 
 def _filled(
     collection: str, instances: Sequence[ProblemInstance], domain: Domain, store: StoreLike, replace: bool
-) -> Receipt:
+) -> Added:
     with opened(store, create=True) as target, target.database.transaction():
         if replace:
             target.instances.empty(collection)
         return add_to_collection(instances, collection, domain, target)
 
 
-def sample(on: str, size: int, collection: str, seed: int = 0, store: StoreLike = None) -> Receipt:
+def sample(on: str, size: int, collection: str, seed: int = 0, store: StoreLike = None) -> Added:
     """Make a collection of instances drawn at random from another.
 
     Parameters

@@ -12,11 +12,11 @@ from whywins.api.instance_files import read_sources
 from whywins.api.options import ProblemLike, Reading, with_options
 from whywins.base.errors import InputError
 from whywins.base.files import FilePath
-from whywins.base.findings import Receipt
 from whywins.binpacking.bounds import lower_bound
 from whywins.binpacking.domain import packing_instance
 from whywins.binpacking.formats.options import ReadOptions
 from whywins.problem.instance import ProblemInstance
+from whywins.results.receipts import Added
 from whywins.store.bounds import Bounds
 from whywins.store.store import store_path
 
@@ -31,7 +31,7 @@ def import_instances(
     problem: ProblemLike = None,
     replace: bool = False,
     **reading: Unpack[Reading],
-) -> Receipt:
+) -> Added:
     """Add instances to a collection.
 
     Parameters

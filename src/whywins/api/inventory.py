@@ -1,52 +1,15 @@
 """What a store holds."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from whywins.api.access import StoreLike, opened, store_exists
 from whywins.api.options import ProblemLike
 from whywins.api.problems import workload_of
-from whywins.base.errors import listing
-from whywins.base.findings import Findings, counted
 from whywins.binpacking.solvers.catalogue import BUILT_IN
+from whywins.results.receipts import Contents
 from whywins.store.store import Store
 from whywins.store.versions import Version
 from whywins.user_code.finding import has_changed
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Contents(Findings):
-    """Collections and algorithms are rows, as `list --json` prints them."""
-
-    collections: list[dict[str, Any]]
-    algorithms: list[dict[str, Any]]
-    derived: list[str]
-
-    def conclusions(self) -> list[str]:
-        runs = sum(algorithm["runs"] for algorithm in self.algorithms)
-        lines = [f"The store holds {counted(len(self.collections), 'collection')} and {counted(runs, 'run')}."]
-        if self.derived:
-            lines.append(f"Derived algorithms: {listing(self.derived, 100)}.")
-        return [*lines, f"Built-in algorithms, for bin packing: {listing(BUILT_IN, 100)}."]
-
-    def tables(self) -> dict[str, "pd.DataFrame"]:
-        import pandas as pd
-
-        collections = [
-            row | {key: listing(row[key], 6) for key in ("families", "algorithms") if key in row}
-            for row in self.collections
-        ]
-        return {
-            title: pd.DataFrame(rows)
-            for title, rows in {"Collections": collections, "Runs": self.algorithms}.items()
-            if rows
-        }
-
-    def to_dict(self) -> dict[str, Any]:
-        return {**vars(self), "built_in": list(BUILT_IN)}
 
 
 def contents(store: StoreLike = None) -> Contents:
@@ -66,9 +29,14 @@ def contents(store: StoreLike = None) -> Contents:
     >>> [collection["name"] for collection in whywins.contents().collections]  # doctest: +SKIP
     """
     if not store_exists(store):
-        return Contents([], [], [])
+        return Contents(collections=[], algorithms=[], derived=[], built_in=list(BUILT_IN))
     with opened(store) as source:
-        return Contents(_collections(source), _algorithms(source), list(source.definitions()))
+        return Contents(
+            collections=_collections(source),
+            algorithms=_algorithms(source),
+            derived=list(source.definitions()),
+            built_in=list(BUILT_IN),
+        )
 
 
 def _collections(store: Store) -> list[dict[str, Any]]:

@@ -5,11 +5,11 @@ from pathlib import Path
 from whywins.api.access import StoreLike, opened
 from whywins.base.errors import InputError
 from whywins.base.files import FilePath
-from whywins.base.findings import Receipt, counted
+from whywins.results.receipts import Merged
 from whywins.store.merging import merge_into
 
 
-def merge(*others: FilePath, store: StoreLike = None) -> Receipt:
+def merge(*others: FilePath, store: StoreLike = None) -> Merged:
     """Add everything in other stores to this one. A run that both hold is kept once.
 
     Parameters
@@ -32,5 +32,4 @@ def merge(*others: FilePath, store: StoreLike = None) -> Receipt:
             raise InputError(f"There is no store at {path}. Check the path.")
     with opened(store, create=True) as target:
         gained = sum(merge_into(target, Path(path)) for path in others)
-    line = f"Merged {counted(len(others), 'store')}, which added {counted(gained, 'run')}."
-    return Receipt([line], {"runs_added": gained})
+    return Merged(runs_added=gained, stores=len(others))

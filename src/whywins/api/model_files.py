@@ -1,22 +1,22 @@
 """Opening saved models and selectors, of this format or an earlier one. No code runs."""
 
+import math
 import os
 from collections.abc import Callable
+from dataclasses import fields
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from whywins.base.documents import load_document
+from whywins.api.migration import current_explanation, current_selector
+from whywins.base.documents import load_document, structured
 from whywins.base.errors import InputError
 from whywins.base.files import FilePath
-from whywins.binpacking.domain import PACKING
 from whywins.binpacking.selection.policy import NeighbourPolicy
+from whywins.causal.model import CausalModel
 from whywins.intervention import explanation
 from whywins.intervention.explanation import Explanation
-from whywins.intervention.migration import from_format_1, from_format_2
-from whywins.problem.settings import split_settings
 from whywins.selection import model as selection
 from whywins.selection.model import SelectorModel
 from whywins.selection.policies import POLICIES
-from whywins.store.format_1 import current_name
 
 if TYPE_CHECKING:
     from whywins.intervention.survey import Survey
@@ -73,32 +73,16 @@ def load_selector(path: FilePath) -> SelectorModel:
 
 
 def _explanation(saved: dict[str, Any], version: int) -> Explanation:
-    if version == 1:
-        saved = from_format_1(_with_provenance_of_format_2(saved))
-    return Explanation.from_dict(from_format_2(saved) if version <= 2 else saved)
+    """A file holds the model's fields beside the explanation's own, and may lack none."""
+    saved = current_explanation(saved, version)
+    model = {part.name: saved[part.name] for part in fields(CausalModel)}
+    own = {part.name: saved[part.name] for part in fields(Explanation) if part.name != "model"}
+    found = structured(own | {"model": model}, Explanation)
+    rules = (found.model.overall, *found.rules, *found.model.post_run_rules, *found.model.probe_rules)
+    if not all(math.isfinite(probability) for rule in rules for probability in rule.probabilities):
+        raise ValueError("a rule's probabilities are not numbers")
+    return found
 
 
 def _selector(saved: dict[str, Any], version: int) -> SelectorModel:
-    current = _with_provenance_of_format_2(saved) if version == 1 else saved
-    return SelectorModel.from_dict(current, POLICIES | {NeighbourPolicy.kind: NeighbourPolicy})
-
-
-def _with_provenance_of_format_2(saved: dict[str, Any]) -> dict[str, Any]:
-    """Format 1 had one problem, knew a user's code by its sources alone, and compared means exactly."""
-    provenance = saved["provenance"]
-    if "algorithms" not in provenance:  # of imported results
-        return saved
-    algorithms = provenance["algorithms"]
-    own_solvers = {
-        split_settings(name)[0]: identity["version"]
-        for name, identity in algorithms.items()
-        if identity.get("method") == "own"
-    }
-    versions = own_solvers | provenance["own_indicators"]
-    added = {
-        "problem": PACKING.name,
-        "code": [{"name": name, "version": version} for name, version in versions.items()],
-        "specs": {name: current_name(name) for name in algorithms if current_name(name) != name},
-        "exact": True,
-    }
-    return saved | {"provenance": provenance | added}
+    return SelectorModel.from_dict(current_selector(saved, version), POLICIES | {NeighbourPolicy.kind: NeighbourPolicy})

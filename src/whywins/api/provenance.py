@@ -10,7 +10,7 @@ import whywins
 from whywins.api.options import TIME, RunOptions, Timed, run_options
 from whywins.base.errors import InputError
 from whywins.base.notices import notice
-from whywins.base.provenance import RECORDED_OPTIONS, Provenance
+from whywins.base.provenance import OPTION, Provenance
 from whywins.binpacking.domain import SizeRanges
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.domain import Domain
@@ -37,7 +37,7 @@ def requested(on: object, options: RunOptions) -> Provenance:
         versions=versions(),
         by_time=True if options["measure"] else None,
         exact=options["exact"],
-        **{name: given[name] for name in RECORDED_OPTIONS},
+        **{name: given[name] for name in Provenance.named(OPTION)},
     )
 
 
@@ -65,7 +65,6 @@ def with_code(
     whereabouts = list({code.version: code.whereabouts() for code in codes}.values())
     return replace(
         provenance,
-        runnable=True,
         problem=domain.name,
         algorithms={algorithm.name: algorithm.identity for algorithm in algorithms},
         specs={algorithm.name: algorithm.spec for algorithm in algorithms if algorithm.spec != algorithm.name},

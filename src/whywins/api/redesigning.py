@@ -15,6 +15,7 @@ from whywins.api.model_files import ModelLike, load_explanation
 from whywins.api.options import Instances, Place, ProblemLike, SchedulerLike, Timed, run_options, with_options
 from whywins.api.provenance import as_recorded, requested, with_code
 from whywins.api.reopening import reopened
+from whywins.base.documents import plain
 from whywins.base.errors import InputError, unknown
 from whywins.base.notices import notice
 from whywins.base.provenance import Provenance
@@ -25,7 +26,7 @@ from whywins.experiment.tasks import MOST_RUNS
 from whywins.intervention.baselines import CONTAINED, OTHER, PARENT, SINGLE, baselines_in
 from whywins.intervention.components import TRIALS
 from whywins.intervention.derivation import Brief, derive_switch, derive_variant
-from whywins.intervention.derived import Derived
+from whywins.intervention.derived import Definition, Derived
 from whywins.intervention.explanation import Explanation
 from whywins.intervention.gains import share_gains
 from whywins.intervention.redesign import Redesign, RedesignRequest
@@ -232,11 +233,10 @@ def _readable(plan: Plan, model: Explanation, held_out: Sequence[ProblemInstance
 
 def _define(lab: Lab, derived: Derived, replace: bool) -> None:
     about = with_code(Provenance(), lab.domain, [], derived.features)
-    definition = derived.to_dict() | {
-        "problem": about.problem,
-        "indicators": list(about.own_indicators),
-        "range_cuts": about.range_cuts,
-    }
+    keys = sorted(derived.training_keys)
+    definition = plain(
+        Definition(derived.named_branches, keys, about.problem, list(about.own_indicators), about.range_cuts)
+    )
     if not replace and lab.store.definitions().get(derived.name, definition) != definition:
         raise InputError(
             f"The store has another algorithm named {derived.name}. Choose another name, or add --replace. "

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 from whywins.api.access import StoreLike, check_collection_name, opened
 from whywins.api.options import Conditions, Importing, Marks, with_options
 from whywins.base.errors import InputError
-from whywins.base.findings import Receipt
+from whywins.results.receipts import Imported
 
 if TYPE_CHECKING:
     from whywins.results.readers.sources import Source
@@ -76,7 +76,7 @@ def import_results(
     replace: bool = False,
     store: StoreLike = None,
     **options: Unpack[Importing],
-) -> Receipt:
+) -> Imported:
     """Keep results from any problem domain as a collection.
 
     Parameters
@@ -101,12 +101,10 @@ def import_results(
     {'instance': 'identifier', 'solver': 'algorithm', 'runtime': 'measure'}
     """
     table = _read(source, features, options, _command(source, features, collection, replace, store))
-    from whywins.results.readers.receipts import receipt_for
-
     with opened(store, create=True) as target:
         check_collection_name(target, collection, for_results=True)
         replaced = target.imported.save(collection, table, replace)
-    return receipt_for(table, collection, replaced)
+    return Imported.of(table, collection, replaced)
 
 
 def _read(source: "Source", features: "Source | None", given: Importing, command: Sequence[str] = ()) -> "ResultsTable":

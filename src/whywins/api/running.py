@@ -7,20 +7,19 @@ from whywins.api.catalogue import spread
 from whywins.api.inputs import Measuring, inputs_for, planned
 from whywins.api.options import Algorithms, Data, Indicators, Instances, Running, Scoring, run_options, with_options
 from whywins.api.problems import workload_of
-from whywins.base.errors import InputError, listing
-from whywins.base.findings import Receipt, counted
+from whywins.base.errors import InputError
 from whywins.binpacking.domain import packing_instance
 from whywins.binpacking.proofs import prove_optima
 from whywins.experiment.lab import Lab, Redo
+from whywins.results.receipts import Executed, Proven
 from whywins.results.table import ResultsTable
 
 PROOF_SECONDS = 10.0
-_FAILURES_SHOWN = 3
 _FAILURES_KEPT = 100
 
 
 @with_options
-def run(*algorithms: Algorithms, on: Instances, retry_failed: bool = False, **options: Unpack[Running]) -> Receipt:
+def run(*algorithms: Algorithms, on: Instances, retry_failed: bool = False, **options: Unpack[Running]) -> Executed:
     """Compute the runs that the store lacks.
 
     Parameters
@@ -42,18 +41,13 @@ def run(*algorithms: Algorithms, on: Instances, retry_failed: bool = False, **op
         plan.lab.note_request(plan.algorithms)
         count = plan.lab.run(plan.algorithms, plan.instances, Redo.FAILED if retry_failed else Redo.NONE)
     failures = sorted(count.failures + count.stored_failures)
-    lines = [f"Executed {counted(count.executed, 'run')} and reused {count.reused:,}."]
-    if failures:
-        earlier = f", {len(count.stored_failures):,} of them in an earlier command" if count.stored_failures else ""
-        lines.append(f"{counted(len(failures), 'run')} failed{earlier}. --retry-failed tries them again. The first:")
-        lines += failures[:_FAILURES_SHOWN]
-    facts = {
-        "executed": count.executed,
-        "reused": count.reused,
-        "failed": len(failures),
-        "failures": failures[:_FAILURES_KEPT],
-    }
-    return Receipt(lines, facts)
+    return Executed(
+        executed=count.executed,
+        reused=count.reused,
+        failed=len(failures),
+        failures=failures[:_FAILURES_KEPT],
+        failed_earlier=len(count.stored_failures),
+    )
 
 
 @with_options
@@ -78,9 +72,7 @@ def results_table(
         return inputs.table
 
 
-def prove(
-    on: Instances, jobs: int | None = None, store: StoreLike = None, time_limit: float = PROOF_SECONDS
-) -> Receipt:
+def prove(on: Instances, jobs: int | None = None, store: StoreLike = None, time_limit: float = PROOF_SECONDS) -> Proven:
     """Prove optima of bin packing instances: better packings, against the L2 and LP bounds.
 
     Parameters
@@ -117,10 +109,4 @@ def prove(
             still_open[instance.title] = lower, best
         if instance.stated_optimum is not None and not lower <= instance.stated_optimum <= best:
             wrong[instance.title] = int(instance.stated_optimum)
-    proven = len(instances) - len(still_open)
-    lines = [f"The optimum of {proven:,} of {counted(len(instances), 'instance')} is proven."]
-    if still_open:
-        lines[0] += " The others count against a stated optimum, if they have one, or a lower bound."
-    if wrong:
-        lines.append(f"The stated optimum of {listing(wrong, 5)} is wrong, and is no longer used.")
-    return Receipt(lines, {"instances": len(instances), "proven": proven, "open": still_open, "wrong": wrong})
+    return Proven(instances=len(instances), proven=len(instances) - len(still_open), open=still_open, wrong=wrong)

@@ -6,21 +6,22 @@ import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from whywins.api.access import StoreLike, opened
 from whywins.api.options import SchedulerLike
 from whywins.api.provenance import versions
 from whywins.api.reports import save_figures, save_tables
 from whywins.api.study_files import Step, read_study
-from whywins.base.documents import plain
 from whywins.base.errors import InputError, located
 from whywins.base.files import FilePath, check_writable, write_text
-from whywins.base.findings import Findings, Receipt, counted
+from whywins.base.findings import Findings
 from whywins.base.notices import notice
 from whywins.base.ownership import overwriting
 from whywins.intervention.explanation import Explanation
 from whywins.report.output import chapters_by_title, write_page
 from whywins.report.record import Record, fact_rows
+from whywins.results.receipts import Receipt, Studied
 
 _PATH_KEYS = ("source", "sources", "features", "optima")
 _DATA = "{data}"
@@ -36,7 +37,7 @@ def study(
     scheduler: SchedulerLike = None,
     store: StoreLike = None,
     overwrite: bool = False,
-) -> Receipt:
+) -> Studied:
     """Run a study, and write its tables, figures and report. Finished runs are never repeated.
 
     Parameters
@@ -67,7 +68,7 @@ def study(
         declared = read_study(file, miniature)
     places = _Places(file.parent, data or os.environ.get("WHYWINS_REFERENCE_DATA"))
     folder = Path(out) if out else file.parent / "out"
-    record = {
+    record: dict[str, Any] = {
         "study": file.name,
         "miniature": miniature,
         "seed": declared.shared.get("seed", 0),
@@ -89,8 +90,7 @@ def study(
         whole = Record([_command(file, out, places.data, store, miniature)], fact_rows(record), _STEPS_NOTE)
         report = write_page(chapters_by_title(results), folder / "report.html", declared.title, whole)
     conclusions = {name: result.conclusions() for name, result in results.items()}
-    line = f"Ran {counted(len(steps), 'step')}. The report is {report}, with tables and figures beside it."
-    return Receipt([line], {"report": str(report), **record, "steps": conclusions})
+    return Studied(report=str(report), steps=conclusions, **record)
 
 
 def _command(file: Path, out: FilePath | None, data: FilePath | None, store: StoreLike, miniature: bool) -> str:
@@ -153,6 +153,6 @@ def _save(result: Findings, name: str, folder: Path) -> None:
     if not isinstance(result, Receipt):
         save_tables(result, folder / "tables", name)
         save_figures(result, folder / "figures", ("svg", "pdf"), name)
-        write_text(folder / "results" / f"{name}.json", json.dumps(plain(result.to_dict()), indent=1))
+        write_text(folder / "results" / f"{name}.json", json.dumps(result.to_dict(), indent=1))
     if isinstance(result, Explanation):
         result.save(folder / "models" / f"{name}.json")

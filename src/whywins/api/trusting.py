@@ -1,13 +1,12 @@
 """Allowing saved files to run a piece of code."""
 
-from whywins.base.errors import listing
-from whywins.base.findings import Receipt
 from whywins.problem.settings import split_settings
+from whywins.results.receipts import Trusted
 from whywins.user_code.finding import locate_code
 from whywins.user_code.trust import remember
 
 
-def trust(name: str) -> Receipt:
+def trust(name: str) -> Trusted:
     """Allow saved models and stores to run this code, as it now stands and where it now is. It is not run.
 
     Parameters
@@ -25,6 +24,4 @@ def trust(name: str) -> Receipt:
     """
     found = locate_code(split_settings(name)[0])
     remember(found.name, found.location)
-    files = [str(file) for file in found.location.code_files]
-    line = f"Saved models and stores may now run {name}, while these stay as they are: {listing(files, 5)}."
-    return Receipt([line], {"trusted": name, "files": files})
+    return Trusted(trusted=name, files=[str(file) for file in found.location.code_files])

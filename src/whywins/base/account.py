@@ -20,6 +20,12 @@ class Account:
 
     answer: Sentences
     details: Sentences = field(default_factory=dict)
+    is_prose: bool = False  # whether the answer is printed as one paragraph, or with a line for each sentence
+
+    @property
+    def lines(self) -> list[str]:
+        opening = [sentence for sentences in self.answer.values() for sentence in sentences]
+        return [*([self.paragraph] if self.is_prose else opening), *self.further]
 
     @property
     def paragraph(self) -> str:

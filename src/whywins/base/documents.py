@@ -29,6 +29,10 @@ class Tagged:
 
     kind: ClassVar[str]
 
+    @classmethod
+    def class_for(cls, saved: Mapping[str, Any]) -> Any:
+        return _family(cls)[saved["kind"]]
+
 
 def plain(value: Any) -> Any:
     """A value as JSON types, for reading. A number that is not finite becomes null."""
@@ -61,8 +65,8 @@ def _unstructured(value: Any, write_array: Callable[[np.ndarray], Any]) -> Any:
 
 def structured(saved: Mapping[str, Any], kind: type[Document]) -> Document:
     """The reverse of `saved_form`, for a dataclass. A ValueError from `__post_init__` marks a damaged file."""
-    if issubclass(kind, Tagged):
-        kind = _family(kind)[saved["kind"]]
+    if hasattr(kind, "class_for"):  # the base of a family
+        kind = kind.class_for(saved)  # type: ignore[attr-defined]
     return _converter().structure_attrs_fromdict(saved, kind)
 
 
@@ -81,7 +85,7 @@ def _converter() -> "Converter":
     converter = make_converter(detailed_validation=False)
     converter.register_structure_hook(float, lambda value, _: math.nan if value is None else float(value))
     converter.register_structure_hook(np.ndarray, lambda saved, _: unpack_array(saved))
-    converter.register_structure_hook_func(lambda kind: isinstance(kind, type) and issubclass(kind, Tagged), structured)
+    converter.register_structure_hook_func(lambda kind: hasattr(kind, "class_for"), structured)
     converter.register_structure_hook_func(
         lambda kind: hasattr(kind, "from_dict"), lambda saved, kind: kind.from_dict(saved)
     )

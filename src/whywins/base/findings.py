@@ -2,10 +2,8 @@
 
 import html
 import textwrap
-from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, cast
 
 from whywins.base.account import Account, Sentences
 from whywins.base.intervals import joined_intervals
@@ -18,22 +16,48 @@ _WITHOUT_DECIMALS = 1000  # from this size on
 _WITH_EXPONENT = 1e15
 
 
-class Findings(ABC):
-    @abstractmethod
+class Describer(Protocol):
+    """A module that describes some kinds of result."""
+
+    def account(self, result: "Findings") -> Account: ...
+    def tables(self, result: "Findings") -> dict[str, "pd.DataFrame"]: ...
+    def brief_tables(self, result: "Findings") -> dict[str, "pd.DataFrame"]: ...
+    def document(self, result: "Findings") -> Any: ...
+
+
+class Findings:
+    """A result. It is data only: a module of `report` makes its sentences, tables and JSON, and loads only for that."""
+
+    described_by: ClassVar[str] = "whywins.report.describing"
+
+    def account(self) -> Account:
+        return self._describer().account(self)
+
+    def answer(self) -> Sentences:
+        """The sentences of the opening paragraph, by the question that they answer."""
+        return self.account().answer
+
+    def details(self) -> list[str]:
+        return self.account().further
+
     def conclusions(self) -> list[str]:
         """What was found, in sentences, the main point first."""
+        return self.account().lines
 
-    @abstractmethod
     def tables(self) -> dict[str, "pd.DataFrame"]:
         """The figures behind the conclusions, by title."""
-
-    @abstractmethod
-    def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
+        return self._describer().tables(self)
 
     def brief_tables(self) -> dict[str, "pd.DataFrame"]:
-        """The tables worth a terminal's space."""
-        return self.tables()
+        """The tables that a terminal has room for."""
+        return self._describer().brief_tables(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return self._describer().document(self)
+
+    def _describer(self) -> Describer:
+        return cast(Describer, import_module(self.described_by))
 
     @property
     def names(self) -> Labels:
@@ -54,39 +78,6 @@ class Findings(ABC):
         return "".join(parts)
 
 
-class Described(Findings):
-    """A result that is data only. `report` makes its sentences and tables, and is loaded only for that."""
-
-    def account(self) -> Account:
-        return _describing().account(self)
-
-    def answer(self) -> Sentences:
-        """The sentences of the opening paragraph, by the question that they answer."""
-        return self.account().answer
-
-    def details(self) -> list[str]:
-        return self.account().further
-
-    def conclusions(self) -> list[str]:
-        return _describing().conclusions(self)
-
-    def tables(self) -> dict[str, "pd.DataFrame"]:
-        return _describing().tables(self)
-
-    def brief_tables(self) -> dict[str, "pd.DataFrame"]:
-        return _describing().brief_tables(self)
-
-    def _claims_in_words(self) -> list[dict[str, Any]]:
-        """For the JSON of a result that has claims."""
-        return _describing().claim_records(self)
-
-
-def _describing() -> ModuleType:
-    import whywins.report.describing
-
-    return whywins.report.describing
-
-
 def cell_text(value: object) -> str:
     if isinstance(value, list):
         return ", ".join(map(cell_text, value)) or "–"
@@ -105,25 +96,3 @@ def cell_text(value: object) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Receipt(Findings):
-    """The result of a command that only does something. Its facts are attributes too."""
-
-    lines: list[str]
-    facts: dict[str, Any]
-
-    def __getattr__(self, name: str) -> Any:
-        if name not in vars(self).get("facts", {}):
-            raise AttributeError(name)
-        return self.facts[name]
-
-    def conclusions(self) -> list[str]:
-        return self.lines
-
-    def tables(self) -> dict[str, "pd.DataFrame"]:
-        return {}
-
-    def to_dict(self) -> dict[str, Any]:
-        return self.facts

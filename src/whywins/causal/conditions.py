@@ -19,10 +19,8 @@ class Condition:
     saw_missing: bool = False  # whether training instances lacked the indicator
 
     @staticmethod
-    def from_dict(saved: dict[str, Any]) -> "Condition":
-        if "is_choice" not in saved:
-            return Condition(**saved)
-        return replace(ChoiceCondition(**saved), words=tuple(saved.get("words", ())))
+    def class_for(saved: dict[str, Any]) -> type["Condition"]:
+        return ChoiceCondition if "is_choice" in saved else Condition
 
     def holds(self, values: np.ndarray) -> np.ndarray:
         low = -np.inf if self.above is None else self.above

@@ -2,11 +2,10 @@
 
 from abc import ABC
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from whywins.base.documents import plain
 from whywins.base.errors import InputError
 from whywins.base.files import FilePath
 from whywins.base.labels import Labels
@@ -19,7 +18,6 @@ from whywins.causal.network import Network
 from whywins.causal.predicting import predict_winners
 from whywins.causal.prediction import Predictions
 from whywins.causal.rules import Rule
-from whywins.causal.variables import FOREST, RULES
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -86,7 +84,6 @@ class CausalModel(ABC):
 
     def saved_form(self) -> dict[str, Any]:
         parts = {part.name: getattr(self, part.name) for part in fields(self)}
-        parts["provenance"] = self.provenance.to_dict()
         parts["forest"] = self.forest and self.forest.to_dict()
         parts["experience"] = self.experience and self.experience.to_dict()
         return parts
@@ -136,39 +133,3 @@ class CausalModel(ABC):
         if self.network is None:
             raise InputError(f"This model has no graph, since its status is {self.status!r}. Its conclusions say why.")
         return self.network
-
-    def to_dict(self) -> dict[str, Any]:
-        wins, losses, ties = self.overall.counts
-        facts = {
-            "a": self.a,
-            "b": self.b,
-            "method": self.method,
-            "status": self.status,
-            "accuracy": self.accuracy,
-            "instances": self.overall.count,
-            "wins": wins,
-            "losses": losses,
-            "ties": ties,
-            **_graph_facts(self.network),
-            "symptoms": self.symptoms,
-            "at_run_end": self.at_run_end,
-            "refuted": self.refuted,
-            "differ": self.differ,
-            "labels": self.labels,
-            "groups": self.grouping,
-            "gap": self.overall.gap,
-            "budgets": self.budgets,
-            "predictor": FOREST if self.forest else RULES,
-            "other_models": {title: _graph_facts(network) for title, network in self.other_networks.items()},
-            "rules": [rule.to_dict() for rule in self.rules],
-            "post_run_rules": [rule.to_dict() for rule in self.post_run_rules],
-            "provenance": replace(self.provenance, instance_keys=[]).to_dict(),
-        }
-        return plain(facts)
-
-
-def _graph_facts(network: Network | None) -> dict[str, object]:
-    if network is None:
-        return {"causes": [], "edges": [], "variables": []}
-    edges = [edge.to_dict() for edge in network.every_edge]
-    return {"causes": network.causes, "edges": edges, "variables": network.variables}

@@ -42,7 +42,8 @@ class Edge:
     def is_established(self) -> bool:
         return self.directed and (self.by_experiment or self.stability >= STABLE)
 
-    def to_dict(self) -> dict[str, Any]:
+    def attributes(self) -> dict[str, Any]:
+        """As graphs, tables and JSON name them."""
         parts = asdict(self)
         return {"from": parts.pop("source"), "to": parts.pop("target"), **parts}
 
@@ -94,7 +95,7 @@ class Network:
 
         graph = nx.DiGraph()
         graph.add_nodes_from((v.name, {"tier": v.tier, "levels": v.labels}) for v in self.every_variable)
-        graph.add_edges_from((edge.source, edge.target, edge.to_dict()) for edge in self.every_edge)
+        graph.add_edges_from((edge.source, edge.target, edge.attributes()) for edge in self.every_edge)
         return graph
 
     def extension(self, forced: Sequence[tuple[str, str]] = ()) -> tuple[Parents, bool] | None:

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from whywins.base.documents import structured
 from whywins.causal.conditions import Condition, conditions_text
 from whywins.causal.variables import TIE_NAME
 from whywins.results.statistics import Interval, share_interval
@@ -51,12 +50,6 @@ class Rule:
     probabilities: tuple[float, ...]
     worth: float = 1.0  # what each instance is worth, in independent instances
     gap: Gap | None = None
-
-    @classmethod
-    def from_dict(cls, saved: dict[str, Any]) -> "Rule":
-        if not np.isfinite(np.array(saved["probabilities"], float)).all():
-            raise ValueError("a rule's probabilities are not numbers")
-        return structured(saved, cls)
 
     @property
     def side(self) -> int:
@@ -129,21 +122,6 @@ class Rule:
         if not self.clear:
             return f"{place}, it is too close to call: {self.winner} wins {tally}."
         return f"{place}, {self.winner} wins {tally}, {self.manner}."
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "text": str(self),
-            "where": self.where,
-            "conditions": self.conditions,
-            "winner": self.winner,
-            "probability": self.probabilities[self.side],
-            "wins": self.wins,
-            "count": self.count,
-            "interval": self.interval,
-            "on": self.kind,
-            "clear": self.clear,
-            "gap": self.gap,
-        }
 
 
 def matching(rules: Sequence[Rule], columns: Columns, count: int) -> np.ndarray:

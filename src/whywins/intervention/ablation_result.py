@@ -1,10 +1,8 @@
 """The gap between two settings of one method, shared out among their differences."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
 
-from whywins.base.documents import plain
-from whywins.base.findings import Described
+from whywins.base.findings import Findings
 from whywins.base.labels import Labels
 from whywins.base.provenance import Provenance
 from whywins.results.scale import Scale
@@ -67,7 +65,7 @@ class Interaction:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Ablation(Described):
+class Ablation(Findings):
     a: str
     b: str
     overall: Shares
@@ -98,8 +96,3 @@ class Ablation(Described):
             return [self.overall]
         widest = {part.better: part for part in sorted(self.regions, key=lambda part: part.instances) if part.better}
         return list(widest.values())
-
-    def to_dict(self) -> dict[str, Any]:
-        content = plain(self)
-        content["provenance"] = plain(self.provenance.to_dict()) if self.provenance else {}
-        return {**content.pop("overall"), **content, "conclusions": self.conclusions()}

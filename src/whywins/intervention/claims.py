@@ -3,9 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
-from whywins.base.documents import plain
 from whywins.problem import spaces
 from whywins.results.scale import Scale
 from whywins.results.statistics import Interval
@@ -120,11 +118,6 @@ class Claim:
         if self.predicted * self.change.mean < 0:
             return "reversed"
         return "smaller" if abs(self.change.mean) < abs(self.predicted) else "larger"
-
-    def to_dict(self) -> dict[str, Any]:
-        content = plain(self)
-        content["with"] = content.pop("acts_with")
-        return content | plain({"observed": self.observed, "interval": self.interval, "size": self.size})
 
 
 @dataclass(frozen=True)

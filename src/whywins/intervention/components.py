@@ -2,17 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import networkx as nx
 import numpy as np
-import pandas as pd
 
-from whywins.base.documents import plain
 from whywins.base.errors import InputError
-from whywins.base.findings import Findings, cell_text
-from whywins.base.intervals import split_intervals
-from whywins.base.labels import Labels, Naming
+from whywins.base.findings import Findings
+from whywins.base.labels import Labels
 from whywins.base.provenance import Provenance
 from whywins.experiment.lab import Lab
 from whywins.experiment.tables import results_table
@@ -107,35 +103,6 @@ class ComponentEffects(Findings):
     def names(self) -> Labels:
         return Labels(self.labels)
 
-    def conclusions(self) -> list[str]:
-        names = Naming(self.names)
-        lines = [f"Each component of {self.algorithm} was changed alone, with the others at its own settings."]
-        for region in dict.fromkeys(effect.region for effect in self.effects):
-            clear = [effect for effect in self.effects if effect.region == region and effect.loss.clear]
-            ranked = sorted(clear, key=lambda effect: effect.loss.change)
-            findings = [self._text(effect, "helps") for effect in ranked[:1] if effect.loss.change < 0]
-            findings += [self._text(effect, "hurts") for effect in ranked[-1:] if effect.loss.change > 0]
-            told = ", and ".join(findings) or "no component clearly changes the result"
-            lines.append(f"For {names.in_region(region)}, {told}.")
-        return lines
-
-    def _text(self, effect: ComponentEffect, verb: str) -> str:
-        return f"{effect.setting} {verb} most (by {cell_text(abs(effect.loss.change))} in {self.unit})"
-
-    def tables(self) -> dict[str, pd.DataFrame]:
-        rows = [
-            {
-                "region": effect.region,
-                "setting": effect.setting,
-                f"worse by, in {self.unit}": effect.loss.change,
-                "interval": effect.loss.interval,
-                "time factor": np.exp(effect.log_time.change),
-                "time interval": _factors(effect.log_time.interval),
-            }
-            for effect in self.effects
-        ]
-        return {f"Effects of the components of {self.algorithm}": split_intervals(pd.DataFrame(rows))} if rows else {}
-
     def graph(self) -> nx.DiGraph:
         """Components, and the outcomes that each clearly changes."""
         graph = nx.DiGraph()
@@ -145,10 +112,6 @@ class ComponentEffects(Findings):
                     graph.add_nodes_from([(effect.component, {"tier": "design"}), (outcome, {"tier": "outcome"})])
                     graph.add_edge(effect.component, outcome)
         return graph
-
-    def to_dict(self) -> dict[str, Any]:
-        effects = [plain(effect) | {"setting": effect.setting} for effect in self.effects]
-        return {"algorithm": self.algorithm, "unit": self.unit, "effects": effects, "conclusions": self.conclusions()}
 
 
 def measure_components(
@@ -196,9 +159,3 @@ def _change(losses: np.ndarray, column: int, alpha: float, groups: np.ndarray, b
     changes = losses[:, column] - losses[:, 0]
     low, high = mean_interval(changes, alpha, groups=groups)
     return Shift(float(changes.mean()), (low - bias, high + bias))
-
-
-def _factors(logs: Interval) -> Interval:
-    with np.errstate(over="ignore"):  # a region of two groups may have no upper limit
-        low, high = np.exp(logs).tolist()
-    return low, high

@@ -1,8 +1,7 @@
 """An algorithm that reads a few indicators and hands the instance to the variant that its rule names."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -23,6 +22,27 @@ class Branch:
     algorithm: Algorithm
 
 
+@dataclass(frozen=True)
+class NamedBranch:
+    conditions: tuple[Condition, ...]
+    algorithm: str  # as a command names it
+
+
+@dataclass(frozen=True)
+class Definition:
+    """A derived algorithm as a store keeps it."""
+
+    branches: list[NamedBranch]
+    training_keys: list[str]
+    problem: str
+    indicators: list[str]  # the user's own
+    range_cuts: list[float] = field(default_factory=list)
+
+    def algorithm(self, name: str, find: Callable[[str], Algorithm], features: Features) -> "Derived":
+        branches = [Branch(branch.conditions, find(branch.algorithm)) for branch in self.branches]
+        return Derived(name, branches, features, self.training_keys)
+
+
 class Derived(Chooser):
     """The first branch whose conditions hold is taken. The last has none."""
 
@@ -31,19 +51,9 @@ class Derived(Chooser):
         super().__init__(name, [branch.algorithm for branch in branches], features, needs, training_keys)
         self.branches = branches
 
-    @classmethod
-    def from_dict(
-        cls, name: str, saved: dict[str, Any], find: Callable[[str], Algorithm], features: Features
-    ) -> "Derived":
-        branches = [
-            Branch(tuple(map(Condition.from_dict, branch["conditions"])), find(branch["algorithm"]))
-            for branch in saved["branches"]
-        ]
-        return cls(name, branches, features, saved["training_keys"])
-
-    def to_dict(self) -> dict[str, Any]:
-        branches = [{"conditions": branch.conditions, "algorithm": branch.algorithm.spec} for branch in self.branches]
-        return plain({"branches": branches, "training_keys": sorted(self.training_keys)})
+    @property
+    def named_branches(self) -> list[NamedBranch]:
+        return [NamedBranch(branch.conditions, branch.algorithm.spec) for branch in self.branches]
 
     @property
     def identity(self) -> Identity:

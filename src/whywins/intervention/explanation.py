@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from whywins.base.documents import plain, save_document, structured
+from whywins.base.documents import save_document
 from whywins.base.files import FilePath
-from whywins.base.findings import Described
+from whywins.base.findings import Findings
 from whywins.base.labels import Labels
 from whywins.base.ownership import overwriting
 from whywins.base.provenance import Provenance
@@ -22,7 +22,6 @@ from whywins.intervention.ablation_result import Ablation, Difference
 from whywins.intervention.claims import CLEARED, EDIT, KNOB, Claim, Experiment
 from whywins.intervention.laws import Law, Scaling
 from whywins.intervention.mechanisms import Mechanism, Switch
-from whywins.results.description import descriptive_record
 from whywins.results.pairs import Pair
 from whywins.results.race import Race
 from whywins.results.scale import Scale
@@ -67,7 +66,7 @@ class _OfModel:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Explanation(_OfModel, Described):
+class Explanation(_OfModel, Findings):
     """Who wins by how much, its `causes`, and the `model` that says where. It offers all that the model does."""
 
     model: CausalModel
@@ -81,13 +80,6 @@ class Explanation(_OfModel, Described):
     editable: list[str] = field(default_factory=list)  # where nothing can be set: the instances' numeric parts
     scalings: list[Scaling] = field(default_factory=list)
     switches: list[Switch] = field(default_factory=list)
-
-    @classmethod
-    def from_dict(cls, saved: dict[str, Any]) -> "Explanation":
-        """A file holds the model's fields beside the explanation's own, and may lack none."""
-        model = {part.name: saved[part.name] for part in fields(CausalModel)}
-        own = {part.name: saved[part.name] for part in fields(cls) if part.name != "model"}
-        return structured(own | {"model": model}, cls)
 
     def save(self, path: FilePath, overwrite: bool = False) -> Path:
         own = {part.name: getattr(self, part.name) for part in fields(self) if part.name != "model"}
@@ -151,36 +143,6 @@ class Explanation(_OfModel, Described):
     @property
     def status(self) -> str:
         return EXPLAINED if "experiment" in self.evidence.values() else self.model.status
-
-    def to_dict(self) -> dict[str, Any]:
-        observed = self.model.to_dict() | {"comparison": self.comparison and self.comparison.to_dict()}
-        return (self._described(observed) if self.provenance.searched else observed) | plain(
-            {
-                "status": self.status,
-                "conclusions": self.conclusions(),
-                "causes": self.causes,
-                "evidence": self.evidence,
-                "cleared": self.cleared,
-                "scale": self.scale and str(self.scale),
-                "explained": self.explained,
-                "explained_interval": self.explained_interval,
-                "follows": self.experiment and self.experiment.follows,
-                "claims": self._claims_in_words(),
-                "laws": [record for scaling in self.scalings for record in scaling.records()],
-                "mechanisms": self.mechanisms,
-                "switches": self.switches,
-                "differences": self.differences,
-                "ablation": self.ablation and self.ablation.to_dict(),
-                "experiment_runs": self.cost.runs if self.cost else 0,
-            }
-        )
-
-    def _described(self, observed: dict[str, Any]) -> dict[str, Any]:
-        lists = {"rules": self.rules, "post_run_rules": self.model.post_run_rules}
-        rules = {
-            key: plain([rule.to_dict() | {"text": rule.description} for rule in own]) for key, own in lists.items()
-        }
-        return descriptive_record(observed | rules) | {"comparison": self.comparison and self.comparison.counts_alone()}
 
 
 CausalModel.register(Explanation)

@@ -1,11 +1,9 @@
 """How each algorithm's measure grows along a knob. These are data; `report` puts them into words."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from whywins.base.documents import plain
 from whywins.intervention.claims import Crossing
 from whywins.results.statistics import Interval
 
@@ -46,9 +44,6 @@ class Law:
 
     def logs_at(self, sizes: np.ndarray) -> np.ndarray:
         return self.level + self.rate * straightened(self.form, sizes)
-
-    def to_dict(self) -> dict[str, Any]:
-        return plain(self) | {"held": self.held}
 
 
 @dataclass(frozen=True)
@@ -99,14 +94,3 @@ class Scaling:
     def reach(self) -> float:
         """Beyond this, a crossing is extrapolated."""
         return min(growth.law.reach for growth in self.growths)
-
-    def records(self) -> list[dict[str, Any]]:
-        """For JSON: one for each algorithm."""
-        shared = {"evidence": self.evidence, "measure": self.measure, "range": (self.low, self.high)}
-        return [
-            growth.law.to_dict()
-            | shared
-            | {"crossings": self.crossings, "rival": growth.rival and growth.rival.to_dict()}
-            | {"runs": growth.runs, "timeouts": growth.timeouts, "left_out": growth.left_out}
-            for growth in self.growths
-        ]

@@ -1,10 +1,8 @@
 """A derived algorithm, with its score on instances that took no part in deriving it."""
 
 from dataclasses import dataclass
-from typing import Any
 
-from whywins.base.documents import plain
-from whywins.base.findings import Described
+from whywins.base.findings import Findings
 from whywins.base.labels import Labels
 from whywins.intervention.ablation_result import Ablation
 from whywins.intervention.baselines import Baseline
@@ -13,7 +11,6 @@ from whywins.intervention.derived import Derived
 from whywins.intervention.explanation import Explanation
 from whywins.intervention.tuning.search import Step
 from whywins.results.comparison import Comparison
-from whywins.results.description import descriptive_record
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,7 +29,7 @@ class RedesignRequest:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Redesign(Described):
+class Redesign(Findings):
     algorithm: Derived
     parent: str
     is_switch: bool
@@ -60,27 +57,6 @@ class Redesign(Described):
     @property
     def names(self) -> Labels:
         return self.comparison.names
-
-    def to_dict(self) -> dict[str, Any]:
-        baselines = plain(self.baselines)
-        return {
-            "name": self.algorithm.name,
-            "parent": self.parent,
-            "rule": "\n".join(self.algorithm.rule),
-            "branches": self.algorithm.to_dict()["branches"],
-            "asked": self.asked,
-            "derived_on": len(self.algorithm.training_keys),
-            "improves_on": self.improves_on,
-            "baselines": descriptive_record(baselines) if self.comparison.provenance.searched else baselines,
-            "changes": [found.to_dict() for found in self.changes],
-            "runs": self.runs,
-            "search_seconds": self.seconds,
-            "max_runs": self.max_runs,
-            "progress": plain(self.progress),
-            "held_out": self.comparison.to_dict(),
-            "effects": [found.to_dict() for found in self.effects],
-            "conclusions": self.conclusions(),
-        }
 
     @property
     def has_branches(self) -> bool:

@@ -1,11 +1,10 @@
 """Many algorithms explained through the few pairs that matter."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from whywins.base.findings import Described
+from whywins.base.findings import Findings
 from whywins.intervention.explanation import Explanation
 from whywins.results.comparison import Comparison
 from whywins.results.table import ResultsTable
@@ -31,12 +30,6 @@ def pairs_that_matter(table: ResultsTable) -> list[tuple[str, str]]:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Survey(Described):
+class Survey(Findings):
     comparison: Comparison
     models: list[Explanation]
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "algorithms": self.comparison.to_dict()["algorithms"],
-            "models": [model.to_dict() for model in self.models],
-        }

@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 
-from whywins.base.documents import plain
 from whywins.base.errors import InputError, unknown
-from whywins.base.findings import Described
+from whywins.base.findings import Findings
 from whywins.base.labels import Labels
 from whywins.causal.choices import knob_of
 from whywins.causal.variables import behaviour_name
@@ -37,7 +35,7 @@ class VerificationRequest:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Verification(Described):
+class Verification(Findings):
     model: Explanation
     experiment: Experiment | None  # None if nothing can be set
     measured: list[Claim]  # the causes by observation, which no experiment can test
@@ -50,21 +48,6 @@ class Verification(Described):
     @property
     def claims(self) -> list[Claim]:
         return [*(self.experiment.claims if self.experiment else []), *self.measured]
-
-    def to_dict(self) -> dict[str, Any]:
-        experiment = self.experiment
-        return plain(
-            {
-                "a": self.model.a,
-                "b": self.model.b,
-                "scale": experiment and str(experiment.scale),
-                "explained": experiment and experiment.explained,
-                "explained_interval": experiment and experiment.explained_interval,
-                "claims": self._claims_in_words(),
-                "conclusions": self.conclusions(),
-                "provenance": self.request or {},
-            }
-        )
 
 
 def verify_model(

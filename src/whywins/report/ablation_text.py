@@ -1,18 +1,19 @@
-"""The sentences and tables of an ablation."""
+"""The sentences and tables of experiments on a design: an ablation, and the effects of components."""
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
-from whywins.base.account import DIFFERENCE, TRUST, WHERE, Account
+from whywins.base.account import CHANGE, DIFFERENCE, TRUST, WHERE, Account
 from whywins.base.errors import listing
-from whywins.base.findings import counted
+from whywins.base.findings import cell_text, counted
 from whywins.base.intervals import split_intervals
 from whywins.base.labels import Naming
 from whywins.intervention.ablation_result import EVERYWHERE, Ablation, Difference, Interaction, Shares
+from whywins.intervention.components import ComponentEffect, ComponentEffects
 from whywins.report.gap_text import amount_text, gap_column, percent_text
 from whywins.results.caveats import search_warning
-from whywins.results.description import descriptive_tables
 from whywins.results.scale import Scale
 
 DIFFERENCES = "Differences"
@@ -30,7 +31,7 @@ def account(ablation: Ablation) -> Account:
         ]
     if ablation.provenance:
         answer = [*search_warning(ablation.provenance), *answer]
-    return Account({DIFFERENCE: answer}, {WHERE: regions, TRUST: _basis(ablation)})
+    return Account({DIFFERENCE: answer}, {WHERE: regions, TRUST: _basis(ablation)}, is_prose=True)
 
 
 def shares_text(shares: Shares, better: str | None = None) -> str:
@@ -71,7 +72,7 @@ def tables(ablation: Ablation) -> dict[str, pd.DataFrame]:
             }
             for each in ablation.interactions
         )
-    return found if ablation.overall.gap_interval else descriptive_tables(found)
+    return found
 
 
 def _finding(shares: Shares, better: str | None = None) -> str:
@@ -154,4 +155,39 @@ def _frame(parts: Sequence[Shares]) -> pd.DataFrame:
         for part in parts
         for difference in part.differences
     )
+    if parts[0].gap_interval is None:  # the instances are no sample
+        table = table.drop(columns=["share interval", "alone interval"])
     return split_intervals(table.astype({"share": float, "alone": float}))
+
+
+def components_account(found: ComponentEffects) -> Account:
+    names = Naming(found.names)
+    lines = [f"Each component of {found.algorithm} was changed alone, with the others at its own settings."]
+    for region in dict.fromkeys(effect.region for effect in found.effects):
+        clear = [effect for effect in found.effects if effect.region == region and effect.loss.clear]
+        ranked = sorted(clear, key=lambda effect: effect.loss.change)
+        findings = [_effect_text(effect, "helps", found.unit) for effect in ranked[:1] if effect.loss.change < 0]
+        findings += [_effect_text(effect, "hurts", found.unit) for effect in ranked[-1:] if effect.loss.change > 0]
+        told = ", and ".join(findings) or "no component clearly changes the result"
+        lines.append(f"For {names.in_region(region)}, {told}.")
+    return Account({CHANGE: lines})
+
+
+def _effect_text(effect: ComponentEffect, verb: str, unit: str) -> str:
+    return f"{effect.setting} {verb} most (by {cell_text(abs(effect.loss.change))} in {unit})"
+
+
+def components_tables(found: ComponentEffects) -> dict[str, pd.DataFrame]:
+    with np.errstate(over="ignore"):  # a region of two groups may have no upper limit
+        rows = [
+            {
+                "region": effect.region,
+                "setting": effect.setting,
+                f"worse by, in {found.unit}": effect.loss.change,
+                "interval": effect.loss.interval,
+                "time factor": np.exp(effect.log_time.change),
+                "time interval": np.exp(effect.log_time.interval).tolist(),
+            }
+            for effect in found.effects
+        ]
+    return {f"Effects of the components of {found.algorithm}": split_intervals(pd.DataFrame(rows))} if rows else {}

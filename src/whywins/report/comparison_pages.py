@@ -67,7 +67,7 @@ def comparison_chapter(comparison: Comparison, drawn: Sequence[Pair] = ()) -> Ch
 
 def _standing_blocks(comparison: Comparison, tables: dict[str, pd.DataFrame]) -> list[Block]:
     blocks = [_cactus_block(comparison.table)] if comparison.table.measure.is_runtime else []
-    is_sample = not comparison.provenance.searched
+    is_sample = comparison.provenance.is_sample
     if comparison.ranking:
         caption = "Each group of instances counts once. A bar joins algorithms that Nemenyi's test cannot tell apart."
         blocks.append(

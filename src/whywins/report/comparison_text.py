@@ -12,7 +12,6 @@ from whywins.report.run_time_text import bound_sentence, censoring_sentence, spe
 from whywins.report.totals_tables import family_frame, in_words, instance_frame
 from whywins.results.caveats import CUT_OFF, caveats, search_warning
 from whywins.results.comparison import Comparison
-from whywins.results.description import descriptive_tables
 from whywins.results.pairs import Pair
 from whywins.results.race import Race
 from whywins.results.ranks import Ranking
@@ -53,17 +52,18 @@ def account(comparison: Comparison) -> Account:
 
 
 def tables(comparison: Comparison) -> dict[str, pd.DataFrame]:
+    is_sample = comparison.provenance.is_sample
     found = {
         ALGORITHMS: algorithm_frame(comparison),
-        PAIRS: pair_frame(comparison.pairs),
-        GAPS: gap_frame(comparison.pairs),
+        PAIRS: pair_frame(comparison.pairs, is_sample),
+        GAPS: gap_frame(comparison.pairs, is_sample),
     }
     table = comparison.table
     if table.measure.is_runtime:
-        found[SPEED_UPS] = speed_up_frame(comparison.pairs)
+        found[SPEED_UPS] = speed_up_frame(comparison.pairs, is_sample)
         found[FAMILY_TOTALS] = family_frame(table)
         if comparison.families:
-            found[f"{SPEED_UPS} by family"] = speed_up_frame(comparison.families)
+            found[f"{SPEED_UPS} by family"] = speed_up_frame(comparison.families, is_sample)
     else:
         found[INSTANCE_TOTALS] = instance_frame(table)
     if comparison.races:
@@ -73,10 +73,10 @@ def tables(comparison: Comparison) -> dict[str, pd.DataFrame]:
         "By region, on held-out instances": comparison.regions,
     }.items():
         if pairs:
-            found[title] = pair_frame(pairs)
+            found[title] = pair_frame(pairs, is_sample)
     if any(race.crossovers for race in comparison.races):
         found[f"Changes of lead, in {comparison.budget_unit}"] = crossover_frame(comparison.races)
-    return descriptive_tables(found) if comparison.provenance.searched else found
+    return found
 
 
 def brief_titles(comparison: Comparison) -> list[str]:
@@ -269,44 +269,31 @@ def algorithm_frame(comparison: Comparison) -> pd.DataFrame:
     return in_words(frame.dropna(axis=1, how="all"))
 
 
-def pair_frame(pairs: Sequence[Pair]) -> pd.DataFrame:
-    rows = [
-        {
-            "group": pair.group,
-            "a": pair.a,
-            "b": pair.b,
-            "wins": pair.wins,
-            "ties": pair.ties,
-            "losses": pair.losses,
-            "quality wins": pair.quality_wins,
-            "quality losses": pair.quality_losses,
-            "p": pair.p_value,
-            "net share low": pair.effect_interval[0],
-            "net share high": pair.effect_interval[1],
-            "domination success": pair.domination_success,
-        }
-        for pair in pairs
-    ]
+def pair_frame(pairs: Sequence[Pair], is_sample: bool) -> pd.DataFrame:
+    rows = []
+    for pair in pairs:
+        row: dict[str, object] = {"group": pair.group, "a": pair.a, "b": pair.b}
+        row |= {"wins": pair.wins, "ties": pair.ties, "losses": pair.losses}
+        row |= {"quality wins": pair.quality_wins, "quality losses": pair.quality_losses}
+        if is_sample:
+            low, high = pair.effect_interval
+            row |= {"p": pair.p_value, "net share low": low, "net share high": high}
+        rows.append(row | {"domination success": pair.domination_success})
     return pd.DataFrame(rows).dropna(axis=1, how="all")
 
 
-def gap_frame(pairs: Sequence[Pair]) -> pd.DataFrame:
-    rows = [
-        {
-            "a": pair.a,
-            "b": pair.b,
-            "mean a − b": pair.difference,
-            "quality in": gap_column(pair.quality.scale),
-            "quality gap": pair.quality.mean,
-            "quality low": pair.quality.interval[0],
-            "quality high": pair.quality.interval[1],
-            "quality p": pair.quality.p_value,
-            "time gap": pair.time.mean,
-            "time p": pair.time.p_value,
-            "effort a / b": pair.effort_ratio,
-        }
-        for pair in pairs
-    ]
+def gap_frame(pairs: Sequence[Pair], is_sample: bool) -> pd.DataFrame:
+    rows = []
+    for pair in pairs:
+        row: dict[str, object] = {"a": pair.a, "b": pair.b, "mean a − b": pair.difference}
+        row |= {"quality in": gap_column(pair.quality.scale), "quality gap": pair.quality.mean}
+        if is_sample:
+            low, high = pair.quality.interval
+            row |= {"quality low": low, "quality high": high, "quality p": pair.quality.p_value}
+        row["time gap"] = pair.time.mean
+        if is_sample:
+            row["time p"] = pair.time.p_value
+        rows.append(row | {"effort a / b": pair.effort_ratio})
     return pd.DataFrame(rows).dropna(axis=1, how="all")
 
 

@@ -1,11 +1,14 @@
-"""The words and tables of each kind of result that is data only."""
+"""The words and tables of each kind of analysis."""
 
 from functools import singledispatch
 
 import pandas as pd
 
 from whywins.base.account import WHO, Account
+from whywins.base.findings import Findings
+from whywins.causal.redraws import Redraws
 from whywins.intervention.ablation_result import Ablation
+from whywins.intervention.components import ComponentEffects
 from whywins.intervention.explanation import Explanation
 from whywins.intervention.redesign import Redesign
 from whywins.intervention.survey import Survey
@@ -15,11 +18,16 @@ from whywins.report import (
     comparison_text,
     experiment_text,
     explanation_text,
+    model_tables,
+    model_text,
     redesign_text,
     separation_text,
 )
+from whywins.report.documents import document
 from whywins.results.comparison import Comparison
 from whywins.separation.result import Separation
+
+__all__ = ["account", "brief_tables", "document", "tables"]
 
 Tables = dict[str, pd.DataFrame]
 _SCOPE = "It is explained against its runner-up and the algorithms that best make up for its weaknesses."
@@ -35,16 +43,8 @@ def tables(result: object) -> Tables:
     raise NotImplementedError(type(result).__name__)
 
 
-def conclusions(result: object) -> list[str]:
-    """An explanation or an ablation opens with one paragraph. Other results have a line for each sentence."""
-    found = account(result)
-    if isinstance(result, Explanation | Ablation):
-        return [found.paragraph, *found.further]
-    return [*(sentence for sentences in found.answer.values() for sentence in sentences), *found.further]
-
-
-def brief_tables(result: object) -> Tables:
-    found = tables(result)
+def brief_tables(result: Findings) -> Tables:
+    found = result.tables()
     match result:
         case Explanation():
             titles = explanation_text.brief_titles(result)
@@ -52,15 +52,11 @@ def brief_tables(result: object) -> Tables:
             titles = comparison_text.brief_titles(result)
         case Redesign():
             titles = list(redesign_text.brief_tables(result))
+        case Redraws():
+            titles = list(found)
         case _:
             titles = list(found)[:1]
     return {title: found[title] for title in titles if title in found}
-
-
-def claim_records(result: Explanation | Verification) -> list[dict[str, object]]:
-    model = result.model if isinstance(result, Verification) else result
-    scale = result.experiment.scale if result.experiment else None
-    return [experiment_text.claim_record(claim, scale, (model.a, model.b), result.names) for claim in result.claims]
 
 
 @account.register
@@ -91,12 +87,16 @@ def _verification_tables(verification: Verification) -> Tables:
 
 
 account.register(Ablation, ablation_text.account)
+account.register(ComponentEffects, ablation_text.components_account)
+account.register(Redraws, model_text.redraws_account)
 account.register(Comparison, comparison_text.account)
 account.register(Explanation, explanation_text.account)
 account.register(Redesign, redesign_text.account)
 account.register(Separation, separation_text.account)
 account.register(Verification, experiment_text.verification_account)
 tables.register(Ablation, ablation_text.tables)
+tables.register(ComponentEffects, ablation_text.components_tables)
+tables.register(Redraws, model_tables.redraws_tables)
 tables.register(Comparison, comparison_text.tables)
 tables.register(Explanation, explanation_text.tables)
 tables.register(Redesign, redesign_text.tables)

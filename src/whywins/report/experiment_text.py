@@ -183,14 +183,6 @@ def _remainder(cleared: Sequence[Claim], scale: Scale) -> str:
     return f" So small a share may still move the gap by up to {amount_text(change, scale)}." if change else ""
 
 
-def claim_record(claim: Claim, scale: Scale | None, pair: Sequence[str], labels: Labels) -> dict[str, object]:
-    """A claim for JSON, with what it says in words."""
-    names = Naming(labels)
-    words = cause_clause(claim, scale, pair, names) if scale and claim.is_cause else ""
-    note = "" if claim.kind in (KNOB, EDIT) else "It is measured, and cannot be set."
-    return claim.to_dict() | {"claim": words or f"the gap depends on {names.of(claim.variable)}", "note": note}
-
-
 def claim_frame(claims: Sequence[Claim], scale: Scale | None) -> pd.DataFrame:
     """A cause that acts only with another has no one change to show."""
     rows = [

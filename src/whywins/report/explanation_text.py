@@ -25,7 +25,6 @@ from whywins.report import (
 )
 from whywins.report.experiment_text import EXPERIMENTS, in_words
 from whywins.results.caveats import search_warning
-from whywins.results.description import descriptive_tables
 from whywins.results.scale import QUALITY
 
 MOST_WORDS = 120
@@ -72,7 +71,7 @@ def account(explanation: Explanation) -> Account:
             details[_SECTIONS.get(sentence.topic, sentence.topic)].append(sentence.text(names))
     for topic, lines in _details(explanation, names).items():
         details[topic] += lines
-    return Account(answer, details)
+    return Account(answer, details, is_prose=True)
 
 
 def tables(explanation: Explanation) -> dict[str, pd.DataFrame]:
@@ -87,8 +86,10 @@ def tables(explanation: Explanation) -> dict[str, pd.DataFrame]:
         found |= ablation_text.tables(explanation.ablation)
     observed = model_tables.tables(explanation.model)
     if explanation.comparison:
-        observed = {comparison_text.GAPS: comparison_text.gap_frame([explanation.comparison])} | observed
-    return found | (descriptive_tables(observed) if explanation.provenance.searched else observed)
+        observed = {
+            comparison_text.GAPS: comparison_text.gap_frame([explanation.comparison], explanation.provenance.is_sample)
+        } | observed
+    return found | observed
 
 
 def brief_titles(explanation: Explanation) -> list[str]:
@@ -216,7 +217,7 @@ def _telling_scalings(explanation: Explanation) -> list[Scaling]:
 def _details(explanation: Explanation, names: Naming) -> Sentences:
     model = explanation.model
     experiment = explanation.experiment
-    is_sample = not model.provenance.searched
+    is_sample = model.provenance.is_sample
     pair = explanation.comparison if is_sample else None
     why = [*_meanings(explanation), *(experiment_text.further_sentences(experiment, names) if experiment else [])]
     why = [*law_text.challenge_sentences(_telling_scalings(explanation), names), *why]

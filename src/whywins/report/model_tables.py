@@ -13,6 +13,7 @@ from whywins.causal.choices import OTHER_WORD, choice_text, exclusive_words, kno
 from whywins.causal.conditions import ChoiceCondition, Condition
 from whywins.causal.model import CausalModel
 from whywins.causal.network import Network
+from whywins.causal.redraws import Redraws
 from whywins.causal.rules import Rule, indicators_of
 from whywins.causal.statuses import TOO_FEW
 from whywins.causal.variables import BEHAVIOUR, OUTCOME_NAME, Variable, number_text
@@ -26,6 +27,7 @@ EDGES = "Edges"
 PROBABILITIES = "Probability of each winner"
 INDICATORS = "Indicators"
 _MOST_TWINS = 6
+_MOST_SETS_SHOWN = 10
 _PREDICTORS = {
     "majority": "Baseline: always the usual winner",
     "random_forest": "Baseline: random forest, before a run",
@@ -40,13 +42,13 @@ _PREDICTORS = {
 
 def tables(model: CausalModel) -> dict[str, pd.DataFrame]:
     found = {
-        RULES: rule_frame(model.rules),
+        RULES: rule_frame(model.rules, model.provenance.is_sample),
         GAPS: gap_frame(model),
-        POST_RUN_RULES: rule_frame(model.post_run_rules),
+        POST_RUN_RULES: rule_frame(model.post_run_rules, model.provenance.is_sample),
         ACCURACY: accuracy_frame(model),
     }
     if model.network is not None:
-        edges = pd.DataFrame([edge.to_dict() for edge in model.network.edges])
+        edges = pd.DataFrame([edge.attributes() for edge in model.network.edges])
         found[PROBABILITIES] = probability_frame(model.network)
         found[EDGES] = edges.rename(columns=lambda name: name.replace("_", " "))
         found[INDICATORS] = indicator_frame(model, model.network)
@@ -69,7 +71,9 @@ def accuracy_frame(model: CausalModel) -> pd.DataFrame:
     for key, title in _PREDICTORS.items():
         if key in left_out or key not in scores:
             continue
-        row = {"predictor": title, "accuracy": scores[key], "95% interval": model.accuracy["intervals"][key]}
+        row = {"predictor": title, "accuracy": scores[key]}
+        if model.provenance.is_sample:
+            row["95% interval"] = model.accuracy["intervals"][key]
         if families:
             row["families held out"] = families.get(key)
         rows.append(row)
@@ -140,7 +144,9 @@ def gap_frame(model: CausalModel) -> pd.DataFrame:
         if rule.gap is None:
             continue
         lead = "log speed-up" if rule.gap.is_ratio else "lead"
-        row = {"where": rule.where, f"mean {lead} of {model.a}": rule.gap.mean, "95% interval": rule.gap.interval}
+        row = {"where": rule.where, f"mean {lead} of {model.a}": rule.gap.mean}
+        if model.provenance.is_sample:
+            row["95% interval"] = rule.gap.interval
         if model.differ and (driver := rule.gap.driver):
             larger = ">" if driver.size_above > driver.size_up_to else "≤"
             row["wider where"] = f"{driver.indicator} {larger} {number_text(driver.cut)}"
@@ -148,17 +154,25 @@ def gap_frame(model: CausalModel) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def rule_frame(rules: Sequence[Rule]) -> pd.DataFrame:
+def rule_frame(rules: Sequence[Rule], is_sample: bool) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "where": rule.where,
             "winner": rule.winner,
-            "clear": rule.clear,
+            **({"clear": rule.clear} if is_sample else {}),
             "wins": rule.wins,
             "instances": rule.count,
             "share": rule.wins / rule.count if rule.count else None,
-            "95% interval": rule.interval,
+            **({"95% interval": rule.interval} if is_sample else {}),
             "on": rule.kind if rule.wins else None,
         }
         for rule in rules
     )
+
+
+def redraws_tables(redraws: Redraws) -> dict[str, pd.DataFrame]:
+    return {
+        "Over the draws": redraws.draws.agg(["mean", "min", "max"]).T.reset_index(names="quantity"),
+        INDICATORS: redraws.indicators,
+        "Sets of direct causes": redraws.cause_sets.head(_MOST_SETS_SHOWN),
+    }

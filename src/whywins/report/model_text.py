@@ -1,11 +1,13 @@
 """What a model found by observation, in words. Each part gives some, or none where it has nothing to say."""
 
+from whywins.base.account import WHY, Account
 from whywins.base.errors import listing
 from whywins.base.findings import counted
 from whywins.base.labels import Naming
 from whywins.causal import variables
 from whywins.causal.accuracy import scores_in
 from whywins.causal.model import CausalModel
+from whywins.causal.redraws import Redraws
 from whywins.causal.rules import Rule
 from whywins.causal.statuses import EXPLAINED, LEAST_INSTANCES, ONE_SIDED, TOO_FEW
 from whywins.causal.variables import TIE_NAME
@@ -183,3 +185,15 @@ def _cause_text(model: CausalModel, cause: str, names: Naming) -> str:
     if cause in model.at_run_end:
         text += ", which is known only at a run's end and may follow from the result"
     return text
+
+
+def redraws_account(redraws: Redraws) -> Account:
+    top = redraws.cause_sets.iloc[0]
+    means = redraws.draws.mean()
+    lines = [
+        f"{counted(len(redraws.draws), 'draw')} gave {counted(len(redraws.cause_sets), 'set')} of direct causes. "
+        f"The commonest, in {top['share of draws']:.0%} of them, is: {top['direct causes']}.",
+        f"On the instances not drawn, mean accuracy after a run is {means['post_run']:.1%}, against "
+        f"{means['naive_bayes']:.1%} for naive Bayes and {means['majority']:.1%} for the usual winner.",
+    ]
+    return Account({WHY: lines})

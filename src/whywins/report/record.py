@@ -5,29 +5,8 @@ from dataclasses import dataclass, field
 
 from whywins.base.documents import digest, plain
 from whywins.base.findings import cell_text
-from whywins.base.provenance import Provenance
+from whywins.base.provenance import INTERNAL, TYPED, Provenance
 
-_INTERNAL = ("code", "uses", "instance_forms", "instance_keys", "provable", "cautions", "exact", "effort")
-_IN_COMMAND = (
-    "collection",
-    "specs",
-    "runs",
-    "seed",
-    "budget",
-    "seconds",
-    "by_time",
-    "par",
-    "clock",
-    "win",
-    "tolerance",
-    "time_limit",
-    "subsamples",
-    "max_runs",
-    "knobs",
-    "experiments",
-    "labels",
-    "only",
-)
 _WHERE_TO_RUN = "Run it where any code that it names is found. Set WHYWINS_STORE if the store is not whywins.db."
 _NO_COMMAND = "No command gives this result, since it took `--ranges`, or objects or names that only Python can pass."
 
@@ -41,8 +20,8 @@ class Record:
     @classmethod
     def of(cls, provenance: Provenance, commands: Sequence[str], **further: object) -> "Record":
         """Its rows have what the commands do not say."""
-        left_out = (*_INTERNAL, *_IN_COMMAND) if commands else _INTERNAL
-        facts = {name: fact for name, fact in provenance.to_dict().items() if name not in left_out}
+        left_out = Provenance.named(INTERNAL) + (Provenance.named(TYPED) if commands else [])
+        facts = {name: fact for name, fact in provenance.facts().items() if name not in left_out}
         if provenance.instance_keys:
             facts["digest of the instances"] = digest(sorted(provenance.instance_keys))
         return cls(commands, fact_rows(facts | further), _WHERE_TO_RUN if commands else _NO_COMMAND)

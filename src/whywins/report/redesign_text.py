@@ -14,7 +14,6 @@ from whywins.intervention.redesign import Redesign
 from whywins.report import ablation_text
 from whywins.report.gap_text import amount_text
 from whywins.results.caveats import caveats, search_warning
-from whywins.results.description import descriptive_tables
 
 BASELINES = "Baselines, on the held-out instances"
 CHANGES = "Each change's share of the gain"
@@ -71,9 +70,9 @@ def brief_tables(redesign: Redesign) -> dict[str, pd.DataFrame]:
         baselines = baselines.assign(quality=speed_ups).rename(columns={"quality": "speed-up"})
     measure = redesign.comparison.table.measure.name
     titles = {"name": "baseline", "difference": f"difference in {measure}", "effort_ratio": "effort ratio"}
-    tables = {BASELINES: split_intervals(baselines.rename(columns=titles))}
     if redesign.comparison.provenance.searched:
-        tables = descriptive_tables({BASELINES: tables[BASELINES].drop(columns="quality", errors="ignore")})
+        baselines = baselines.drop(columns=["quality", "interval"], errors="ignore")
+    tables = {BASELINES: split_intervals(baselines.rename(columns=titles))}
     if redesign.changes:
         shares = [found.brief_tables()["Differences"].assign(where=found.overall.region) for found in redesign.changes]
         tables[CHANGES] = pd.concat(shares, ignore_index=True)

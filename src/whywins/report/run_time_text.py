@@ -51,20 +51,21 @@ def censoring_sentence(table: ResultsTable) -> str:
     return " ".join(parts)
 
 
-def speed_up_frame(pairs: Sequence[Pair]) -> pd.DataFrame:
+def speed_up_frame(pairs: Sequence[Pair], is_sample: bool) -> pd.DataFrame:
     """Ratios of b's over a's. A bound has no estimate, and an interval that is open at one end or both."""
     rows = []
     for pair in pairs:
-        row = {"group": pair.group, "a": pair.a, "b": pair.b, **_ratios("speed-up of a", "95%", pair.time)}
-        row["p"] = pair.time.p_value
+        row = {"group": pair.group, "a": pair.a, "b": pair.b, **_ratios("speed-up of a", "95%", pair.time, is_sample)}
+        if is_sample:
+            row["p"] = pair.time.p_value
         if pair.steps:
-            row |= _ratios("from fewer steps", "steps", pair.steps.count)
-            row |= _ratios("from cheaper steps", "cost", pair.steps.cost)
+            row |= _ratios("from fewer steps", "steps", pair.steps.count, is_sample)
+            row |= _ratios("from cheaper steps", "cost", pair.steps.cost, is_sample)
         rows.append(row)
     return pd.DataFrame(rows).dropna(axis=1, how="all")
 
 
-def _ratios(heading: str, stem: str, gap: Gap) -> dict[str, object]:
+def _ratios(heading: str, stem: str, gap: Gap, is_sample: bool) -> dict[str, object]:
     with np.errstate(over="ignore"):
         ratio, low, high = np.exp([np.nan if gap.is_bound else gap.mean, *gap.interval]).tolist()
-    return {heading: ratio, f"{stem} low": low, f"{stem} high": high}
+    return {heading: ratio, f"{stem} low": low, f"{stem} high": high} if is_sample else {heading: ratio}

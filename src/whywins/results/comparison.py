@@ -3,25 +3,21 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
-from whywins.base.documents import plain
-from whywins.base.findings import Described
+from whywins.base.findings import Findings
 from whywins.base.labels import Labels
 from whywins.base.provenance import Provenance
 from whywins.results.budgets import equal_efforts, races
-from whywins.results.caveats import bound_facts
 from whywins.results.dominance import Duel, Standing
-from whywins.results.effort import effort_unit
 from whywins.results.paired_tests import Case, tested_pairs
 from whywins.results.pairs import Pair
 from whywins.results.progress import curve_unit, read_progress
 from whywins.results.race import Race
 from whywins.results.ranks import Ranking, ranking
 from whywins.results.table import ResultsTable
-from whywins.results.totals import SHIFT, family_totals, instance_totals, optimal_shares, totals, whole
+from whywins.results.totals import optimal_shares, totals, whole
 
 __all__ = ["Comparison", "Groups", "Pair", "compare_table", "optimal_shares", "totals", "whole"]
 
@@ -31,7 +27,7 @@ _MOST_PAIRS_IN_WORDS = 6
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison(Described):
+class Comparison(Findings):
     """Totals for each algorithm, and a `Pair` of counts and tests for each two: overall, by family and by region."""
 
     table: ResultsTable
@@ -55,36 +51,6 @@ class Comparison(Described):
     @property
     def names(self) -> Labels:
         return Labels(self.labels)
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "instances": len(self.table),
-            "searched": self.provenance.searched or 0,
-            "measure": self.table.measure.label,
-            **bound_facts(self.table),
-            "groups": {"count": len(self.table.groups), "source": self.table.groups.source},
-            "win_rule": plain(self.table.win_rule),
-            "horizon": plain(self.table.horizon),
-            "effort_unit": effort_unit(self.table),
-            "pairs": self._records(self.pairs),
-            "algorithms": plain(self.algorithms),
-            **plain(self._totals_in_detail()),
-            "families": self._records(self.families),
-            "regions": self._records(self.regions),
-            "ranking": plain(self.ranking),
-            "races": plain(self.races),
-            "budget_unit": self.budget_unit,
-            "provenance": plain(self.provenance.to_dict()),
-            "conclusions": self.conclusions(),
-        }
-
-    def _records(self, pairs: list[Pair]) -> list[dict[str, Any]]:
-        return [pair.counts_alone() if self.provenance.searched else pair.to_dict() for pair in pairs]
-
-    def _totals_in_detail(self) -> dict[str, Any]:
-        if self.table.measure.is_runtime:
-            return {"shift": SHIFT, "by_family": family_totals(self.table).to_dict("records")}
-        return {"by_instance": instance_totals(self.table).to_dict("records")}
 
 
 def compare_table(

@@ -1,17 +1,9 @@
 """The counts and tests of two algorithms."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
-from whywins.base.documents import plain
 from whywins.results.scale import Gap
 from whywins.results.statistics import ALPHA, Interval
-
-_DESCRIPTIVE = {
-    *("a", "b", "group", "win", "is_runtime", "failed", "effort_unit", "effort_ratio"),
-    *("wins", "ties", "losses", "quality_wins", "time_wins", "quality_losses", "time_losses", "ahead", "behind"),
-    *("effect", "difference", "quality_gap", "time_gap"),
-}
 
 
 @dataclass(frozen=True)
@@ -95,18 +87,3 @@ class Pair:
 
     def favoured(self, advantage: float) -> str:
         return self.a if advantage > 0 else self.b
-
-    def counts_alone(self) -> dict[str, Any]:
-        """`to_dict` for instances that are no sample, with null for every test, interval and verdict."""
-        return {key: fact if key in _DESCRIPTIVE else None for key, fact in self.to_dict().items()}
-
-    def to_dict(self) -> dict[str, Any]:
-        return plain(self) | {
-            "leader": self.leader,
-            "better_quality": self.better_quality,
-            "faster": self.faster,
-            "quality_gap": self.quality.mean,
-            "quality_p_value": self.quality.p_value,
-            "time_gap": self.time.mean,
-            "time_p_value": self.time.p_value,
-        }

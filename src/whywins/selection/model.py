@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from whywins.base.documents import digest, save_document
+from whywins.base.documents import digest, save_document, structured
 from whywins.base.files import FilePath
 from whywins.base.ownership import overwriting
 from whywins.base.provenance import Provenance
@@ -54,7 +54,7 @@ class SelectorModel:
             presolvers=[Try(*presolver) for presolver in saved["presolvers"]],
             record=[Tally.from_list(tally) for tally in saved["record"]],
             ranges=saved["ranges"],
-            provenance=Provenance.from_dict(saved["provenance"]),
+            provenance=structured(saved["provenance"], Provenance),
             feature_steps=saved.get("feature_steps"),
             bands={kind: Bands.from_dict(bands[kind]) for kind in ("familiar", "unfamiliar")} if bands else {},
             blanks={name: int(count) for name, count in dict(saved.get("blanks", {})).items()},
@@ -63,7 +63,7 @@ class SelectorModel:
     def to_dict(self) -> dict[str, object]:
         policy = {"kind": self.policy.kind, **self.policy.to_dict()}
         bands = {kind: vars(own) for kind, own in self.bands.items()}
-        return vars(self) | {"policy": policy, "bands": bands, "provenance": self.provenance.to_dict()}
+        return vars(self) | {"policy": policy, "bands": bands}
 
     def save(self, path: FilePath, overwrite: bool = False) -> Path:
         with overwriting(overwrite):

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from whywins.base.documents import structured
 from whywins.causal.rules import Columns, Rule, indicators_of, probabilities
 from whywins.causal.trees import Trees
 from whywins.problem.instance import ProblemInstance
@@ -56,7 +57,10 @@ class PairwisePolicy(Policy):
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any], algorithms: int) -> Self:
-        duels = [Duel(first, second, tuple(map(Rule.from_dict, rules))) for first, second, rules in saved["duels"]]
+        duels = [
+            Duel(first, second, tuple(structured(rule, Rule) for rule in rules))
+            for first, second, rules in saved["duels"]
+        ]
         named = {algorithm for duel in duels for algorithm in (duel.first, duel.second)}
         if sorted(saved["preference"]) != list(range(algorithms)) or not named <= set(range(algorithms)):
             raise ValueError("its algorithms are inconsistent")

@@ -152,6 +152,6 @@ class Selection(Findings):
                 "baselines": {name: self.scores[name] for name in BASELINES},
                 **details,
                 "conclusions": self.conclusions(),
-                "provenance": self.provenance.to_dict(),
+                "provenance": self.provenance.facts(),
             }
         )

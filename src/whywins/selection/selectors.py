@@ -29,7 +29,7 @@ from whywins.selection.policy import Policy
 from whywins.selection.regret import TREES, fit_regret
 
 INSTANCES = "instance"
-Described: TypeAlias = pd.DataFrame | ArrayLike | Sequence[ProblemInstance]  # instances, or their features
+Findings: TypeAlias = pd.DataFrame | ArrayLike | Sequence[ProblemInstance]  # instances, or their features
 Losses: TypeAlias = pd.DataFrame | ArrayLike
 
 
@@ -52,7 +52,7 @@ class Selector(BaseEstimator):
     def _train(self, examples: Examples) -> Policy:
         raise NotImplementedError
 
-    def fit(self, X: Described, y: Losses, groups: ArrayLike | None = None, run_times: bool = False) -> Self:
+    def fit(self, X: Findings, y: Losses, groups: ArrayLike | None = None, run_times: bool = False) -> Self:
         """Learn from instances whose losses are known.
 
         Parameters
@@ -97,23 +97,23 @@ class Selector(BaseEstimator):
         """For a selector that solves an instance itself, rather than choose one algorithm for it."""
         return None
 
-    def predict(self, X: Described) -> np.ndarray:
+    def predict(self, X: Findings) -> np.ndarray:
         """The column of the losses that is chosen for each instance."""
         return self.algorithms_[self.choose(X)]
 
-    def choose(self, X: Described) -> np.ndarray:
+    def choose(self, X: Findings) -> np.ndarray:
         """The position of that column."""
         features, instances = _features_and_instances(X)
         return self.policy_.choose(features, instances, len(features))
 
-    def score(self, X: Described, y: Losses) -> float:
+    def score(self, X: Findings, y: Losses) -> float:
         """The mean regret, negated so that higher is better."""
         losses = np.asarray(y, float)
         chosen = losses[np.arange(len(losses)), self.choose(X)]
         return float((losses.min(axis=1) - chosen).mean())
 
 
-def _features_and_instances(described: Described) -> tuple[pd.DataFrame, Sequence[ProblemInstance] | None]:
+def _features_and_instances(described: Findings) -> tuple[pd.DataFrame, Sequence[ProblemInstance] | None]:
     if isinstance(described, Sequence | np.ndarray | pd.Series):
         instances = [item for item in described if isinstance(item, ProblemInstance)]
         if instances:

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from whywins.base.documents import plain
-from whywins.base.findings import Described
+from whywins.base.findings import Findings
 from whywins.base.labels import Labels
 from whywins.base.provenance import Provenance
 from whywins.problem.instance import ProblemInstance
@@ -69,10 +69,6 @@ class Example:
     seed: int  # of those runs
     minimal: bool  # whether every smaller instance that `shrink` yields was tried, and lost the win
 
-    def to_dict(self) -> dict[str, Any]:
-        answers = {name: answer_data(answer) for name, answer in self.answers.items()}
-        return plain(vars(self) | {"instance": self.instance.parts(), "answers": answers})
-
 
 def answer_data(answer: Any) -> Any:
     """As JSON types. A solver may return any object, which is then given as its text."""
@@ -98,7 +94,7 @@ class SearchRequest:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Separation(Described):
+class Separation(Findings):
     """Gaps are the winner's advantage over the best of the others. On a ratio scale they are logarithms."""
 
     algorithms: Sequence[str]
@@ -129,28 +125,6 @@ class Separation(Described):
     @property
     def names(self) -> Labels:
         return Labels(self.labels)
-
-    def to_dict(self) -> dict[str, Any]:
-        return plain(
-            {
-                "collection": self.request.collection if self.found else None,
-                "instances": self.instances,
-                "scale": str(self.scale),
-                "sides": self.sides,
-                "smallest": [example.to_dict() for example in self.smallest],
-                "axes": [axis.name for axis in self.axes],
-                "found": self.found,
-                "moves": self.moves,
-                "evidence": self.evidence,
-                "candidates": self.candidates,
-                "runs": self.runs,
-                "executed": self.executed,
-                "reused": max(self.runs - self.executed, 0),
-                "failed": len(self.failures),
-                "provenance": self.provenance.to_dict(),
-                "conclusions": self.conclusions(),
-            }
-        )
 
 
 DETERMINISTIC = "deterministic"  # as declared

@@ -162,7 +162,7 @@ def _version(
 
 
 def _code_text(code: list[Whereabouts]) -> str:
-    return json.dumps([piece.to_dict() for piece in code])
+    return json.dumps([piece.facts() for piece in code])
 
 
 def identity_text(subject: Versioned) -> str:

@@ -79,7 +79,7 @@ class LengthStudy(Findings):
         return pd.DataFrame(rows, columns=["lengths", "metric", "test", "p"])
 
     def to_dict(self) -> dict[str, Any]:
-        converted = {"runs": self.runs.to_dict("records"), "provenance": self.provenance.to_dict()}
+        converted = {"runs": self.runs.to_dict("records"), "provenance": self.provenance.facts()}
         return plain(vars(self) | converted | {"conclusions": self.conclusions()})
 
 

@@ -1,11 +1,45 @@
-"""Saved explanations of earlier formats, brought up to date."""
+"""Saved explanations and selectors of earlier formats, brought up to date."""
 
 from typing import Any
 
+from whywins.binpacking.domain import PACKING
 from whywins.intervention.claims import CONFIRMED, KNOB
+from whywins.problem.settings import split_settings
+from whywins.store.format_1 import current_name
 
 
-def from_format_1(saved: dict[str, Any]) -> dict[str, Any]:
+def current_explanation(saved: dict[str, Any], version: int) -> dict[str, Any]:
+    if version == 1:
+        saved = _explanation_from_format_1(_with_provenance_of_format_2(saved))
+    return _explanation_from_format_2(saved) if version <= 2 else saved
+
+
+def current_selector(saved: dict[str, Any], version: int) -> dict[str, Any]:
+    return _with_provenance_of_format_2(saved) if version == 1 else saved
+
+
+def _with_provenance_of_format_2(saved: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 had one problem, knew a user's code by its sources alone, and compared means exactly."""
+    provenance = saved["provenance"]
+    if "algorithms" not in provenance:  # of imported results
+        return saved
+    algorithms = provenance["algorithms"]
+    own_solvers = {
+        split_settings(name)[0]: identity["version"]
+        for name, identity in algorithms.items()
+        if identity.get("method") == "own"
+    }
+    versions = own_solvers | provenance["own_indicators"]
+    added = {
+        "problem": PACKING.name,
+        "code": [{"name": name, "version": version} for name, version in versions.items()],
+        "specs": {name: current_name(name) for name in algorithms if current_name(name) != name},
+        "exact": True,
+    }
+    return saved | {"provenance": provenance | added}
+
+
+def _explanation_from_format_1(saved: dict[str, Any]) -> dict[str, Any]:
     """A format 1 model as format 2 holds it. It knew no groups, symptoms, forest or experiments.
 
     Its rules and edges need no change, since what they have gained has defaults.
@@ -25,7 +59,7 @@ def from_format_1(saved: dict[str, Any]) -> dict[str, Any]:
     return added | saved | {"accuracy": accuracy}
 
 
-def from_format_2(saved: dict[str, Any]) -> dict[str, Any]:
+def _explanation_from_format_2(saved: dict[str, Any]) -> dict[str, Any]:
     """Format 2 tested claims on the share of wins, and kept its comparison only as sentences, which become notes.
 
     It confirmed features by matching and behaviour by proportion. Those stay causes, but by observation.
