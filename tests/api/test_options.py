@@ -1,12 +1,8 @@
 import inspect
-from dataclasses import fields
 
 import pytest
 
 import whywins
-from whywins.api.options import Importing, Reading
-from whywins.binpacking.formats.options import ReadOptions
-from whywins.results.readers.options import TableOptions
 
 
 @pytest.mark.parametrize(
@@ -32,8 +28,3 @@ def test_an_option_of_another_function_is_refused():
 def test_a_signature_shows_the_shared_options_with_their_defaults():
     parameters = inspect.signature(whywins.explain).parameters
     assert [parameters[name].default for name in ("runs", "win", "subsamples")] == [15, "both", 50]
-
-
-@pytest.mark.parametrize(("group", "record"), [(Reading, ReadOptions), (Importing, TableOptions)])
-def test_the_readers_take_just_the_options_that_are_offered(group, record):
-    assert set(group.__annotations__) == {field.name for field in fields(record)}

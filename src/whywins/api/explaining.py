@@ -8,19 +8,11 @@ from whywins.api.access import StoreLike, opened
 from whywins.api.catalogue import spread
 from whywins.api.inputs import Measuring, Plan, inputs_for
 from whywins.api.model_files import ModelLike, load_model
-from whywins.api.options import (
-    Algorithms,
-    Data,
-    Explaining,
-    Indicators,
-    Instances,
-    OneAlgorithm,
-    run_options,
-    with_options,
-)
+from whywins.api.options import Algorithms, Data, Explaining, Indicators, Instances, OneAlgorithm, run_options
 from whywins.api.pair_explaining import PAPER, Request, explain_pair
 from whywins.api.problems import workload_of
 from whywins.base.errors import InputError, listing
+from whywins.base.options import with_options
 from whywins.binpacking.selection.policy import NeighbourPolicy
 from whywins.causal.learning import find_method
 from whywins.intervention.explanation import Explanation

@@ -9,9 +9,10 @@ from typing import Any, Unpack
 from whywins.api.access import StoreLike, opened, store_exists
 from whywins.api.collecting import add_to_collection, domain_for
 from whywins.api.instance_files import read_sources
-from whywins.api.options import ProblemLike, Reading, with_options
+from whywins.api.options import ProblemLike
 from whywins.base.errors import InputError
 from whywins.base.files import FilePath
+from whywins.base.options import with_options
 from whywins.binpacking.bounds import lower_bound
 from whywins.binpacking.domain import packing_instance
 from whywins.binpacking.formats.options import ReadOptions
@@ -30,7 +31,7 @@ def import_instances(
     *,
     problem: ProblemLike = None,
     replace: bool = False,
-    **reading: Unpack[Reading],
+    **reading: Unpack[ReadOptions],
 ) -> Added:
     """Add instances to a collection.
 
@@ -62,7 +63,7 @@ def import_instances(
     domain = domain_for(collection, problem, store)
     not_instances = {store_path(store).resolve(), optima and Path(optima).resolve()}
     listed = [sources] if isinstance(sources, str | os.PathLike) else sources
-    instances = read_sources(listed, domain, ReadOptions(**reading), lambda file: file.resolve() in not_instances)
+    instances = read_sources(listed, domain, reading, lambda file: file.resolve() in not_instances)
     if not instances:
         raise InputError("There are no instances to import.")
     if optima is not None:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Unpack
 
-from whywins.api.options import Reading, with_options
 from whywins.base.errors import InputError
 from whywins.base.files import FilePath, data_files
+from whywins.base.options import defaults, with_options
 from whywins.base.parallel import in_parallel
 from whywins.binpacking.domain import PACKING
 from whywins.binpacking.formats.options import ReadOptions
@@ -18,7 +18,7 @@ from whywins.problem.instance import ProblemInstance
 
 
 @with_options
-def read_instances(*paths: FilePath, **reading: Unpack[Reading]) -> list[Instance]:
+def read_instances(*paths: FilePath, **reading: Unpack[ReadOptions]) -> list[Instance]:
     """Read bin packing instances. The content of a file tells its format.
 
     Parameters
@@ -46,15 +46,14 @@ def read_instances(*paths: FilePath, **reading: Unpack[Reading]) -> list[Instanc
     >>> order.weights.tolist()
     [60, 60, 35, 35, 35]
     """
-    options = ReadOptions(**reading)
-    return [instance for path in paths for instance in read_path(path, options)]
+    return [instance for path in paths for instance in read_path(path, reading)]
 
 
 def read_sources(
     sources: Iterable[object], domain: Domain, options: ReadOptions, skip: Callable[[Path], bool] = lambda _: False
 ) -> list[ProblemInstance]:
     """Each source is a path, or an instance already."""
-    if domain is not PACKING and options != ReadOptions():
+    if domain is not PACKING and options != defaults(ReadOptions):
         raise InputError(f"Options such as --capacity are for bin packing. {domain.name} reads its own files.")
     instances: list[ProblemInstance] = []
     for source in sources:

@@ -19,11 +19,11 @@ from whywins.api.options import (
     Scoring,
     Timed,
     run_options,
-    with_options,
 )
 from whywins.api.provenance import as_recorded, requested, versions
 from whywins.api.reopening import reopened
 from whywins.base.errors import InputError
+from whywins.base.options import with_options
 from whywins.causal.evidence import gather
 from whywins.causal.rule_learning import learn_regions
 from whywins.experiment.measuring import feature_frame

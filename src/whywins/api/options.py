@@ -1,14 +1,13 @@
-"""What users may pass. Each shared option is declared here once, for Python, the command line and study files."""
+"""What users may pass, and the options that several functions share."""
 
-import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial, wraps
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ParamSpec, TypeAlias, TypedDict, TypeVar, cast, get_args
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, TypedDict, cast
 
 from whywins.base.errors import InputError, unknown
 from whywins.base.files import FilePath
+from whywins.base.options import Option, defaults
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -29,31 +28,11 @@ ProblemLike: TypeAlias = "str | Problem | type[Problem] | None"
 Instances: TypeAlias = "str | Sequence[ProblemInstance | Mapping[str, Any]]"
 Data: TypeAlias = "Instances | ResultsTable"
 SchedulerLike: TypeAlias = "str | Client | None"
-Names: TypeAlias = str | Sequence[str] | None
-Conditions: TypeAlias = Names | Mapping[str, object]
-Marks: TypeAlias = float | str | Sequence[float | str] | None
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 TIME = "time"
-
-
-@dataclass(frozen=True)
-class Option:
-    """The default of an option, and how a command offers it."""
-
-    help: str
-    default: object = None
-    typed: object = None  # its type on the command line, where Python takes more
-    flags: tuple[str, ...] = ()  # where they do not follow from its name
-    panel: str | None = None
 
 
 _running = partial(Option, panel="Running")
 _judging = partial(Option, panel="Judging")
-_reading = partial(Option, panel="Reading bin packing files")
-_column = partial(Option, typed=str | None, panel="Where the table does not make it plain")
-_columns = partial(_column, typed=list[str] | None)
-_DECIMAL = "The decimal mark, point or comma, where the file does not make it plain."
 
 
 class Place(TypedDict, total=False):
@@ -122,79 +101,9 @@ class Explaining(Judging, total=False):
     subsamples: Annotated[int, Option("Subsamples that measure how stable each edge of the graph is.", 50)]
 
 
-class Reading(TypedDict, total=False):
-    """How to read bin packing files."""
-
-    capacity: Annotated[float | str | None, _reading("The bin capacity, for files that give none.", typed=str | None)]
-    weight_column: Annotated[str | None, _reading("The table column of weights.")]
-    quantity_column: Annotated[str | None, _reading("The table column of quantities.")]
-    label_column: Annotated[str | None, _reading("The table column of item labels.")]
-    decimal: Annotated[str | None, _reading(_DECIMAL)]
-    bare: Annotated[bool, _reading("Every number is a weight; there is no header.", False, flags=("--bare",))]
-
-
-class Importing(TypedDict, total=False):
-    """How to read a table of results."""
-
-    measure: Annotated[str | None, Option("The column of results.")]
-    maximise: Annotated[
-        bool | None, Option("Higher or lower is better.", flags=("--maximise/--minimise", "--maximize/--minimize"))
-    ]
-    behaviour: Annotated[
-        Names,
-        Option("Columns known only after a run: COL,COL.", typed=list[str] | None, flags=("--behaviour", "--behavior")),
-    ]
-    cutoff: Annotated[float | None, Option("The time limit. Failed run times score ten times it (PAR10).")]
-    where: Annotated[Conditions, Option("Keep the rows with COL=VALUE. May be repeated.", typed=list[str] | None)]
-    time: Annotated[str | None, _column("The column that breaks ties; less is better.")]
-    algorithms: Annotated[Names, _column("In a wide table, the columns that are algorithms: A,B.")]
-    instance_column: Annotated[
-        Names, _column("The column, or columns A,B, that identify an instance; or row, or header.")
-    ]
-    algorithm_column: Annotated[Names, _column("The column, or columns A,B, that name an algorithm.")]
-    run_column: Annotated[Names, _columns("Columns that tell repeated runs apart: COL,COL.")]
-    progress: Annotated[Names, _column("The evaluations or seconds, if each row is a checkpoint.")]
-    status: Annotated[Names, _columns("How each run ended: COL, or COL=A,B to list the successes.")]
-    failed_value: Annotated[Marks, _columns("What stands for a failed run, such as -1 or blank.")]
-    group: Annotated[str | None, _column("The column that names groups of related instances.")]
-    feature_columns: Annotated[Names, _columns("Columns that are known before any run: COL,COL.")]
-    ignore: Annotated[Names, _columns("Columns to leave out: COL,COL.")]
-    sheet: Annotated[str | None, _column("The workbook's sheet of results.")]
-    features_sheet: Annotated[str | None, _column("The sheet to read in the workbook of features.")]
-    decimal: Annotated[str | None, Option(_DECIMAL)]
-
-
-def declared(group: type) -> dict[str, tuple[object, Option]]:
-    """The type and the declaration of each option in a group."""
-    return {name: get_args(annotation) for name, annotation in group.__annotations__.items()}
-
-
-def with_options(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Make `**options: Unpack[Group]` act as if written out: in the signature, with defaults, and with no others."""
-    signature = inspect.signature(function)
-    *parameters, options = signature.parameters.values()
-    (group,) = get_args(options.annotation)
-    shared = [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=option.default, annotation=kind)
-        for name, (kind, option) in declared(group).items()
-    ]
-    defaults = {parameter.name: parameter.default for parameter in shared}
-    known = [parameter.name for parameter in parameters + shared if parameter.kind != parameter.VAR_POSITIONAL]
-
-    @wraps(function)
-    def checked(*arguments: Any, **keywords: Any) -> Any:
-        for name in keywords:
-            if name not in known:
-                raise TypeError(f"{function.__name__}(): {unknown('keyword', name, known)}")
-        return function(*arguments, **(defaults | keywords))
-
-    checked.__signature__ = signature.replace(parameters=parameters + shared)  # type: ignore[attr-defined]
-    return checked
-
-
 def run_options(given: Mapping[str, object], exact: bool = False) -> RunOptions:
     """Those of the given options that bear on runs, with defaults for the rest."""
-    values = {name: given.get(name, option.default) for name, (_, option) in declared(Judging).items()}
+    values = {name: given.get(name, default) for name, default in defaults(Judging).items()}
     options = cast(RunOptions, values | {"exact": exact})
     if options["seed"] < 0:
         raise InputError("Give a --seed of 0 or more.")

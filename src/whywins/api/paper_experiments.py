@@ -8,8 +8,9 @@ import numpy as np
 
 from whywins.api.catalogue import spread
 from whywins.api.inputs import Measuring, inputs_for
-from whywins.api.options import Algorithms, Data, Running, run_options, with_options
+from whywins.api.options import Algorithms, Data, Running, run_options
 from whywins.base.errors import InputError
+from whywins.base.options import with_options
 from whywins.binpacking.domain import packing_instance
 from whywins.binpacking.selection.lengths import LengthStudy, study_lengths
 from whywins.binpacking.solvers.constructive import PAPER_POOL

@@ -11,11 +11,12 @@ from whywins.api.access import StoreLike, imported_table, opened
 from whywins.api.catalogue import Catalogue
 from whywins.api.instance_files import read_sources
 from whywins.api.model_files import ModelLike, load_either
-from whywins.api.options import Data, ProblemLike, Reading, with_options
+from whywins.api.options import Data, ProblemLike
 from whywins.api.problems import find_domain, instances_of
 from whywins.api.provenance import problem_here, require_unchanged
 from whywins.base.errors import InputError, listing
 from whywins.base.files import FilePath
+from whywins.base.options import with_options
 from whywins.base.parallel import in_parallel
 from whywins.binpacking.formats.options import ReadOptions
 from whywins.causal.choices import knob_of
@@ -56,7 +57,7 @@ def predict(
     probe: bool = False,
     budget: float | None = None,
     store: StoreLike = None,
-    **reading: Unpack[Reading],
+    **reading: Unpack[ReadOptions],
 ) -> Predictions:
     """The winner of each new instance, its probability, and the rule behind it.
 
@@ -110,7 +111,7 @@ def predict(
         with opened(store) as source:
             instances = instances_of(source, on, catalogue.domain)
     else:
-        instances = read_sources(given or _flattened([on]), catalogue.domain, ReadOptions(**reading))
+        instances = read_sources(given or _flattened([on]), catalogue.domain, reading)
     return _from_instances(model, catalogue, instances, probe, at_budget)
 
 

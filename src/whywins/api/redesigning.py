@@ -12,12 +12,13 @@ from whywins.api.comparing import comparison_of
 from whywins.api.holding_out import training_and_held_out
 from whywins.api.inputs import Plan, completed
 from whywins.api.model_files import ModelLike, load_explanation
-from whywins.api.options import Instances, Place, ProblemLike, SchedulerLike, Timed, run_options, with_options
+from whywins.api.options import Instances, Place, ProblemLike, SchedulerLike, Timed, run_options
 from whywins.api.provenance import as_recorded, requested, with_code
 from whywins.api.reopening import reopened
 from whywins.base.documents import plain
 from whywins.base.errors import InputError, unknown
 from whywins.base.notices import notice
+from whywins.base.options import with_options
 from whywins.base.provenance import Provenance
 from whywins.binpacking.domain import PACKING
 from whywins.binpacking.solvers.catalogue import BUILT_IN, POOLS

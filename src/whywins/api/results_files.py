@@ -1,13 +1,12 @@
 """Results from elsewhere: reading them, and keeping them as a collection."""
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import fields
-from typing import TYPE_CHECKING, Any, Unpack
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Unpack
 
 from whywins.api.access import StoreLike, check_collection_name, opened
-from whywins.api.options import Conditions, Importing, Marks, with_options
-from whywins.base.errors import InputError
+from whywins.base.options import with_options
+from whywins.results.readers.options import TableOptions, normalised
 from whywins.results.receipts import Imported
 
 if TYPE_CHECKING:
@@ -16,7 +15,7 @@ if TYPE_CHECKING:
 
 
 @with_options
-def read_results(source: "Source", features: "Source | None" = None, **options: Unpack[Importing]) -> "ResultsTable":
+def read_results(source: "Source", features: "Source | None" = None, **options: Unpack[TableOptions]) -> "ResultsTable":
     """Read results from any problem domain. Whatever is not stated is read from the table.
 
     Parameters
@@ -78,7 +77,7 @@ def import_results(
     features: "Source | None" = None,
     replace: bool = False,
     store: StoreLike = None,
-    **options: Unpack[Importing],
+    **options: Unpack[TableOptions],
 ) -> Imported:
     """Keep results from any problem domain as a collection.
 
@@ -112,15 +111,12 @@ def import_results(
     return Imported.of(table, collection, replaced)
 
 
-def _read(source: "Source", features: "Source | None", given: Importing, command: Sequence[str] = ()) -> "ResultsTable":
-    from whywins.results.readers.options import TableOptions
+def _read(
+    source: "Source", features: "Source | None", options: TableOptions, command: Sequence[str] = ()
+) -> "ResultsTable":
     from whywins.results.readers.reading import read_source
 
-    options: dict[str, Any] = dict(given)
-    options["where"] = _conditions(options["where"])
-    options["cutoff"] = _seconds(options["cutoff"])
-    options |= {field.name: _texts(options[field.name]) for field in fields(TableOptions) if field.default == ()}
-    return read_source(source, features, TableOptions(**options), command)
+    return read_source(source, features, normalised(options), command)
 
 
 def _command(source: object, features: object, collection: str, replace: bool, store: object) -> list[str]:
@@ -133,23 +129,3 @@ def _command(source: object, features: object, collection: str, replace: bool, s
     for flag, path in given.items():
         words += [flag, str(path)]
     return [*words, "--replace"] if replace else words
-
-
-def _texts(given: Marks) -> tuple[str, ...]:
-    if given is None:
-        return ()
-    return (str(given),) if isinstance(given, str | int | float) else tuple(map(str, given))
-
-
-def _conditions(where: Conditions) -> tuple[str, ...]:
-    if not isinstance(where, Mapping):
-        return _texts(where)
-    choices = {name: value if isinstance(value, list | tuple) else [value] for name, value in where.items()}
-    return tuple(f"{name}={value}" for name, values in choices.items() for value in values)
-
-
-def _seconds(cutoff: float | None) -> float | None:
-    try:
-        return None if cutoff is None else float(cutoff)
-    except (TypeError, ValueError):
-        raise InputError(f"The cutoff is {cutoff!r}. Give a number of seconds.") from None

@@ -5,9 +5,10 @@ from typing import Unpack
 from whywins.api.access import StoreLike, opened
 from whywins.api.catalogue import spread
 from whywins.api.inputs import Measuring, inputs_for, planned
-from whywins.api.options import Algorithms, Data, Indicators, Instances, Running, Scoring, run_options, with_options
+from whywins.api.options import Algorithms, Data, Indicators, Instances, Running, Scoring, run_options
 from whywins.api.problems import workload_of
 from whywins.base.errors import InputError
+from whywins.base.options import with_options
 from whywins.binpacking.domain import packing_instance
 from whywins.binpacking.proofs import prove_optima
 from whywins.experiment.lab import Lab, Redo

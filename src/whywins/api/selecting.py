@@ -9,9 +9,10 @@ import numpy as np
 from whywins.api.access import opened
 from whywins.api.catalogue import spread, vouch_for
 from whywins.api.inputs import Inputs, Measuring, inputs_for
-from whywins.api.options import Algorithms, Data, Indicators, Instances, RunOptions, Scoring, run_options, with_options
+from whywins.api.options import Algorithms, Data, Indicators, Instances, RunOptions, Scoring, run_options
 from whywins.api.problems import instances_of, workload_of
 from whywins.base.errors import InputError, unknown
+from whywins.base.options import with_options
 from whywins.binpacking.domain import PACKING
 from whywins.binpacking.selection.per_bin import PER_BIN
 from whywins.binpacking.selection.selectors import ITEM_SELECTORS

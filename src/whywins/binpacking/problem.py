@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from whywins.base.options import defaults
 from whywins.binpacking.check import assignment_of, checked_loads, fitness_of
 from whywins.binpacking.edits import edited
 from whywins.binpacking.formats.bpplib import bpplib_text
@@ -68,7 +69,7 @@ class BinPacking(Problem):
         from whywins.binpacking.formats.options import ReadOptions
         from whywins.binpacking.formats.sources import read_path
 
-        return read_path(path, ReadOptions())
+        return read_path(path, defaults(ReadOptions))
 
     def features(self, instance: Instance) -> dict[str, float]:
         from whywins.binpacking.indicators import instance_indicators

@@ -6,11 +6,12 @@ from typing import Annotated
 from typer import Argument, Option
 
 import whywins
-from whywins.api.options import Explaining, Judging, Reading, Scoring
+from whywins.api.options import Explaining, Judging, Scoring
 from whywins.base.errors import InputError
 from whywins.base.files import check_writable
 from whywins.base.findings import Findings
 from whywins.base.notices import notice
+from whywins.binpacking.formats.options import ReadOptions
 from whywins.cli import options as o
 from whywins.cli.groups import Output, Writing
 from whywins.cli.output import announce, deliver
@@ -85,7 +86,7 @@ def predict(
     probe: Annotated[bool, Option("--probe", help="Run both algorithms briefly first, and report the cost.")] = False,
     budget: Annotated[float | None, Option(help="For a model made with --by-budget, the budget to predict at.")] = None,
     store: o.Store = None,
-    reading: Reading,
+    reading: ReadOptions,
     output: Output,
 ) -> None:
     """Predict the winner on new instances, with its probability and rule."""

@@ -6,10 +6,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 import whywins
-from whywins.api.options import Importing, Reading
+from whywins.binpacking.formats.options import ReadOptions
 from whywins.cli import options as o
 from whywins.cli.groups import Output, Writing
 from whywins.cli.output import deliver
+from whywins.results.readers.options import TableOptions
 
 
 def generate(
@@ -70,7 +71,7 @@ def import_(
     replace: Annotated[bool, Option("--replace", help="Replace instances of the same name.")] = False,
     store: o.Store = None,
     json: o.Json = False,
-    reading: Reading,
+    reading: ReadOptions,
 ) -> None:
     """Import instances from files into a collection."""
     deliver(
@@ -87,7 +88,7 @@ def import_results(
     replace: Annotated[bool, Option("--replace", help="Replace a collection of the same name.")] = False,
     store: o.Store = None,
     json: o.Json = False,
-    options: Importing,
+    options: TableOptions,
 ) -> None:
     """Import your own results, from any problem domain."""
     deliver(lambda: whywins.import_results(path, collection, features, replace, store, **options), json)

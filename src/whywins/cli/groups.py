@@ -10,7 +10,7 @@ from typing import Annotated, Any, is_typeddict
 from typer import Option
 from typer.models import OptionInfo
 
-from whywins.api import options as api
+from whywins.base import options as declaring
 from whywins.base.ownership import overwriting
 from whywins.cli.options import JSON_HELP
 
@@ -61,12 +61,12 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
 def _members(group: Any) -> list[inspect.Parameter]:
     """Of a group above, or of one that Python's functions take too. Any other type has none."""
     if is_typeddict(group):
-        return [_offered(name, kind, option) for name, (kind, option) in api.declared(group).items()]
+        return [_offered(name, kind, option) for name, (kind, option) in declaring.declared(group).items()]
     is_record = is_dataclass(group)
     return list(inspect.signature(group).parameters.values()) if is_record else []
 
 
-def _offered(name: str, kind: object, option: api.Option) -> inspect.Parameter:
+def _offered(name: str, kind: object, option: declaring.Option) -> inspect.Parameter:
     shown = Option(*option.flags, help=option.help, rich_help_panel=option.panel)
     annotation = Annotated[option.typed or kind, shown]  # type: ignore[valid-type]
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=option.default, annotation=annotation)

@@ -5,8 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from whywins.api.options import Explaining, declared
+from whywins.api.options import Explaining
 from whywins.base.errors import InputError
+from whywins.base.options import declared
 
 JSON_HELP = "Print one JSON document and nothing else."
 _HELP = {name: option.help for name, (_, option) in declared(Explaining).items()}

@@ -8,10 +8,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 import whywins
-from whywins.api.options import Reading, Running
+from whywins.api.options import Running
 from whywins.base.errors import InputError
 from whywins.base.files import check_writable
 from whywins.base.findings import counted
+from whywins.binpacking.formats.options import ReadOptions
 from whywins.cli import options as o
 from whywins.cli.groups import Writing
 from whywins.cli.output import deliver, print_lines
@@ -30,7 +31,7 @@ def solve(
     figure: Annotated[Path | None, Option(help="Draw the packing, as SVG, PDF or PNG.")] = None,
     trace: Annotated[bool, Option("--trace", help="Add the whole trajectory to the JSON.")] = False,
     store: o.Store = None,
-    reading: Reading,
+    reading: ReadOptions,
     output: Writing,
 ) -> None:
     """Pack the bin packing instances in a file. Nothing is stored."""

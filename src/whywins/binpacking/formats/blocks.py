@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from whywins.base.errors import InputError
-from whywins.binpacking.formats.options import exact_float
+from whywins.binpacking.formats.weights import exact_float
 from whywins.tabular.numbers import decimal_mark, is_number, plain_number
 
 _COMMENT = re.compile(r"(?:(?<!\S)#|//).*")

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from whywins.base.errors import InputError, listing
-from whywins.binpacking.formats.options import QUANTITY_WORDS, ReadOptions, exact_float, with_quantities
+from whywins.binpacking.formats.options import ReadOptions
+from whywins.binpacking.formats.weights import QUANTITY_WORDS, capacity_for, exact_float, with_quantities
 from whywins.binpacking.instance import Instance
 
 _CAPACITY = ("capacity", "bincapacity", "binsize", "c")
@@ -61,7 +62,7 @@ def _instance(entry: Any, options: ReadOptions) -> Instance:
     if len(items.quantities) != len(items.weights) or (labels is not None and len(labels) != len(items.weights)):
         raise InputError("the lists of weights, quantities and labels differ in length. Give one of each an item.")
     own = _field(entry, _CAPACITY)
-    capacity = options.capacity_for(None if own is None else _number(own, "capacity"))
+    capacity = capacity_for(None if own is None else _number(own, "capacity"), options)
     weights = _numbers(items.weights, "weight")
     quantities = _numbers(items.quantities, "quantity")
     name = str(_field(entry, ("name",)) or "").strip()

@@ -7,7 +7,8 @@ import numpy as np
 
 from whywins.base.errors import InputError, located
 from whywins.binpacking.formats.blocks import Block, Numbers, split_blocks
-from whywins.binpacking.formats.options import ReadOptions, with_quantities
+from whywins.binpacking.formats.options import ReadOptions
+from whywins.binpacking.formats.weights import capacity_for, stated_capacity, with_quantities
 from whywins.binpacking.instance import Instance, check_item_count
 
 _MOST_TITLES = 5  # a file that opens with more lines of words is a table with labels
@@ -26,15 +27,15 @@ def read_lists(text: str, options: ReadOptions) -> list[Instance] | None:
     if not blocks:
         return None
     if all(re.fullmatch(r"'[^']*'", block.heading) and block.is_filled for block in blocks):
-        return [_esicup(Numbers(block, options.decimal), options) for block in blocks]
+        return [_esicup(Numbers(block, options["decimal"]), options) for block in blocks]
     if _is_or_library(blocks):
-        return _or_library([Numbers(block, options.decimal) for block in blocks], options)
+        return _or_library([Numbers(block, options["decimal"]) for block in blocks], options)
     _check_for_typos(blocks)
     titles = len(with_titles) - len(blocks)
-    if len(blocks) > 1 or titles > _MOST_TITLES or options.weight_column or _is_table(blocks[0]):
+    if len(blocks) > 1 or titles > _MOST_TITLES or options["weight_column"] or _is_table(blocks[0]):
         return None
     mentions_best = "best" in text[:_OPENING].lower()
-    return [_single(Numbers(blocks[0], options.decimal), options, mentions_best)]
+    return [_single(Numbers(blocks[0], options["decimal"]), options, mentions_best)]
 
 
 def _is_or_library(blocks: list[Block]) -> bool:
@@ -89,7 +90,7 @@ def _or_library(blocks: list[Numbers], options: ReadOptions) -> list[Instance]:
             capacity, items, _ = numbers.values[:3]  # the best known count is not always the optimum
             weights = numbers.values[3:]
             _check_count(items, len(weights), "items")
-            instances.append(Instance(weights, options.capacity_for(capacity), numbers.heading))
+            instances.append(Instance(weights, capacity_for(capacity, options), numbers.heading))
     return instances
 
 
@@ -97,13 +98,13 @@ def _single(numbers: Numbers, options: ReadOptions, mentions_best: bool) -> Inst
     """One instance. The layout of its first lines tells its form."""
     values = numbers.values
     check_item_count(len(values) / 2 - _LONGEST_HEADER)
-    if options.bare or len(values) < 2:
-        return Instance(values, options.capacity_for(None))
+    if options["bare"] or len(values) < 2:
+        return Instance(values, capacity_for(None, options))
     first, second = values[:2]
     rest = values[2:]
     width = numbers.on_first_line
     if width == 3 and second == len(rest) - 1 and first >= rest[1:].max(initial=0):  # OR-Library, one instance
-        return Instance(rest[1:], options.capacity_for(first), numbers.heading)
+        return Instance(rest[1:], capacity_for(first, options), numbers.heading)
     if width == 1 and first == 1 and numbers.end_in_pairs(header=3):  # VPSolver, in one dimension
         return _with_demands(rest[1:], types=rest[0], capacity=second, options=options)
     if first != len(rest) and numbers.end_in_pairs(header=2) and (width == 1 or first == len(rest) / 2):
@@ -113,7 +114,7 @@ def _single(numbers: Numbers, options: ReadOptions, mentions_best: bool) -> Inst
 
 def _with_demands(pairs: np.ndarray, types: float, capacity: float, options: ReadOptions) -> Instance:
     _check_count(types, len(pairs) / 2, "item types")
-    return with_quantities(pairs[::2], pairs[1::2], options.capacity_for(capacity))
+    return with_quantities(pairs[::2], pairs[1::2], capacity_for(capacity, options))
 
 
 def _listed_weights(numbers: Numbers, options: ReadOptions, mentions_best: bool) -> Instance:
@@ -122,10 +123,10 @@ def _listed_weights(numbers: Numbers, options: ReadOptions, mentions_best: bool)
     weights = numbers.values[2:]
     if len(weights) and (weights[0] == _UNKNOWN_BEST or (mentions_best and count == len(weights) - 1)):
         weights = weights[1:]
-    stated = options.stated_capacity()
+    stated = stated_capacity(options)
     if stated is None or count == len(weights) or (capacity == stated and count > stated):
         _check_count(count, len(weights), "items", ". If the file has no header, give --capacity")
-        return Instance(weights, options.capacity_for(capacity))
+        return Instance(weights, capacity_for(capacity, options))
     if numbers.end_in_pairs(header=0) and len(numbers.values) > 2:
         raise InputError("it has two columns and no header. Head them, as in `weight quantity`, or add --bare.")
     is_near_count = abs(count - len(weights)) <= max(_MISCOUNT_ITEMS, _MISCOUNT_SHARE * count)

@@ -77,4 +77,4 @@ def _parse(data: bytes, options: ReadOptions) -> list[Instance]:
     from whywins.binpacking.formats.tables import read_item_table
     from whywins.tabular.sheet_files import SheetOptions, read_sheet
 
-    return [read_item_table(read_sheet(data, SheetOptions(options.decimal)), options)]
+    return [read_item_table(read_sheet(data, SheetOptions(options["decimal"])), options)]

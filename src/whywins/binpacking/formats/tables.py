@@ -6,7 +6,8 @@ from collections.abc import Collection
 import numpy as np
 
 from whywins.base.errors import InputError, listing
-from whywins.binpacking.formats.options import PLAIN_QUANTITY_WORDS, QUANTITY_WORDS, ReadOptions, with_quantities
+from whywins.binpacking.formats.options import ReadOptions
+from whywins.binpacking.formats.weights import PLAIN_QUANTITY_WORDS, QUANTITY_WORDS, capacity_for, with_quantities
 from whywins.binpacking.instance import Instance
 from whywins.tabular.sheet import Sheet
 
@@ -19,15 +20,15 @@ _CAPACITY = ("capacity", "bincapacity")
 def read_item_table(sheet: Sheet, options: ReadOptions) -> Instance:
     if not len(sheet.lines):
         raise InputError("it has no weights. Add them, one a line, below the header.")
-    label = sheet.column(options.label_column) if options.label_column else None
-    quantity = sheet.column(options.quantity_column) if options.quantity_column else None
+    label = sheet.column(options["label_column"]) if options["label_column"] else None
+    quantity = sheet.column(options["quantity_column"]) if options["quantity_column"] else None
     capacity = next(iter(sheet.headed(_CAPACITY)), None)
     taken = {label, quantity, capacity}
     numeric = [name for name in sheet.columns if name not in taken and sheet.is_numeric(name)]
     measures = [name for name in numeric if name not in sheet.headed(_LABEL)] or numeric
-    weight = sheet.column(options.weight_column) if options.weight_column else _weight_column(sheet, measures)
+    weight = sheet.column(options["weight_column"]) if options["weight_column"] else _weight_column(sheet, measures)
     if quantity is None:
-        quantity = _quantity_column(sheet, measures, weight, is_weight_named=bool(options.weight_column))
+        quantity = _quantity_column(sheet, measures, weight, is_weight_named=bool(options["weight_column"]))
     if label is None:
         texts = [name for name in sheet.columns if not sheet.is_numeric(name)]
         label = next((name for name in sheet.headed(_LABEL) + texts if name not in (weight, quantity)), None)
@@ -36,7 +37,7 @@ def read_item_table(sheet: Sheet, options: ReadOptions) -> Instance:
     labels = sheet.texts(label).tolist() if label else []
     own_capacity = _one_capacity(sheet, capacity) if capacity else None
     counts = _filled(sheet, quantity) if quantity else np.ones(len(weights))
-    return with_quantities(weights, counts, options.capacity_for(own_capacity), labels=labels if any(labels) else None)
+    return with_quantities(weights, counts, capacity_for(own_capacity, options), labels=labels if any(labels) else None)
 
 
 def _weight_column(sheet: Sheet, measures: list[str]) -> str:

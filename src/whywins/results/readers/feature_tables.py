@@ -116,8 +116,8 @@ def _grouped(
     """A group is the family too, if there is no other. An instance in no group stands alone."""
     columns = {role.value: roles[role][0] for role in (Role.FAMILY, Role.GROUP) if roles[role]}
     parts = roles[Role.IDENTIFIER]
-    if options.group and cells.sheet.has(options.group):
-        columns["group"] = cells.sheet.column(options.group)
+    if options["group"] and cells.sheet.has(options["group"]):
+        columns["group"] = cells.sheet.column(options["group"])
         roles.give(Role.GROUP, [name for name in roles.free if name == columns["group"]])
     elif len(parts) > 1 and "group" not in instances and (kinds := headed(parts, (*headings.FUNCTION, "domain"))):
         columns.setdefault("group", kinds[0])

@@ -98,10 +98,10 @@ def _unheaded_algorithm(cells: Cells, roles: Roles, options: TableOptions, run_c
         return []
     numbers = [name for name in roles.free if cells.is_numeric(name) and not headings.is_label(name)]
     varying = [name for name in numbers if not cells.is_constant(name, instance)]
-    if not roles[Role.MEASURE] and not run_columns and (len(varying) != 1 or options.algorithms):
+    if not roles[Role.MEASURE] and not run_columns and (len(varying) != 1 or options["algorithms"]):
         return []
     other = roles[Role.IDENTIFIER][0]
-    if not options.instance_column and not headed([other], (*headings.INSTANCE, *headings.LIKELY_INSTANCE)):
+    if not options["instance_column"] and not headed([other], (*headings.INSTANCE, *headings.LIKELY_INSTANCE)):
         names = sorted([texts[0], other], key=lambda name: len(cells.levels(name)))
         answers = {f"for {listing(cells.levels(name), 3)}": {"algorithm_column": [name]} for name in names}
         raise Question(f"either {names[0]} or {names[1]} may name the algorithm.", answers)

@@ -10,7 +10,7 @@ from whywins.results.readers import headings
 from whywins.results.readers.cells import BLANK, Cells
 from whywins.results.readers.headings import ALSO_LOWER, EITHER, HIGHER, LOWER, QUALITY, UNNAMED, USED_UP, is_time
 from whywins.results.readers.keys import HEADER, Keys
-from whywins.results.readers.options import Proposal, Question, TableOptions
+from whywins.results.readers.options import Question, TableOptions, listed
 from whywins.results.readers.repeats import check_repeats, find_progress, is_setting, is_written_once
 from whywins.results.readers.roles import Role, Roles
 from whywins.results.readers.sources import split_condition
@@ -27,15 +27,15 @@ _HINTS_AT_HIGHER = {word + ending for word in HIGHER | EITHER for ending in ("",
 
 def give_roles(cells: Cells, roles: Roles, keys: Keys, options: TableOptions) -> None:
     """The columns that stay free have one value for each instance: they are features, or outcomes."""
-    stated = [split_condition(cells.sheet, condition)[0] for condition in options.status]
+    stated = [split_condition(cells.sheet, condition)[0] for condition in listed(options["status"])]
     roles.give(Role.STATUS, stated or status_columns(cells, roles.free, keys.instance))
     roles.give(Role.LABEL, list(filter(headings.is_label, roles.free)))
     if not roles[Role.MEASURE]:
-        stated = [cells.sheet.column(options.measure)] if options.measure else []
+        stated = [cells.sheet.column(options["measure"])] if options["measure"] else []
         roles.give(Role.MEASURE, stated or [measure_column(cells, roles, keys, options)])
     roles.give(Role.PROGRESS, find_progress(cells, roles, keys, options))
     check_repeats(cells, roles, keys)
-    if not options.time and not roles[Role.PROGRESS]:
+    if not options["time"] and not roles[Role.PROGRESS]:
         roles.give(Role.TIME, time_column(cells, roles, keys))
     for heading in roles.free:
         if (cells.codes(heading) == BLANK).all():
@@ -89,7 +89,7 @@ def measure_column(cells: Cells, roles: Roles, keys: Keys, options: TableOptions
     rest = [name for name in results if name not in times and heading_key(name) not in USED_UP]
     unknown = [name for name in rest if name in headed or not is_flag(cells, name)]
     qualities = [name for name in (results if unknown else numeric) if name in headed]  # all may find the same cost
-    is_timed = not unknown or (options.cutoff and not any(map(headings.hints_at_quality, unknown)))
+    is_timed = not unknown or (options["cutoff"] and not any(map(headings.hints_at_quality, unknown)))
     if len(chosen := qualities or (times if is_timed else []) or results) == 1:
         return chosen[0]
     if len(bare := list(filter(str.isdigit, results))) > 1:
@@ -119,31 +119,31 @@ def find_measure(cells: Cells, roles: Roles, options: TableOptions, values: np.n
     name = roles[Role.MEASURE][0]
     time = next(iter(roles[Role.TIME]), None)
     if progress := sorted(roles[Role.PROGRESS], key=headings.hints_at_time):
-        if options.time or (options.cutoff and not headings.hints_at_time(progress[-1])):
+        if options["time"] or (options["cutoff"] and not headings.hints_at_time(progress[-1])):
             raise InputError("--time does not apply to checkpoints, and --cutoff needs their seconds. Leave it out.")
         time = progress[0]
     elif _is_run_time(cells, name, time, options):
         name = "runtime" if name == "value" and cells.sheet.holds_durations(name) else name
-        return Measure(name, is_runtime=True, cutoff=options.cutoff, time=time)
-    if options.maximise is not None:
-        return Measure(name, options.maximise, time=time)
+        return Measure(name, is_runtime=True, cutoff=options["cutoff"], time=time)
+    if options["maximise"] is not None:
+        return Measure(name, options["maximise"], time=time)
     if lies_below and heading_key(name) in headings.OF_EITHER_DIRECTION:
         raise _which_way("most results lie below the best known ones.", is_higher_likelier=True)
     return Measure(name, _is_maximised(cells, roles, options, values), time=time)
 
 
 def _is_run_time(cells: Cells, name: str, time: str | None, options: TableOptions) -> bool:
-    if is_time(name) or cells.sheet.holds_durations(name) or (time is None and options.time is not None):
-        return not options.maximise
-    if options.cutoff and not (time and headings.hints_at_time(time)):  # else it limits that column
-        is_quality = options.maximise or headings.is_no_time(name)
-        if is_quality and not time and (options.maximise or _direction(name) or not options.measure):
+    if is_time(name) or cells.sheet.holds_durations(name) or (time is None and options["time"] is not None):
+        return not options["maximise"]
+    if options["cutoff"] and not (time and headings.hints_at_time(time)):  # else it limits that column
+        is_quality = options["maximise"] or headings.is_no_time(name)
+        if is_quality and not time and (options["maximise"] or _direction(name) or not options["measure"]):
             raise InputError(
                 f"--cutoff is a time limit, and {name} is not plainly a run time. Name the column of times with "
                 "--time, or with --measure if it is the result, or leave out --cutoff."
             )
         return not (time and is_quality)
-    if headings.hints_at_time(name) and options.maximise is None:
+    if headings.hints_at_time(name) and options["maximise"] is None:
         timed = {"measure": name, "time": name}
         raise Question(f"{name} may be a run time.", {"if so": timed, "if not": {"maximise": False}})
     return False
@@ -161,16 +161,16 @@ def _is_maximised(cells: Cells, roles: Roles, options: TableOptions, values: np.
         raise Question(doubt, {"or the like": {"where": [f"{metrics[0]}={names[0]}"]}})
     if directions in ({True}, {False}):
         return directions == {True}
-    clues = " ".join([*names, *options.where, cells.sheet.caption if is_unnamed else ""])
+    clues = " ".join([*names, *listed(options["where"]), cells.sheet.caption if is_unnamed else ""])
     seems_higher = headings.hints_at(clues, _HINTS_AT_HIGHER)
     lowest, middle, highest = pd.Series(values[np.isfinite(values)]).clip(-1, 101).quantile([0, 0.5, 1])
     is_share = lowest >= 0 and highest <= 1
     rows = roles[Role.IDENTIFIER]
-    if (is_unnamed or options.measure) and not is_share and not headings.headed(rows, _OF_COSTS):
-        is_usual = bool(options.instance_column or headings.headed(rows, _OF_COSTS_OR_PERCENTAGES))
+    if (is_unnamed or options["measure"]) and not is_share and not headings.headed(rows, _OF_COSTS):
+        is_usual = bool(options["instance_column"] or headings.headed(rows, _OF_COSTS_OR_PERCENTAGES))
         is_usual |= not roles.is_wide and rows == ["task"]
         seems_higher |= not is_usual or (lowest >= 0 and 50 < highest <= 100)
-    is_chosen = options.measure and not isinstance(options, Proposal)
+    is_chosen = options["measure"] and "proposed" not in options
     if (is_unnamed or is_chosen) and not (is_share or seems_higher or metrics or HEADER in rows):
         return False
     is_likely = bool(seems_higher or (is_share and middle > 0.25))

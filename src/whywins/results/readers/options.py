@@ -2,51 +2,90 @@
 
 import shlex
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass
-from typing import Any, TypeVar
+from functools import partial
+from typing import Annotated, Any, TypeAlias, TypedDict, TypeVar, cast
 
 from whywins.base.errors import InputError
+from whywins.base.options import DECIMAL_HELP, Option, declared
 
 Reading = TypeVar("Reading")
+Names: TypeAlias = str | Sequence[str] | None
+Conditions: TypeAlias = Names | Mapping[str, object]
+Marks: TypeAlias = float | str | Sequence[float | str] | None
 Answer = Mapping[str, Any]  # options by their names in Python
 _REPEATABLE = ("behaviour", "run_column", "where", "status", "failed_value", "feature_columns", "ignore")
 _MOST_QUESTIONS = 8
+_column = partial(Option, typed=str | None, panel="Where the table does not make it plain")
+_columns = partial(_column, typed=list[str] | None)
 
 
-@dataclass(frozen=True)
-class TableOptions:
-    """Whatever is left out is read from the table. `read_results` describes each option."""
+class TableOptions(TypedDict, total=False):
+    """How to read a table of results. Whatever is left out is read from the table."""
 
-    measure: str | None = None
-    maximise: bool | None = None
-    behaviour: Sequence[str] = ()
-    cutoff: float | None = None
-    time: str | None = None
-    algorithms: Sequence[str] = ()
-    instance_column: Sequence[str] = ()
-    algorithm_column: Sequence[str] = ()
-    run_column: Sequence[str] = ()
-    progress: Sequence[str] = ()
-    where: Sequence[str] = ()
-    status: Sequence[str] = ()
-    failed_value: Sequence[str] = ()
-    group: str | None = None
-    feature_columns: Sequence[str] = ()
-    ignore: Sequence[str] = ()
-    sheet: str | None = None
-    features_sheet: str | None = None
-    decimal: str | None = None
-
-    def given(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if value is not None and value != ()}
-
-    def answered(self, answer: Answer) -> "Proposal":
-        added: Answer = {name: (*getattr(self, name), *answer[name]) for name in answer if name in _REPEATABLE}
-        return Proposal(**{**asdict(self), **answer, **added})
+    measure: Annotated[str | None, Option("The column of results.")]
+    maximise: Annotated[
+        bool | None, Option("Higher or lower is better.", flags=("--maximise/--minimise", "--maximize/--minimize"))
+    ]
+    behaviour: Annotated[
+        Names,
+        Option("Columns known only after a run: COL,COL.", typed=list[str] | None, flags=("--behaviour", "--behavior")),
+    ]
+    cutoff: Annotated[float | None, Option("The time limit. Failed run times score ten times it (PAR10).")]
+    time: Annotated[str | None, _column("The column that breaks ties; less is better.")]
+    algorithms: Annotated[Names, _column("In a wide table, the columns that are algorithms: A,B.")]
+    instance_column: Annotated[
+        Names, _column("The column, or columns A,B, that identify an instance; or row, or header.")
+    ]
+    algorithm_column: Annotated[Names, _column("The column, or columns A,B, that name an algorithm.")]
+    run_column: Annotated[Names, _columns("Columns that tell repeated runs apart: COL,COL.")]
+    progress: Annotated[Names, _column("The evaluations or seconds, if each row is a checkpoint.")]
+    where: Annotated[Conditions, Option("Keep the rows with COL=VALUE. May be repeated.", typed=list[str] | None)]
+    status: Annotated[Names, _columns("How each run ended: COL, or COL=A,B to list the successes.")]
+    failed_value: Annotated[Marks, _columns("What stands for a failed run, such as -1 or blank.")]
+    group: Annotated[str | None, _column("The column that names groups of related instances.")]
+    feature_columns: Annotated[Names, _columns("Columns that are known before any run: COL,COL.")]
+    ignore: Annotated[Names, _columns("Columns to leave out: COL,COL.")]
+    sheet: Annotated[str | None, _column("The workbook's sheet of results.")]
+    features_sheet: Annotated[str | None, _column("The sheet to read in the workbook of features.")]
+    decimal: Annotated[str | None, Option(DECIMAL_HELP)]
 
 
 class Proposal(TableOptions):
     """Options that the user has yet to agree to, so the measure among them is not taken for a cost that they chose."""
+
+    proposed: bool
+
+
+def listed(value: Conditions | Marks) -> tuple[str, ...]:
+    """The texts of an option that may have several. A mapping gives those of the form COL=VALUE."""
+    if value is None:
+        return ()
+    if isinstance(value, Mapping):
+        choices = {name: own if isinstance(own, list | tuple) else [own] for name, own in value.items()}
+        return tuple(f"{name}={choice}" for name, own in choices.items() for choice in own)
+    return (str(value),) if isinstance(value, str | int | float) else tuple(map(str, value))
+
+
+def normalised(options: TableOptions) -> TableOptions:
+    """With a tuple for each option that may have several values, and a number for the cutoff."""
+    values: dict[str, Any] = dict(options)
+    for name, (kind, _) in declared(TableOptions).items():
+        if kind in (Names, Conditions, Marks):
+            values[name] = listed(values[name])
+    try:
+        values["cutoff"] = None if options["cutoff"] is None else float(options["cutoff"])
+    except (TypeError, ValueError):
+        raise InputError(f"The cutoff is {options['cutoff']!r}. Give a number of seconds.") from None
+    return cast(TableOptions, values)
+
+
+def given(options: Answer) -> dict[str, Any]:
+    return {name: options[name] for name in declared(TableOptions) if options[name] not in (None, ())}
+
+
+def _answered(options: Answer, answer: Answer) -> Proposal:
+    added = {name: (*options[name], *answer[name]) for name in answer if name in _REPEATABLE}
+    return cast(Proposal, {**options, **answer, **added, "proposed": True})
 
 
 class Question(InputError):
@@ -85,9 +124,9 @@ def asking_once(read: Callable[[TableOptions], Reading], options: TableOptions, 
             if not isinstance(error, Question) or text in asked or len(asked) == _MOST_QUESTIONS:
                 raise InputError(" Also, ".join(dict.fromkeys([*asked, text]))) from None
             asked.append(text)
-            options = options.answered(error.answer)
+            options = _answered(options, error.answer)
     if not asked:
         return reading
-    keywords = ", ".join(f"{name}={value!r}" for name, value in options.given().items())
-    remedy = f"{shlex.join(command)} {typed(options.given())}" if command else keywords
+    keywords = ", ".join(f"{name}={value!r}" for name, value in given(options).items())
+    remedy = f"{shlex.join(command)} {typed(given(options))}" if command else keywords
     raise InputError(f"{' Also, '.join(asked)}\nIn full, with the first choice:\n  {remedy}")

@@ -18,7 +18,7 @@ from whywins.results.readers.cells import Cells, first_rows
 from whywins.results.readers.feature_tables import described, feature_roles, joined
 from whywins.results.readers.keys import keys_of
 from whywins.results.readers.layout import give_roles
-from whywins.results.readers.options import TableOptions, asking_once
+from whywins.results.readers.options import TableOptions, asking_once, given, listed
 from whywins.results.readers.profiler_logs import log_files, read_logs
 from whywins.results.readers.roles import Role
 from whywins.results.readers.runs import LARGEST_RESULT, read_runs
@@ -42,14 +42,14 @@ def read_source(source: Source, features: Source | None, options: TableOptions, 
     if not path or not path.is_dir():
         return read_table(source, [], features, options, command)
     if any((path / name).exists() for name in _SCENARIO_FILES):
-        if features is not None or set(options.given()) - {"measure", "maximise"}:
+        if features is not None or set(given(options)) - {"measure", "maximise"}:
             raise InputError("An ASlib scenario describes itself. Of the options, only --measure applies to it.")
-        table = read_scenario(path, options.measure)
+        table = read_scenario(path, options["measure"])
     elif files := log_files(path):
         table = _read_logs(files, features, options)
     else:
         return read_table(source, _table_files(path, features), features, options, command)
-    if options.maximise not in (None, table.measure.maximise):
+    if options["maximise"] not in (None, table.measure.maximise):
         raise InputError(f"{path} states the opposite direction. Leave out --maximise and --minimise.")
     if table.runs["value"].abs().max() > LARGEST_RESULT:
         raise InputError(f"{path}: it has results beyond {LARGEST_RESULT:g}, which are too large to compare.")
@@ -58,11 +58,11 @@ def read_source(source: Source, features: Source | None, options: TableOptions, 
 
 def _read_logs(files: list[Path], features: Source | None, options: TableOptions) -> ResultsTable:
     allowed = ("maximise", "algorithms", "feature_columns", "ignore", "features_sheet", "decimal")
-    for option in sorted(set(options.given()).difference(allowed)):
+    for option in sorted(set(given(options)).difference(allowed)):
         raise InputError(f"IOHprofiler and COCO logs describe themselves. Leave out --{option.replace('_', '-')}.")
     table = read_logs(files)
-    if options.algorithms:
-        table = table.only(split_names(options.algorithms, table.algorithms))
+    if options["algorithms"]:
+        table = table.only(split_names(options["algorithms"], table.algorithms))
         table = replace(table, runs=table.runs.reset_index(drop=True))
     functions = table.instances["group"]
     codes = functions.str.split("_").str[0]
@@ -88,10 +88,10 @@ def read_table(
     source: Source, files: list[Path], features: Source | None, options: TableOptions, command: Sequence[str]
 ) -> ResultsTable:
     """The table in `source`, or in its `files` if it is a folder."""
-    if options.cutoff is not None and not 0 < options.cutoff < np.inf:
+    if options["cutoff"] is not None and not 0 < options["cutoff"] < np.inf:
         raise InputError("--cutoff is a time limit above zero.")
-    named = split_names([*options.instance_column, *options.algorithms])
-    opening = SheetOptions(options.decimal, options.sheet, "--sheet", named, of_results=True)
+    named = split_names([*listed(options["instance_column"]), *listed(options["algorithms"])])
+    opening = SheetOptions(options["decimal"], options["sheet"], "--sheet", named, of_results=True)
     sheet = open_files(files, opening) if files else open_sheet(source, opening)
     with within(source):
         table, parts, notes = asking_once(partial(_read, sheet, has_features=features is not None), options, command)
@@ -103,7 +103,7 @@ def read_table(
 
 def _read(sheet: Sheet, options: TableOptions, has_features: bool) -> tuple[ResultsTable, pd.DataFrame, list[str]]:
     """With the parts and other names of each identifier, which a file of features may use, and notes for the user."""
-    marks = tuple(mark.lower() for mark in split_names(options.failed_value) if mark.lower() != "none")
+    marks = tuple(mark.lower() for mark in split_names(options["failed_value"]) if mark.lower() != "none")
     long = long_table(replace(sheet, marks=marks), options, has_features)
     cells = long.cells
     roles = long.roles
@@ -132,13 +132,15 @@ def with_features(
 ) -> ResultsTable:
     """With the features in a file, if there is one. It may name `parts` of identifiers."""
     if features is not None:
-        sheet = open_sheet(features, SheetOptions(options.decimal, options.features_sheet, "--features-sheet"))
+        sheet = open_sheet(features, SheetOptions(options["decimal"], options["features_sheet"], "--features-sheet"))
         with within(features):
             table, roles = joined(table, sheet, parts, options)
         table = replace(table, feature_roles=roles)
     known = [*table.roles, *table.feature_roles]
-    names = split_names([*options.behaviour, *options.feature_columns, *options.ignore], known)
-    for name in [*names, *filter(None, [options.group])]:
+    names = split_names(
+        [*listed(options["behaviour"]), *listed(options["feature_columns"]), *listed(options["ignore"])], known
+    )
+    for name in [*names, *filter(None, [options["group"]])]:
         if heading_key(name) not in map(heading_key, known):
             raise unknown("column", name, known)
     return table

@@ -65,12 +65,12 @@ def _is_progress(cells: Cells, heading: str, roles: Roles, keys: Keys, options: 
     evidence = np.count_nonzero(changes) + in_file_order * len(changes)
     is_deliberate = keys.is_labelled.all() or is_setting(cells, heading, keys) or evidence >= _STEPS_BEYOND_CHANCE
     is_curve = is_deliberate and (_rises(changes) or _rises(-changes))
-    maximise = heading_key(measure) in headings.HIGHER if options.maximise is None else options.maximise
+    maximise = heading_key(measure) in headings.HIGHER if options["maximise"] is None else options["maximise"]
     if is_curve and _rises(changes) == maximise and _is_effort(heading):
         return True
     if not is_curve and not (in_file_order and len(changes) >= _STEPS_BEYOND_CHANCE):
         return False
-    direction = {"maximise": True} if _rises(changes) and options.maximise is None else {}
+    direction = {"maximise": True} if _rises(changes) and options["maximise"] is None else {}
     raise Question(
         f"the rows of a run may be checkpoints along {heading}.",
         {"if so": {"progress": [heading]} | direction, "if they are separate runs": {"run_column": [heading]}},

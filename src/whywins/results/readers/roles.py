@@ -64,25 +64,29 @@ class Roles:
 def stated_roles(sheet: Sheet, options: TableOptions) -> Roles:
     """The status is left for the long table, and so is a measure that is only a name."""
     roles = Roles(sheet.columns)
-    roles.give(Role.IDENTIFIER, named_columns(sheet, options.instance_column))
-    roles.give(Role.ALGORITHM, named_columns(sheet, options.algorithm_column))
-    roles.give(Role.RUN, named_columns(sheet, options.run_column))
-    roles.give(Role.PROGRESS, named_columns(sheet, options.progress))
-    if options.measure and sheet.has(options.measure):
-        roles.give(Role.MEASURE, [sheet.column(options.measure)])
-    if options.time and options.time != options.measure:
-        roles.give(Role.TIME, [sheet.column(options.time)])
+    roles.give(Role.IDENTIFIER, named_columns(sheet, options["instance_column"]))
+    roles.give(Role.ALGORITHM, named_columns(sheet, options["algorithm_column"]))
+    roles.give(Role.RUN, named_columns(sheet, options["run_column"]))
+    roles.give(Role.PROGRESS, named_columns(sheet, options["progress"]))
+    if options["measure"] and sheet.has(options["measure"]):
+        roles.give(Role.MEASURE, [sheet.column(options["measure"])])
+    if options["time"] and options["time"] != options["measure"]:
+        roles.give(Role.TIME, [sheet.column(options["time"])])
     give_shared_roles(sheet, roles, options)
     return roles
 
 
 def give_shared_roles(sheet: Sheet, roles: Roles, options: TableOptions) -> None:
     """The roles whose columns may be in the results or in the file of features."""
-    lists = {Role.BEHAVIOUR: options.behaviour, Role.FEATURE: options.feature_columns, Role.IGNORED: options.ignore}
+    lists = {
+        Role.BEHAVIOUR: options["behaviour"],
+        Role.FEATURE: options["feature_columns"],
+        Role.IGNORED: options["ignore"],
+    }
     for role, names in lists.items():
         roles.give(role, [sheet.column(name) for name in split_names(names, list(sheet.columns)) if sheet.has(name)])
     # A group may also be a part of the identifier, or the family.
-    group = [sheet.column(options.group)] if options.group and sheet.has(options.group) else []
+    group = [sheet.column(options["group"])] if options["group"] and sheet.has(options["group"]) else []
     if not headings.headed(group, (*headings.INSTANCE, *headings.DIMENSION, "domain", "family")):
         roles.give(Role.GROUP, [name for name in group if name in roles.free])
     roles.give(Role.FAMILY, [name for name in roles.free if heading_key(name) == "family"][:1])

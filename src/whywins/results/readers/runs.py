@@ -1,7 +1,5 @@
 """The runs in a long table whose columns have their roles."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
@@ -12,7 +10,7 @@ from whywins.results.readers.cells import Cells, numbered
 from whywins.results.readers.checkpoints import EFFORTS, curves_of
 from whywins.results.readers.keys import Keys
 from whywins.results.readers.layout import find_measure
-from whywins.results.readers.options import Question, TableOptions
+from whywins.results.readers.options import Question, TableOptions, listed
 from whywins.results.readers.roles import Role, Roles
 from whywins.results.readers.sources import algorithm_names, loose_spelling, split_names
 from whywins.results.readers.statuses import Ending, endings, word_ending
@@ -40,15 +38,15 @@ def read_runs(
     column = roles[Role.MEASURE][0]
     rows = pd.DataFrame({"instance": ids, "algorithm": algorithm_names(sheet, roles[Role.ALGORITHM])})
     rows["value"], marked = _numbers(sheet, column)
-    rows["ending"] = marked | endings(cells, roles[Role.STATUS], options.status)
+    rows["ending"] = marked | endings(cells, roles[Role.STATUS], listed(options["status"]))
     rows["row"] = np.arange(len(rows))
-    lies_below = options.maximise is None and lies_below_reference(rows, sheet)
+    lies_below = options["maximise"] is None and lies_below_reference(rows, sheet)
     rows, notes = _without_summaries(rows, sheet, roles, options)
     if sheet.contains(column, SPREAD):
         notes.append("Each cell counts as one run. What follows ± or stands in brackets is not used.")
     if (cutoff := _written_cutoff(sheet, roles, rows["value"].to_numpy(), options)) is not None:
         notes.append(f"The table writes >{cutoff:g} for a run that did not finish, so the cutoff is {cutoff:g}.")
-        options = replace(options, cutoff=cutoff)
+        options = options | {"cutoff": cutoff}
     finished = rows.loc[rows["ending"] <= Ending.FINISHED, "value"].to_numpy()
     measure = find_measure(cells, roles, options, finished, lies_below)
     rows = _with_failures(rows, sheet, next(iter(roles[Role.TIME]), None), measure, options)
@@ -86,14 +84,14 @@ def _without_summaries(
 ) -> tuple[pd.DataFrame, list[str]]:
     """Also without the algorithms that the user has not asked for."""
     known = list(rows["algorithm"].unique())
-    wanted = known if roles.is_wide or not options.algorithms else split_names(options.algorithms, known)
+    wanted = known if roles.is_wide or not options["algorithms"] else split_names(options["algorithms"], known)
     seen: dict[str, str] = {}
     for name in wanted:
         if name not in known:
             raise unknown("algorithm", name, known)
         if (other := seen.setdefault(loose_spelling(name), name)) != name:
             raise InputError(f"{other!r} and {name!r} may be one algorithm or two. Spell them alike, or rename one.")
-    algorithms = [] if options.algorithms else summary_algorithms(rows, roles.is_wide)
+    algorithms = [] if options["algorithms"] else summary_algorithms(rows, roles.is_wide)
     rows = rows[rows["algorithm"].isin(set(wanted) - set(algorithms))]
     instances = summary_instances(rows, sheet.lines)
     notes = [f"Left out, as a summary of the others: {listing(names)}." for names in (algorithms, instances) if names]
@@ -108,9 +106,9 @@ def _written_cutoff(sheet: Sheet, roles: Roles, values: np.ndarray, options: Tab
         return None
     limit = float(np.nanmax(limits))
     place = f"line {sheet.lines[np.nanargmax(limits)]} has >{limit:g}"
-    if options.maximise or headings.is_no_time(name) or roles[Role.TIME] or roles[Role.PROGRESS]:
+    if options["maximise"] or headings.is_no_time(name) or roles[Role.TIME] or roles[Role.PROGRESS]:
         raise InputError(f"{place}, which is only a bound on {name}. Give the number, or write `failed`.")
-    if options.cutoff:
+    if options["cutoff"]:
         return None
     if not 0 < np.nanmin(limits) == limit or values[np.isfinite(values)].max(initial=0) > _OVERRUN * limit:
         answers = {"to hold them all to that": {"cutoff": float(np.nanmin(limits))}}
@@ -134,9 +132,9 @@ def _with_failures(
         written_times, marked = _numbers(sheet, time)
         times = np.fmin(written_times, sheet.limits(time))[row]
         _refuse_marks(np.where(failed, np.nan, times), sheet.lines[row], time, options, is_time=True)
-        is_late = np.isnan(values) & _is_at_limit(times, options.cutoff)
-        if options.cutoff and not measure.cutoff:
-            is_late |= (times > _OVERRUN * options.cutoff) & ~keeps_value
+        is_late = np.isnan(values) & _is_at_limit(times, options["cutoff"])
+        if options["cutoff"] and not measure.cutoff:
+            is_late |= (times > _OVERRUN * options["cutoff"]) & ~keeps_value
         by_time = is_late * Ending.TIMEOUT | np.isnan(values) * marked[row]
         return rows.assign(failed=failed | (by_time > 0), time=times, ending=ending | by_time)
     return rows.assign(failed=failed, ending=ending)
@@ -188,7 +186,7 @@ def _refuse_marks(values: np.ndarray, lines: np.ndarray, name: str, options: Tab
         raise Question(f"{place}, and a time cannot be negative.", answers)
     rest = values[values >= 0]
     stands_apart = is_alone and len(rest) and rest.min() > 0 and np.median(rest) > _LEAST_USUAL_RESULT
-    if stands_apart and float(mark) in _USUAL_MARKS and not options.failed_value:
+    if stands_apart and float(mark) in _USUAL_MARKS and not options["failed_value"]:
         raise Question(f"{place}, and all else is positive.", answers | {"if not": {"failed_value": ["none"]}})
 
 
@@ -208,7 +206,7 @@ def _ends_and_curves(
     efforts = [unit for unit in EFFORTS if unit in points]
     _refuse_restarts(points, efforts[0], sheet)
     ends = points.sort_values(["curve", *efforts], kind="stable").drop_duplicates("curve", keep="last")
-    in_time = points[points["seconds"] <= _OVERRUN * options.cutoff] if options.cutoff else points
+    in_time = points[points["seconds"] <= _OVERRUN * options["cutoff"]] if options["cutoff"] else points
     curves = curves_of(in_time, len(ends), measure.sign)
     best = curves.last(curves.values)
     answered = points["value"].notna().groupby(points["curve"]).any().to_numpy()

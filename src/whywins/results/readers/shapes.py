@@ -11,7 +11,7 @@ from whywins.base.errors import InputError, listing
 from whywins.results.readers import headings
 from whywins.results.readers.cells import Cells, has_repeats
 from whywins.results.readers.keys import HEADER, NUMBERED_ROWS, give_key_roles, keys_of
-from whywins.results.readers.options import Question, TableOptions
+from whywins.results.readers.options import Question, TableOptions, listed
 from whywins.results.readers.roles import Role, Roles, stated_roles
 from whywins.results.readers.sources import filtered, named_columns, split_condition, split_names
 from whywins.results.readers.wide_columns import algorithm_columns, own_statuses
@@ -36,23 +36,23 @@ class Long:
 
 
 def long_table(sheet: Sheet, options: TableOptions, has_features: bool) -> Long:
-    if not options.instance_column:
+    if not options["instance_column"]:
         _ask_if_rows_are_algorithms(sheet, options)
-    is_turned = HEADER in options.instance_column and not sheet.has(HEADER)
+    is_turned = HEADER in listed(options["instance_column"]) and not sheet.has(HEADER)
     if sheet.tiers is not None:
         # In a turned table the corner heads the rows, and the instances stand where the algorithms would.
         tier = _algorithm_tier(replace(sheet.tiers, titles=("", "")) if is_turned else sheet.tiers, options)
         grid = {heading: (pair[tier], pair[1 - tier]) for heading, pair in sheet.tiers.labels.items()}
         sheet = _melted(sheet, grid, HEADER if is_turned else "algorithm")
     elif is_turned:
-        grid = {name: (name, options.measure or "value") for name in _unclaimed_numbers(sheet, options)}
+        grid = {name: (name, options["measure"] or "value") for name in _unclaimed_numbers(sheet, options)}
         if not grid:
             raise InputError(f"no column of numbers is left to be an instance, among {listing(sheet.columns, 8)}.")
         sheet = _melted(sheet, grid, HEADER)
-    if NUMBERED_ROWS in options.instance_column and not sheet.has(NUMBERED_ROWS):
+    if NUMBERED_ROWS in listed(options["instance_column"]) and not sheet.has(NUMBERED_ROWS):
         numbers = pa.chunked_array([np.arange(len(sheet.lines)) + 1])
         sheet = replace(sheet, columns={NUMBERED_ROWS: numbers} | sheet.columns)
-    sheet, filters = filtered(sheet, options.where)
+    sheet, filters = filtered(sheet, listed(options["where"]))
     cells = Cells(sheet)
     roles = stated_roles(sheet, options)
     keys = headings.headed(filters, (*headings.INSTANCE, *headings.ALGORITHM, *headings.RUN))
@@ -65,22 +65,22 @@ def long_table(sheet: Sheet, options: TableOptions, has_features: bool) -> Long:
         return _from_wide(table, options, has_features)
     if not runs or roles[Role.MEASURE]:
         return table
-    return _reshaped(table, {heading: (heading, options.measure or "value") for heading in runs}, Role.RUN)
+    return _reshaped(table, {heading: (heading, options["measure"] or "value") for heading in runs}, Role.RUN)
 
 
 def _ask_if_rows_are_algorithms(sheet: Sheet, options: TableOptions) -> None:
     """Its columns may then be instances, or measures that must not be mixed. And a `model` may be an instance."""
     texts = [name for name in sheet.columns if not sheet.is_numeric(name)]
-    names = named_columns(sheet, options.algorithm_column) or texts[:1]
+    names = named_columns(sheet, options["algorithm_column"]) or texts[:1]
     if not names or headings.headed(set(sheet.columns) - {*names}, (*headings.INSTANCE, *headings.LIKELY_INSTANCE)):
         return
     kind = heading_key(names[0]).removesuffix("s")
-    if not options.algorithm_column and not headings.headed([kind], headings.ALGORITHM + headings.LIKELY_ALGORITHM):
+    if not options["algorithm_column"] and not headings.headed([kind], headings.ALGORITHM + headings.LIKELY_ALGORITHM):
         return
-    if options.algorithms and set(split_names(options.algorithms)).isdisjoint(sheet.coded(names[0])[1]):
+    if options["algorithms"] and set(split_names(options["algorithms"])).isdisjoint(sheet.coded(names[0])[1]):
         return
     if sheet.tiers is None:
-        sheet = filtered(sheet, options.where)[0]
+        sheet = filtered(sheet, listed(options["where"]))[0]
     if has_repeats(Cells(sheet).keys(names + headings.headed(sheet.columns, headings.RUN))):
         return
     numbers = _unclaimed_numbers(sheet, options)
@@ -91,16 +91,16 @@ def _ask_if_rows_are_algorithms(sheet: Sheet, options: TableOptions) -> None:
     turning = {"algorithm_column": names, "instance_column": [HEADER]}
     turning |= {"ignore": others} if others and not sheet.tiers else {}
     answers = {f"if {listing(instances, 3)} are instances": turning}
-    if (kind not in headings.ALGORITHM or sheet.tiers) and not options.algorithm_column:
+    if (kind not in headings.ALGORITHM or sheet.tiers) and not options["algorithm_column"]:
         answers["if the rows are instances"] = {"instance_column": names}
     raise Question("each row seems to be an algorithm.", answers)
 
 
 def _unclaimed_numbers(sheet: Sheet, options: TableOptions) -> list[str]:
     """The columns of numbers that have no role by an option or by their heading."""
-    free = stated_roles(sheet, replace(options, instance_column=(), measure=None, time=None)).free
+    free = stated_roles(sheet, options | {"instance_column": (), "measure": None, "time": None}).free
     claimed = headings.headed(free, headings.RUN) + list(filter(headings.is_label, free))
-    claimed += [split_condition(sheet, condition)[0] for condition in options.where if sheet.tiers is None]
+    claimed += [split_condition(sheet, condition)[0] for condition in listed(options["where"]) if sheet.tiers is None]
     return [name for name in free if sheet.is_numeric(name) and name not in claimed]
 
 
@@ -110,7 +110,7 @@ def _run_columns(cells: Cells, roles: Roles, options: TableOptions) -> list[str]
     bare = [name for name in numbered if name.isdigit()]
     is_stated = set(bare) <= set(roles[Role.RUN])
     runs = numbered if is_stated or is_count(bare) else [name for name in numbered if name not in bare]
-    return runs if len(runs) > 1 and not set(runs) & set(split_names(options.algorithms)) else []
+    return runs if len(runs) > 1 and not set(runs) & set(split_names(options["algorithms"])) else []
 
 
 def _from_wide(table: Long, options: TableOptions, has_features: bool) -> Long:
@@ -118,7 +118,7 @@ def _from_wide(table: Long, options: TableOptions, has_features: bool) -> Long:
     roles = table.roles
     keys = keys_of(cells, roles)
     algorithms = algorithm_columns(cells, roles, keys, options, has_features)
-    measure = options.measure or "value"
+    measure = options["measure"] or "value"
     grid = {name: (name, measure) for name in algorithms} | own_statuses(cells, roles.free, algorithms)
     references = cells.sheet.headed(headings.REFERENCE)  # which tell the direction of the results beside them
     numbers = [name for name in roles.free if name not in (*grid, *references) and cells.is_numeric(name)]
@@ -168,11 +168,11 @@ def _end_to_end(sheet: Sheet, names: Sequence[str | None]) -> pa.ChunkedArray:
 def _algorithm_tier(tiers: Tiers, options: TableOptions) -> int:
     """0 for the upper header row. The options decide, or else the corner, or else which row holds known measures."""
     rows = [list(dict.fromkeys(labels)) for labels in zip(*tiers.labels.values(), strict=True)]
-    named = set(split_names(options.algorithms, rows[0] + rows[1]))
+    named = set(split_names(options["algorithms"], rows[0] + rows[1]))
     titled = headings.headed(tiers.titles, headings.ALGORITHM + headings.LIKELY_ALGORITHM)
     # For each clue, whether it speaks for algorithms in the upper row, and whether in the lower.
     clues = [
-        [heading_key(options.measure or "") in map(heading_key, other) for other in reversed(rows)],
+        [heading_key(options["measure"] or "") in map(heading_key, other) for other in reversed(rows)],
         [bool(named.intersection(labels)) for labels in rows],
         [title in titled for title in tiers.titles],
         [2 * sum(map(_is_quantity, other)) >= len(other) for other in reversed(rows)],

@@ -16,6 +16,7 @@ import pyarrow as pa
 
 from whywins.base.errors import InputError, listing, located
 from whywins.base.files import FilePath, read_bytes
+from whywins.results.readers.options import Marks, Names, listed
 from whywins.tabular.headers import heading_key
 from whywins.tabular.numbers import plain_number
 from whywins.tabular.sheet import Sheet
@@ -76,10 +77,10 @@ def _distinct_names(files: list[Path]) -> list[str]:
     return ["".join(name[start : len(name) - end]) for name in names]
 
 
-def split_names(names: Sequence[str], known: Sequence[str] = ()) -> list[str]:
+def split_names(names: Marks, known: Sequence[str] = ()) -> list[str]:
     """Names given singly or as A,B. A comma within a known name stays."""
     found = []
-    for name in names:
+    for name in listed(names):
         parts = [part.strip() for part in unicodedata.normalize("NFC", name).split(",")]
         while parts:
             joined = {glue.join(parts[:count]): count for count in range(2, len(parts) + 1) for glue in (",", ", ")}
@@ -89,7 +90,7 @@ def split_names(names: Sequence[str], known: Sequence[str] = ()) -> list[str]:
     return [name for name in dict.fromkeys(found) if name]
 
 
-def named_columns(sheet: Sheet, names: Sequence[str]) -> list[str]:
+def named_columns(sheet: Sheet, names: Names) -> list[str]:
     return [sheet.column(name) for name in split_names(names, list(sheet.columns))]
 
 

@@ -28,12 +28,12 @@ _SPREADS_APART = 14  # closely: on a log scale, they are this many times nearer 
 
 def algorithm_columns(cells: Cells, roles: Roles, keys: Keys, options: TableOptions, has_features: bool) -> list[str]:
     names = [name for name in varying_names(cells, roles, keys.instance) if not headings.is_metric(name)]
-    if names and not options.algorithms:
+    if names and not options["algorithms"]:
         answers = {f"if {name} does": {"algorithm_column": [name]} for name in names[:2]}
         others = {"if each has a column": {"instance_column": [*roles[Role.IDENTIFIER], *names]}}
         raise Question("no column is headed `algorithm`, but one may name them.", answers | others)
-    if options.algorithms and not roles[Role.MEASURE]:
-        return named_columns(cells.sheet, options.algorithms)
+    if options["algorithms"] and not roles[Role.MEASURE]:
+        return named_columns(cells.sheet, options["algorithms"])
     numeric = [name for name in roles.free if cells.is_numeric(name) and not _is_plainly_other(cells, name, keys)]
     statuses = own_statuses(cells, roles.free, numeric)
     numeric = [name for name in numeric if name not in statuses]
