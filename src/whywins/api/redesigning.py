@@ -12,11 +12,13 @@ from whywins.api.comparing import comparison_of
 from whywins.api.holding_out import training_and_held_out
 from whywins.api.inputs import Plan, completed
 from whywins.api.model_files import ModelLike, load_explanation
-from whywins.api.options import Instances, Place, ProblemLike, SchedulerLike, Timed, run_options, with_options
+from whywins.api.options import Instances, Place, ProblemLike, SchedulerLike, Timed, run_options
 from whywins.api.provenance import as_recorded, requested, with_code
 from whywins.api.reopening import reopened
+from whywins.base.documents import plain
 from whywins.base.errors import InputError, unknown
 from whywins.base.notices import notice
+from whywins.base.options import with_options
 from whywins.base.provenance import Provenance
 from whywins.binpacking.domain import PACKING
 from whywins.binpacking.solvers.catalogue import BUILT_IN, POOLS
@@ -25,7 +27,7 @@ from whywins.experiment.tasks import MOST_RUNS
 from whywins.intervention.baselines import CONTAINED, OTHER, PARENT, SINGLE, baselines_in
 from whywins.intervention.components import TRIALS
 from whywins.intervention.derivation import Brief, derive_switch, derive_variant
-from whywins.intervention.derived import Derived
+from whywins.intervention.derived import Definition, Derived
 from whywins.intervention.explanation import Explanation
 from whywins.intervention.gains import share_gains
 from whywins.intervention.redesign import Redesign, RedesignRequest
@@ -233,11 +235,10 @@ def _readable(plan: Plan, model: Explanation, held_out: Sequence[ProblemInstance
 
 def _define(lab: Lab, derived: Derived, replace: bool) -> None:
     about = with_code(Provenance(), lab.domain, [], derived.features)
-    definition = derived.to_dict() | {
-        "problem": about.problem,
-        "indicators": list(about.own_indicators),
-        "range_cuts": about.range_cuts,
-    }
+    keys = sorted(derived.training_keys)
+    definition = plain(
+        Definition(derived.named_branches, keys, about.problem, list(about.own_indicators), about.range_cuts)
+    )
     if not replace and lab.store.definitions().get(derived.name, definition) != definition:
         raise InputError(
             f"The store has another algorithm named {derived.name}. Choose another name, or add --replace. "
