@@ -1,24 +1,22 @@
 # The public names. Type checkers read this file, and so does `__init__.py`, which loads each on first use.
 
+from .api.collecting import generate as generate
+from .api.collecting import import_instances as import_instances
+from .api.collecting import read_instances as read_instances
+from .api.collecting import sample as sample
 from .api.comparing import compare as compare
 from .api.demonstration import demo as demo
 from .api.explaining import explain as explain
 from .api.exporting import export as export
 from .api.fetching import fetch as fetch
-from .api.generating import generate as generate
-from .api.generating import sample as sample
-from .api.importing import import_instances as import_instances
-from .api.instance_files import read_instances as read_instances
 from .api.intervening import ablate as ablate
 from .api.intervening import components as components
 from .api.intervening import verify as verify
-from .api.inventory import contents as contents
-from .api.inventory import instances as instances
-from .api.merging import merge as merge
 from .api.model_files import load_model as load_model
 from .api.paper_experiments import evolve as evolve
 from .api.paper_experiments import redraw as redraw
 from .api.predicting import predict as predict
+from .api.provenance import trust as trust
 from .api.redesigning import redesign as redesign
 from .api.reports import figures as figures
 from .api.reports import save_figure as save_figure
@@ -36,8 +34,10 @@ from .api.solving import indicators as indicators
 from .api.solving import solve as solve
 from .api.solving import solve_all as solve_all
 from .api.solving import write_packings as write_packings
+from .api.stores import contents as contents
+from .api.stores import instances as instances
+from .api.stores import merge as merge
 from .api.studying import study as study
-from .api.trusting import trust as trust
 from .base.errors import InputError as InputError
 from .binpacking.instance import Instance as Instance
 from .binpacking.problem import BinPacking as BinPacking

@@ -19,8 +19,8 @@ from whywins.intervention.claims import KNOB
 from whywins.problem.spaces import Range
 from whywins.results.dominance import Duel
 from whywins.results.gaps import Gaps, losses_on
+from whywins.results.pairs import TIME, Scale
 from whywins.results.run_times import RunTimes
-from whywins.results.scale import TIME, Scale
 from whywins.results.statistics import estimate_ratio
 
 SCALE = Scale(TIME, "seconds", is_ratio=True)

@@ -14,7 +14,7 @@ from scipy.optimize import brentq
 from whywins.intervention.laws import EXPONENTIAL, POWER, Scaling
 from whywins.intervention.scaling.finding import scaling_along
 from whywins.intervention.scaling.series import Setting
-from whywins.results.scale import TIME, Scale
+from whywins.results.pairs import TIME, Scale
 from whywins.results.table import Measure, ResultsTable, penalised
 
 INSTANCES = 200

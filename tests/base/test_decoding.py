@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from whywins.base.files import decode
+from whywins.base.reading import decode
 
 CELLS = st.text(st.characters(categories=["L", "N", "P", "Sm", "Sc", "Zs"]), max_size=12)
 

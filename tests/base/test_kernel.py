@@ -5,7 +5,7 @@ import numba
 import numpy as np
 import pytest
 
-from whywins.base.cache import cache_folder
+from whywins.base.files import cache_folder
 from whywins.base.kernel import inlined, kernel, source_digest, working_seconds
 
 

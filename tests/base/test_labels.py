@@ -2,7 +2,7 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from whywins.base.intervals import joined_intervals, split_intervals
+from whywins.base.findings import joined_intervals, split_intervals
 from whywins.base.labels import Labels, Naming
 from whywins.binpacking.domain import PACKING
 from whywins.binpacking.indicators import MEANINGS

@@ -168,7 +168,7 @@ def test_a_tar_named_txt_and_a_huge_zip_are_refused(monkeypatch):
         archive.add("a")
     with pytest.raises(InputError, match="tar archive"):
         whywins.read_instances("bin.txt")
-    monkeypatch.setattr("whywins.base.archive.MAX_UNPACKED_BYTES", 3)
+    monkeypatch.setattr("whywins.base.reading.MAX_UNPACKED_BYTES", 3)
     with pytest.raises(InputError, match="2 GB"):
         read(zipped({"a": "1 2 1"}))
 

@@ -10,8 +10,8 @@ from helpers import duel
 
 import whywins
 from whywins import InputError
-from whywins.causal.experiments import ExperimentFindings
 from whywins.causal.learning import learn_model
+from whywins.causal.network import ExperimentFindings
 from whywins.causal.predicting import UNFAMILIAR
 from whywins.causal.rules import matching
 from whywins.intervention.explanation import Explanation

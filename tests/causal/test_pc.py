@@ -5,9 +5,8 @@ from causallearn.utils.cit import CIT
 from hypothesis import given
 from hypothesis import strategies as st
 
-from whywins.causal.independence import ChiSquared
 from whywins.causal.network import leads_to
-from whywins.causal.pc import run_pc
+from whywins.causal.pc import ChiSquared, run_pc
 
 
 def levels_of(seed, count=8):

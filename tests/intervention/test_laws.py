@@ -10,9 +10,9 @@ import pytest
 
 import whywins
 from whywins.intervention.scaling.finding import scalings_by_observation
-from whywins.report import law_figure, style
+from whywins.report import experiment_figures, style
 from whywins.report.explanation_text import _telling_scalings
-from whywins.results.scale import QUALITY, TIME, Scale
+from whywins.results.pairs import QUALITY, TIME, Scale
 from whywins.results.table import Measure, ResultsTable
 
 SIZES = np.rint(np.geomspace(10, 1000, 60))
@@ -117,7 +117,7 @@ def test_explain_finds_laws_along_an_edit_and_saves_them(tmp_path):
     assert first["crossings"][0]["leader"] == found.b
     assert whywins.load_model(found.save(tmp_path / "model.json")).scalings == found.scalings
     with style.styled():
-        (axes,) = law_figure.scaling_curves(found.scalings, (found.a, found.b), found.names).axes
+        (axes,) = experiment_figures.scaling_curves(found.scalings, (found.a, found.b), found.names).axes
     assert axes.get_xlim()[1] > 300
 
 

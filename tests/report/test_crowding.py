@@ -11,7 +11,7 @@ from matplotlib.transforms import Bbox
 from whywins.base.labels import Labels
 from whywins.report import style
 from whywins.report.graph_figure import tiered_graph
-from whywins.report.ticks import log_ticks
+from whywins.report.style import log_ticks
 
 
 @pytest.mark.parametrize("limits", [(0.37, 2.7), (0.97, 1.04), (0.6, 2.6), (0.15, 4.6), (0.02, 2.9)])

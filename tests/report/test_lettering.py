@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from whywins.report.lettering import label_lines, sentence_case
-from whywins.report.ticks import tick_text
+from whywins.report.style import tick_text
 
 NUMBERS = st.sampled_from(["0.925", "1e-05", "12,500", "7", "1234567890.0123456789012"])
 WORDS = st.text("abcXYZλ", min_size=1, max_size=30)

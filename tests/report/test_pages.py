@@ -15,7 +15,7 @@ import pytest
 
 import whywins
 from whywins import InputError
-from whywins.base.intervals import joined_intervals
+from whywins.base.findings import joined_intervals
 from whywins.intervention.verification import Verification, VerificationRequest
 from whywins.report.layout import blocks, chapters
 

@@ -5,7 +5,7 @@ import pytest
 from censoring import timed_table
 
 from whywins.report import style
-from whywins.report.run_time_figures import cactus, scatter
+from whywins.report.comparison_figures import cactus, scatter
 
 
 def test_a_cactus_counts_each_run_for_its_share_of_an_instance():

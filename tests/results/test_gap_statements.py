@@ -8,7 +8,7 @@ import whywins
 from whywins.base.provenance import Provenance
 from whywins.report.comparison_text import race_sentence
 from whywins.results.caveats import caveats
-from whywins.results.race import Lead, Race
+from whywins.results.pairs import Lead, Race
 
 
 @pytest.fixture

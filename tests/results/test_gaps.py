@@ -12,7 +12,7 @@ from whywins.report.comparison_text import effort_sentence
 from whywins.results.comparison import compare_table
 from whywins.results.dominance import Duel
 from whywins.results.gaps import Gaps, leading_gaps
-from whywins.results.win_rule import WinRule
+from whywins.results.table import WinRule
 
 
 def quality(values, times=1.0):

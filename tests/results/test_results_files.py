@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import whywins
 from whywins import InputError
 from whywins.results.dominance import FIRST, SECOND, TIE, dominance
-from whywins.results.win_rule import WinRule
+from whywins.results.table import WinRule
 from whywins.selection.charging import charged_costs
 
 EXPECTED = {"007": {"a": 1.5, "b": 2.0}, "25_04": {"a": 3.0, "b": 1.0}, "NA": {"a": 4.0}, "a,b": {"a": 0.0, "b": 0.0}}

@@ -13,7 +13,7 @@ from whywins.causal.evidence import lead_of
 from whywins.results.comparison import compare_table
 from whywins.results.dominance import Duel
 from whywins.results.gaps import choose_scale, leading_gaps, losses_on
-from whywins.results.win_rule import WinRule
+from whywins.results.table import WinRule
 
 HARDNESS = np.geomspace(0.01, 1000, 60)[:, None]
 

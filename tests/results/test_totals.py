@@ -7,7 +7,7 @@ import pytest
 from censoring import timed_table
 from comparisons import table_of
 
-from whywins.report.totals_tables import instance_frame
+from whywins.report.comparison_tables import instance_frame
 from whywins.results.totals import family_totals, instance_totals, totals
 
 

@@ -7,8 +7,8 @@ import pytest
 
 import whywins
 from whywins import Instance
+from whywins.api.inputs import reopened
 from whywins.api.options import run_options
-from whywins.api.reopening import reopened
 from whywins.base.documents import digest
 
 RELEASED = Path(__file__).parents[1] / "released"

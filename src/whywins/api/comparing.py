@@ -18,8 +18,7 @@ from whywins.experiment.tables import independent_table
 from whywins.results.comparison import Comparison, Groups, compare_table
 from whywins.results.dominance import FIRST, dominance
 from whywins.results.folds import is_held_out
-from whywins.results.table import ResultsTable
-from whywins.results.win_rule import WinRule
+from whywins.results.table import ResultsTable, WinRule
 
 _MOST_PAIRS_WITH_REGIONS = 6
 

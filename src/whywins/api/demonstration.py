@@ -3,13 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
+from whywins.api.collecting import generate
 from whywins.api.explaining import explain
-from whywins.api.generating import generate
 from whywins.api.model_files import load_explanation
 from whywins.api.redesigning import redesign
-from whywins.base.files import FilePath, check_writable
-from whywins.base.notices import notice
-from whywins.base.ownership import overwriting
+from whywins.base.errors import notice
+from whywins.base.files import FilePath, check_writable, overwriting
 from whywins.report.experiment_pages import with_redesign
 from whywins.report.explanation_pages import model_chapter
 from whywins.report.output import write_page

@@ -1,23 +1,40 @@
-"""Building causal models, and testing them as they are built."""
+"""Explaining a pair, or the pairs that matter: a model, tested by experiment where its solvers can be run."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Unpack, cast, overload
+
+import numpy as np
 
 from whywins.api.access import StoreLike, opened
 from whywins.api.catalogue import spread
-from whywins.api.inputs import Measuring, Plan, inputs_for
+from whywins.api.inputs import Inputs, Measuring, Plan, inputs_for
 from whywins.api.model_files import ModelLike, load_model
 from whywins.api.options import Algorithms, Data, Explaining, Indicators, Instances, OneAlgorithm, run_options
-from whywins.api.pair_explaining import PAPER, Request, explain_pair
+from whywins.api.predicting import probes_of
 from whywins.api.problems import workload_of
+from whywins.api.provenance import with_code
 from whywins.base.errors import InputError, listing
 from whywins.base.options import with_options
+from whywins.base.provenance import Provenance
 from whywins.binpacking.selection.policy import NeighbourPolicy
-from whywins.causal.learning import find_method
+from whywins.causal.evidence import gather
+from whywins.causal.learning import find_method, learn_model
+from whywins.causal.model import CausalModel, TrajectorySample
+from whywins.causal.network import ExperimentFindings
+from whywins.experiment.tables import results_table
+from whywins.intervention.explaining import Subject, explain_by_experiment, explain_by_observation
 from whywins.intervention.explanation import Explanation
 from whywins.intervention.survey import Survey, pairs_that_matter
+from whywins.problem import trajectory
+from whywins.problem.algorithm import Algorithm
 from whywins.results.comparison import compare_table
+from whywins.results.table import ResultsTable
+
+PAPER = "paper"
+_POINTS = 300
+_MOST_ACCEPTED = 20_000_000  # a longer trajectory would take too much memory
+_LEAST_ACCEPTED = 5  # a shorter trajectory would leave its panel blank
 
 
 @overload
@@ -153,3 +170,110 @@ def _with_ranges(on: Instances, ranges: ModelLike, store: StoreLike) -> tuple[In
         return on, policy.cuts, []
     note = f"{len(instances) - len(unseen):,} instances are left out, since the size ranges were evolved on them."
     return unseen, policy.cuts, [note]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    method: str
+    subsamples: int
+    experiments: bool
+    max_runs: int | None  # None for as many as are being explained
+    by_budget: bool
+    jobs: int | None
+    notes: Sequence[str]
+
+
+def explain_pair(inputs: Inputs, table: ResultsTable, request: Request) -> Explanation:
+    """`table` is the part of the inputs that holds the pair."""
+    plan = inputs.plan
+    by_name = {algorithm.name: algorithm for algorithm in plan.algorithms} if plan else {}
+    pair = [by_name[name] for name in table.algorithms if plan]
+
+    def learn(table: ResultsTable, findings: ExperimentFindings | None = None) -> CausalModel:
+        probes = _probed(plan, pair, table) if plan and request.method != PAPER else None
+        model = learn_model(
+            table,
+            request.method,
+            request.subsamples,
+            seed=inputs.provenance.seed,
+            probes=probes,
+            meanings={**trajectory.MEANINGS, **plan.lab.domain.meanings} if plan else {},
+            provenance=_provenance(inputs, pair, table, request),
+            findings=findings,
+            over_budgets=request.by_budget,
+            jobs=request.jobs,
+        )
+        trajectories = sample_trajectories(plan, pair, table, model) if plan else []
+        return replace(model, trajectories=trajectories, labels=inputs.labels)
+
+    if request.method == PAPER:
+        return Explanation(learn(table))
+    if plan is None or not request.experiments:
+        return explain_by_observation(table, learn(table))
+    subject = Subject(lab=plan.lab, pair=pair, instances=plan.instances, features=plan.features)
+    return explain_by_experiment(table, learn, subject, request.max_runs)
+
+
+def _provenance(inputs: Inputs, pair: Sequence[Algorithm], table: ResultsTable, request: Request) -> Provenance:
+    provenance = replace(
+        inputs.provenance,
+        cautions=[*inputs.provenance.cautions, *request.notes],
+        experiments=request.experiments,
+        max_runs=request.max_runs,
+    )
+    if (plan := inputs.plan) is None:
+        return provenance
+    return replace(
+        with_code(provenance, plan.lab.domain, pair, plan.features),
+        instance_keys=list(table.instances.index),
+        instance_forms=[instance.form for instance in plan.instances] if provenance.collection is None else [],
+    )
+
+
+def _probed(plan: Plan, pair: Sequence[Algorithm], table: ResultsTable) -> ResultsTable | None:
+    """The table with the behaviour of short runs, which must not be longer than those being explained."""
+    if table.horizon.is_limited or not (short := probes_of(pair)):
+        return None
+    probed = results_table(plan.lab.with_runs(1), list(short.values()), plan.instances)
+    return replace(table, behaviour={name: probed.behaviour[probe.name] for name, probe in short.items()}, opening={})
+
+
+def sample_trajectories(
+    plan: Plan, pair: Sequence[Algorithm], table: ResultsTable, model: CausalModel
+) -> list[TrajectorySample]:
+    """Each algorithm's run on a typical instance that it wins, beside its rival's run there."""
+    traced = [algorithm for algorithm in pair if "asn" in table.behaviour[algorithm.name]]
+    if not traced or table.horizon.is_limited or model.budgets:
+        return []
+    evidence = gather(table, model.a, model.b)
+    accepted = np.max([table.behaviour[algorithm.name]["asn"] for algorithm in traced], axis=0)
+    is_drawable = (accepted >= _LEAST_ACCEPTED) & (accepted < _MOST_ACCEPTED)
+    samples = []
+    for side, winner in enumerate(table.algorithms):
+        rule = next((rule for rule in model.rules if rule.side == side), model.overall)
+        won = np.flatnonzero(rule.covers(evidence, len(table)) & (evidence.outcome == side) & is_drawable)
+        if not len(won):
+            continue
+        instance = plan.instances[_typical(won, evidence.on_quality, accepted)]
+        for algorithm in traced:
+            trace = algorithm.run(instance, plan.lab.task(algorithm, instance).seeds[0], trace=True).trace
+            if trace is not None and len(trace):
+                steps = np.unique(np.geomspace(1, len(trace), _POINTS).round().astype(int))
+                sample = TrajectorySample(
+                    instance=instance.title,
+                    winner=winner,
+                    algorithm=algorithm.name,
+                    label=plan.lab.domain.trajectory_name,
+                    steps=steps.tolist(),
+                    fitness=trace[steps - 1].tolist(),
+                )
+                samples.append(sample)
+    return samples
+
+
+def _typical(rows: np.ndarray, on_quality: np.ndarray, accepted: np.ndarray) -> int:
+    """Among the wins of the usual kind, the one whose runs are of middling length."""
+    is_usually_on_quality = on_quality[rows].mean() > 0.5
+    usual = rows[on_quality[rows] == is_usually_on_quality]
+    by_length = usual[np.argsort(accepted[usual], kind="stable")]
+    return int(by_length[len(by_length) // 2])

@@ -10,13 +10,12 @@ import pandas as pd
 
 from whywins.api.access import StoreLike, imported_table, opened
 from whywins.api.catalogue import Catalogue, Named, spread, vouch_for
-from whywins.api.inventory import labelled_versions
 from whywins.api.options import Algorithms, Data, Instances, ProblemLike
 from whywins.api.problems import workload_of
+from whywins.api.stores import labelled_versions
 from whywins.base.documents import plain
 from whywins.base.errors import InputError, unknown
-from whywins.base.files import FilePath, check_writable, distinct_identifiers, replacing, write_text
-from whywins.base.ownership import overwriting
+from whywins.base.files import FilePath, check_writable, distinct_identifiers, overwriting, replacing, write_text
 from whywins.binpacking.domain import packing_instance
 from whywins.binpacking.formats.bpplib import bpplib_text
 from whywins.experiment.lab import Lab
@@ -26,10 +25,10 @@ from whywins.experiment.timing import timed_out
 from whywins.problem.algorithm import MOST_SEEDS
 from whywins.problem.instance import ProblemInstance
 from whywins.results.dominance import winners
+from whywins.results.effort import is_clocked
 from whywins.results.readers.aslib import write_scenario
 from whywins.results.receipts import Exported
 from whywins.results.table import ResultsTable
-from whywins.results.timing_noise import is_clocked
 from whywins.store.runs import Span
 from whywins.store.schema import EVERY_SEED
 from whywins.store.store import Store

@@ -7,13 +7,11 @@ from pathlib import Path
 import pooch
 
 from whywins.api.access import StoreLike, opened
-from whywins.api.importing import import_instances
-from whywins.api.instance_files import read_instances
+from whywins.api.collecting import import_instances, read_instances
 from whywins.api.problems import workload_of
-from whywins.base.cache import cache_folder
 from whywins.base.documents import digest
 from whywins.base.errors import InputError, unknown
-from whywins.base.files import FilePath
+from whywins.base.files import FilePath, cache_folder
 from whywins.results.receipts import Fetched
 
 _ESICUP = "https://raw.githubusercontent.com/ESICUP/datasets/5fba5c4f676807df0ff3db22271450b15a0741b2/"

@@ -1,4 +1,4 @@
-"""Where an analysis gets its table: from imported results, or from runs that it first completes."""
+"""Where an analysis gets its table: from imported results, or from the runs of a request or of a saved model."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -10,29 +10,39 @@ import numpy as np
 
 from whywins.api.access import imported_table, opened
 from whywins.api.catalogue import Catalogue, Named, vouch_for
-from whywins.api.labelling import labels_for
 from whywins.api.options import Data, Indicators, Instances, RunOptions
-from whywins.api.problems import domain_of, instances_of
-from whywins.api.provenance import requested, with_code
-from whywins.base.errors import InputError, listing
+from whywins.api.problems import domain_of, find_domain, instances_of
+from whywins.api.provenance import as_recorded, problem_here, requested, require_trusted, require_unchanged, with_code
+from whywins.base.errors import InputError, listing, unknown
 from whywins.base.findings import counted
 from whywins.base.provenance import Provenance
 from whywins.binpacking.domain import PACKING
+from whywins.causal.variables import BUDGET_NAME, behaviour_name
 from whywins.experiment.clocks import Clock, Timekeeper
 from whywins.experiment.lab import Lab, RunCount
 from whywins.experiment.measuring import require_indicators
 from whywins.experiment.tables import requested_table
 from whywins.experiment.timing import EVALUATIONS, SECONDS, Timing, reached_limit
+from whywins.intervention.explanation import Explanation
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.domain import Domain
 from whywins.problem.features import Features
 from whywins.problem.instance import ProblemInstance
 from whywins.results.curves import Horizon
+from whywins.results.effort import is_clocked
 from whywins.results.horizons import table_at
-from whywins.results.table import ResultsTable, penalised
-from whywins.results.timing_noise import is_clocked
-from whywins.results.win_rule import WinRule
+from whywins.results.table import ResultsTable, WinRule, penalised
 from whywins.store.store import Store
+
+_OF_TRAJECTORIES = {
+    "asn": "accepted solutions",
+    "ac": "autocorrelation",
+    "al": "autocorrelation length",
+    "pn": "changes of direction",
+    "vn": "number of valleys",
+    "vs": "depth of valleys",
+    "worsening": "share of worsening moves",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -260,3 +270,72 @@ def _of_stored_seconds(timekeeper: Timekeeper, count: RunCount) -> list[str]:
             f"The runs of {listing(earlier)} were timed earlier than the others, perhaps under other load. {remedy}"
         ]
     return []
+
+
+@contextmanager
+def reopened(model: Explanation, options: RunOptions) -> Iterator[Plan]:
+    """Only the store, the problem, the timing and where to run are taken from `options`. The rest is the model's."""
+    provenance = model.provenance
+    if not provenance.runnable:
+        raise InputError(
+            "This model is of imported results, so there is no solver to run. `select` builds a selector from them."
+        )
+    options = as_recorded(options, provenance)
+    given = None if options["problem"] is None else find_domain(options["problem"])
+    require_trusted(provenance)
+    require_unchanged(provenance)
+    domain = given or find_domain(problem_here(provenance), from_file=True)
+    with opened(options["store"]) as store:
+        catalogue = Catalogue(store, domain)
+        algorithms = catalogue.saved_algorithms(provenance)
+        lab = lab_for(store, domain, options | {"runs": provenance.runs, "seed": provenance.seed}, algorithms)
+        lab = replace(lab, timing=replace(lab.timing, clock=lab.timing.clock or provenance.effort or EVALUATIONS))
+        yield Plan(lab, algorithms, _instances(store, domain, provenance), catalogue.saved_features(provenance))
+
+
+def _instances(store: Store, domain: Domain, provenance: Provenance) -> list[ProblemInstance]:
+    """As they stand in the model's collections, or failing that, as they were first stored."""
+    found: dict[str, ProblemInstance] = {}
+    names = [part.strip().partition(":")[0] for part in (provenance.collection or "").split(",")]
+    if collections := [name for name in names if name in store.instances.problems()]:
+        for instance in instances_of(store, ",".join(collections), domain, every_form=True):
+            found.setdefault(instance.key, instance)
+            found[instance.form] = instance
+    wanted = provenance.instance_forms or provenance.instance_keys
+    absent = [identifier for identifier in wanted if identifier not in found]
+    stored = store.instances.with_identifiers(absent, domain.from_bytes)
+    if len(stored) < len(absent):
+        raise InputError(f"{store.database.path} lacks the model's instances. Name the model's own store with --store.")
+    for instance in stored:  # outside a collection, nothing says which ones a search picked
+        instance.searched = bool(provenance.searched)
+    found |= dict(zip(absent, stored, strict=True))
+    instances = [found[identifier] for identifier in wanted]
+    domain.keep_to(instances)
+    return instances
+
+
+def labels_for(table: ResultsTable, domain: Domain | None, given: Mapping[str, str]) -> dict[str, str]:
+    """`domain` is None for imported results."""
+    features = [str(name) for name in table.features.columns]
+    own = dict(domain.labels) if domain else {}
+    behaviours = [(str(name), algorithm) for algorithm, frame in table.behaviour.items() for name in frame.columns]
+    subjects = {subject: subject for subject in _subjects_of_choices(table)}
+    known = [*features, *(domain.edits if domain else ()), *subjects, *(name for name, _ in behaviours), *own]
+    of_one_side = [behaviour_name(*behaviour) for behaviour in behaviours]
+    for name, label in given.items():
+        if name not in (*known, *of_one_side, BUDGET_NAME):
+            raise unknown("indicator to label named", name, dict.fromkeys(known))
+        if not isinstance(label, str) or not label.strip():
+            raise InputError(f"The label of {name} is no text. Give it a few words.")
+    usual = {name: label for name, label in _OF_TRAJECTORIES.items() if domain and name not in features}
+    return usual | subjects | own | dict(given)
+
+
+def _subjects_of_choices(table: ResultsTable) -> list[str]:
+    """`layout`, if every feature such as `layout=ring` holds only 0 and 1."""
+    is_choice: dict[str, bool] = {}
+    for name, values in table.features.items():
+        subject, _, word = str(name).partition("=")
+        if word:
+            is_choice[subject] = is_choice.get(subject, True) and bool(values.dropna().isin((0, 1)).all())
+    return [subject for subject, holds in is_choice.items() if holds]

@@ -6,7 +6,7 @@ from typing import Unpack
 
 from whywins.api.access import StoreLike
 from whywins.api.catalogue import Catalogue, spread
-from whywins.api.inputs import Measuring, Plan, completed, planned, timing_of
+from whywins.api.inputs import Measuring, Plan, completed, planned, reopened, timing_of
 from whywins.api.model_files import ModelLike, load_explanation
 from whywins.api.options import (
     Algorithms,
@@ -21,7 +21,6 @@ from whywins.api.options import (
     run_options,
 )
 from whywins.api.provenance import as_recorded, requested, versions
-from whywins.api.reopening import reopened
 from whywins.base.errors import InputError
 from whywins.base.options import with_options
 from whywins.causal.evidence import gather

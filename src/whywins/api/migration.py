@@ -5,7 +5,7 @@ from typing import Any
 from whywins.binpacking.domain import PACKING
 from whywins.intervention.claims import CONFIRMED, KNOB
 from whywins.problem.settings import split_settings
-from whywins.store.format_1 import current_name
+from whywins.store.migration import current_name
 
 
 def current_explanation(saved: dict[str, Any], version: int) -> dict[str, Any]:

@@ -16,8 +16,7 @@ from whywins.binpacking.selection.lengths import LengthStudy, study_lengths
 from whywins.binpacking.solvers.constructive import PAPER_POOL
 from whywins.causal.evidence import gather
 from whywins.causal.learning import find_method
-from whywins.causal.redrawing import redraw_models
-from whywins.causal.redraws import Redraws
+from whywins.causal.redraws import Redraws, redraw_models
 
 _LEAST_INSTANCES = 20
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from whywins.api.access import StoreLike, imported_table, opened
 from whywins.api.catalogue import Catalogue
-from whywins.api.instance_files import read_sources
+from whywins.api.collecting import read_sources
 from whywins.api.model_files import ModelLike, load_either
 from whywins.api.options import Data, ProblemLike
 from whywins.api.problems import find_domain, instances_of
@@ -19,10 +19,9 @@ from whywins.base.files import FilePath
 from whywins.base.options import with_options
 from whywins.base.parallel import in_parallel
 from whywins.binpacking.formats.options import ReadOptions
-from whywins.causal.choices import knob_of
 from whywins.causal.prediction import Predictions, matched_columns
 from whywins.causal.rules import indicators_of
-from whywins.causal.variables import BUDGET_NAME, behaviour_name
+from whywins.causal.variables import BUDGET_NAME, behaviour_name, knob_of
 from whywins.intervention.explanation import Explanation
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.instance import ProblemInstance

@@ -1,4 +1,4 @@
-"""What a saved model needs in order to find its problem, algorithms and indicators again, and to notice edits."""
+"""What a saved model needs to find its code again, to notice edits, and to be allowed to run it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -8,19 +8,20 @@ from typing import Any
 
 import whywins
 from whywins.api.options import TIME, RunOptions, Timed, run_options
-from whywins.base.errors import InputError
-from whywins.base.notices import notice
+from whywins.base.errors import InputError, notice
 from whywins.base.provenance import OPTION, Provenance
 from whywins.binpacking.domain import SizeRanges
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.domain import Domain
 from whywins.problem.features import Features
+from whywins.problem.settings import split_settings
 from whywins.problem.versioned import Uses
-from whywins.user_code import trust
+from whywins.results.receipts import Trusted
 from whywins.user_code.domain import UserDomain
 from whywins.user_code.finding import has_changed, is_object, locate_code
 from whywins.user_code.indicators import OwnIndicators
 from whywins.user_code.irace import PROBLEM_NAME
+from whywins.user_code.trust import is_known, remember, require
 
 _LIBRARIES = ("numpy", "numba", "scipy", "scikit-learn")
 
@@ -108,5 +109,27 @@ def require_trusted(provenance: Provenance) -> None:
             found = locate_code(code.name)
         except InputError:
             continue  # using it will say what is wrong
-        if found.needs_trust and not trust.is_known(found.name, found.location):
-            trust.require(found.name, found.location)
+        if found.needs_trust and not is_known(found.name, found.location):
+            require(found.name, found.location)
+
+
+def trust(name: str) -> Trusted:
+    """Allow saved models and stores to run this code, as it now stands and where it now is. It is not run.
+
+    Parameters
+    ----------
+    name
+        `module:name`, `file.py:name`, a TOML file or a command, as the refusal gave it.
+
+    Returns
+    -------
+    A receipt with `trusted` and its `files`.
+
+    Examples
+    --------
+    >>> whywins.trust("whywins.examples.online:pack").trusted
+    'whywins.examples.online:pack'
+    """
+    found = locate_code(split_settings(name)[0])
+    remember(found.name, found.location)
+    return Trusted(trusted=name, files=[str(file) for file in found.location.code_files])

@@ -3,21 +3,21 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace as replaced
+from itertools import compress
 from typing import Unpack
 
 import numpy as np
+import pandas as pd
 
 from whywins.api.access import StoreLike
 from whywins.api.comparing import comparison_of
-from whywins.api.holding_out import training_and_held_out
-from whywins.api.inputs import Plan, completed
+from whywins.api.inputs import Plan, completed, reopened
 from whywins.api.model_files import ModelLike, load_explanation
 from whywins.api.options import Instances, Place, ProblemLike, SchedulerLike, Timed, run_options
+from whywins.api.problems import instances_of
 from whywins.api.provenance import as_recorded, requested, with_code
-from whywins.api.reopening import reopened
 from whywins.base.documents import plain
-from whywins.base.errors import InputError, unknown
-from whywins.base.notices import notice
+from whywins.base.errors import InputError, notice, unknown
 from whywins.base.options import with_options
 from whywins.base.provenance import Provenance
 from whywins.binpacking.domain import PACKING
@@ -35,6 +35,8 @@ from whywins.intervention.tuning.space import free_parameters
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.features import Features
 from whywins.problem.instance import ProblemInstance
+from whywins.results.folds import deal_folds, is_held_out
+from whywins.results.groups import find_groups
 
 MODES = ("components", "switch")
 _LEAST_RUNS = 30
@@ -42,6 +44,7 @@ _DEFAULT_RUNS = (2000, 12_000)  # between these, twice the runs that the model e
 _RUNS_WITH_SWITCHES = 8000  # at least, since rules on the situation are searched for too
 _ABLATION_SHARE = 0.15  # of the runs
 _AMPLE_ABLATION = 1200  # runs; further ones do more good in the search
+_LEAST_ON_A_SIDE = 10  # with fewer instances, neither a derivation nor its score would mean anything
 
 
 @with_options
@@ -257,3 +260,37 @@ def _rivals(lab: Lab, derived: Derived, pair: Sequence[Algorithm], single: Algor
         if isinstance(start, str) and start in BUILT_IN:
             roles.setdefault(start, (BUILT_IN[start], CONTAINED))
     return dict(roles.values())
+
+
+def training_and_held_out(
+    plan: Plan, collection: str, score_on: "Instances | None"
+) -> tuple[list[ProblemInstance], list[ProblemInstance]]:
+    instances = list(plan.instances)
+    if score_on is None and collection.endswith(":train") and "," not in collection:
+        score_on = collection.removesuffix(":train") + ":test"
+    if score_on is None:
+        held = _held_out_groups(instances, plan.lab.seed)
+        training = list(compress(instances, ~held))
+        held_out = list(compress(instances, held))
+    else:
+        seen = {instance.key for instance in instances}
+        training = instances
+        offered = instances_of(plan.lab.store, score_on, plan.lab.domain)
+        held_out = [instance for instance in offered if instance.key not in seen]
+    if min(len(training), len(held_out)) < _LEAST_ON_A_SIDE:
+        raise InputError(
+            f"A redesign needs {_LEAST_ON_A_SIDE} instances to derive from and as many of other groups to be scored "
+            f"on; there are {len(training)} and {len(held_out)}. Use a larger collection, or --score-on another."
+        )
+    return training, held_out
+
+
+def _held_out_groups(instances: Sequence[ProblemInstance], seed: int) -> np.ndarray:
+    """Every second group. Instances that stand alone are parted as `C:train` and `C:test` are."""
+    families = [instance.family for instance in instances]
+    frame = pd.DataFrame({"name": [instance.title for instance in instances], "family": families})
+    if all(instance.group for instance in instances) or any(instance.searched for instance in instances):
+        frame["group"] = [instance.group for instance in instances]
+    if (groups := find_groups(frame)).are_shared:
+        return deal_folds(groups.codes, seed) % 2 == 1
+    return is_held_out([instance.name for instance in instances], families)

@@ -6,9 +6,8 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 import whywins.binpacking.figures  # noqa: F401  (it adds bin packing's figures to reports)
-from whywins.base.files import FilePath
+from whywins.base.files import FilePath, overwriting
 from whywins.base.findings import Findings
-from whywins.base.ownership import overwriting
 from whywins.binpacking.solution import Solution
 from whywins.report import output
 from whywins.report.style import PAGE_WIDTH

@@ -7,8 +7,7 @@ from whywins.api.access import StoreLike
 from whywins.api.catalogue import Catalogue
 from whywins.api.options import OneAlgorithm
 from whywins.base.errors import InputError, located
-from whywins.base.files import FilePath
-from whywins.base.ownership import overwriting
+from whywins.base.files import FilePath, overwriting
 from whywins.base.parallel import in_parallel
 from whywins.binpacking.indicators import instance_indicators
 from whywins.binpacking.instance import Instance

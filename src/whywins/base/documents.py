@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 import numpy as np
 
 from whywins.base.errors import InputError, located
-from whywins.base.files import FilePath, read_bytes, write_text
+from whywins.base.files import FilePath, write_text
+from whywins.base.reading import read_bytes
 
 if TYPE_CHECKING:
     from cattrs import Converter

@@ -1,5 +1,6 @@
-"""The one error that users are meant to see."""
+"""What users are told on standard error: the one error that they are meant to see, and notices."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -7,6 +8,7 @@ from difflib import get_close_matches
 _MOST_CHOICES = 24  # enough for all the built-in algorithms
 # How the loader and Python say that memory has run out, where they raise no MemoryError.
 _NO_MEMORY = ("failed to map segment", "cannot allocate memory", "can't start new thread")
+notice = logging.getLogger("whywins").warning  # for what is no error
 
 
 class InputError(ValueError):

@@ -1,39 +1,23 @@
-"""Reading users' text, and writing files that are either whole or absent."""
+"""Writing files, each whole or absent. A file that whywins did not write is replaced only when the user asks."""
 
+import hashlib
 import os
 import re
 import sqlite3
 import uuid
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from pathlib import Path, PurePath
+from contextlib import closing, contextmanager, suppress
+from contextvars import ContextVar
+from pathlib import Path
 
-from charset_normalizer import from_bytes
+from platformdirs import user_cache_path
 
 from whywins.base.errors import InputError
-from whywins.base.ownership import note_written, objection_to_replacing
 
 FilePath = str | os.PathLike[str]
-_NOT_DATA = ("readme", "license", "licence", "thumbs.db", "desktop.ini")
-_HIDDEN = (".", "__MACOSX", "__pycache__", "~$")
 _LONGEST_STEM = 120  # leaves room for a number and a suffix in a file name
 _BY_SUFFIX = "figure, network or record"  # the kind of any file whose suffix tells what it is
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-
-
-def read_bytes(path: FilePath) -> bytes:
-    try:
-        return Path(path).read_bytes()
-    except OSError as error:
-        raise InputError(f"cannot read it ({error.strerror}). Check the path.") from None
-
-
-def decode(data: bytes) -> str:
-    # The sample is too short to judge by its looks, so any valid UTF-8 is read as that.
-    match = from_bytes(data, steps=1, chunk_size=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-    if match is None or "\0" in str(match):
-        raise InputError("this is not a text file. If it is a tar or gzip archive, unpack it first.")
-    return str(match)
+_overwriting = ContextVar("overwriting", default=False)
 
 
 def check_writable(path: FilePath | None, kind: str | None = None) -> None:
@@ -117,13 +101,49 @@ def distinct_identifiers(names: list[str], keep: str = "") -> list[str]:
     return identifiers
 
 
-def data_files(root: Path) -> list[Path]:
-    """The file itself, or those below a folder."""
-    if not root.is_dir():
-        return [root]
-    return sorted(file for file in root.rglob("*") if file.is_file() and is_data(file.relative_to(root)))
+@contextmanager
+def overwriting(allowed: bool) -> Iterator[None]:
+    """Inside the block, if `allowed`, any file but a store may be replaced."""
+    token = _overwriting.set(allowed or _overwriting.get())
+    try:
+        yield
+    finally:
+        _overwriting.reset(token)
 
 
-def is_data(path: PurePath) -> bool:
-    hidden = any(part.startswith(_HIDDEN) for part in path.parts)
-    return not hidden and not path.name.lower().startswith(_NOT_DATA)
+def objection_to_replacing(file: Path, kind: str | None) -> str | None:
+    """Why the file must stay. With no `kind`, an unedited file of any kind may go."""
+    if _overwriting.get() or not file.stat().st_size:
+        return None
+    receipt = _receipt(file)
+    if receipt is None or not receipt.is_file():
+        return "is not as whywins wrote it"
+    written_as = receipt.read_text(encoding="utf-8")
+    return None if kind in (None, written_as) else f"is another kind of file ({written_as}, not {kind})"
+
+
+def note_written(file: Path, kind: str) -> None:
+    with suppress(OSError):
+        if receipt := _receipt(file):
+            receipt.write_text(kind, encoding="utf-8")
+
+
+def content_digest(file: Path) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
+
+
+def _receipt(file: Path) -> Path | None:
+    """It is named by the content, so it follows a file that is moved, and is lost to one that is edited."""
+    folder = cache_folder("written")
+    return folder and folder / content_digest(file)
+
+
+def cache_folder(*parts: str) -> Path | None:
+    """A writable folder in the user's cache, or None on a read-only system."""
+    folder = Path(os.environ.get("WHYWINS_CACHE") or user_cache_path("whywins"), *parts)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return None
+    return folder if os.access(folder, os.W_OK) else None

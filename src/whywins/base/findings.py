@@ -1,19 +1,54 @@
-"""The shape that every result shares, so that the command, notebooks and reports show them alike."""
+"""What every result offers, so that the command, notebooks and reports show them alike."""
 
 import html
 import textwrap
+from dataclasses import dataclass, field
 from importlib import import_module
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, cast
 
-from whywins.base.account import Account, Sentences
-from whywins.base.intervals import joined_intervals
 from whywins.base.labels import Labels
 
 if TYPE_CHECKING:
     import pandas as pd
 
+WHO = "Who wins"
+WHERE = "Where"
+DIFFERENCE = "Which difference"
+WHY = "Why"
+HOW = "How"
+EFFORT = "At what effort"
+BUDGET = "At which budget"
+CHANGE = "What to change"
+TRUST = "How far to trust it"
+Sentences = dict[str, list[str]]
 _WITHOUT_DECIMALS = 1000  # from this size on
 _WITH_EXPONENT = 1e15
+_INTERVAL = "interval"
+_LOW = "low"
+_HIGH = "high"
+
+
+@dataclass(frozen=True)
+class Account:
+    """The answer is short enough for a paper. The details do not repeat it."""
+
+    answer: Sentences
+    details: Sentences = field(default_factory=dict)
+    is_prose: bool = False  # whether the answer is printed as one paragraph, or with a line for each sentence
+
+    @property
+    def lines(self) -> list[str]:
+        opening = [sentence for sentences in self.answer.values() for sentence in sentences]
+        return [*([self.paragraph] if self.is_prose else opening), *self.further]
+
+    @property
+    def paragraph(self) -> str:
+        return " ".join(sentence for sentences in self.answer.values() for sentence in sentences)
+
+    @property
+    def further(self) -> list[str]:
+        return [sentence for sentences in self.details.values() for sentence in sentences]
 
 
 class Describer(Protocol):
@@ -96,3 +131,33 @@ def cell_text(value: object) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def split_intervals(table: "pd.DataFrame") -> "pd.DataFrame":
+    """A column of pairs, such as "95% interval", becomes "95% low" and "95% high"."""
+    table = table.copy()
+    for title in list(table.columns):
+        if not str(title).endswith(_INTERVAL) or table[title].dtype.kind != "O":
+            continue
+        if not all(isinstance(cell, tuple | list) for cell in table[title].dropna()):
+            continue
+        place = list(table.columns).index(title)
+        pairs = table.pop(title).astype(object)
+        for end, suffix in enumerate((_LOW, _HIGH)):
+            table.insert(place + end, title.removesuffix(_INTERVAL) + suffix, pairs.str.get(end).astype(float))
+    return table
+
+
+def joined_intervals(table: "pd.DataFrame") -> "pd.DataFrame":
+    """The reverse of `split_intervals`."""
+    import pandas as pd
+
+    table = table.copy()
+    for low, high in pairwise(list(table.columns)):
+        stem = str(low).removesuffix(_LOW)
+        if (low, high) != (stem + _LOW, stem + _HIGH):
+            continue
+        place = list(table.columns).index(low)
+        pairs = [None if pd.isna(ends[0]) else ends for ends in zip(table.pop(low), table.pop(high), strict=True)]
+        table.insert(place, stem + _INTERVAL, pd.Series(pairs, table.index, object))
+    return table

@@ -12,7 +12,7 @@ from typing import Any
 import numba
 from numba.core import event
 
-from whywins.base.cache import cache_folder
+from whywins.base.files import cache_folder
 
 _SOURCE_ROOT = Path(__file__).parents[2]
 _OWN_IMPORT = re.compile(r"^from (whywins[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)

@@ -11,8 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Protocol, TypeVar
 
-from whywins.base.errors import InputError
-from whywins.base.notices import notice
+from whywins.base.errors import InputError, notice
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")

@@ -18,8 +18,7 @@ from whywins.report.commands import python_call
 from whywins.report.comparison_pages import policy_blocks
 from whywins.report.layout import chapter, plain_chapter
 from whywins.report.lettering import printable
-from whywins.report.page import Block, Chapter
-from whywins.report.record import Record
+from whywins.report.page import Block, Chapter, Record
 from whywins.report.separation_pages import algorithm_colour, example_blocks
 from whywins.report.style import (
     FAINT,
@@ -33,8 +32,9 @@ from whywins.report.style import (
     new_figure,
     new_panels,
     panel_columns,
+    percent_ticks,
+    whole_ticks,
 )
-from whywins.report.ticks import percent_ticks, whole_ticks
 from whywins.separation.result import Example
 
 _MOST_BINS_DRAWN = 60

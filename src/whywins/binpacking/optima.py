@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from whywins.base.archive import is_archive, open_zip, read_member
 from whywins.base.errors import InputError, listing, located
-from whywins.base.files import FilePath, decode, read_bytes
+from whywins.base.files import FilePath
+from whywins.base.reading import decode, is_archive, open_zip, read_bytes, read_member
 from whywins.binpacking.instance import Instance
 from whywins.tabular.sheet import Sheet
 from whywins.tabular.sheet_files import read_sheet, text_sheet

@@ -14,7 +14,7 @@ from whywins.binpacking.solvers.catalogue import BUILT_IN
 from whywins.binpacking.solvers.cns.algorithm import EVALUATIONS_A_SECOND, ConsistentSearch, load_kernels
 from whywins.binpacking.solvers.constructive import Constructive
 from whywins.experiment.lab import Lab
-from whywins.store.bounds import Bounds
+from whywins.store.instances import Bounds
 
 _SEARCH_RUNS = 5  # of TA, which closes the easy gaps before any LP is solved
 _STINT_SECONDS = 0.5  # a search cannot read the clock, so it is given this much work at a time

@@ -22,9 +22,9 @@ from whywins.causal.evaluation import (
 from whywins.causal.evidence import Evidence
 from whywins.causal.fitting import Fit, overall_rule
 from whywins.causal.forest_learning import TREES
+from whywins.causal.model import EXPLAINED, NO_PATTERN
 from whywins.causal.rule_learning import learn_rules
 from whywins.causal.rules import probabilities
-from whywins.causal.statuses import EXPLAINED, NO_PATTERN
 from whywins.causal.variables import FOREST, RULES
 from whywins.results.folds import MOST_FAMILY_FOLDS
 from whywins.results.statistics import estimate_mean

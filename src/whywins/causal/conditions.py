@@ -6,8 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from whywins.causal.choices import Indicators, choice_text, knob_of, names_a_choice, word_of, words_of_knob
-from whywins.causal.variables import number_text
+from whywins.causal.variables import (
+    Indicators,
+    choice_text,
+    knob_of,
+    names_a_choice,
+    number_text,
+    word_of,
+    words_of_knob,
+)
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ import numpy as np
 from scipy.special import chdtrc
 from scipy.stats import rankdata
 
+from whywins.causal.evidence import Levels
 from whywins.causal.logistic import NestedFits, Regression, fit_nested
-from whywins.causal.sample import Sample
 
 _ALPHA = 0.002  # strict, since the candidates and their cuts were chosen on the same data
 _KNOTS = (0.0, 0.2, 0.4, 0.6, 0.8)  # the ranks at which the effect of another cause may bend
@@ -25,7 +25,7 @@ _MOST_INTERACTING = 3  # causes whose combinations of levels each get a term; mo
 class Confirmation:
     """A subsample is given as a mask, `chosen`. Its fits start from those of the whole sample, which is quick."""
 
-    def __init__(self, sample: Sample) -> None:
+    def __init__(self, sample: Levels) -> None:
         self.sample = sample
         self._terms = cache(self._terms_of)
         self._design = lru_cache(_DESIGNS_KEPT)(self._design_of)

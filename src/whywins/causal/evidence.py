@@ -1,4 +1,4 @@
-"""What a model of one pair is learned from: indicators in tiers, and who won."""
+"""What a model of one pair is learned from: indicators in tiers, perhaps with the budget, and who won."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -6,13 +6,16 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from whywins.base.errors import InputError
-from whywins.causal.variables import BEHAVIOUR, INSTANCE, KNOB, OUTCOME_NAME, behaviour_name
-from whywins.results.dominance import Duel
+from whywins.causal.variables import BEHAVIOUR, BUDGET_NAME, INSTANCE, KNOB, OUTCOME_NAME, Variable, behaviour_name
+from whywins.results.curves import Horizon
+from whywins.results.dominance import Duel, differences_repeat
+from whywins.results.horizons import table_at
 from whywins.results.run_times import RunTimes
 from whywins.results.table import ResultsTable
-from whywins.results.win_model import differences_repeat
 
 _LEAST_UNDECIDED = 30  # instances, for opening behaviour to be tested at all
+_RUNGS = 8
+_WIDEST_LADDER = 1000  # the largest budget over the smallest; before that, runs have hardly begun
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,4 +137,96 @@ def gather(table: ResultsTable, a: str, b: str) -> Evidence:
         lead_is_ratio=table.measure.is_runtime,
         opening=opening,
         differences_repeat=differences_repeat(duel.cost),
+    )
+
+
+def budget_unit(table: ResultsTable) -> str:
+    """Evaluations if every finished run counted them, and otherwise seconds."""
+    if table.curves is None:
+        raise InputError(
+            "These results hold final values only, so the budget cannot be an indicator. "
+            "Import a table with a row for each checkpoint."
+        )
+    finished = table.runs.loc[~table.runs["failed"], "curve"].to_numpy()
+    return "seconds" if np.isnan(table.curves.last(table.curves.evaluations)[finished]).any() else "evaluations"
+
+
+def budget_ladder(table: ResultsTable) -> np.ndarray:
+    """Budgets evenly spaced on a log scale, from when most runs have an answer to the end of the longest."""
+    unit = budget_unit(table)
+    assert table.curves is not None
+    efforts = table.curves.effort(unit)
+    numbers = table.runs["curve"].to_numpy()
+    numbers = numbers[np.diff(table.curves.starts)[numbers] > 0]
+    largest = np.nanmax(table.curves.last(efforts)[numbers], initial=0)
+    if not largest:
+        raise InputError(f"No run has spent any {unit}, so the budget cannot be an indicator. Leave it out.")
+    smallest = max(np.nanmedian(efforts[table.curves.starts[numbers]]), largest / _WIDEST_LADDER)
+    rounded = [float(f"{budget:.2g}") for budget in np.geomspace(smallest, largest, _RUNGS)[:-1]]
+    return np.unique(np.minimum([*rounded, largest], largest))
+
+
+def gather_over_budgets(table: ResultsTable, a: str, b: str, ladder: np.ndarray, seed: int) -> Evidence:
+    """Budgets are dealt at random, and evenly within each group. Behaviour is left out, as it comes from later."""
+    if BUDGET_NAME in table.features:
+        raise InputError(f"A feature is named {BUDGET_NAME!r}, as the indicator to be added is. Rename the feature.")
+    order = np.random.default_rng(seed).permutation(len(table))
+    if table.groups.are_shared:
+        order = order[np.argsort(table.groups.codes[order], kind="stable")]
+    rung = np.argsort(order) % len(ladder)
+    table = replace(
+        table,
+        features=table.features.assign(**{BUDGET_NAME: ladder[rung]}),
+        knobs=(*table.knobs, BUDGET_NAME),
+        behaviour={},
+        opening={},
+    )
+    unit = budget_unit(table)
+    evidence = gather(table, a, b)
+    for number, budget in enumerate(ladder.tolist()):
+        then = gather(table_at(table, Horizon(**{unit: budget})), a, b)
+        assert then.lead is not None and evidence.lead is not None
+        evidence = replace(
+            evidence,
+            outcome=np.where(rung == number, then.outcome, evidence.outcome),
+            on_quality=np.where(rung == number, then.on_quality, evidence.on_quality),
+            lead=np.where(rung == number, then.lead, evidence.lead),
+        )
+    return evidence
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """Each array has a row for each variable, the outcome last, and a column for each instance."""
+
+    values: np.ndarray
+    levels: np.ndarray
+    known: np.ndarray
+    groups: np.ndarray | None
+
+    def __len__(self) -> int:
+        return self.levels.shape[1]
+
+    def rows(self, chosen: np.ndarray) -> "Levels":
+        groups = None if self.groups is None else self.groups[chosen]
+        return Levels(self.values[:, chosen], self.levels[:, chosen], self.known[:, chosen], groups)
+
+
+def sample_of(evidence: Evidence, variables: Sequence[Variable], outcome: np.ndarray, seed: int) -> Levels:
+    """Unknown opening behaviour is drawn from the known, so that conditioning on it does not tell what was decided.
+
+    The drawn values never test the behaviour itself, and are never counted in a probability table.
+    """
+    rng = np.random.default_rng([seed, 1])
+    values = np.array([evidence[variable.name] for variable in variables])
+    known = np.array([evidence.known(variable.name) for variable in variables])
+    for row, is_known in zip(values, known, strict=True):
+        if is_known.any():
+            row[~is_known] = rng.choice(row[is_known], np.count_nonzero(~is_known))
+    levels = [variable.levels(row) for variable, row in zip(variables, values, strict=True)]
+    return Levels(
+        values=np.vstack([values, outcome]),
+        levels=np.array([*levels, outcome], np.uint8),
+        known=np.vstack([known, np.ones(len(outcome), bool)]),
+        groups=evidence.groups,
     )

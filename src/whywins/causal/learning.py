@@ -9,22 +9,19 @@ from whywins.base.documents import plain
 from whywins.base.errors import InputError, unknown
 from whywins.base.provenance import Provenance
 from whywins.causal.assessment import Assessment, Assessor
-from whywins.causal.budgets import budget_ladder, budget_unit, gather_over_budgets
-from whywins.causal.choices import knob_of
 from whywins.causal.conditions import with_words
-from whywins.causal.evidence import Evidence, gather
+from whywins.causal.evidence import Evidence, budget_ladder, budget_unit, gather, gather_over_budgets
 from whywins.causal.experience import Experience
-from whywins.causal.experiments import ExperimentFindings
 from whywins.causal.fitting import Fit, Method, fit_default, overall_rule
 from whywins.causal.forest_learning import learn_forest
 from whywins.causal.gaps import measure_gap
-from whywins.causal.model import CausalModel, Grouping
+from whywins.causal.model import LEAST_INSTANCES, CausalModel, Grouping
+from whywins.causal.network import ExperimentFindings
 from whywins.causal.paper import fit_paper, published_evidence
 from whywins.causal.rule_learning import learn_rules
 from whywins.causal.rules import Rule, indicators_of
-from whywins.causal.statuses import LEAST_INSTANCES
 from whywins.causal.symptoms import find_symptoms
-from whywins.causal.variables import BEHAVIOUR, BUDGET_NAME, TIE_NAME, behaviour_name
+from whywins.causal.variables import BEHAVIOUR, BUDGET_NAME, TIE_NAME, behaviour_name, knob_of
 from whywins.problem import trajectory
 from whywins.results.caveats import caveats
 from whywins.results.folds import deal_folds, family_codes, identifier_ranks

@@ -25,6 +25,13 @@ if TYPE_CHECKING:
 
     from whywins.causal.queries import Effect, Settings
 
+# How a fit can end.
+EXPLAINED = "explained"
+NO_PATTERN = "no pattern"
+ONE_SIDED = "one-sided"
+TOO_FEW = "too few"
+LEAST_INSTANCES = 30  # fewer are too few
+
 
 @dataclass(frozen=True, kw_only=True)
 class TrajectorySample:

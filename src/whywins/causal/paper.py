@@ -11,10 +11,10 @@ from whywins.causal.conditions import Condition
 from whywins.causal.discretise import equal_frequency
 from whywins.causal.evidence import Evidence
 from whywins.causal.fitting import Fit, nothing_to_explain, overall_rule
+from whywins.causal.model import EXPLAINED
 from whywins.causal.network import Network
 from whywins.causal.rule_learning import counted_rule
 from whywins.causal.rules import Rule
-from whywins.causal.statuses import EXPLAINED
 from whywins.causal.structure import learn_network
 from whywins.causal.variables import OUTCOME_NAME, SIDES, TIE_NAME, Variable, behaviour_name
 

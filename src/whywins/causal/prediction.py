@@ -8,7 +8,7 @@ import numpy as np
 
 from whywins.base.errors import InputError, listing
 from whywins.base.findings import Findings, counted
-from whywins.causal.choices import knob_of, names_a_choice
+from whywins.causal.variables import knob_of, names_a_choice
 
 if TYPE_CHECKING:
     import pandas as pd

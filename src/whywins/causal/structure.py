@@ -8,14 +8,11 @@ from itertools import combinations
 import numpy as np
 
 from whywins.base.parallel import in_parallel
-from whywins.causal.choices import knob_of
 from whywins.causal.confirmation import Confirmation
-from whywins.causal.evidence import Evidence
-from whywins.causal.independence import ChiSquared
+from whywins.causal.evidence import Evidence, Levels, sample_of
 from whywins.causal.network import Edge, Network, leads_to
-from whywins.causal.pc import Arrows, one_way, run_pc
-from whywins.causal.sample import Sample, sample_of
-from whywins.causal.variables import KNOB, OUTCOME, OUTCOME_NAME, TIERS, UNKNOWN, Variable
+from whywins.causal.pc import Arrows, ChiSquared, one_way, run_pc
+from whywins.causal.variables import KNOB, OUTCOME, OUTCOME_NAME, TIERS, UNKNOWN, Variable, knob_of
 from whywins.results.statistics import ALPHA
 
 MOST_ROWS = 10_000
@@ -76,7 +73,7 @@ class _Draw:
 class _Search:
     """Variables go by their position, and the outcome is the last."""
 
-    def __init__(self, sample: Sample, variables: Sequence[Variable], tiered: bool) -> None:
+    def __init__(self, sample: Levels, variables: Sequence[Variable], tiered: bool) -> None:
         self.sample = sample
         self.variables = variables
         self.tiered = tiered

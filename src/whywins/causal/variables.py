@@ -1,7 +1,9 @@
-"""Discrete variables: an indicator with the cut points that part it into levels."""
+"""Indicators as a model knows them: their names and tiers, the words of a knob, and the cuts that make levels."""
 
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Protocol
 
 import numpy as np
 
@@ -19,6 +21,7 @@ SIDES = 3  # the first algorithm, the second, and a tie
 UNKNOWN = 255  # the level of opening behaviour on an instance whose runs were already decided
 _LEAST_WITH_COMMAS = 10_000
 _MOST_DIGITS = 16  # that a double holds
+OTHER_WORD = ""  # among a knob's words, it stands for those without an indicator
 
 
 def behaviour_name(indicator: str, algorithm: str) -> str:
@@ -72,3 +75,48 @@ def round_between(low: float, high: float) -> float:
         if low < cut < high or (cut == low < high and is_whole):
             return cut
     return float(low)
+
+
+class Indicators(Protocol):
+    @property
+    def names(self) -> Sequence[str]: ...
+
+    def __getitem__(self, name: str, /) -> np.ndarray: ...
+
+
+def names_a_choice(name: str) -> bool:
+    """An equals sign also stands within brackets, as in `pn[ta-multi:cooling=0.9]`."""
+    knob, _, word = name.partition("=")
+    is_in_brackets = knob.count("[") > knob.count("]") or knob.count("(") > knob.count(")")
+    return bool(knob and word) and not is_in_brackets
+
+
+def knob_of(name: str) -> str:
+    return name.partition("=")[0]
+
+
+def word_of(name: str) -> str:
+    return name.partition("=")[2]
+
+
+def words_of_knob(knob: str, indicators: Indicators) -> tuple[str, ...]:
+    return exclusive_words({name: indicators[name] for name in indicators.names if name.startswith(f"{knob}=")})
+
+
+def exclusive_words(columns: Mapping[str, np.ndarray]) -> tuple[str, ...]:
+    """The words of which each instance has exactly one. There are none if an instance may have several."""
+    values = np.array(list(columns.values()))
+    known = values[:, ~np.isnan(values).all(axis=0)]
+    if not np.isin(known, (0, 1)).all() or (known.sum(axis=0) > 1).any():
+        return ()
+    words = tuple(map(word_of, columns))
+    return words if known.any(axis=0).all() else (*words, OTHER_WORD)
+
+
+def choice_text(knob: str, words: Sequence[str], taken: Collection[str]) -> str:
+    """The shorter of the two ways to say that a knob's word is among `taken`."""
+    inside = [word for word in words if word in taken]
+    outside = [word for word in words if word not in taken]
+    if OTHER_WORD in outside or (OTHER_WORD not in inside and len(inside) <= len(outside)):
+        return f"{knob} = {' or '.join(inside)}"
+    return f"{knob} is not {outside[0]}" if len(outside) == 1 else f"{knob} is neither {' nor '.join(outside)}"

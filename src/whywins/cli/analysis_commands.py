@@ -7,13 +7,12 @@ from typer import Argument, Option
 
 import whywins
 from whywins.api.options import Explaining, Judging, Scoring
-from whywins.base.errors import InputError
+from whywins.base.errors import InputError, notice
 from whywins.base.files import check_writable
 from whywins.base.findings import Findings
-from whywins.base.notices import notice
 from whywins.binpacking.formats.options import ReadOptions
 from whywins.cli import options as o
-from whywins.cli.groups import Output, Writing
+from whywins.cli.options import Output, Writing
 from whywins.cli.output import announce, deliver
 
 

@@ -8,7 +8,7 @@ from typer import Argument, Option
 import whywins
 from whywins.binpacking.formats.options import ReadOptions
 from whywins.cli import options as o
-from whywins.cli.groups import Output, Writing
+from whywins.cli.options import Output, Writing
 from whywins.cli.output import deliver
 from whywins.results.readers.options import TableOptions
 

@@ -8,7 +8,7 @@ from typer import Argument, Option
 import whywins
 from whywins.api.options import Place, Running, Scoring, Timed
 from whywins.cli import options as o
-from whywins.cli.groups import Output, Writing
+from whywins.cli.options import Output, Writing
 from whywins.cli.output import deliver
 
 Trials = Annotated[int, Option(help="The most runs of each setting on each instance.")]

@@ -17,8 +17,7 @@ from whywins.cli import analysis_commands as analysis
 from whywins.cli import data_commands as data
 from whywins.cli import experiment_commands as experiments
 from whywins.cli import packing_commands as packing
-from whywins.cli.groups import with_groups
-from whywins.cli.help import Command, Commands
+from whywins.cli.options import Command, Commands, with_groups
 from whywins.cli.output import print_lines
 
 _BAD_INPUT = 2  # the exit code, as for a wrong option

@@ -11,9 +11,8 @@ from typing import TYPE_CHECKING, Literal, TextIO
 
 import whywins
 from whywins.base.files import check_writable
-from whywins.base.findings import Findings, cell_text
-from whywins.base.intervals import joined_intervals
-from whywins.cli.groups import Output, Writing
+from whywins.base.findings import Findings, cell_text, joined_intervals
+from whywins.cli.options import Output, Writing
 
 if TYPE_CHECKING:
     import pandas as pd

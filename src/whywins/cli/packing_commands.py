@@ -14,7 +14,7 @@ from whywins.base.files import check_writable
 from whywins.base.findings import counted
 from whywins.binpacking.formats.options import ReadOptions
 from whywins.cli import options as o
-from whywins.cli.groups import Writing
+from whywins.cli.options import Writing
 from whywins.cli.output import deliver, print_lines
 
 _MOST_BINS_PRINTED = 200

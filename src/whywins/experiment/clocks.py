@@ -13,9 +13,9 @@ from whywins.experiment.tasks import Task
 from whywins.experiment.timing import EVALUATIONS, SECONDS, reached_limit
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.instance import ProblemInstance
+from whywins.results.effort import CLOCK_BIAS
 from whywins.results.statistics import estimate_mean
 from whywins.results.table import ResultsTable
-from whywins.results.timing_noise import CLOCK_BIAS
 
 _LEAST_SECONDS = 0.01  # of a run whose time says something about its solver
 _LEAST_STOPPED_SECONDS = 0.002  # of CPU, for a run that a clock stops

@@ -9,8 +9,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, TypeAlias
 
 import whywins
-from whywins.base.errors import InputError
-from whywins.base.notices import notice
+from whywins.base.errors import InputError, notice
 from whywins.experiment.executors import Done, Sink
 from whywins.experiment.tasks import Task
 from whywins.problem.versioned import Uses

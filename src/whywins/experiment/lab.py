@@ -22,8 +22,8 @@ from whywins.problem.instance import ProblemInstance
 from whywins.problem.run import Run
 from whywins.problem.versioned import Uses, Versioned
 from whywins.results.curves import WHOLE_RUNS, Horizon
-from whywins.results.win_rule import DEFAULT_WIN_RULE, WinRule
-from whywins.store.bounds import Bounds
+from whywins.results.table import DEFAULT_WIN_RULE, WinRule
+from whywins.store.instances import Bounds
 from whywins.store.runs import Span
 from whywins.store.schema import EVERY_SEED
 from whywins.store.store import Store

@@ -6,9 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from whywins.base.errors import InputError
+from whywins.base.errors import InputError, notice
 from whywins.base.findings import counted
-from whywins.base.notices import notice
 from whywins.base.parallel import Lines, progress
 from whywins.experiment.tasks import Task
 from whywins.problem.run import Run

@@ -13,8 +13,7 @@ from functools import partial
 from typing import TypeVar
 
 from whywins.base.documents import digest
-from whywins.base.errors import InputError
-from whywins.base.notices import notice
+from whywins.base.errors import InputError, notice
 from whywins.experiment.tasks import Task
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.domain import Domain

@@ -19,7 +19,7 @@ from whywins.problem.algorithm import Algorithm
 from whywins.problem.instance import ProblemInstance
 from whywins.results.dominance import Duel
 from whywins.results.gaps import choose_scale, losses_on
-from whywins.results.scale import QUALITY, TIME, Scale
+from whywins.results.pairs import QUALITY, TIME, Scale
 from whywins.results.statistics import ALPHA
 from whywins.results.table import ResultsTable
 

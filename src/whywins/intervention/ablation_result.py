@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from whywins.base.findings import Findings
 from whywins.base.labels import Labels
 from whywins.base.provenance import Provenance
-from whywins.results.scale import Scale
+from whywins.results.pairs import Scale
 from whywins.results.statistics import Interval
 
 EVERYWHERE = "all instances"

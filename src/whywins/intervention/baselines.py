@@ -7,10 +7,9 @@ from dataclasses import dataclass, replace
 from whywins.intervention.tuning.pilot import CLOCK_TICK
 from whywins.problem.algorithm import Algorithm
 from whywins.results.comparison import Comparison
-from whywins.results.pairs import Pair
-from whywins.results.scale import Gap
+from whywins.results.effort import is_clocked
+from whywins.results.pairs import Gap, Pair
 from whywins.results.statistics import Interval
-from whywins.results.timing_noise import is_clocked
 
 PARENT = "parent"
 OTHER = "other algorithm"

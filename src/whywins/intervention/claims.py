@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from whywins.problem import spaces
-from whywins.results.scale import Scale
+from whywins.results.pairs import Scale
 from whywins.results.statistics import Interval
 
 Value = spaces.Value | None  # a choice may offer None

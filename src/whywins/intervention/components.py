@@ -17,10 +17,10 @@ from whywins.problem.algorithm import Algorithm
 from whywins.problem.instance import ProblemInstance
 from whywins.problem.settings import setting_text
 from whywins.problem.spaces import Value
+from whywins.results.effort import CLOCK_BIAS, is_clocked
 from whywins.results.gaps import losses_on, suits_ratio
-from whywins.results.scale import QUALITY, TIME, Scale
+from whywins.results.pairs import QUALITY, TIME, Scale
 from whywins.results.statistics import ALPHA, Interval, mean_interval
-from whywins.results.timing_noise import CLOCK_BIAS, is_clocked
 
 TRIALS = 3  # runs of each setting on each instance
 _LEAST_INSTANCES = 5

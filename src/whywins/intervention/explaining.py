@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from whywins.base.notices import notice
-from whywins.causal.experiments import ExperimentFindings, edit_network
+from whywins.base.errors import notice
 from whywins.causal.model import CausalModel
+from whywins.causal.network import ExperimentFindings, edit_network
 from whywins.causal.rules import Rule
 from whywins.causal.variables import TIE_NAME, round_between
 from whywins.experiment.lab import Lab

@@ -6,25 +6,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from whywins.base.documents import save_document
-from whywins.base.files import FilePath
+from whywins.base.files import FilePath, overwriting
 from whywins.base.findings import Findings
 from whywins.base.labels import Labels
-from whywins.base.ownership import overwriting
 from whywins.base.provenance import Provenance
 from whywins.causal.accuracy import Accuracy
-from whywins.causal.choices import knob_of
-from whywins.causal.model import CausalModel
+from whywins.causal.model import EXPLAINED, CausalModel
 from whywins.causal.network import Network
 from whywins.causal.prediction import Predictions
 from whywins.causal.rules import Rule
-from whywins.causal.statuses import EXPLAINED
+from whywins.causal.variables import knob_of
 from whywins.intervention.ablation_result import Ablation, Difference
 from whywins.intervention.claims import CLEARED, EDIT, KNOB, Claim, Experiment
 from whywins.intervention.laws import Law, Scaling
 from whywins.intervention.mechanisms import Mechanism, Switch
-from whywins.results.pairs import Pair
-from whywins.results.race import Race
-from whywins.results.scale import Scale
+from whywins.results.pairs import Pair, Race, Scale
 from whywins.results.statistics import Interval
 
 if TYPE_CHECKING:

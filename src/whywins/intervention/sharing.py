@@ -13,7 +13,7 @@ from whywins.intervention.hybrids import HybridPlan
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.settings import setting_text
 from whywins.results.gaps import lead_test
-from whywins.results.scale import Scale
+from whywins.results.pairs import Scale
 from whywins.results.statistics import ALPHA, estimate_mean, estimate_ratio, mean_interval
 
 _RESIDUE = 1e-9  # of the gap; shares closer than this differ by rounding

@@ -8,8 +8,7 @@ import numpy as np
 from whywins.base.errors import InputError, unknown
 from whywins.base.findings import Findings
 from whywins.base.labels import Labels
-from whywins.causal.choices import knob_of
-from whywins.causal.variables import behaviour_name
+from whywins.causal.variables import behaviour_name, knob_of
 from whywins.intervention.causes.design import Design
 from whywins.intervention.causes.experiment import repeat
 from whywins.intervention.claims import BEHAVIOUR, FEATURE, NOT_TESTABLE, Claim, Experiment

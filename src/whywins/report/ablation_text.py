@@ -5,16 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from whywins.base.account import CHANGE, DIFFERENCE, TRUST, WHERE, Account
 from whywins.base.errors import listing
-from whywins.base.findings import cell_text, counted
-from whywins.base.intervals import split_intervals
+from whywins.base.findings import CHANGE, DIFFERENCE, TRUST, WHERE, Account, cell_text, counted, split_intervals
 from whywins.base.labels import Naming
 from whywins.intervention.ablation_result import EVERYWHERE, Ablation, Difference, Interaction, Shares
 from whywins.intervention.components import ComponentEffect, ComponentEffects
 from whywins.report.gap_text import amount_text, gap_column, percent_text
 from whywins.results.caveats import search_warning
-from whywins.results.scale import Scale
+from whywins.results.pairs import Scale
 
 DIFFERENCES = "Differences"
 _MOST_RIVALS_NAMED = 3

@@ -1,4 +1,4 @@
-"""Figures of algorithms side by side."""
+"""Figures of algorithms side by side: their gaps and ranks, through the budgets, and by run time."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,15 +7,34 @@ from itertools import cycle
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
+from whywins.base.findings import cell_text
 from whywins.base.labels import Labels
 from whywins.report import style
-from whywins.report.lettering import sentence_case
-from whywins.report.style import FAINT, FIRST, INK, PALE_FIRST, PALE_SECOND, PALETTE, SECOND
-from whywins.report.ticks import log_ticks, percent_ticks, set_symlog, whole_ticks
-from whywins.results.comparison import Pair
-from whywins.results.ranks import Ranking
+from whywins.report.lettering import line_count, sentence_case
+from whywins.report.style import (
+    FAINT,
+    FIRST,
+    INK,
+    MARKERS,
+    NEUTRAL,
+    PALE_FIRST,
+    PALE_SECOND,
+    PALETTE,
+    SECOND,
+    SIDE_COLOURS,
+    keep_apart,
+    log_ticks,
+    percent_ticks,
+    set_symlog,
+    whole_ticks,
+)
+from whywins.results.comparison import Pair, Ranking
+from whywins.results.pairs import Race
+from whywins.results.run_times import crashed, positive_times, time_limit
+from whywins.results.samples import AlgorithmRuns
 from whywins.results.table import ResultsTable
 
 MOST_PROFILES = len(PALETTE)
@@ -23,6 +42,10 @@ DASHES = ("-", "--", "-.", ":")
 MOST_STEPS = 500  # of a profile; more would not show, and would swell the file
 _LEAST_LOG_RATIO = 4  # beyond it, a linear axis crowds the ratios near 1, which matter most
 _LONG_TAIL = 20  # the greatest difference over the median one
+_MARGIN = 0.05  # of a scatter's axis: the distance from the limit to the timeouts, and from those to the crashes
+_SCATTER_HEIGHT = 4.2
+_MOST_TICKS = 8
+_MOST_SHAPES = 2000  # more points are drawn as an image, or they would swell the file
 
 
 def performance_profile(table: ResultsTable) -> Figure:
@@ -163,3 +186,159 @@ def _runs_within(ranks: np.ndarray, difference: float) -> list[range]:
         if stop - start > 1 and is_new:
             runs.append(range(start, stop))
     return runs
+
+
+def lead_by_budget(races: Sequence[Race], unit: str, names: Labels) -> Figure:
+    """The net share of instances on which the first is ahead."""
+    figure, panels = _panels(races, names)
+    for axes, race in zip(panels, races, strict=True):
+        _draw_lead(axes, race)
+    _label_axes(figure, unit, "Net share of instances")
+    style.add_legend(figure, panels)
+    return figure
+
+
+def _draw_lead(axes: Axes, race: Race) -> None:
+    budgets = np.array([lead.budget for lead in race.leads])
+    shares = np.array([lead.net_share for lead in race.leads])
+    lows, highs = np.transpose([lead.interval for lead in race.leads])
+    axes.fill_between(budgets, lows, highs, color=FAINT, alpha=0.6, linewidth=0)
+    axes.plot(budgets, shares, color=INK, linewidth=1, label=style.legend_label(f"Lead of {race.a}"))
+    axes.axhline(0, color=FAINT, linewidth=0.8)
+    for side, name in enumerate((race.a, race.b)):
+        is_clear = np.array([lead.leader == name for lead in race.leads])
+        if is_clear.any():
+            label = style.legend_label(f"{name} clearly leads")
+            colour = SIDE_COLOURS[side]
+            axes.plot(budgets[is_clear], shares[is_clear], MARKERS[side], color=colour, markersize=4, label=label)
+    for crossover in race.crossovers:
+        axes.axvline(crossover.budget, color=INK, linestyle=":", linewidth=1)
+        axes.axvspan(*crossover.interval, color=FAINT, alpha=0.3, linewidth=0)
+    axes.set_ylim(-1.08, 1.08)
+
+
+def convergence(races: Sequence[Race], unit: str, names: Labels) -> Figure:
+    """Each one's distance from the better final value."""
+    figure, panels = _panels(races, names)
+    for axes, race in zip(panels, races, strict=True):
+        budgets = [lead.budget for lead in race.leads]
+        first, second = np.transpose([lead.distances for lead in race.leads])
+        axes.plot(budgets, first, color=FIRST, label=style.legend_label(race.a))
+        axes.plot(budgets, second, color=SECOND, linestyle="--", label=style.legend_label(race.b))
+        axes.axhline(0, color=FAINT, linewidth=0.8, zorder=0)
+    _label_axes(figure, unit, "Gap to the better final value")
+    style.add_legend(figure, panels)
+    return figure
+
+
+def _panels(races: Sequence[Race], names: Labels) -> tuple[Figure, list[Axes]]:
+    if len(races) == 1:
+        return style.new_panels(1, 2.2)
+    share = 0.8 / style.panel_columns(len(races))
+    titles = [style.fitted(names.in_region(race.group or "all instances"), share) for race in races]
+    plot_height = 1.2 if style.is_narrow() else 1.8
+    figure, panels = style.new_panels(len(races), plot_height + style.text_height(max(map(line_count, titles))))
+    for axes, title in zip(panels, titles, strict=True):
+        axes.set_title(title)
+    return figure, panels
+
+
+def _label_axes(figure: Figure, unit: str, quantity: str) -> None:
+    for axes in figure.axes:
+        axes.set_xscale("log")
+        log_ticks(axes.xaxis)
+        percent_ticks(axes.yaxis)
+    for axes in figure.axes[-style.panel_columns(len(figure.axes)) :]:  # those with no panel below them
+        axes.set_xlabel(sentence_case(unit))
+    figure.supylabel(quantity)
+
+
+def cactus(table: ResultsTable) -> Figure:
+    """The time within which each number of instances is solved. Of several runs, each counts for its share."""
+    figure, (axes,) = style.new_panels(1, 2.9)
+    times = np.where(table.runs["failed"], np.nan, positive_times(table))
+    named = named_algorithms(table)
+    for name, colour, dashes in zip(named, PALETTE, cycle(DASHES), strict=False):
+        solved, within = _solved_within(AlgorithmRuns.of(table, name), times)
+        axes.plot(solved, within, color=colour, linestyle=dashes, linewidth=1.2, label=style.legend_label(name))
+    others = [name for name in table.algorithms if name not in named]
+    for name in others:
+        solved, within = _solved_within(AlgorithmRuns.of(table, name), times)
+        axes.plot(solved, within, color=FAINT, linewidth=0.6, zorder=1, label=f"{len(others)} more")
+    if (cutoff := table.measure.cutoff) and table.runs["failed"].any():
+        axes.axhline(cutoff, color=NEUTRAL, linewidth=0.6, linestyle=":")
+        _name_line(axes, f"limit, {cell_text(cutoff)}", (0, cutoff), (4, -6))
+    axes.set(yscale="log", xlabel=f"Instances solved, of {len(table):,}")
+    axes.set_xlim(left=0)
+    axes.set_ylabel(style.fitted(sentence_case(table.measure.name), 0.6))
+    whole_ticks(axes.xaxis)
+    keep_apart(axes.xaxis)
+    log_ticks(axes.yaxis, _MOST_TICKS)
+    style.add_legend(figure, [axes])
+    return figure
+
+
+def _solved_within(runs: AlgorithmRuns, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """From none solved, so that a single solved instance still makes a line."""
+    own = times[runs.positions]
+    order = np.argsort(own)[: np.count_nonzero(~np.isnan(own))]
+    solved = np.cumsum(1 / runs.counts[runs.rows[order]])
+    shown = np.linspace(0, len(order) - 1, min(len(order), MOST_STEPS)).astype(int)
+    within = own[order][shown]
+    return np.concatenate([0 * within[:1], solved[shown]]), np.concatenate([within[:1], within])
+
+
+def scatter(table: ResultsTable, a: str, b: str) -> Figure:
+    """Each instance's geometric mean times, on equal logarithmic axes. Unsolved instances lie beyond the limit."""
+    is_crash = crashed(table)
+    times = np.exp(table.means(np.where(is_crash, np.nan, np.log(positive_times(table))))[[a, b]].to_numpy())
+    limit = time_limit(table)
+    least = times[times > 0].min(initial=limit / 10)
+    failures = table.means("failed")[[a, b]].to_numpy()
+    always_crashes = table.means(is_crash.astype(float))[[a, b]].to_numpy() == 1
+    times_out = (failures == 1) & ~always_crashes
+    top = limit if failures.any() else times[times > 0].max(initial=least * 10)
+    step = (top / least) ** _MARGIN
+    margins = {word: cells for word, cells in (("timeout", times_out), ("crash", always_crashes)) if cells.any()}
+    places = {word: top * step ** (number + 1) for number, word in enumerate(margins)}
+    for word, cells in margins.items():
+        times[cells] = places[word]
+
+    figure = style.new_figure(_SCATTER_HEIGHT)
+    axes = figure.add_subplot(xscale="log", yscale="log", aspect="equal")
+    ends = (least / step, top * step ** (len(margins) + 0.6))
+    axes.set(xlim=ends, ylim=ends)
+    _draw_guides(axes, ends[0], top, places)
+    of_a, of_b = times.T
+    is_tie = (failures == 1).all(axis=1) | (of_a == of_b)
+    colours = np.select([is_tie, of_a < of_b], [NEUTRAL, FIRST], SECOND)
+    size = 6 if style.is_narrow() else 10
+    axes.scatter(of_a, of_b, size, colours, alpha=0.6, linewidths=0, rasterized=len(times) > _MOST_SHAPES, zorder=3)
+    for axis, name in ((axes.xaxis, a), (axes.yaxis, b)):
+        axis.set_label_text(style.fitted(f"{name}, {table.measure.name}", 0.75 if style.is_narrow() else 0.4))
+        _tick_up_to(axis, ends, top)
+    return figure
+
+
+def _draw_guides(axes: Axes, low: float, top: float, margins: dict[str, float]) -> None:
+    """The diagonal, a factor of ten on each side of it, and a named line for each margin."""
+    axes.plot([low, top], [low, top], color=NEUTRAL, linewidth=0.7)
+    if top > 10 * low:
+        shorter = [low, top / 10]
+        longer = [low * 10, top]
+        axes.plot(shorter, longer, longer, shorter, color=FAINT, linewidth=0.6, linestyle="--")
+    for word, place in margins.items():
+        axes.plot([low, place, place], [place, place, low], color=FAINT, linewidth=0.6)
+        _name_line(axes, word, (1, place), (2, 0))
+
+
+def _name_line(axes: Axes, name: str, place: tuple[float, float], offset: tuple[float, float]) -> None:
+    """`place` is a share of the width, and a time. `offset` is in points."""
+    axes.annotate(name, place, offset, axes.get_yaxis_transform(), "offset points", va="center", fontsize="small")
+
+
+def _tick_up_to(axis: Axis, ends: tuple[float, float], top: float) -> None:
+    """The margins are no times, so they get no ticks."""
+    log_ticks(axis, _MOST_TICKS)
+    axis.set_ticks([tick for tick in axis.get_majorticklocs() if ends[0] <= tick <= top * 1.001])
+    axis.set_ticks([], minor=True)

@@ -6,15 +6,14 @@ from functools import partial, singledispatch
 
 import pandas as pd
 
-from whywins.base.account import BUDGET, EFFORT, TRUST, WHERE, WHO
+from whywins.base.findings import BUDGET, EFFORT, TRUST, WHERE, WHO
 from whywins.base.labels import Labels
 from whywins.problem.instance import ProblemInstance
-from whywins.report import commands, comparison_figures, race_figures, result_figures, run_time_figures
-from whywins.report.comparison_text import FAMILY_TOTALS, INSTANCE_TOTALS, SPEED_UPS
-from whywins.report.page import Block, Chapter, Section, folded, table_blocks, taken
-from whywins.report.record import Record
+from whywins.report import commands, comparison_figures, result_figures
+from whywins.report.comparison_tables import FAMILY_TOTALS, INSTANCE_TOTALS, SPEED_UPS
+from whywins.report.page import Block, Chapter, Record, Section, folded, table_blocks, taken
 from whywins.results.comparison import Comparison, Pair
-from whywins.results.race import Race
+from whywins.results.pairs import Race
 from whywins.results.table import ResultsTable
 from whywins.selection.policy import Policy
 from whywins.selection.selection import Selection
@@ -40,7 +39,7 @@ def comparison_chapter(comparison: Comparison, drawn: Sequence[Pair] = ()) -> Ch
                 f"A point for each instance. Above the diagonal, {pair.a} is faster; the other lines mark a factor "
                 "of 10. An instance that an algorithm never solved is in its margin."
             )
-            draw = partial(run_time_figures.scatter, comparison.table, pair.a, pair.b)
+            draw = partial(comparison_figures.scatter, comparison.table, pair.a, pair.b)
             scatters.append(Block(f"Run times{suffix}", caption, draw, folded=bool(suffix)))
         if own_regions := [part for part in comparison.regions if (part.a, part.b) == (pair.a, pair.b)]:
             caption = "Regions were learned on some of the instances, and are counted on the others."
@@ -106,7 +105,7 @@ def _cactus_block(table: ResultsTable) -> Block:
     caption = "How many instances each algorithm solves within a time for each. Further right is better."
     if len(table.algorithms) > comparison_figures.MOST_PROFILES:
         caption += f" The best {comparison_figures.MOST_PROFILES} algorithms are named."
-    return Block("Cactus plot", caption, partial(run_time_figures.cactus, table))
+    return Block("Cactus plot", caption, partial(comparison_figures.cactus, table))
 
 
 def race_blocks(races: Sequence[Race], unit: str, names: Labels, suffix: str = "") -> list[Block]:
@@ -122,9 +121,12 @@ def race_blocks(races: Sequence[Race], unit: str, names: Labels, suffix: str = "
     distance = "Means over instances, as a share of the value. Lower is better."
     cut = f" Only the first {_MOST_PANELS - 1} regions are drawn." if len(races) > _MOST_PANELS else ""
     return [
-        Block(f"Lead by budget{suffix}", lead + cut, partial(race_figures.lead_by_budget, drawn, unit, names)),
+        Block(f"Lead by budget{suffix}", lead + cut, partial(comparison_figures.lead_by_budget, drawn, unit, names)),
         Block(
-            f"Convergence{suffix}", distance + cut, partial(race_figures.convergence, drawn, unit, names), folded=True
+            f"Convergence{suffix}",
+            distance + cut,
+            partial(comparison_figures.convergence, drawn, unit, names),
+            folded=True,
         ),
     ]
 

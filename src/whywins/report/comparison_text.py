@@ -1,30 +1,16 @@
-"""The sentences and tables of a comparison."""
+"""The sentences of a comparison."""
 
 from collections.abc import Sequence
 
-import numpy as np
-import pandas as pd
-
-from whywins.base.account import BUDGET, EFFORT, TRUST, WHO, Account
-from whywins.base.findings import cell_text, counted
-from whywins.report.gap_text import gap_column, lead_sentence, number_text
-from whywins.report.run_time_text import bound_sentence, censoring_sentence, speed_up_frame, steps_sentence
-from whywins.report.totals_tables import family_frame, in_words, instance_frame
+from whywins.base.findings import BUDGET, EFFORT, TRUST, WHO, Account, cell_text, counted
+from whywins.report.gap_text import amount_text, lead_sentence, number_text
 from whywins.results.caveats import CUT_OFF, caveats, search_warning
-from whywins.results.comparison import Comparison
-from whywins.results.pairs import Pair
-from whywins.results.race import Race
-from whywins.results.ranks import Ranking
+from whywins.results.comparison import Comparison, Ranking
+from whywins.results.pairs import Gap, Pair, Race, StepSplit
+from whywins.results.run_times import crashed
 from whywins.results.statistics import ALPHA, FEW_GROUPS, sign_test
 from whywins.results.table import ResultsTable
 
-ALGORITHMS = "Algorithms"
-PAIRS = "Pairs"
-GAPS = "Quality and time apart"
-SPEED_UPS = "Speed-ups"
-FAMILY_TOTALS = "Totals by family"
-INSTANCE_TOTALS = "Results by instance"
-_MOST_BRIEF_ROWS = 40  # of totals in a terminal: about a screen
 _UNEQUAL_EFFORT = 1.1  # a smaller ratio is within what stopping rules vary by
 _LEAST_P_SHOWN = 1e-300  # below it, doubles run out
 _NOTABLE_SHARE = 0.05  # of the instances
@@ -49,50 +35,6 @@ def account(comparison: Comparison) -> Account:
         return Account({WHO: [headline(comparison), *standings], EFFORT: efforts}, {BUDGET: leads, TRUST: trust})
     ranks = [ranking_sentence(comparison.ranking)] if comparison.ranking else []
     return Account({WHO: [headline(comparison), *ranks]}, {WHO: standings, BUDGET: efforts + leads, TRUST: trust})
-
-
-def tables(comparison: Comparison) -> dict[str, pd.DataFrame]:
-    is_sample = comparison.provenance.is_sample
-    found = {
-        ALGORITHMS: algorithm_frame(comparison),
-        PAIRS: pair_frame(comparison.pairs, is_sample),
-        GAPS: gap_frame(comparison.pairs, is_sample),
-    }
-    table = comparison.table
-    if table.measure.is_runtime:
-        found[SPEED_UPS] = speed_up_frame(comparison.pairs, is_sample)
-        found[FAMILY_TOTALS] = family_frame(table)
-        if comparison.families:
-            found[f"{SPEED_UPS} by family"] = speed_up_frame(comparison.families, is_sample)
-    else:
-        found[INSTANCE_TOTALS] = instance_frame(table)
-    if comparison.races:
-        found[f"Time to target, in {comparison.budget_unit}"] = target_frame(comparison.races)
-    for title, pairs in {
-        "By family": comparison.families,
-        "By region, on held-out instances": comparison.regions,
-    }.items():
-        if pairs:
-            found[title] = pair_frame(pairs, is_sample)
-    if any(race.crossovers for race in comparison.races):
-        found[f"Changes of lead, in {comparison.budget_unit}"] = crossover_frame(comparison.races)
-    return found
-
-
-def brief_titles(comparison: Comparison) -> list[str]:
-    table = comparison.table
-    if table.measure.is_runtime:
-        families = table.instances["family"].nunique()
-        fits = families > 1 and (families + 1) * len(table.algorithms) <= _MOST_BRIEF_ROWS
-        return [ALGORITHMS, *([FAMILY_TOTALS] if fits else []), PAIRS, SPEED_UPS]
-    fits = len(table) * len(table.algorithms) <= _MOST_BRIEF_ROWS
-    return [
-        ALGORITHMS,
-        *([INSTANCE_TOTALS] if fits else []),
-        PAIRS,
-        GAPS,
-        f"Time to target, in {comparison.budget_unit}",
-    ]
 
 
 def headline(comparison: Comparison) -> str:
@@ -261,67 +203,39 @@ def basis_sentences(table: ResultsTable) -> list[str]:
     return lines
 
 
-def algorithm_frame(comparison: Comparison) -> pd.DataFrame:
-    frame = pd.DataFrame([{"algorithm": name, **row} for name, row in comparison.algorithms.items()])
-    if comparison.table.measure.is_runtime:  # a mean of steps would be over other instances for each algorithm
-        frame = frame.drop(columns="mean_time", errors="ignore")
-        frame = frame.rename(columns={"mean": f"mean {comparison.table.measure.label}"})
-    return in_words(frame.dropna(axis=1, how="all"))
+def bound_sentence(gap: Gap, a: str, b: str) -> str:
+    """For a speed-up of which only a bound is known."""
+    if not gap.is_clear:
+        return f"Neither {a} nor {b} is clearly faster, and too few runs finished to bound the difference."
+    faster, slower = (a, b) if gap.mean > 0 else (b, a)
+    least = amount_text(min(map(abs, gap.interval)), gap.scale)
+    return (
+        f"{faster} is faster than {slower} in {gap.scale.measure}, by at least {least}. "
+        "Too many runs timed out to say how much more."
+    )
 
 
-def pair_frame(pairs: Sequence[Pair], is_sample: bool) -> pd.DataFrame:
-    rows = []
-    for pair in pairs:
-        row: dict[str, object] = {"group": pair.group, "a": pair.a, "b": pair.b}
-        row |= {"wins": pair.wins, "ties": pair.ties, "losses": pair.losses}
-        row |= {"quality wins": pair.quality_wins, "quality losses": pair.quality_losses}
-        if is_sample:
-            low, high = pair.effect_interval
-            row |= {"p": pair.p_value, "net share low": low, "net share high": high}
-        rows.append(row | {"domination success": pair.domination_success})
-    return pd.DataFrame(rows).dropna(axis=1, how="all")
+def steps_sentence(steps: StepSplit, a: str, b: str) -> str:
+    """Neither part is called faster, since a step of one solver need not be the work of a step of the other."""
+    name = steps.count.scale.measure
+    count = f"Neither {a} nor {b} clearly needs fewer {name}"
+    if steps.count.is_clear:
+        count = f"{a if steps.count.mean > 0 else b} needs fewer {name}, by {_amount(steps.count)}"
+    if not steps.cost.is_clear:
+        return f"{count}. Each takes about as long for both."
+    return f"{count}. Each takes less time for {a if steps.cost.mean > 0 else b}, by {_amount(steps.cost)}."
 
 
-def gap_frame(pairs: Sequence[Pair], is_sample: bool) -> pd.DataFrame:
-    rows = []
-    for pair in pairs:
-        row: dict[str, object] = {"a": pair.a, "b": pair.b, "mean a − b": pair.difference}
-        row |= {"quality in": gap_column(pair.quality.scale), "quality gap": pair.quality.mean}
-        if is_sample:
-            low, high = pair.quality.interval
-            row |= {"quality low": low, "quality high": high, "quality p": pair.quality.p_value}
-        row["time gap"] = pair.time.mean
-        if is_sample:
-            row["time p"] = pair.time.p_value
-        rows.append(row | {"effort a / b": pair.effort_ratio})
-    return pd.DataFrame(rows).dropna(axis=1, how="all")
+def _amount(gap: Gap) -> str:
+    return amount_text(gap.mean, gap.scale, gap.interval)
 
 
-def crossover_frame(races: Sequence[Race]) -> pd.DataFrame:
-    rows = [
-        (race.group or "all", race.a, race.b, change.leader, change.budget, *change.interval)
-        for race in races
-        for change in race.crossovers
-    ]
-    return pd.DataFrame(rows, columns=["region", "a", "b", "new leader", "budget", "low", "high"])
-
-
-def target_frame(races: Sequence[Race]) -> pd.DataFrame:
-    rows = [
-        {
-            "region": race.group or "all",
-            "a": race.a,
-            "b": race.b,
-            "target": f"{target.target} final value",
-            "a reaches": target.reached[0],
-            "b reaches": target.reached[1],
-            "effort of a": target.effort[0],
-            "effort of b": target.effort[1],
-            "ratio": target.ratio,
-            "low": target.ratio_interval[0],
-            "high": target.ratio_interval[1],
-        }
-        for race in races
-        for target in race.targets
-    ]
-    return pd.DataFrame(rows).replace(np.inf, np.nan)
+def censoring_sentence(table: ResultsTable) -> str:
+    crashes = int(crashed(table).sum())
+    timeouts = int(table.runs["failed"].sum()) - crashes
+    parts = ["A speed-up is a ratio of geometric means."]
+    if timeouts:
+        parts.append(f"It takes {counted(timeouts, 'timeout')} as longer than the limit by an unknown amount.")
+    if crashes:
+        parts.append(f"It leaves out {counted(crashes, 'run')} that crashed or ran out of memory.")
+    return " ".join(parts)

@@ -4,8 +4,7 @@ from functools import singledispatch
 
 import pandas as pd
 
-from whywins.base.account import WHO, Account
-from whywins.base.findings import Findings
+from whywins.base.findings import WHO, Account, Findings
 from whywins.causal.redraws import Redraws
 from whywins.intervention.ablation_result import Ablation
 from whywins.intervention.components import ComponentEffects
@@ -15,6 +14,7 @@ from whywins.intervention.survey import Survey
 from whywins.intervention.verification import Verification
 from whywins.report import (
     ablation_text,
+    comparison_tables,
     comparison_text,
     experiment_text,
     explanation_text,
@@ -49,7 +49,7 @@ def brief_tables(result: Findings) -> Tables:
         case Explanation():
             titles = explanation_text.brief_titles(result)
         case Comparison():
-            titles = comparison_text.brief_titles(result)
+            titles = comparison_tables.brief_titles(result)
         case Redesign():
             titles = list(redesign_text.brief_tables(result))
         case Redraws():
@@ -73,7 +73,7 @@ def _survey_account(survey: Survey) -> Account:
 
 @tables.register
 def _survey_tables(survey: Survey) -> Tables:
-    found = {comparison_text.ALGORITHMS: comparison_text.algorithm_frame(survey.comparison)}
+    found = {comparison_tables.ALGORITHMS: comparison_tables.algorithm_frame(survey.comparison)}
     for model in survey.models:
         found |= {f"{model.a} against {model.b}: {title}": table for title, table in tables(model).items()}
     return found
@@ -97,7 +97,7 @@ account.register(Verification, experiment_text.verification_account)
 tables.register(Ablation, ablation_text.tables)
 tables.register(ComponentEffects, ablation_text.components_tables)
 tables.register(Redraws, model_tables.redraws_tables)
-tables.register(Comparison, comparison_text.tables)
+tables.register(Comparison, comparison_tables.tables)
 tables.register(Explanation, explanation_text.tables)
 tables.register(Redesign, redesign_text.tables)
 tables.register(Separation, separation_text.tables)

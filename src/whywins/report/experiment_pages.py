@@ -3,15 +3,14 @@
 from dataclasses import replace
 from functools import partial
 
-from whywins.base.account import CHANGE, TRUST, WHERE
+from whywins.base.findings import CHANGE, TRUST, WHERE
 from whywins.base.labels import Labels
 from whywins.intervention.ablation_result import Ablation
 from whywins.intervention.components import ComponentEffect, ComponentEffects
 from whywins.intervention.redesign import Redesign
 from whywins.report import commands, redesign_text, result_figures
 from whywins.report.comparison_pages import comparison_chapter
-from whywins.report.page import Block, Chapter, Section, folded, table_blocks, taken
-from whywins.report.record import Record
+from whywins.report.page import Block, Chapter, Record, Section, folded, table_blocks, taken
 from whywins.report.redesign_text import BASELINES, CHANGES
 
 _MOST_SETTINGS = 12  # beyond these, a figure has only those with a clear effect

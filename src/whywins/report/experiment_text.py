@@ -6,10 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from whywins.base.account import TRUST, WHERE, WHY, Account
 from whywins.base.errors import listing
-from whywins.base.findings import counted
-from whywins.base.intervals import split_intervals
+from whywins.base.findings import TRUST, WHERE, WHY, Account, counted, split_intervals
 from whywins.base.labels import Labels, Naming
 from whywins.intervention.claims import (
     CLEARED,
@@ -30,7 +28,7 @@ from whywins.intervention.claims import (
 from whywins.intervention.verification import Verification
 from whywins.report.gap_text import amount_text, gap_column, number_text, percent_text, setting_text
 from whywins.results.caveats import search_warning
-from whywins.results.scale import Scale
+from whywins.results.pairs import Scale
 
 _ROUNDING = 1e-9  # a share so small is that of a factor which changed nothing
 

@@ -5,36 +5,32 @@ from functools import partial
 
 import pandas as pd
 
-from whywins.base.account import BUDGET, CHANGE, EFFORT, HOW, TRUST, WHERE, WHO, WHY
 from whywins.base.errors import listing
+from whywins.base.findings import BUDGET, CHANGE, EFFORT, HOW, TRUST, WHERE, WHO, WHY
 from whywins.base.labels import Labels
-from whywins.causal.choices import knob_of
-from whywins.causal.model import CausalModel
+from whywins.causal.model import EXPLAINED, CausalModel
 from whywins.causal.network import Network
-from whywins.causal.statuses import EXPLAINED
-from whywins.causal.variables import OUTCOME_NAME
+from whywins.causal.variables import OUTCOME_NAME, knob_of
 from whywins.intervention.claims import EDIT, KNOB, Claim, Experiment
 from whywins.intervention.explanation import Explanation
 from whywins.intervention.verification import Verification
 from whywins.report import (
     ablation_text,
     commands,
-    gap_figure,
-    law_figure,
+    experiment_figures,
     law_text,
     mechanism_text,
+    model_figures,
     model_tables,
-    region_figure,
 )
 from whywins.report.comparison_pages import race_blocks
-from whywins.report.comparison_text import GAPS
+from whywins.report.comparison_tables import GAPS
+from whywins.report.experiment_figures import mechanism_figure
 from whywins.report.experiment_pages import share_blocks
 from whywins.report.experiment_text import EXPERIMENTS
 from whywins.report.graph_figure import graph_caption, tiered_graph
-from whywins.report.mechanism_figure import mechanism_figure
-from whywins.report.page import Block, Chapter, Section, folded, table_blocks, taken
-from whywins.report.record import Record
-from whywins.report.trajectory_figure import trajectories
+from whywins.report.model_figures import trajectories
+from whywins.report.page import Block, Chapter, Record, Section, folded, table_blocks, taken
 
 Tables = dict[str, pd.DataFrame]
 
@@ -99,9 +95,9 @@ def _curve_blocks(experiment: Experiment | None, model: CausalModel) -> list[Blo
         "By experiment. The line is the expected gap with the other causes averaged out, and the band is its 95% "
         "interval. Dots are the means of the instances near each value."
     )
-    if any(claim.crossings for claim in causes[: gap_figure.MOST_CAUSES]):
+    if any(claim.crossings for claim in causes[: experiment_figures.MOST_CAUSES]):
         caption += " A dotted line marks a change of lead."
-    draw = partial(gap_figure.gap_along_causes, causes, experiment.scale, (model.a, model.b), model.names)
+    draw = partial(experiment_figures.gap_along_causes, causes, experiment.scale, (model.a, model.b), model.names)
     return [Block("The gap along its causes", caption, draw)]
 
 
@@ -121,15 +117,15 @@ def _mechanism_blocks(explanation: Explanation, tables: Tables) -> list[Block]:
 def _law_blocks(explanation: Explanation, tables: Tables) -> list[Block]:
     if not (scalings := explanation.scalings):
         return []
-    draw = partial(law_figure.scaling_curves, scalings, (explanation.a, explanation.b), explanation.names)
+    draw = partial(experiment_figures.scaling_curves, scalings, (explanation.a, explanation.b), explanation.names)
     table = taken(tables, law_text.LAWS, law_text.CAPTION)
-    return [Block("Scaling curves", law_figure.caption(scalings), draw), *table]
+    return [Block("Scaling curves", experiment_figures.caption(scalings), draw), *table]
 
 
 def _where_blocks(model: CausalModel, tables: Tables) -> list[Block]:
     blocks = []
     if model.points:
-        blocks.append(Block("Dominance regions", _map_caption(model), partial(region_figure.region_map, model)))
+        blocks.append(Block("Dominance regions", _map_caption(model), partial(model_figures.region_map, model)))
     counts = (
         "By observation. Counts and intervals are from the instances that the rules were learned on. A winner is "
         "clear if it is ahead of the next outcome by more than chance."
@@ -148,7 +144,7 @@ def _map_caption(model: CausalModel) -> str:
         caption += " Shading marks where the rules are clear."
     if len(model.points) == 1:
         caption += " Points are spread upwards at random."
-    if others := list(model.points)[region_figure.MAPPED :]:
+    if others := list(model.points)[model_figures.MAPPED :]:
         caption += f" The rules also use {listing(map(model.names.of, others))}, which the map cannot show."
     return caption
 

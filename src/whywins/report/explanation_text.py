@@ -6,16 +6,29 @@ from functools import partial
 
 import pandas as pd
 
-from whywins.base.account import BUDGET, CHANGE, DIFFERENCE, EFFORT, HOW, TRUST, WHERE, WHO, WHY, Account, Sentences
-from whywins.base.findings import counted
+from whywins.base.findings import (
+    BUDGET,
+    CHANGE,
+    DIFFERENCE,
+    EFFORT,
+    HOW,
+    TRUST,
+    WHERE,
+    WHO,
+    WHY,
+    Account,
+    Sentences,
+    counted,
+)
 from whywins.base.labels import Naming
-from whywins.causal.statuses import EXPLAINED
+from whywins.causal.model import EXPLAINED
 from whywins.intervention.claims import EDIT, INCONCLUSIVE, Claim, Experiment
 from whywins.intervention.explanation import Explanation
 from whywins.intervention.laws import Scaling
 from whywins.intervention.mechanisms import LOCATED, SPREAD
 from whywins.report import (
     ablation_text,
+    comparison_tables,
     comparison_text,
     experiment_text,
     law_text,
@@ -25,7 +38,7 @@ from whywins.report import (
 )
 from whywins.report.experiment_text import EXPERIMENTS, in_words
 from whywins.results.caveats import search_warning
-from whywins.results.scale import QUALITY
+from whywins.results.pairs import QUALITY
 
 MOST_WORDS = 120
 UNEXPLAINED = "What is unexplained"
@@ -87,7 +100,9 @@ def tables(explanation: Explanation) -> dict[str, pd.DataFrame]:
     observed = model_tables.tables(explanation.model)
     if explanation.comparison:
         observed = {
-            comparison_text.GAPS: comparison_text.gap_frame([explanation.comparison], explanation.provenance.is_sample)
+            comparison_tables.GAPS: comparison_tables.gap_frame(
+                [explanation.comparison], explanation.provenance.is_sample
+            )
         } | observed
     return found | observed
 

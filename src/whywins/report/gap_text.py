@@ -8,7 +8,7 @@ import numpy as np
 from whywins.base.findings import cell_text
 from whywins.causal import variables
 from whywins.problem.spaces import Value
-from whywins.results.scale import TIME, Gap, Scale
+from whywins.results.pairs import TIME, Gap, Scale
 from whywins.results.statistics import Interval
 
 _LEAST_FACTOR = 1.5  # a smaller ratio reads better as a percentage

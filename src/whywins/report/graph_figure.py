@@ -11,8 +11,7 @@ from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
 from whywins.base.labels import Labels
 from whywins.causal.network import STABLE
 from whywins.causal.variables import OUTCOME, OUTCOME_NAME
-from whywins.report.graph_layout import Box, Layout, lay_out, nearest_to_outcome
-from whywins.report.graph_routes import Lanes, Place, path_through
+from whywins.report.graph_layout import Box, Lanes, Layout, Place, lay_out, nearest_to_outcome, path_through
 from whywins.report.model_tables import OUTCOME_LABEL
 from whywins.report.style import FAINT, INK, NEUTRAL, VERDICT_COLOURS, figure_width
 

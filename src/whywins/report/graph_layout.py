@@ -1,10 +1,14 @@
-"""Where the boxes of a graph in tiers stand. Lengths are in inches."""
+"""Where the boxes of a graph in tiers stand, and the way that arrows take past them. Lengths are in inches."""
 
 import statistics
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 
 import networkx as nx
+import numpy as np
+from matplotlib.path import Path
 
 from whywins.causal.variables import OUTCOME
 from whywins.report.lettering import label_lines
@@ -21,6 +25,13 @@ _AMPLE_GAP = 14  # beyond it, spare room goes to the boxes
 _MOST_EXTRA_PADDING = 16
 _WHOLE_WORD = 13  # letters; a name so short is not parted at its underscores or hyphens
 _LINE_LETTERS = range(26, 8, -1)  # the lengths of line that are tried, the longest first
+Place = tuple[float, float]
+# In lines of text.
+_CLEARANCE = 0.25
+_TAG_HEIGHT = 0.65
+_LANE_WIDTH = 0.3
+_DETOUR_FOR_OWN_LANE = 12  # arrows that share a lane cannot be told apart beyond it
+_EASING = 0.3  # of the way between two tiers, over which an arrow turns into its lane
 
 
 @dataclass(frozen=True)
@@ -124,3 +135,59 @@ def _tier_lines(labels: Mapping[str, str], letters: int) -> dict[str, list[str]]
 
 def _letters_wide(title: str, labels: list[list[str]]) -> float:
     return max(len(title), *(letters_wide("\n".join(lines)) for lines in labels)) + _PADDING
+
+
+class Lanes:
+    """Level passages between the boxes of each tier, which are handed out to one arrow after another."""
+
+    def __init__(self, layout: Layout, tagged: Collection[str]) -> None:
+        self._layout = layout
+        self._tagged = [box for node, box in layout.boxes.items() if node in tagged]
+        self._uses = Counter[tuple[int, float]]()
+
+    def waypoints(self, start: Place, end: Place) -> list[Place]:
+        """Where the arrow enters and leaves each tier between. There are none if the straight way is free."""
+        (left, left_y), (right, right_y) = sorted((start, end))
+        between = [box for box in self._layout.boxes.values() if left < box.left and box.right < right]
+
+        def straight(x: float) -> float:
+            return float(np.interp(x, (left, right), (left_y, right_y)))
+
+        if not any(self._is_in_the_way(box, straight(box.left), straight(box.right)) for box in between):
+            return []
+        places = []
+        for box in {box.tier: box for box in between}.values():
+            y = self._take_lane(box.tier, straight(box.middle))
+            places += [(box.left, y), (box.right, y)]
+        return sorted(places, reverse=start > end)
+
+    def _is_in_the_way(self, box: Box, *heights: float) -> bool:
+        line = self._layout.line
+        reach = box.height / 2 + _CLEARANCE * line
+        tag = _TAG_HEIGHT * line if box in self._tagged else 0
+        return max(heights) > box.y - reach and min(heights) < box.y + reach + tag
+
+    def _take_lane(self, tier: int, wanted: float) -> float:
+        line = self._layout.line
+        boxes = [box for box in self._layout.boxes.values() if box.tier == tier]
+        top = max(box.y + box.height / 2 for box in self._layout.boxes.values())
+        step = _LANE_WIDTH * line
+        heights = np.arange(step, top + line, step).tolist()
+        free: list[float] = [y for y in heights if not any(self._is_in_the_way(box, y) for box in boxes)]
+        lane = min(free, key=lambda y: abs(y - wanted) + _DETOUR_FOR_OWN_LANE * line * self._uses[tier, y])
+        self._uses[tier, lane] += 1
+        return lane
+
+
+def path_through(places: list[Place]) -> Path:
+    """From the start, by pairs of waypoints, to the end. It is level at each waypoint."""
+    vertices = [places[0]]
+    for number, (start, end) in enumerate(pairwise(places)):
+        ease = _EASING * (end[0] - start[0])
+        rise = _EASING * (end[1] - start[1])
+        is_first = number == 0
+        is_last = number == len(places) - 2
+        vertices.append((start[0] + ease, start[1] + (rise if is_first else 0)))
+        vertices.append((end[0] - ease, end[1] - (rise if is_last else 0)))
+        vertices.append(end)
+    return Path(vertices, [Path.MOVETO, *[Path.CURVE4] * (len(vertices) - 1)])

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from whywins.base.findings import counted
-from whywins.base.intervals import split_intervals
+from whywins.base.findings import counted, split_intervals
 from whywins.base.labels import Naming
 from whywins.intervention.claims import Crossing
 from whywins.intervention.laws import FAILED, POWER, Growth, Law, Scaling

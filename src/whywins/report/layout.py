@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import singledispatch
 
-from whywins.base.account import WHO
 from whywins.base.errors import InputError
-from whywins.base.findings import Findings, counted
+from whywins.base.findings import WHO, Findings, counted
 from whywins.causal.prediction import Predictions
 from whywins.causal.redraws import Redraws
 from whywins.intervention.ablation_result import Ablation
@@ -20,8 +19,7 @@ from whywins.report import commands
 from whywins.report.comparison_pages import comparison_chapter, selection_chapter
 from whywins.report.experiment_pages import ablation_chapter, components_chapter, redesign_chapter
 from whywins.report.explanation_pages import model_chapter, verification_chapter
-from whywins.report.page import Block, Chapter, Section, table_blocks
-from whywins.report.record import Record
+from whywins.report.page import Block, Chapter, Record, Section, table_blocks
 from whywins.report.separation_pages import separation_chapter
 from whywins.results.comparison import Comparison
 from whywins.selection.selection import Selection

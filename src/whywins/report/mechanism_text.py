@@ -6,8 +6,7 @@ from functools import partial
 import pandas as pd
 
 from whywins.base.errors import listing
-from whywins.base.findings import counted
-from whywins.base.intervals import split_intervals
+from whywins.base.findings import counted, split_intervals
 from whywins.base.labels import Naming
 from whywins.causal import variables
 from whywins.causal.conditions import Condition

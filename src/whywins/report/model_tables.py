@@ -7,16 +7,24 @@ import numpy as np
 import pandas as pd
 
 from whywins.base.errors import listing
-from whywins.base.intervals import split_intervals
+from whywins.base.findings import split_intervals
 from whywins.causal.accuracy import scores_in
-from whywins.causal.choices import OTHER_WORD, choice_text, exclusive_words, knob_of, names_a_choice
 from whywins.causal.conditions import ChoiceCondition, Condition
-from whywins.causal.model import CausalModel
+from whywins.causal.model import TOO_FEW, CausalModel
 from whywins.causal.network import Network
 from whywins.causal.redraws import Redraws
 from whywins.causal.rules import Rule, indicators_of
-from whywins.causal.statuses import TOO_FEW
-from whywins.causal.variables import BEHAVIOUR, OUTCOME_NAME, Variable, number_text
+from whywins.causal.variables import (
+    BEHAVIOUR,
+    OTHER_WORD,
+    OUTCOME_NAME,
+    Variable,
+    choice_text,
+    exclusive_words,
+    knob_of,
+    names_a_choice,
+    number_text,
+)
 
 OUTCOME_LABEL = "who wins"
 RULES = "Rules before a run"

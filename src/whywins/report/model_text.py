@@ -1,15 +1,13 @@
 """What a model found by observation, in words. Each part gives some, or none where it has nothing to say."""
 
-from whywins.base.account import WHY, Account
 from whywins.base.errors import listing
-from whywins.base.findings import counted
+from whywins.base.findings import WHY, Account, counted
 from whywins.base.labels import Naming
 from whywins.causal import variables
 from whywins.causal.accuracy import scores_in
-from whywins.causal.model import CausalModel
+from whywins.causal.model import EXPLAINED, LEAST_INSTANCES, ONE_SIDED, TOO_FEW, CausalModel
 from whywins.causal.redraws import Redraws
 from whywins.causal.rules import Rule
-from whywins.causal.statuses import EXPLAINED, LEAST_INSTANCES, ONE_SIDED, TOO_FEW
 from whywins.causal.variables import TIE_NAME
 from whywins.intervention.explanation import Explanation
 from whywins.report.gap_text import number_text

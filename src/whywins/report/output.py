@@ -11,13 +11,11 @@ from matplotlib.figure import Figure
 
 from whywins.base.errors import InputError, unknown
 from whywins.base.files import FilePath, check_writable, distinct_identifiers, replacing, write_text
-from whywins.base.findings import Findings
-from whywins.base.intervals import split_intervals
+from whywins.base.findings import Findings, split_intervals
 from whywins.report.latex import tabular
 from whywins.report.layout import blocks, chapters
 from whywins.report.lettering import joints
-from whywins.report.page import Chapter
-from whywins.report.record import Record, fact_rows
+from whywins.report.page import Chapter, Record, fact_rows
 from whywins.report.style import PAGE_WIDTH, styled
 from whywins.report.table_text import TextTable
 from whywins.tabular.spreadsheet import write_csv

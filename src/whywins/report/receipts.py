@@ -5,10 +5,9 @@ from dataclasses import fields
 from functools import singledispatch
 from typing import TYPE_CHECKING, Any
 
-from whywins.base.account import WHO, Account
 from whywins.base.documents import plain
 from whywins.base.errors import listing
-from whywins.base.findings import counted
+from whywins.base.findings import WHO, Account, counted
 from whywins.results.receipts import (
     ASIDE,
     Added,

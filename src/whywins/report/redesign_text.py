@@ -4,10 +4,8 @@ import math
 
 import pandas as pd
 
-from whywins.base.account import CHANGE, TRUST, Account
 from whywins.base.errors import listing
-from whywins.base.findings import counted
-from whywins.base.intervals import split_intervals
+from whywins.base.findings import CHANGE, TRUST, Account, counted, split_intervals
 from whywins.intervention.ablation_result import EVERYWHERE
 from whywins.intervention.baselines import BETTER, CONTAINED, LEVEL, PARENT, SINGLE, Baseline
 from whywins.intervention.redesign import Redesign

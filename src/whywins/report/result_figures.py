@@ -11,8 +11,7 @@ from whywins.base.labels import Labels
 from whywins.intervention.ablation_result import Shares
 from whywins.intervention.components import ComponentEffect, Shift
 from whywins.report import style
-from whywins.report.style import FAINT, FIRST, MARKERS, PALETTE
-from whywins.report.ticks import keep_apart, log_ticks, percent_ticks
+from whywins.report.style import FAINT, FIRST, MARKERS, PALETTE, keep_apart, log_ticks, percent_ticks
 from whywins.selection.selection import Selection
 
 MOST_REGIONS = len(MARKERS)

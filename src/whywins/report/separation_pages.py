@@ -7,16 +7,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from whywins.base.account import TRUST
+from whywins.base.findings import TRUST
 from whywins.problem.instance import ProblemInstance
 from whywins.report import commands
 from whywins.report.gap_text import amount_text
 from whywins.report.lettering import sentence_case
-from whywins.report.page import Block, Chapter, Section, folded, taken
-from whywins.report.record import Record
+from whywins.report.page import Block, Chapter, Record, Section, folded, taken
 from whywins.report.separation_text import BEYOND, FOUND, LACKS, SIDES, SMALLEST
-from whywins.report.style import INK, PALETTE, add_legend, fitted, new_panels, panel_columns
-from whywins.report.ticks import keep_apart, log_ticks
+from whywins.report.style import INK, PALETTE, add_legend, fitted, keep_apart, log_ticks, new_panels, panel_columns
 from whywins.separation.result import Example, Separation, Side
 
 _COLOURS = PALETTE[:-2]  # without the greys, which are the benchmark's

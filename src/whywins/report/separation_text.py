@@ -8,9 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from whywins.base.account import TRUST, WHO, Account
 from whywins.base.documents import plain
-from whywins.base.findings import counted
+from whywins.base.findings import TRUST, WHO, Account, counted
 from whywins.problem.instance import ProblemInstance
 from whywins.report.experiment_text import in_words
 from whywins.report.gap_text import amount_text, gap_column, number_text

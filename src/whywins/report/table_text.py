@@ -8,8 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from whywins.base.findings import cell_text
-from whywins.base.intervals import joined_intervals
+from whywins.base.findings import cell_text, joined_intervals
 from whywins.base.labels import Labels
 from whywins.causal.variables import OUTCOME_NAME, number_text
 from whywins.report.model_tables import OUTCOME_LABEL

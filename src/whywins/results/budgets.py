@@ -8,12 +8,10 @@ import numpy as np
 
 from whywins.results.dominance import Duel, Standing
 from whywins.results.gaps import Gaps, suits_ratio
+from whywins.results.horizons import Progress
 from whywins.results.paired_tests import Case, tested_pairs
-from whywins.results.pairs import EqualEffort
-from whywins.results.progress import Progress
-from whywins.results.race import Crossover, Lead, Race, Target
+from whywins.results.pairs import QUALITY, Crossover, EqualEffort, Lead, Race, Scale, Target
 from whywins.results.samples import Contrast, Sample
-from whywins.results.scale import QUALITY, Scale
 from whywins.results.statistics import ALPHA, mean_interval, sign_test, signs_interval, without_windfalls
 
 _BUDGETS = 24  # on a log scale, from the first answers to the end of the longest run

@@ -1,13 +1,19 @@
-"""What two algorithms spent."""
+"""What two algorithms spent, and when their seconds differ by no more than the clock's own error."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
+from whywins.results.pairs import Gap, Scale
+from whywins.results.samples import Sample
 from whywins.results.statistics import Interval, estimate_ratios
 from whywins.results.table import ResultsTable
-from whywins.results.timing_noise import CLOCK_BIAS, CLOCK_SHIFT, is_clocked
+
+CLOCK_BIAS = 0.05  # of a log ratio
+CLOCK_SHIFT = 1e-3  # seconds, added to both sides of a ratio, since the timing itself costs a part of that
+_CLOCK_NOISE = 0.15  # the deviation of a log ratio between single runs
 
 
 def effort_column(table: ResultsTable) -> str | None:
@@ -66,3 +72,30 @@ class Efforts:
         with np.errstate(over="ignore"):
             lows, highs = (ratios.means * np.exp([-reach, reach])).tolist()
         return list(zip(ratios.means.tolist(), zip(lows, highs, strict=True), strict=True))
+
+
+def is_clocked(table: ResultsTable) -> bool:
+    """Whether the table's time is in seconds that were measured here."""
+    return "seconds" in table.runs and (table.measure.is_runtime or table.measure.time == "seconds")
+
+
+def unseen_gap(table: ResultsTable, scale: Scale) -> Gap:
+    """No gap, with the interval of those that the clock's error could hide."""
+    reach = 2 * CLOCK_BIAS + math.log1p(CLOCK_SHIFT / max(table.runs["seconds"].median(), CLOCK_SHIFT / 1000))
+    return Gap(scale, 0.0, (-reach, reach), 1.0)
+
+
+def within_clock_error(a: Sample, b: Sample) -> bool:
+    """Whether the ratio is near 1 on average, and varies little between instances.
+
+    Each process has its own small bias, which no number of runs averages out, so a test of the mean cannot tell.
+    """
+    is_known = (a.count > 0) & (b.count > 0)
+    if not is_known.any():
+        return False
+    even, odd = np.log((b.halves[:, is_known] + CLOCK_SHIFT) / (a.halves[:, is_known] + CLOCK_SHIFT))
+    # What two halves of the runs agree on is free of noise. Single runs stand in both halves, and keep theirs.
+    shared_variance = np.mean((even - even.mean()) * (odd - odd.mean()))
+    is_repeated = min(a.count[is_known].min(), b.count[is_known].min()) > 1
+    deviation = CLOCK_BIAS if is_repeated else _CLOCK_NOISE
+    return bool(abs((even + odd).mean() / 2) <= CLOCK_BIAS and shared_variance <= deviation**2)

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from whywins.results.dominance import Duel
+from whywins.results.pairs import QUALITY, TIME, Gap, Scale
 from whywins.results.run_times import RunTimes, crashed
 from whywins.results.samples import Contrast, Sample
-from whywins.results.scale import QUALITY, TIME, Gap, Scale
 from whywins.results.statistics import (
     ALPHA,
     Estimate,

@@ -1,9 +1,42 @@
-"""The counts and tests of two algorithms."""
+"""What is found of two algorithms: gaps, counts, tests and races. Saved models hold these, so they need no table."""
 
 from dataclasses import dataclass, field
 
-from whywins.results.scale import Gap
 from whywins.results.statistics import ALPHA, Interval
+
+QUALITY = "quality"
+TIME = "time"
+
+
+@dataclass(frozen=True)
+class Scale:
+    aspect: str  # QUALITY or TIME
+    measure: str
+    is_ratio: bool
+
+    def __str__(self) -> str:
+        return f"ratio of {self.measure}" if self.is_ratio else self.measure
+
+
+@dataclass(frozen=True)
+class Gap:
+    """The first algorithm's mean advantage. On a ratio scale it is the logarithm of the geometric mean ratio."""
+
+    scale: Scale
+    mean: float
+    interval: Interval
+    p_value: float
+    is_bound: bool = False  # so many runs timed out that the gap is only known to be at least this large
+    is_tolerated: bool = False  # whether the lead goes once differences within the tolerance count as none
+
+    @property
+    def is_decisive(self) -> bool:
+        return self.is_clear and not self.is_tolerated
+
+    @property
+    def is_clear(self) -> bool:
+        low, high = self.interval
+        return low > 0 or high < 0
 
 
 @dataclass(frozen=True)
@@ -87,3 +120,40 @@ class Pair:
 
     def favoured(self, advantage: float) -> str:
         return self.a if advantage > 0 else self.b
+
+
+@dataclass(frozen=True)
+class Lead:
+    budget: float
+    net_share: float  # of the instances where a's mean is better, less those where b's is
+    interval: Interval
+    leader: str | None
+    distances: tuple[float, float]  # of a and b from the better final value, as a mean share of the values
+
+
+@dataclass(frozen=True)
+class Crossover:
+    budget: float
+    interval: Interval  # from the last budget with the old leader clearly ahead to the first with the new one
+    leader: str | None
+
+
+@dataclass(frozen=True)
+class Target:
+    """Each instance's target is the `worse` or the `better` of the two final means. Pairs are a's, then b's."""
+
+    target: str
+    reached: tuple[float, float]  # shares of runs
+    effort: tuple[float, float]  # median expected effort, over the instances where both reach it
+    ratio: float  # the geometric mean there of a's expected effort over b's
+    ratio_interval: Interval
+
+
+@dataclass(frozen=True)
+class Race:
+    a: str
+    b: str
+    group: str | None
+    leads: list[Lead]
+    crossovers: list[Crossover]
+    targets: list[Target]

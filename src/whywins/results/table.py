@@ -1,5 +1,6 @@
 """The results table: what was known before a run, what the run did, and how it ended."""
 
+import math
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,13 +12,47 @@ import pandas as pd
 from whywins.base.errors import InputError, unknown
 from whywins.results.curves import WHOLE_RUNS, Curves, Horizon
 from whywins.results.groups import Groups, find_groups
-from whywins.results.scale import Scale
-from whywins.results.win_rule import DEFAULT_WIN_RULE, WinRule
+from whywins.results.pairs import Scale
 
+WINS = ("both", "quality", "time")
 PENALTY_FACTOR = 10
 LARGEST_EXACT_WHOLE = 2**53
 _MARGINS_IN_RANGE = 10  # a failed run falls behind the worst answer by this part of the answers' range
 _MOST_DECIMALS = 15  # that a double holds
+
+
+@dataclass(frozen=True)
+class WinRule:
+    """How an instance is won.
+
+    Parameters
+    ----------
+    win
+        `quality`, `time`, or `both`: quality first, and time where quality is equal.
+    tolerance
+        Two mean values are equal if they differ by at most this share of the larger in size, so 0.01 is 1%.
+        By default only floating-point rounding is forgiven. It applies to the measure, not to the tie-breaker.
+    exact
+        The paper's rule: means are compared as they are, with no allowance for rounding or seed noise.
+
+    Examples
+    --------
+    >>> WinRule(win="quality", tolerance=0.01).exact
+    False
+    """
+
+    win: str = "both"
+    tolerance: float | None = None
+    exact: bool = False
+
+    def __post_init__(self) -> None:
+        if self.win not in WINS:
+            raise unknown("kind of win", self.win, WINS)
+        if self.tolerance is not None and not 0 <= self.tolerance < math.inf:
+            raise InputError("Give a --tolerance of 0 or more. It is a share of the value: 0.01 is 1%.")
+
+
+DEFAULT_WIN_RULE = WinRule()
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from whywins.causal.choices import knob_of
+from whywins.causal.variables import knob_of
 from whywins.results.table import FeatureStep, ResultsTable
 from whywins.selection.charging import charged_costs
 

@@ -8,8 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from whywins.base.documents import digest, save_document, structured
-from whywins.base.files import FilePath
-from whywins.base.ownership import overwriting
+from whywins.base.files import FilePath, overwriting
 from whywins.base.provenance import Provenance
 from whywins.causal.predicting import UNFAMILIAR
 from whywins.causal.prediction import Predictions, matched_columns, outside_range

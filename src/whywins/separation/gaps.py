@@ -12,11 +12,11 @@ from whywins.experiment.lab import Lab
 from whywins.experiment.timing import EVALUATIONS, SECONDS
 from whywins.problem.instance import ProblemInstance
 from whywins.problem.run import OVERRAN, STOPPED, Run
+from whywins.results.effort import CLOCK_BIAS, CLOCK_SHIFT
+from whywins.results.pairs import QUALITY, TIME, Scale
 from whywins.results.samples import ROUNDING
-from whywins.results.scale import QUALITY, TIME, Scale
 from whywins.results.statistics import Estimate, estimate_mean, mean_test
-from whywins.results.timing_noise import CLOCK_BIAS, CLOCK_SHIFT
-from whywins.store.journals import Outcome
+from whywins.store.runs import Outcome
 
 
 @dataclass(frozen=True)

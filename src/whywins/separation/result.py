@@ -11,7 +11,7 @@ from whywins.base.findings import Findings
 from whywins.base.labels import Labels
 from whywins.base.provenance import Provenance
 from whywins.problem.instance import ProblemInstance
-from whywins.results.scale import Scale
+from whywins.results.pairs import Scale
 from whywins.results.statistics import Interval
 from whywins.separation.atlas import Axis
 

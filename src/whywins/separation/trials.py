@@ -17,8 +17,7 @@ from whywins.problem.algorithm import Algorithm
 from whywins.problem.instance import ProblemInstance
 from whywins.problem.run import Run
 from whywins.separation.gaps import Measure, Sample, difference
-from whywins.store.journals import Outcome
-from whywins.store.runs import FACTS
+from whywins.store.runs import FACTS, Outcome
 
 _SEED_STRIDE = 2**40  # between the stages' seeds, and from those of any other command
 _SAVE_SECONDS = 1.0  # each save waits for the disk

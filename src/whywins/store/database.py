@@ -8,11 +8,9 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from whywins.base.errors import InputError
+from whywins.base.errors import InputError, notice
 from whywins.base.files import is_database, peek_database
-from whywins.base.notices import notice
-from whywins.store.format_1 import migrate_from_format_1
-from whywins.store.format_2 import migrate_from_format_2
+from whywins.store.migration import migrate_from_format_1, migrate_from_format_2
 from whywins.store.schema import APPLICATION_ID, FORMAT_VERSION, SCHEMA
 
 _WAIT_SECONDS = 600  # for another command's transaction

@@ -1,4 +1,4 @@
-"""Instances in a store, and the collections that they belong to."""
+"""Instances in a store, their collections, and what is proven of their optima."""
 
 import json
 import zlib
@@ -12,6 +12,9 @@ from whywins.store.database import Database
 
 Decoder = Callable[[bytes], ProblemInstance]
 LISTED = "SELECT value FROM json_each(?)"
+KEEP_TIGHTEST = """ON CONFLICT (key) DO UPDATE SET
+    lower = coalesce(max(lower, excluded.lower), lower, excluded.lower),
+    best = coalesce(min(best, excluded.best), best, excluded.best)"""
 
 
 class Member(NamedTuple):
@@ -204,3 +207,27 @@ def _admit(members: dict[str, Member], newcomers: Sequence[Member], replace: boo
         members[newcomer.key] = newcomer._replace(name=name)
         additions.added += 1
     return additions
+
+
+class Bounds(NamedTuple):
+    lower: float | None = None
+    best: float | None = None  # of any run
+
+
+class KnownBounds:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def of(self, keys: Iterable[str]) -> dict[str, Bounds]:
+        wanted = dict.fromkeys(keys, Bounds())
+        rows = self._database.query(
+            f"SELECT key, lower, best FROM bounds WHERE key IN ({LISTED})", [json.dumps(list(wanted))]
+        )
+        return wanted | {key: Bounds(lower, best) for key, lower, best in rows}
+
+    def tighten(self, found: Iterable[tuple[str, Bounds]]) -> None:
+        with self._database.transaction() as connection:
+            connection.executemany(
+                f"INSERT INTO bounds (key, lower, best) VALUES (?, ?, ?) {KEEP_TIGHTEST}",
+                [(key, *bounds) for key, bounds in found],
+            )

@@ -5,7 +5,7 @@ import sqlite3
 from pathlib import Path
 
 from whywins.base.errors import InputError, listing
-from whywins.store.bounds import KEEP_TIGHTEST
+from whywins.store.instances import KEEP_TIGHTEST
 from whywins.store.runs import COLUMNS, REPLACE_INCOMPLETE
 from whywins.store.store import Store
 from whywins.store.versions import Version, joined_by_code

@@ -3,7 +3,6 @@
 FORMAT_VERSION = 3
 APPLICATION_ID = int.from_bytes(b"whyw", "big")
 EVERY_SEED = -1  # in `series`
-
 # A subject is what runs and indicators belong to: an instance's key or, for a user's code, its form.
 # A version is an algorithm or a source of indicators. `uses` is what its code has used, and NULL if that is unknown.
 # Its era changes when a replay comes out otherwise, and `repeats` is 0 once its results have been seen to vary.

@@ -7,12 +7,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from whywins.base.files import FilePath
-from whywins.store.bounds import KnownBounds
 from whywins.store.database import Database
 from whywins.store.imported import ImportedTables
-from whywins.store.instances import Instances
-from whywins.store.journals import Journals
-from whywins.store.runs import Runs
+from whywins.store.instances import Instances, KnownBounds
+from whywins.store.runs import Journals, Runs
 from whywins.store.versions import Versions
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from whywins.base.errors import InputError, located
-from whywins.base.files import decode, read_bytes
+from whywins.base.reading import decode, read_bytes
 from whywins.tabular.sheet_files import MAX_ROWS
 
 _QUOTED = r"'(?:[^'\\]|\\.)*'" + "|" + r'"(?:[^"\\]|\\.)*"'

@@ -9,8 +9,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from whywins.base.errors import InputError
-from whywins.tabular.notations import UNREAD, is_quantity
-from whywins.tabular.numbers import FAILURES, MISSING, is_count, is_number
+from whywins.tabular.numbers import FAILURES, MISSING, UNREAD, is_count, is_number, is_quantity
 
 _NAME_HEADINGS = ("instance", "problem", "dataset", "algorithm", "solver", "id", "name", "item", "label")
 _USUAL_HEADINGS = (*_NAME_HEADINGS, "weight", "size")

@@ -13,8 +13,21 @@ import pyarrow.compute as pc
 
 from whywins.base.errors import InputError, unknown
 from whywins.tabular.headers import Tiers, heading_key
-from whywins.tabular.notations import BEYOND, NOTATION, UNREAD, is_duration, is_quantity, limit_in, without_notation
-from whywins.tabular.numbers import FAILURES, GROUPING, MISSING, SPELLINGS, decimal_mark, is_number
+from whywins.tabular.numbers import (
+    BEYOND,
+    FAILURES,
+    GROUPING,
+    MISSING,
+    NOTATION,
+    SPELLINGS,
+    UNREAD,
+    decimal_mark,
+    is_duration,
+    is_number,
+    is_quantity,
+    limit_in,
+    without_notation,
+)
 from whywins.tabular.spreadsheet import GUARDED_FORMULA
 
 BEYOND_LIMIT = ">"  # among the words to skip, it stands for every cell such as `>3600`

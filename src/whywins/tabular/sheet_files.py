@@ -5,8 +5,9 @@ import io
 import re
 from array import array
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
@@ -14,14 +15,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from whywins.base.archive import is_workbook
-from whywins.base.errors import InputError
-from whywins.base.files import decode
+from whywins.base.errors import InputError, notice
+from whywins.base.reading import decode, is_workbook
 from whywins.tabular.documents import JSON_START, is_markdown, json_records, markdown_rows, workbook_rows
-from whywins.tabular.headers import Row, find_header, read_tiers, several_header_rows
-from whywins.tabular.numbers import is_number
-from whywins.tabular.sheet import Sheet, plain_text
-from whywins.tabular.summary_rows import named_statistic, without_summaries
+from whywins.tabular.headers import Row, find_header, heading_key, read_tiers, several_header_rows
+from whywins.tabular.numbers import FAILURES, is_number
+from whywins.tabular.sheet import BEYOND_LIMIT, Sheet, plain_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,6 +46,23 @@ _NO_SEPARATOR = "\x1f"  # for a table of one column
 _CELLS = ""  # as the separator of a workbook
 _LEAST_REGULARITY = 1 / 3  # title rows and remarks may make up the rest of a short table
 _WEIGHT_OF_SPACES = 0.5  # cells hold spaces far more often than other separators
+Statistic = Callable[[np.ndarray], float]
+_SUM_WORDS = (
+    "total totals grandtotal sum summe gesamt gesamtsumme gesamtergebnis insgesamt somme totalgénéral suma "
+    "totalgeneral totale somma soma totaal summa razem celkem итого всего сумма 合计 总计 合計 합계"
+)
+_MEAN_WORDS = (
+    "mean average avg mittelwert durchschnitt moyenne promedio média gemiddelde medelvärde średnia průměr "
+    "среднее 平均 平均值 평균"
+)
+_MEDIAN_WORDS = "median médiane mediana mediaan медиана"
+_SUMMARIES: dict[str, Statistic] = {
+    **dict.fromkeys(_SUM_WORDS.split(), np.nansum),
+    **dict.fromkeys(_MEAN_WORDS.split(), np.nanmean),
+    **dict.fromkeys(_MEDIAN_WORDS.split(), np.nanmedian),
+}
+FEWEST_ROWS = 2  # a summary of one row cannot be told from a second row
+is_as_rounded = partial(np.isclose, rtol=0.005, atol=0.005)  # to three digits, or to two decimals
 
 
 @dataclass(frozen=True)
@@ -224,3 +240,38 @@ def _named(headings: list[str], columns: list[pa.ChunkedArray]) -> dict[str, pa.
         if heading or pc.any(pc.not_equal(pc.cast(cells, pa.string()), "")).as_py():
             named[heading or f"column {position}"] = cells
     return named
+
+
+def named_statistic(label: str) -> Statistic | None:
+    return _SUMMARIES.get(heading_key(label))
+
+
+def without_summaries(sheet: Sheet, refuse_unproven: bool) -> Sheet:
+    """Drop the last rows, if they are labelled as summaries and their numbers show that this is what they are."""
+    count = len(sheet.lines)
+    kept = count
+    while kept > FEWEST_ROWS and named_statistic(_label(sheet, kept - 1)):
+        kept -= 1
+    if kept == count:
+        return sheet
+    words = [*_SUMMARIES, *FAILURES, BEYOND_LIMIT]
+    columns = [sheet.numbers(heading, skip=words) for heading in sheet.columns if sheet.is_numeric(heading)]
+    columns = [cells for cells in columns if not np.isnan(cells[:kept]).all()]
+    for row in range(kept, count):
+        statistic = _SUMMARIES[heading_key(_label(sheet, row))]
+        if any(is_as_rounded(cells[row], statistic(cells[:kept])) for cells in columns):
+            continue
+        if refuse_unproven:
+            raise unproven_summary(sheet.lines[row])
+        return sheet
+    notice(f"The summary from line {sheet.lines[kept]} on is left out.")
+    return sheet.rows(np.arange(kept))
+
+
+def unproven_summary(line: int) -> InputError:
+    return InputError(f"line {line} looks like a summary of the rows above. Remove it, or rename it.")
+
+
+def _label(sheet: Sheet, row: int) -> str:
+    texts = (cells[row].as_py() for cells in sheet.columns.values())
+    return next(filter(None, texts), "")

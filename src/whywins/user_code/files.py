@@ -12,7 +12,7 @@ from importlib.util import cache_from_source
 from pathlib import Path
 
 from whywins.base.documents import digest
-from whywins.base.ownership import content_digest
+from whywins.base.files import content_digest
 from whywins.user_code.reach import imported, parsed
 
 ABSENT = "absent"

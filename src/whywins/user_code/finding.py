@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
 
-from whywins.base.errors import InputError, listing
-from whywins.base.notices import notice
+from whywins.base.errors import InputError, listing, notice
 from whywins.base.provenance import Whereabouts
 from whywins.problem.problem import Problem
 from whywins.problem.versioned import Uses

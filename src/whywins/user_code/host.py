@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from whywins.base.cache import cache_folder
+from whywins.base.files import cache_folder
 from whywins.problem.domain import BOUND
 from whywins.problem.instance import DataInstance, ProblemInstance
 from whywins.problem.problem import Problem

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from whywins.base.documents import digest
 from whywins.base.errors import InputError, located
-from whywins.base.files import decode, read_bytes
-from whywins.base.ownership import content_digest
+from whywins.base.files import content_digest
+from whywins.base.reading import decode, read_bytes
 from whywins.problem.problem import Infeasible, Problem
 from whywins.problem.spaces import Value
 from whywins.user_code.irace_instances import read_instances

@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from whywins.base.errors import InputError, located
-from whywins.base.files import data_files, decode, read_bytes
-from whywins.base.ownership import content_digest
+from whywins.base.files import content_digest
+from whywins.base.reading import data_files, decode, read_bytes
 from whywins.user_code.irace_scenario import Scenario, is_scenario
 
 Instance = dict[str, str]

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from whywins.base.errors import InputError, listing, located, unknown
-from whywins.base.files import decode, read_bytes
+from whywins.base.reading import decode, read_bytes
 from whywins.problem.r_expressions import Token, evaluate, tokens, variable_name, variables_in
 
 _DEFAULTS: dict[str, Any] = {

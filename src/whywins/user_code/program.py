@@ -25,8 +25,8 @@ from typing import Any, Self
 from whywins.base.documents import digest
 from whywins.base.environment import without_values
 from whywins.base.errors import InputError, located
-from whywins.base.files import FilePath, decode, read_bytes
-from whywins.base.ownership import content_digest
+from whywins.base.files import FilePath, content_digest
+from whywins.base.reading import decode, read_bytes
 from whywins.problem.problem import Problem
 from whywins.problem.spaces import Choice, Range, Value
 from whywins.user_code.files import code_fingerprint, drop_outdated_bytecode, is_code, named_files, words_in, words_of

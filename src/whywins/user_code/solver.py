@@ -7,8 +7,7 @@ from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
 
-from whywins.base.errors import InputError, listing
-from whywins.base.notices import notice
+from whywins.base.errors import InputError, listing, notice
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.conditions import holds
 from whywins.problem.domain import Domain

@@ -10,9 +10,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from whywins.base.cache import cache_folder
 from whywins.base.documents import digest
 from whywins.base.errors import InputError
+from whywins.base.files import cache_folder
 from whywins.user_code.files import file_fingerprint
 from whywins.user_code.sources import Location
 

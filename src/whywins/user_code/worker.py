@@ -14,7 +14,7 @@ from typing import BinaryIO
 
 import psutil
 
-from whywins.base.cache import cache_folder
+from whywins.base.files import cache_folder
 from whywins.problem.run import Run
 from whywins.user_code.clock import kill_tree
 from whywins.user_code.host import Host

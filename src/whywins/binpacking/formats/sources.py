@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path, PurePosixPath
 
-from whywins.base.archive import is_archive, open_zip, read_member
 from whywins.base.errors import InputError, located
-from whywins.base.files import FilePath, data_files, decode, is_data, read_bytes
+from whywins.base.files import FilePath
+from whywins.base.reading import data_files, decode, is_archive, is_data, open_zip, read_bytes, read_member
 from whywins.binpacking.formats.json_items import is_json, read_json
 from whywins.binpacking.formats.lists import read_lists
 from whywins.binpacking.formats.options import ReadOptions

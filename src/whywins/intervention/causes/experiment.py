@@ -13,7 +13,7 @@ from whywins.intervention.claims import CONFIRMED, INCONCLUSIVE, NOT_TESTABLE, C
 from whywins.problem.features import Features
 from whywins.results.dominance import Duel
 from whywins.results.gaps import Gaps, choose_scale, leading_gaps
-from whywins.results.scale import QUALITY, Scale
+from whywins.results.pairs import QUALITY, Scale
 
 _FURTHER_LOOKS = 2
 _FIRST_SHARE = 0.5  # of the runs, for the factors that the collection's own runs do not cover

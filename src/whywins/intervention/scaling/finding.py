@@ -8,7 +8,7 @@ from whywins.intervention.causes.factors import settings_at
 from whywins.intervention.laws import POWER, Growth, Scaling
 from whywins.intervention.scaling.challenge import Trial, crossings, trials
 from whywins.intervention.scaling.series import Series, Setting, censored_logs
-from whywins.results.scale import QUALITY, Scale
+from whywins.results.pairs import QUALITY, Scale
 from whywins.results.table import ResultsTable
 
 

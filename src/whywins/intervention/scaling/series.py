@@ -11,9 +11,9 @@ import pandas as pd
 from whywins.experiment.timing import timed_out
 from whywins.intervention.laws import Point
 from whywins.results.censoring import Regression, censored_regression
+from whywins.results.pairs import QUALITY
 from whywins.results.run_times import time_limit
 from whywins.results.samples import AlgorithmRuns
-from whywins.results.scale import QUALITY
 from whywins.results.table import ResultsTable
 
 _LEAST_VALUES = 2  # on each side of the split, for a line

@@ -15,7 +15,7 @@ from whywins.problem.instance import ProblemInstance
 from whywins.problem.policy import Box, Case, Policy
 from whywins.problem.run import OVERRAN
 from whywins.results.gaps import losses_on
-from whywins.results.scale import Scale
+from whywins.results.pairs import Scale
 
 _ALPHA_OF_FAILURES = 0.002  # it is tested after every round
 

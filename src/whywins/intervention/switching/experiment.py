@@ -29,7 +29,7 @@ from whywins.problem.policy import Box, Policy
 from whywins.problem.settings import setting_text
 from whywins.results.dominance import Duel
 from whywins.results.gaps import Gaps
-from whywins.results.scale import Scale
+from whywins.results.pairs import Scale
 from whywins.results.statistics import ALPHA, FEW_GROUPS, estimate_mean, estimate_ratio
 from whywins.results.table import ResultsTable
 

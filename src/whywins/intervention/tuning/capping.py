@@ -22,10 +22,10 @@ from whywins.intervention.tuning.pilot import Pilot
 from whywins.intervention.tuning.space import Candidate
 from whywins.intervention.tuning.trials import CLEARLY, Standing, Trials
 from whywins.problem.instance import ProblemInstance
+from whywins.results.effort import CLOCK_BIAS, CLOCK_SHIFT
 from whywins.results.run_times import RunTimes
 from whywins.results.samples import ROUNDING
 from whywins.results.table import ResultsTable
-from whywins.results.timing_noise import CLOCK_BIAS, CLOCK_SHIFT
 
 _DEVIATIONS = (0.25, 1.0)  # of a log ratio. The model's pair may be more alike than other settings are, or far less.
 _LEAST_CAP = 0.02  # seconds; a run cannot be stopped sooner

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from whywins.results.effort import CLOCK_SHIFT
 from whywins.results.table import ResultsTable
-from whywins.results.timing_noise import CLOCK_SHIFT
 
 CLOCK_TICK = 0.0002  # seconds; shorter runs cannot be told apart by their time
 _MOST_COUNT = 20  # whole values that seldom differ by more are counts, and one unit is worth the same everywhere

@@ -6,8 +6,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from whywins.base.errors import InputError, listing
-from whywins.base.notices import notice
+from whywins.base.errors import InputError, listing, notice
 from whywins.results.readers import headings
 from whywins.results.readers.cells import BLANK, Cells, departures, has_repeats
 from whywins.results.readers.headings import headed

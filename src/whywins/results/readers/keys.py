@@ -13,8 +13,7 @@ from whywins.results.readers.roles import Role, Roles
 from whywins.results.readers.sources import FILE_COLUMN
 from whywins.results.readers.statuses import holds_statuses, is_flag
 from whywins.tabular.headers import heading_key
-from whywins.tabular.notations import is_time_of_day
-from whywins.tabular.numbers import MISSING, is_count
+from whywins.tabular.numbers import MISSING, is_count, is_time_of_day
 
 NUMBERED_ROWS = "row"  # as the instance column of a table that has no such column
 HEADER = "header"  # the same, of a table with a column for each instance

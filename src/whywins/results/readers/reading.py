@@ -9,9 +9,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from whywins.base.errors import InputError, listing, unknown
-from whywins.base.files import data_files
-from whywins.base.notices import notice
+from whywins.base.errors import InputError, listing, notice, unknown
+from whywins.base.reading import data_files
 from whywins.results.readers import headings
 from whywins.results.readers.aslib import read_scenario
 from whywins.results.readers.cells import Cells, first_rows

@@ -1,8 +1,10 @@
 """Several rows for one instance and algorithm: repeated runs, checkpoints, or something that must be settled."""
 
 import numpy as np
+import pandas as pd
 
 from whywins.base.errors import listing
+from whywins.results.curves import Curves
 from whywins.results.readers import headings
 from whywins.results.readers.cells import BLANK, Cells, departures, first_rows, has_repeats, numbered
 from whywins.results.readers.keys import Keys
@@ -12,6 +14,7 @@ from whywins.tabular.headers import heading_key
 
 _STEPS_BEYOND_CHANCE = 8  # repeated runs line up like a curve at each step with a chance of a half
 _MOST_STALLED = 0.25  # of the steps, for a column to be a run's progress
+EFFORTS = ("evaluations", "seconds")
 
 
 def is_setting(cells: Cells, heading: str, keys: Keys) -> bool:
@@ -134,3 +137,24 @@ def _unsettled(cells: Cells, roles: Roles, keys: Keys, doubtful: list[str]) -> Q
         answers = {"if they are repeated runs": answers.pop("if they are repeated runs")} | answers
     shown = listing([level or "blank" for level in levels], 4)
     return Question(f"lines {lines[0]} and {lines[1]}, of one instance, differ in {heading} ({shown}).", answers)
+
+
+def curves_of(points: pd.DataFrame, count: int, sign: int) -> Curves:
+    """The curves numbered from 0 to `count`, given points with `curve`, `value` and one or both EFFORTS.
+
+    A point stays if it improves on those before it, or ends its run.
+    """
+    points = points[np.isfinite(points["value"])]
+    points = points.sort_values(["curve", *(effort for effort in EFFORTS if effort in points)], kind="stable")
+    numbers = points["curve"].to_numpy()
+    best = (points["value"] * sign).groupby(numbers).cummin().to_numpy()
+    is_first = np.diff(numbers, prepend=-1) != 0
+    is_last = np.diff(numbers, append=count) != 0
+    kept = is_first | is_last | (np.diff(best, prepend=np.inf) < 0)
+    efforts = points.reindex(columns=EFFORTS)[kept]
+    return Curves(
+        starts=np.searchsorted(numbers[kept], np.arange(count + 1)),
+        evaluations=efforts["evaluations"].to_numpy(float),
+        seconds=efforts["seconds"].to_numpy(float),
+        values=best[kept] * sign,
+    )

@@ -7,17 +7,16 @@ from whywins.base.errors import InputError, listing, unknown
 from whywins.results.curves import Curves
 from whywins.results.readers import headings
 from whywins.results.readers.cells import Cells, numbered
-from whywins.results.readers.checkpoints import EFFORTS, curves_of
 from whywins.results.readers.keys import Keys
 from whywins.results.readers.layout import find_measure
 from whywins.results.readers.options import Question, TableOptions, listed
+from whywins.results.readers.repeats import EFFORTS, curves_of
 from whywins.results.readers.roles import Role, Roles
 from whywins.results.readers.sources import algorithm_names, loose_spelling, split_names
 from whywins.results.readers.statuses import Ending, endings, word_ending
 from whywins.results.readers.summaries import lies_below_reference, summary_algorithms, summary_instances
 from whywins.results.table import Measure, ResultsTable, penalised
-from whywins.tabular.notations import SPREAD, is_quantity
-from whywins.tabular.numbers import plain_number
+from whywins.tabular.numbers import SPREAD, is_quantity, plain_number
 from whywins.tabular.sheet import UNFINISHED, Sheet
 
 LARGEST_RESULT = 1e150  # beyond it, the square of a difference overflows

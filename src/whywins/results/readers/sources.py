@@ -15,7 +15,8 @@ import pandas as pd
 import pyarrow as pa
 
 from whywins.base.errors import InputError, listing, located
-from whywins.base.files import FilePath, read_bytes
+from whywins.base.files import FilePath
+from whywins.base.reading import read_bytes
 from whywins.results.readers.options import Marks, Names, listed
 from whywins.tabular.headers import heading_key
 from whywins.tabular.numbers import plain_number

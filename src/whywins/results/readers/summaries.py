@@ -14,7 +14,7 @@ from whywins.results.readers.outcomes import summaries
 from whywins.tabular.headers import heading_key
 from whywins.tabular.numbers import decimals_of
 from whywins.tabular.sheet import Sheet
-from whywins.tabular.summary_rows import FEWEST_ROWS, is_as_rounded, named_statistic, unproven_summary
+from whywins.tabular.sheet_files import FEWEST_ROWS, is_as_rounded, named_statistic, unproven_summary
 
 # The patterns are of labels without case, spacing or punctuation.
 _MEAN = "(?:mean|average|avg)"

@@ -1,12 +1,17 @@
-"""The migration of a store from format 1, which held one problem only."""
+"""Stores of earlier formats, brought up to date.
+
+The caller holds one transaction around a migration, so a kill leaves the old store as it was.
+"""
 
 import json
 import re
 import sqlite3
 
+from whywins.base.environment import without_values
+from whywins.problem.run import OVERRAN
 from whywins.store.schema import EVERY_SEED, SCHEMA
 
-_TABLES = (
+_TABLES_OF_1 = (
     "instances",
     "bounds",
     "members",
@@ -19,10 +24,9 @@ _TABLES = (
 )
 _PROBLEM = "bin-packing"
 _CUT_OFF_SEARCH = re.compile(r"ta-(single|multi|switch):(.*,)?budget=", re.IGNORECASE)
-
 # Format 1 did not note what a user's code used, so its runs are kept as those of an earlier version.
 # It held one stated optimum an instance, which therefore goes to each collection that has the instance.
-_COPIES = f"""
+_FROM_FORMAT_1 = f"""
 INSERT INTO subjects (id, key) SELECT id, key FROM old_instances;
 INSERT INTO instances (form, key, name, family, grouping, content)
     SELECT key, key, '', '', '', instance_content(capacity, scale, labels, weights) FROM old_instances;
@@ -47,17 +51,32 @@ INSERT INTO runs (version, subject, seed, value, evaluations, fitness, seconds, 
 INSERT INTO definitions (name, content) SELECT name, current_definition(content) FROM old_definitions;
 INSERT INTO imported (collection, part, content) SELECT collection, part, content FROM old_imported
 """.split(";")
+_LIMIT = re.compile(rf"{OVERRAN} of (\S+) s")
+_FROM_FORMAT_2 = """
+PRAGMA secure_delete = ON;
+ALTER TABLE instances ADD COLUMN origin TEXT;
+ALTER TABLE members ADD COLUMN searched INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE journals (search TEXT NOT NULL, page BLOB NOT NULL);
+ALTER TABLE versions ADD COLUMN era TEXT NOT NULL DEFAULT '';
+ALTER TABLE versions ADD COLUMN repeats INTEGER NOT NULL DEFAULT 1;
+CREATE TABLE decisions (
+    version INTEGER NOT NULL REFERENCES versions, subject INTEGER NOT NULL REFERENCES subjects, seed INTEGER NOT NULL,
+    content BLOB NOT NULL, PRIMARY KEY (version, subject, seed));
+UPDATE versions SET uses = current_uses(uses) WHERE uses IS NOT NULL;
+UPDATE runs SET seconds = coalesce(seconds, limit_in(failure)), failure = without_values(failure)
+    WHERE failure IS NOT NULL
+""".split(";")
 
 
 def migrate_from_format_1(connection: sqlite3.Connection) -> None:
-    """The caller holds one transaction around it, so a kill leaves the old store as it was."""
+    """Format 1 held one problem only."""
     connection.create_function("instance_content", 4, _instance_content)
     connection.create_function("current_name", 1, current_name)
     connection.create_function("current_definition", 1, _current_definition)
     connection.create_function("source_identity", 1, _source_identity)
-    renames = [f"ALTER TABLE {table} RENAME TO old_{table}" for table in _TABLES]
-    drops = [f"DROP TABLE old_{table}" for table in _TABLES]
-    for statement in (*renames, *SCHEMA, *_COPIES, *drops):
+    renames = [f"ALTER TABLE {table} RENAME TO old_{table}" for table in _TABLES_OF_1]
+    drops = [f"DROP TABLE old_{table}" for table in _TABLES_OF_1]
+    for statement in (*renames, *SCHEMA, *_FROM_FORMAT_1, *drops):
         connection.execute(statement)
 
 
@@ -81,3 +100,29 @@ def _current_definition(content: str) -> str:
 def _source_identity(source: str) -> str:
     kind, _, version = source.rpartition(" ")
     return json.dumps({"indicators": kind or "own", "version": int(version) if kind else version}, sort_keys=True)
+
+
+def migrate_from_format_2(connection: sqlite3.Connection) -> None:
+    """Format 2 knew a user's code by its exact text, so its runs of such code are kept as earlier versions.
+
+    They were timed otherwise, and their variables are unknown.
+    """
+    connection.create_function("current_uses", 1, _current_uses)
+    connection.create_function("limit_in", 1, _limit_in)
+    connection.create_function("without_values", 1, without_values)
+    for statement in _FROM_FORMAT_2:
+        connection.execute(statement)
+
+
+def _current_uses(uses: str) -> str:
+    """Only files and libraries stay. The rest holds unsalted hashes of variables."""
+    current = {
+        version: {key: known for key, known in used.items() if key.startswith(("file ", "library "))}
+        for version, used in json.loads(uses).items()
+    }
+    return json.dumps(current)
+
+
+def _limit_in(failure: str) -> float | None:
+    """Format 2 gave a timeout no seconds."""
+    return float(found[1]) if (found := _LIMIT.match(failure)) else None

@@ -1,4 +1,4 @@
-"""The map of a causal model's regions: its instances, on the two indicators that decide the most."""
+"""Figures of a causal model's instances: the map of its regions, and sample trajectories."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,9 +13,8 @@ from matplotlib.patches import Rectangle
 from whywins.causal.model import CausalModel
 from whywins.causal.rules import Rule, matching
 from whywins.report import style
-from whywins.report.lettering import sentence_case, wrapped
-from whywins.report.style import MARKERS, NEUTRAL, SIDE_COLOURS
-from whywins.report.ticks import linear_part, log_ticks, set_symlog, tick_text
+from whywins.report.lettering import line_count, sentence_case, wrapped
+from whywins.report.style import MARKERS, NEUTRAL, SIDE_COLOURS, linear_part, log_ticks, set_symlog, tick_text
 
 MAPPED = 2  # indicators
 _AGREEMENT = 0.8  # of the predictions in a cell of the map, for it to be shaded
@@ -25,6 +24,7 @@ _BAND = 0.7  # of the distance between levels, over which each one's points are 
 _LEAST_LOG_SPAN = 8  # the greatest value over the least
 _SYMLOG_GAIN = 0.6  # a scale that is partly linear is harder to read, so it must cut the unevenness to this share
 _LABEL_LETTERS = 40  # as many as fit beside the map
+_PANEL_LETTERS = 24  # as many as fit beside a panel
 
 
 @dataclass(frozen=True, order=True)
@@ -177,3 +177,28 @@ def _unevenness(values: np.ndarray) -> float:
     """How far the values lie, on average, from an even spread over their range."""
     places = (np.sort(values) - values.min()) / np.ptp(values)
     return float(np.abs(places - np.linspace(0, 1, len(values))).mean())
+
+
+def trajectories(model: CausalModel) -> Figure:
+    instances = {sample.winner: sample.instance for sample in model.trajectories}
+    share = 0.8 / style.panel_columns(len(instances))
+    titles = [style.fitted(f"{winner} wins on {instance}", share) for winner, instance in instances.items()]
+    figure, panels = style.new_panels(len(titles), 2.1 + style.text_height(max(map(line_count, titles))))
+    for axes, winner, title in zip(panels, instances, titles, strict=True):
+        samples = [sample for sample in model.trajectories if sample.winner == winner]
+        for sample in samples:
+            is_second = sample.algorithm == model.b
+            axes.plot(
+                sample.steps,
+                sample.fitness,
+                linestyle="--" if is_second else "-",
+                color=style.SIDE_COLOURS[is_second],
+                linewidth=1.1,
+                marker="o" if len(sample.steps) == 1 else "",  # a line through one point would not show
+                label=style.legend_label(sample.algorithm),
+            )
+        quantity = sentence_case(samples[0].label)
+        axes.set(title=title, xscale="log", xlabel="Solutions accepted", ylabel=wrapped(quantity, _PANEL_LETTERS))
+        log_ticks(axes.xaxis)
+    style.add_legend(figure, panels)
+    return figure

@@ -1,12 +1,16 @@
-"""What a store holds."""
+"""What a store holds, and joining stores."""
 
+from pathlib import Path
 from typing import Any
 
 from whywins.api.access import StoreLike, opened, store_exists
 from whywins.api.options import ProblemLike
 from whywins.api.problems import workload_of
+from whywins.base.errors import InputError
+from whywins.base.files import FilePath
 from whywins.binpacking.solvers.catalogue import BUILT_IN
-from whywins.results.receipts import Contents
+from whywins.results.receipts import Contents, Merged
+from whywins.store.merging import merge_into
 from whywins.store.store import Store
 from whywins.store.versions import Version
 from whywins.user_code.finding import has_changed
@@ -104,3 +108,33 @@ def instances(on: str, store: StoreLike = None, problem: ProblemLike = None) -> 
     """
     with opened(store) as source:
         return workload_of(source, on, problem).instances
+
+
+def merge(*others: FilePath, store: StoreLike = None) -> Merged:
+    """Add everything in other stores to this one. A run that both hold is kept once.
+
+    Parameters
+    ----------
+    others
+        The stores to copy from, which are only read.
+    store
+        The one that receives them.
+
+    Returns
+    -------
+    A receipt with `runs_added`.
+
+    Examples
+    --------
+    >>> with whywins.Store("node.db") as node:
+    ...     made = whywins.generate("few", count=5, store=node)
+    ...     ran = whywins.run("ffd", on="few", store=node)
+    >>> whywins.merge("node.db", store="all.db").runs_added
+    5
+    """
+    for path in others:
+        if not Path(path).exists():
+            raise InputError(f"There is no store at {path}. Check the path.")
+    with opened(store, create=True) as target:
+        gained = sum(merge_into(target, Path(path)) for path in others)
+    return Merged(runs_added=gained, stores=len(others))
