@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from censoring import NOISES, print_rates, timed_table
 
-from whywins.intervention.causes.curves import Curves
+from whywins.intervention.causes.curves import EffectCurves
 from whywins.intervention.causes.design import Look, Observations
 from whywins.intervention.causes.factors import Factor
 from whywins.intervention.causes.surface import Surface
@@ -73,7 +73,9 @@ def curve_coverage(setting, tables, seed):
         gaps = Gaps.of_duel(Duel.of_pair(table), SCALE)
         for name, own in {"whywins": gaps, "as if known": replace(gaps, measured=None)}.items():
             surface = Surface.fit(Observations.of([factor], [look], own), rows, [0])
-            curve, change = Curves(surface.allowing_for_timeouts(), own.values - surface.at(look.places), rng).along(0)
+            curve, change = EffectCurves(
+                surface.allowing_for_timeouts(), own.values - surface.at(look.places), rng
+            ).along(0)
             truths = EFFECT * (np.array(curve.values) - 0.5)
             counts[f"Curve, {name}"] += np.mean(list(map(covers, curve.intervals, truths)))
             counts[f"Change, {name}"] += covers(change.interval, EFFECT * (change.end - change.start))

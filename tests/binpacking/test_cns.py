@@ -12,9 +12,9 @@ from whywins.binpacking.bounds import lower_bound
 from whywins.binpacking.generators import generate_instances
 from whywins.binpacking.solvers.catalogue import BUILT_IN
 from whywins.binpacking.solvers.cns import exchange, partial, subsets
+from whywins.binpacking.solvers.cns.algorithm import fix_pairs, shuffled_first_fit
+from whywins.binpacking.solvers.cns.exchange import new_split, split_in_two
 from whywins.binpacking.solvers.cns.logbook import BEHAVIOUR
-from whywins.binpacking.solvers.cns.split import new_split, split_in_two
-from whywins.binpacking.solvers.cns.start import fix_pairs, shuffled_first_fit
 
 CNS = BUILT_IN["cns"]
 TRIPLETS = generate_instances(seed=3, copies=2, families=["triplets"])

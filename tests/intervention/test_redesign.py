@@ -12,7 +12,7 @@ import whywins
 from whywins import InputError
 from whywins.binpacking.solvers.catalogue import BUILT_IN
 from whywins.experiment.lab import Lab
-from whywins.intervention.tuning.panel import Panel
+from whywins.intervention.tuning.benchmark import Benchmark
 from whywins.intervention.tuning.space import SearchSpace, free_parameters
 from whywins.intervention.tuning.trials import Mean, effort_ratio
 
@@ -151,12 +151,12 @@ def test_proposals_stay_in_range_and_keep_the_start(seed):
         assert space.candidate(dict(proposal)) is candidate
 
 
-def test_weights_undo_the_unequal_chances_of_a_panel():
+def test_weights_undo_the_unequal_chances_of_a_benchmark():
     interest = np.linspace(0.2, 5, 300)
     rng = np.random.default_rng(0)
-    panels = [Panel.drawn(interest, 2, 150, rng) for _ in range(200)]
-    assert np.mean([interest[panel.rows].mean() for panel in panels]) > 1.2 * interest.mean()
-    weighted = [Mean.of(interest[panel.rows], panel.weights).value for panel in panels]
+    benchmarks = [Benchmark.drawn(interest, 2, 150, rng) for _ in range(200)]
+    assert np.mean([interest[benchmark.rows].mean() for benchmark in benchmarks]) > 1.2 * interest.mean()
+    weighted = [Mean.of(interest[benchmark.rows], benchmark.weights).value for benchmark in benchmarks]
     assert np.mean(weighted) == pytest.approx(interest.mean(), rel=0.01)
 
 

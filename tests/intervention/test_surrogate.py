@@ -1,7 +1,7 @@
 import numpy as np
 from sklearn.gaussian_process.kernels import RBF
 
-from whywins.intervention.tuning.surrogate import MainEffects, Surface, Surrogate
+from whywins.intervention.tuning.surrogate import MainEffects, SettingsProcess, Surrogate
 from whywins.intervention.tuning.trials import Mean
 
 
@@ -17,7 +17,7 @@ def test_changes_tried_alone_predict_their_combination():
     gains = np.array([1.0, 2.0, 3.0, -1.0, 0.5, 1.5])
     pairs = np.array([alone[first] + alone[second] for first in range(1, 7) for second in range(1, first)])
     points = np.vstack([alone, pairs])
-    surface = Surface(6)
+    surface = SettingsProcess(6)
     surface.fit(points, points @ gains, np.full(len(points), 0.01))
     (predicted,), _ = surface.predict(np.ones((1, 6)))
     assert abs(predicted - gains.sum()) < 0.5

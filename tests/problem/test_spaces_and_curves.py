@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 import whywins
 from whywins import Choice, InputError, Instance, Range
 from whywins.problem.conditions import holds
-from whywins.problem.curve import thinned
+from whywins.problem.run import thinned
 from whywins.problem.spaces import active_settings, read_spaces
 
 

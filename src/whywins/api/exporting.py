@@ -21,7 +21,7 @@ from whywins.base.ownership import overwriting
 from whywins.binpacking.domain import packing_instance
 from whywins.binpacking.formats.bpplib import bpplib_text
 from whywins.experiment.lab import Lab
-from whywins.experiment.tables import Layout, stored_table
+from whywins.experiment.tables import TablePlan, stored_table
 from whywins.experiment.tasks import seeds_for, subject_of
 from whywins.experiment.timing import timed_out
 from whywins.problem.algorithm import MOST_SEEDS
@@ -128,7 +128,7 @@ def _stored(specs: list[Named], on: Data, problem: ProblemLike, store: StoreLike
                 held[name] = requested
         if specs and (idle := [name for name in versions if name not in held]):
             raise InputError(f"{idle[0]}, as it now stands, has no runs there. Make them with `whywins run`.")
-        layout = Layout(
+        layout = TablePlan(
             names=list(held),
             spans=[span for found in held.values() for span in found],
             rows=np.array([row for found in held.values() for row in found.values()], int),

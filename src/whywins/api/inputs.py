@@ -18,7 +18,7 @@ from whywins.base.errors import InputError, listing
 from whywins.base.findings import counted
 from whywins.base.provenance import Provenance
 from whywins.binpacking.domain import PACKING
-from whywins.experiment.clocks import Clock, Timekeeper
+from whywins.experiment.clocks import EffortUnit, Timekeeper
 from whywins.experiment.lab import Lab, RunCount
 from whywins.experiment.measuring import require_indicators
 from whywins.experiment.tables import requested_table
@@ -137,7 +137,7 @@ def completed(plan: Plan, provenance: Provenance, opening: bool = False) -> Inpu
         if failures.notna().all():
             raise InputError(f"Every run of {name} failed. The first: {failures.iloc[0]}. Correct the solver.")
     timekeeper = Timekeeper(lab, table, plan.algorithms, plan.instances)
-    clock = Clock(lab.timing.clock) if lab.timing.clock else timekeeper.suitable()
+    clock = EffortUnit(lab.timing.clock) if lab.timing.clock else timekeeper.suitable()
     lab = replace(lab, timing=replace(lab.timing, clock=clock.unit))
     table = lab.timing.applied(table)
     cautions = _cautions(table, plan.algorithms)

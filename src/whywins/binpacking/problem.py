@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 
 from whywins.binpacking.check import assignment_of, checked_loads, fitness_of
-from whywins.binpacking.edits import edited
 from whywins.binpacking.formats.bpplib import bpplib_text
 from whywins.binpacking.instance import Instance
-from whywins.binpacking.variation import mutated, smaller_instances
+from whywins.binpacking.variation import edited, mutated, smaller_instances
 from whywins.problem.problem import Assessment, Problem
 
 

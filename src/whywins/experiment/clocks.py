@@ -29,7 +29,7 @@ _DRIFT_ALPHA = 0.01
 
 
 @dataclass(frozen=True)
-class Clock:
+class EffortUnit:
     unit: str
     reason: str | None = None  # for seconds, where that was not asked for
 
@@ -43,18 +43,18 @@ class Timekeeper:
     algorithms: Sequence[Algorithm]
     instances: Sequence[ProblemInstance]
 
-    def suitable(self) -> Clock:
+    def suitable(self) -> EffortUnit:
         """Evaluations, if every algorithm counts them and no clock decides how many it gets."""
         horizon = self.table.horizon
         if horizon.is_limited:
-            return Clock(SECONDS if horizon.seconds < math.inf else EVALUATIONS)
+            return EffortUnit(SECONDS if horizon.seconds < math.inf else EVALUATIONS)
         for algorithm in self.algorithms:
             own = self._runs_of(algorithm)
             if own["time"].isna().all():
-                return Clock(SECONDS, f"{algorithm.name} reports no evaluations")
+                return EffortUnit(SECONDS, f"{algorithm.name} reports no evaluations")
             if reached_limit(own).any() or (algorithm.codes and self._watches_clock(algorithm)):
-                return Clock(SECONDS, f"the clock stops runs of {algorithm.name}")
-        return Clock(EVALUATIONS)
+                return EffortUnit(SECONDS, f"the clock stops runs of {algorithm.name}")
+        return EffortUnit(EVALUATIONS)
 
     def drift(self) -> tuple[str, str, float] | None:
         """Two algorithms, and the factor by which the stored seconds clearly favour the first over fresh ones."""

@@ -11,10 +11,9 @@ from whywins.base.errors import InputError
 from whywins.base.parallel import thread_count
 from whywins.experiment.cluster import Scheduler, on_cluster
 from whywins.experiment.executors import Done, Sink, on_threads
-from whywins.experiment.meter import Meter
 from whywins.experiment.pace import FailureWatch, Pace
 from whywins.experiment.replay import Replayer
-from whywins.experiment.tasks import MOST_RUNS, Task, seeds_for, subject_of
+from whywins.experiment.tasks import MOST_RUNS, Meter, Task, seeds_for, subject_of
 from whywins.experiment.timing import SECONDS, Timing
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.domain import Domain

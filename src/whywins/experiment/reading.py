@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from whywins.problem.curve import EVALUATIONS, SECONDS, VALUE
-from whywins.problem.run import EFFORT_COLUMNS
+from whywins.problem.run import EFFORT_COLUMNS, EVALUATIONS, SECONDS, VALUE
 from whywins.results.curves import Curves, Horizon
 from whywins.store.runs import FACTS, Span
 from whywins.store.store import Store

@@ -8,14 +8,13 @@ import pandas as pd
 
 from whywins.base.errors import InputError
 from whywins.experiment.lab import Lab, Redo, RunCount
-from whywins.experiment.measuring import feature_frame, identifiers
-from whywins.experiment.opening import opening_window, undecided_span
+from whywins.experiment.measuring import feature_frame, identifiers, target_frame
 from whywins.experiment.reading import StoredRuns, read_checkpoints, read_runs
-from whywins.experiment.targets import target_frame
-from whywins.experiment.tasks import Task
+from whywins.experiment.tasks import REPLICATION_SEEDS, Task
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.features import NO_FEATURES, Features
 from whywins.problem.instance import ProblemInstance
+from whywins.problem.run import CHECKPOINT_FACTOR, FIRST_CHECKPOINT
 from whywins.results.curves import Horizon
 from whywins.results.horizons import table_at, with_failures
 from whywins.results.table import Measure, ResultsTable, exact_means
@@ -23,11 +22,12 @@ from whywins.store.runs import Span
 
 BEHAVIOUR_PREFIX = "behaviour "
 _MOST_EXPECTED_RUNS = 100  # of a span that takes every seed
-_OTHER_SEEDS = 2**32  # an offset that no user's seed is likely to meet
+_ENOUGH_UNDECIDED = 0.8  # of the most runs that any window has undecided; a longer window measures better
+_LEAST_UNDECIDED = 0.5
 
 
 @dataclass(frozen=True)
-class Layout:
+class TablePlan:
     """Which stored runs make up a table. Each span belongs to one instance and one column."""
 
     names: Sequence[str]
@@ -77,7 +77,7 @@ def _completed(
     count = lab.complete(tasks, spans, Redo.WITHOUT_CURVE, gives_up)
     rows, places = np.divmod(np.arange(len(tasks)), len(columns))
     by_column = np.argsort(places, kind="stable")
-    layout = Layout(
+    layout = TablePlan(
         names=list(columns),
         spans=[spans[place] for place in by_column.tolist()],
         rows=rows[by_column],
@@ -87,7 +87,7 @@ def _completed(
 
 
 def stored_table(
-    lab: Lab, layout: Layout, instances: Sequence[ProblemInstance], features: Features, opening: bool | int = False
+    lab: Lab, layout: TablePlan, instances: Sequence[ProblemInstance], features: Features, opening: bool | int = False
 ) -> ResultsTable:
     """What the store holds now, read at the lab's horizon, with effort in evaluations."""
     expected = sum(min(span.end_seed - span.first_seed, _MOST_EXPECTED_RUNS) for span in layout.spans)
@@ -121,11 +121,11 @@ def stored_table(
 
 def independent_table(lab: Lab, algorithms: Sequence[Algorithm], instances: Sequence[ProblemInstance]) -> ResultsTable:
     """The same experiment on other seeds."""
-    return results_table(replace(lab, seed=lab.seed + _OTHER_SEEDS), algorithms, instances)
+    return results_table(replace(lab, seed=lab.seed + REPLICATION_SEEDS), algorithms, instances)
 
 
 def _run_frame(
-    lab: Lab, layout: Layout, instances: Sequence[ProblemInstance], index: pd.Index, stored: StoredRuns
+    lab: Lab, layout: TablePlan, instances: Sequence[ProblemInstance], index: pd.Index, stored: StoredRuns
 ) -> pd.DataFrame:
     facts = stored.facts
     rows = layout.rows[facts["span"].to_numpy()]
@@ -179,7 +179,7 @@ def _mean_behaviour(table: ResultsTable, behaviour: pd.DataFrame) -> dict[str, p
     return means
 
 
-def _with_opening(lab: Lab, layout: Layout, table: ResultsTable, opening: bool | int) -> ResultsTable:
+def _with_opening(lab: Lab, layout: TablePlan, table: ResultsTable, opening: bool | int) -> ResultsTable:
     begun, settled = undecided_span(table)
     instrumented = table.runs["algorithm"].isin([name for name, frame in table.behaviour.items() if len(frame.columns)])
     window = opening_window(begun[instrumented], settled[instrumented]) if opening is True else opening
@@ -188,3 +188,30 @@ def _with_opening(lab: Lab, layout: Layout, table: ResultsTable, opening: bool |
     early = read_checkpoints(lab.store, layout.spans, Horizon(window, lab.horizon.seconds))
     early[~(settled > window)] = np.nan
     return replace(table, opening=_mean_behaviour(table, early), opening_window=window)
+
+
+def undecided_span(table: ResultsTable) -> tuple[np.ndarray, np.ndarray]:
+    """For each run, the evaluations at its first value, and at the first time that it had its last."""
+    curves = table.curves
+    assert curves is not None
+    lengths = np.diff(curves.starts)
+    is_final = curves.values == np.repeat(curves.last(curves.values), lengths)
+    finals_so_far = np.concatenate([[0], np.cumsum(is_final)])
+    first_final = curves.starts[1:] - np.diff(finals_so_far[curves.starts])
+    evaluations = np.append(curves.evaluations, np.nan)
+    numbers = table.runs["curve"].to_numpy()
+    begun = np.where(lengths > 0, evaluations[curves.starts[:-1]], np.nan)
+    settled = np.where(lengths > 0, evaluations[first_final], np.nan)
+    # A run that reports no values is undecided until it ends.
+    return np.where(lengths == 1, 0, begun)[numbers], settled[numbers]
+
+
+def opening_window(begun: np.ndarray, settled: np.ndarray) -> int | None:
+    """A checkpoint, in evaluations. None if there is none at which half of the runs are under way and undecided."""
+    shares = {}
+    window = FIRST_CHECKPOINT
+    while (settled > window).any():
+        shares[window] = float(((begun <= window) & (settled > window)).mean())
+        window *= CHECKPOINT_FACTOR
+    least = max(_ENOUGH_UNDECIDED * max(shares.values(), default=0), _LEAST_UNDECIDED)
+    return max((window for window, share in shares.items() if share >= least), default=None)

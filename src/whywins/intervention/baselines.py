@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from whywins.intervention.tuning.pilot import CLOCK_TICK
+from whywins.intervention.tuning.benchmark import CLOCK_TICK
 from whywins.problem.algorithm import Algorithm
 from whywins.results.comparison import Comparison
 from whywins.results.pairs import Pair

@@ -10,18 +10,18 @@ from whywins.causal.evidence import gather
 from whywins.causal.rule_learning import learn_regions
 from whywins.causal.rules import indicators_of
 from whywins.experiment.lab import Lab
-from whywins.experiment.meter import Meter
 from whywins.experiment.tables import results_table
+from whywins.experiment.tasks import Meter
 from whywins.intervention.components import ComponentEffects, flips_of, measure_components
 from whywins.intervention.derived import Branch
 from whywins.intervention.explanation import Explanation
+from whywins.intervention.mechanisms import Mechanism
 from whywins.intervention.switching import improving
 from whywins.intervention.switching.experiment import asked_parameters
+from whywins.intervention.tuning.benchmark import Benchmark, Pilot
 from whywins.intervention.tuning.branching import Brancher
 from whywins.intervention.tuning.capping import TimedTrials
-from whywins.intervention.tuning.panel import Panel
-from whywins.intervention.tuning.pilot import Pilot
-from whywins.intervention.tuning.search import Search, Step
+from whywins.intervention.tuning.search import Step, Tuner
 from whywins.intervention.tuning.space import Candidate, Restricted, SearchSpace, Settings
 from whywins.intervention.tuning.tree import Tree
 from whywins.intervention.tuning.trials import Trials
@@ -32,9 +32,9 @@ from whywins.results.comparison import compare_table
 from whywins.results.table import ResultsTable
 
 _MOST_INSTANCES = 4000
-# A panel takes a twentieth of the runs until it is ample, and a thirtieth beyond.
-_LEAST_PANEL = 8
-_AMPLE_PANEL = 120
+# A benchmark takes a twentieth of the runs until it is ample, and a thirtieth beyond.
+_LEAST_BENCHMARK = 8
+_AMPLE_BENCHMARK = 120
 _COMPONENT_SHARE = 0.08  # of the runs
 _LEAST_COMPONENT_INSTANCES = 5
 _SINGLE_SHARE = 0.33  # of the runs, spent on one setting for all before any region is looked at
@@ -114,81 +114,105 @@ def derive_variant(
         if may_switch
         else set()
     )
-    if asked:
-        meter.allowance = max(int((1 - _RULE_SHARE) * brief.max_runs), min(_LEAST_FOR_FIXED, meter.allowance))
     if lab.timing.is_measure:
         trials: Trials = TimedTrials(lab, meter, instances, table, space.parent, brief.capping)
     else:
         trials = Trials(lab, meter, instances, Pilot.of(table, brief.parent.name), space.parent, brief.effort)
-    pilot = trials.pilot
-    interest = pilot.interest if brief.guided else np.ones(len(instances))
-    panel = Panel.drawn(interest, repeats, _panel_size(int(meter.allowance)), rng)
-    trials.run({space.parent: panel})
-
-    effects: list[ComponentEffects] = []
-    suggested = _hybrids(model, pair) if brief.guided else []
-    if brief.guided and lab.timing.is_measure:  # a table of effects would need every run to its end
-        suggested += [{flip.parameter: flip.level} for flip in flips_of(_restricted_parent(space))]
-    elif brief.guided:
-        effects = _components(trials, space, model, table, rng)
-        suggested += map(_helpful_settings, effects)
-    drawn = [space.drawn(rng) for _ in range(_RANDOM_STARTS)]
-    starts = [candidate for settings in suggested + drawn if (candidate := space.candidate(settings))]
-
+    interest = trials.pilot.interest if brief.guided else np.ones(len(instances))
     names = _among(model.model.causes, table)[:_MOST_CAUSES] if brief.guided else []
     causes = {name: table.features[name].fillna(-math.inf).to_numpy(float) for name in names}
-    is_testing = rng.permutation(len(table.groups))[pilot.groups] % _TESTING_EVERY == 0
-    brancher = Brancher(trials, space, causes, panel, is_testing, np.ones(len(instances), bool), rng)
-    tree, progress = _searched(brancher, starts)
-    tried = names if brancher.can_branch else []
-    branches = tree.branches(causes)
-    seconds = trials.seconds
-    switched: list[str] = []
-    if asked:
-        meter.allowance = brief.max_runs
-        leaves = list(tree.leaves(causes, np.ones(len(instances), bool)))
-        mechanisms = model.mechanisms if brief.guided else []
-        for place, (fixed, inside) in enumerate(leaves):
-            runs = meter.left * inside.sum() / sum(later.sum() for _, later in leaves[place:])
-            if search := improving.search_around(fixed, trials, space, panel, interest * inside, runs, rng):
-                best = search.improve(mechanisms, [algorithm.parameters for algorithm in pair])
-                branches[place] = replace(branches[place], algorithm=best.algorithm)
-                seconds += search.trials.seconds
-                switched = sorted(asked)
-    return Derivation(branches, tree.choice.algorithm, tried, meter.spent, seconds, effects, progress, switched)
+
+    for_fixed = max(int((1 - _RULE_SHARE) * brief.max_runs), min(_LEAST_FOR_FIXED, brief.max_runs))
+    with meter.limited_to(for_fixed if asked else brief.max_runs):
+        benchmark = Benchmark.drawn(interest, repeats, _benchmark_size(int(meter.allowance)), rng)
+        trials.run({space.parent: benchmark})
+        suggested, effects = _suggestions(trials, space, model, pair, table, rng) if brief.guided else ([], [])
+        drawn = [space.drawn(rng) for _ in range(_RANDOM_STARTS)]
+        starts = [candidate for settings in suggested + drawn if (candidate := space.candidate(settings))]
+        is_testing = rng.permutation(len(table.groups))[trials.pilot.groups] % _TESTING_EVERY == 0
+        brancher = Brancher(trials, space, causes, benchmark, is_testing, np.ones(len(instances), bool), rng)
+        tree, progress = _searched(brancher, starts)
+        tried = names if brancher.can_branch else []
+    found = Derivation(
+        tree.branches(causes), tree.choice.algorithm, tried, meter.spent, trials.seconds, effects, progress
+    )
+    if not asked:
+        return found
+    return _with_rules(found, tree, brancher, interest, asked, model.mechanisms if brief.guided else [], pair)
+
+
+def _suggestions(
+    trials: Trials,
+    space: SearchSpace,
+    model: Explanation,
+    pair: Sequence[Algorithm],
+    table: ResultsTable,
+    rng: np.random.Generator,
+) -> tuple[list[Settings], list[ComponentEffects]]:
+    """The settings that the model points to, and any effects that were measured to find them."""
+    hybrids = _hybrids(model, pair)
+    if trials.lab.timing.is_measure:  # a table of effects would need every run to its end
+        return hybrids + [{flip.parameter: flip.level} for flip in flips_of(_restricted_parent(space))], []
+    effects = _components(trials, space, model, table, rng)
+    return [*hybrids, *map(_helpful_settings, effects)], effects
+
+
+def _with_rules(
+    found: Derivation,
+    tree: Tree,
+    brancher: Brancher,
+    interest: np.ndarray,
+    asked: set[str],
+    mechanisms: Sequence[Mechanism],
+    pair: Sequence[Algorithm],
+) -> Derivation:
+    """Each branch's setting is improved by rules on the situation, with its share of the runs that are left."""
+    trials = brancher.trials
+    branches = list(found.branches)
+    leaves = list(tree.leaves(brancher.causes, np.ones(len(interest), bool)))
+    for place, (fixed, inside) in enumerate(leaves):
+        runs = trials.meter.left * inside.sum() / sum(later.sum() for _, later in leaves[place:])
+        search = improving.search_around(
+            fixed, trials, brancher.space, brancher.benchmark, interest * inside, runs, brancher.rng
+        )
+        if search:
+            best = search.improve(mechanisms, [algorithm.parameters for algorithm in pair])
+            branches[place] = replace(branches[place], algorithm=best.algorithm)
+            found = replace(found, seconds=found.seconds + search.trials.seconds, asked=sorted(asked))
+    return replace(found, branches=branches, runs=trials.meter.spent)
 
 
 def _searched(brancher: Brancher, starts: list[Candidate]) -> tuple[Tree, list[Step]]:
     """If no branch holds, the runs that are left go to the single setting."""
     trials = brancher.trials
-    panel = brancher.panel
+    benchmark = brancher.benchmark
     progress = []
     if brancher.can_branch:
-        search = Search(trials, brancher.space, brancher.choosing, brancher.rng)
+        search = Tuner(trials, brancher.space, brancher.choosing, brancher.rng)
         single = search.improve(_SINGLE_SHARE * trials.meter.allowance, starts)
-        trials.run({single: panel})
+        trials.run({single: benchmark})
         progress = search.steps
         starts = []
         if (tree := brancher.tree(single)).cut:
             tree = brancher.challenged(replace(tree, choice=single))
         if tree.cut:
             return tree, progress
-    search = Search(trials, brancher.space, panel, brancher.rng)
+    search = Tuner(trials, brancher.space, benchmark, brancher.rng)
     best = search.finish(trials.meter.allowance, starts)
-    return Tree(_worth_changing_to(best, trials, panel)), progress + search.steps
+    return Tree(_worth_changing_to(best, trials, benchmark)), progress + search.steps
 
 
-def _worth_changing_to(best: Candidate, trials: Trials, panel: Panel) -> Candidate:
+def _worth_changing_to(best: Candidate, trials: Trials, benchmark: Benchmark) -> Candidate:
     """If the best setting's gain is not clear, then the best whose gain is, or else the parent."""
-    standings = {candidate: trials.standing(candidate, panel) for candidate in trials.finished(panel)}
+    standings = {candidate: trials.standing(candidate, benchmark) for candidate in trials.finished(benchmark)}
     if trials.gains_clearly(standings[best]) or not standings[trials.parent].is_affordable:
         return best
     sure = [candidate for candidate, own in standings.items() if trials.gains_clearly(own) and own.is_affordable]
     return max(sure, key=lambda candidate: standings[candidate].rank, default=trials.parent)
 
 
-def _panel_size(runs: int) -> int:
-    return max(runs // 30, min(runs // 20, _AMPLE_PANEL), _LEAST_PANEL)
+def _benchmark_size(runs: int) -> int:
+    return max(runs // 30, min(runs // 20, _AMPLE_BENCHMARK), _LEAST_BENCHMARK)
 
 
 def _among(names: Sequence[str], table: ResultsTable) -> list[str]:
@@ -225,7 +249,7 @@ def _components(
     count = int(_COMPONENT_SHARE * trials.meter.allowance / max(len(flips), 1))
     if not flips or count < _LEAST_COMPONENT_INSTANCES:
         return []
-    rows = rng.permutation(len(table))[: min(count, _AMPLE_PANEL)]
+    rows = rng.permutation(len(table))[: min(count, _AMPLE_BENCHMARK)]
     rules = [
         rule for rule in model.rules if {condition.indicator for condition in rule.conditions} <= {*table.features}
     ]
@@ -233,7 +257,7 @@ def _components(
         rule.where: rule.covers(table.features.iloc[rows], len(rows)) for rule in [model.model.overall, *rules]
     }
     found = measure_components(trials.lab, parent, [trials.instances[row] for row in rows.tolist()], regions, trials=1)
-    seen = Panel.even(rows * trials.lab.runs, trials.lab.runs)
+    seen = Benchmark.even(rows * trials.lab.runs, trials.lab.runs)
     candidates = [space.candidate({flip.parameter: flip.level}) for flip in flips]
     trials.run({candidate: seen for candidate in candidates if candidate})
     return [found]

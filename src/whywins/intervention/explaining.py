@@ -11,12 +11,12 @@ from whywins.causal.model import CausalModel
 from whywins.causal.rules import Rule
 from whywins.causal.variables import TIE_NAME, round_between
 from whywins.experiment.lab import Lab
-from whywins.experiment.meter import Meter
+from whywins.experiment.tasks import Meter
 from whywins.intervention import mechanisms
 from whywins.intervention.ablation import ablate_pair, differences_between
 from whywins.intervention.ablation_result import Ablation
 from whywins.intervention.causes.design import Design, Observations
-from whywins.intervention.causes.experiment import Outcome, find_causes, least_allowance
+from whywins.intervention.causes.experiment import CauseStudy, find_causes, least_allowance
 from whywins.intervention.claims import CLEARED, EDIT, KNOB, Claim, Experiment
 from whywins.intervention.explanation import Cost, Explanation
 from whywins.intervention.laws import Scaling
@@ -47,6 +47,28 @@ class Subject:
     features: Features
 
 
+def explain_by_experiment(table: ResultsTable, learn: Learner, subject: Subject, max_runs: int | None) -> Explanation:
+    """The causes, the model, the differences in design, and the mechanisms. Each step uses those before it."""
+    plan = _planned(subject, len(table.runs), max_runs)
+    study = find_causes(plan.design, Duel.of_pair(table), subject.features, plan.for_causes)
+    if study:
+        table = replace(table, scale=study.experiment.scale)
+    model = learn(table, _findings(subject, study))
+    observed = explain_by_observation(table, model, _scalings(plan.design, study))
+    ablation = _ablation(plan, table, model, study)
+    switches = _switches(plan, table, observed, ablation, study)
+    if ablation and model.provenance.searched:
+        ablation = ablation.descriptive()
+    return replace(
+        observed,
+        experiment=_with_interactions(study.experiment, ablation) if study else None,
+        ablation=ablation,
+        switches=switches,
+        cost=Cost(plan.meter.spent, plan.allowance),
+        editable=[] if study else _numeric_parts(subject.instances[0]),
+    )
+
+
 def explain_by_observation(
     table: ResultsTable, model: CausalModel, scalings: list[Scaling] | None = None
 ) -> Explanation:
@@ -66,67 +88,63 @@ def explain_by_observation(
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Allowance:
-    """The further runs, and each experiment's part of them."""
+class _Plan:
+    """Which experiments can be made, and their parts of the further runs."""
 
-    whole: int
-    causes: int
-    hybrids: float
-
-    @classmethod
-    def of(cls, design: Design, explained: int, switches: bool, spent: int, max_runs: int | None) -> "_Allowance":
-        """By default, as many runs as are being explained, and more for `switches`. Those get what the others leave."""
-        rest = max(explained, least_allowance(design)) if max_runs is None else max_runs - spent
-        is_shared = design.factors or (switches and max_runs is not None)
-        return cls(
-            whole=spent + rest + mechanisms.USUAL_RUNS * switches if max_runs is None else max_runs,
-            causes=int(rest * (1 - _ABLATION_SHARE)) if len(differences_between(*design.pair)) > 1 else rest,
-            hybrids=rest * _ABLATION_SHARE if is_shared else rest,
-        )
+    subject: Subject  # its lab counts the runs on `meter`
+    meter: Meter
+    design: Design
+    asked: set[str] | None  # the parameters that the solvers ask for as they run; None if that was not looked into
+    allowance: int
+    for_causes: int
+    for_hybrids: float
+    most_for_switches: int  # they get what the others leave
 
 
-def explain_by_experiment(table: ResultsTable, learn: Learner, subject: Subject, max_runs: int | None) -> Explanation:
-    """The causes, the model, the differences in design, and the mechanisms, in that order."""
-    lab = subject.lab
-    meter = Meter(free=lab.spans([lab.task(one, instance) for one in subject.pair for instance in subject.instances]))
-    lab = replace(lab, meter=meter)
-    subject = replace(subject, lab=lab)
+def _planned(subject: Subject, explained: int, max_runs: int | None) -> _Plan:
+    """By default, as many further runs as are being `explained`, and more if a parameter can be switched."""
+    own_runs = [subject.lab.task(one, instance) for one in subject.pair for instance in subject.instances]
+    meter = Meter(free=subject.lab.spans(own_runs))
+    lab = replace(subject.lab, meter=meter)
     design = Design(lab, subject.pair, subject.instances, seed=0, knobs=subject.features.knobs is not None)
     differences = differences_between(*subject.pair)
-    is_searched = all(instance.searched for instance in subject.instances)
-    may_probe = (max_runs is None or max_runs >= _LEAST_TO_PROBE) and not is_searched
-    asked = switching.asked_parameters(lab, subject.pair, subject.instances) if differences and may_probe else set()
-    can_switch = not asked.isdisjoint(differences)
-    allowance = _Allowance.of(design, len(table.runs), can_switch, meter.spent, max_runs)
-    if design.factors or len(differences) > 1 or can_switch:
-        notice(f"Experimenting, in at most {allowance.whole:,} further runs. --no-experiments skips this.")
-        lab.pace.revise(allowance.whole)
 
-    outcome = find_causes(design, Duel.of_pair(table), subject.features, allowance.causes) if design.factors else None
-    if outcome:
-        table = replace(table, scale=outcome.experiment.scale)
-    model = learn(table, _findings(subject, outcome))
-    explanation = explain_by_observation(table, model, _scalings(design, outcome))
-    ablation = _ablation(subject, table, model, outcome, allowance.hybrids) if differences else None
-    switches = []
-    if may_probe and (lead := _lead(subject, table, explanation)):
-        runs = min(allowance.whole - meter.spent, mechanisms.USUAL_RUNS * (1 if max_runs is None else 2))
-        switches = switching.find_mechanisms(lab, lead, asked, ablation, _causes(outcome), runs)
-    if ablation and model.provenance.searched:
-        ablation = ablation.descriptive()
-    return replace(
-        explanation,
-        experiment=_with_interactions(outcome.experiment, ablation) if outcome else None,
-        ablation=ablation,
-        switches=switches,
-        cost=Cost(meter.spent, allowance.whole),
-        editable=[] if design.factors else _numeric_parts(subject.instances[0]),
+    asked = None
+    is_searched = all(instance.searched for instance in subject.instances)
+    if (max_runs is None or max_runs >= _LEAST_TO_PROBE) and not is_searched:
+        asked = switching.asked_parameters(lab, subject.pair, subject.instances) if differences else set()
+    can_switch = asked is not None and not asked.isdisjoint(differences)
+
+    rest = max(explained, least_allowance(design)) if max_runs is None else max_runs - meter.spent
+    allowance = meter.spent + rest + mechanisms.USUAL_RUNS * can_switch if max_runs is None else max_runs
+    if design.factors or len(differences) > 1 or can_switch:
+        notice(f"Experimenting, in at most {allowance:,} further runs. --no-experiments skips this.")
+        lab.pace.revise(allowance)
+    is_shared = design.factors or (can_switch and max_runs is not None)
+    return _Plan(
+        subject=replace(subject, lab=lab),
+        meter=meter,
+        design=design,
+        asked=asked,
+        allowance=allowance,
+        for_causes=int(rest * (1 - _ABLATION_SHARE)) if len(differences) > 1 else rest,
+        for_hybrids=rest * _ABLATION_SHARE if is_shared else rest,
+        most_for_switches=mechanisms.USUAL_RUNS * (1 if max_runs is None else 2),
     )
 
 
-def _lead(subject: Subject, table: ResultsTable, explanation: Explanation) -> switching.Lead | None:
-    assert explanation.scale is not None
-    return switching.clear_lead(subject.pair, subject.instances, table, explanation.scale, _rules(explanation.model))
+def _switches(
+    plan: _Plan, table: ResultsTable, observed: Explanation, ablation: Ablation | None, study: CauseStudy | None
+) -> list[mechanisms.Switch]:
+    if plan.asked is None:
+        return []
+    subject = plan.subject
+    assert observed.scale is not None
+    lead = switching.clear_lead(subject.pair, subject.instances, table, observed.scale, _rules(observed.model))
+    if lead is None:
+        return []
+    runs = min(plan.allowance - plan.meter.spent, plan.most_for_switches)
+    return switching.find_mechanisms(subject.lab, lead, plan.asked, ablation, _causes(study), runs)
 
 
 def _rules(model: CausalModel) -> Sequence[Rule]:
@@ -134,24 +152,24 @@ def _rules(model: CausalModel) -> Sequence[Rule]:
     return () if model.budgets else model.rules
 
 
-def _causes(outcome: Outcome | None) -> switching.Causes | None:
-    if not (outcome and outcome.observations and outcome.experiment.causes):
+def _causes(study: CauseStudy | None) -> switching.CauseSample | None:
+    if not (study and study.observations and study.experiment.causes):
         return None
-    splits = [_split(claim, outcome.observations) for claim in outcome.experiment.causes]
-    return switching.Causes(outcome.observations.typical_instances, splits)
+    splits = [_split(claim, study.observations) for claim in study.experiment.causes]
+    return switching.CauseSample(study.observations.typical_instances, splits)
 
 
-def _scalings(design: Design, outcome: Outcome | None) -> list[Scaling] | None:
-    if outcome is None or outcome.observations is None or outcome.duel is None:
+def _scalings(design: Design, study: CauseStudy | None) -> list[Scaling] | None:
+    if study is None or study.observations is None or study.duel is None:
         return None
-    return scalings_by_experiment(design, outcome.observations, outcome.duel.table)
+    return scalings_by_experiment(design, study.observations, study.duel.table)
 
 
-def _findings(subject: Subject, outcome: Outcome | None) -> ExperimentFindings:
+def _findings(subject: Subject, study: CauseStudy | None) -> ExperimentFindings:
     """The verdicts on knobs as verdicts on their indicators, and the edits as a network of their own."""
-    if outcome is None or outcome.observations is None or outcome.duel is None:
+    if study is None or study.observations is None or study.duel is None:
         return ExperimentFindings()
-    experiment = outcome.experiment
+    experiment = study.experiment
     spaces = subject.lab.domain.knobs
     confirmed = []
     for claim in experiment.causes:
@@ -159,24 +177,24 @@ def _findings(subject: Subject, outcome: Outcome | None) -> ExperimentFindings:
             is_word = is_categorical(spaces[claim.variable])
             confirmed.append(level_name(claim.variable, claim.change.end) if is_word else claim.variable)
     cleared = [claim.variable for claim in experiment.with_verdict(CLEARED) if claim.kind == KNOB]
-    edits = [_split(claim, outcome.observations) for claim in experiment.causes if claim.kind == EDIT]
-    winners = outcome.duel.dominance.outcome[outcome.observations.is_typical]
-    sides = (*outcome.duel.table.algorithms, TIE_NAME)
+    edits = [_split(claim, study.observations) for claim in experiment.causes if claim.kind == EDIT]
+    winners = study.duel.dominance.outcome[study.observations.is_typical]
+    sides = (*study.duel.table.algorithms, TIE_NAME)
     network = edit_network({split.variable: split.is_high for split in edits}, winners, sides) if edits else None
     return ExperimentFindings(tuple(confirmed), tuple(cleared), network)
 
 
-def _ablation(
-    subject: Subject, table: ResultsTable, model: CausalModel, outcome: Outcome | None, allowance: float
-) -> Ablation | None:
+def _ablation(plan: _Plan, table: ResultsTable, model: CausalModel, study: CauseStudy | None) -> Ablation | None:
     """On the experiment's instances, where the causes were set. Without causes, in the rules' regions."""
+    subject = plan.subject
+    if not differences_between(*subject.pair):
+        return None
     lab = subject.lab
-    if outcome and outcome.observations and outcome.experiment.causes:
-        observations = outcome.observations
+    allowance = plan.for_hybrids
+    if study and study.observations and study.experiment.causes:
+        observations = study.observations
         rows = observations.look == observations.look[observations.is_typical][0]  # one look has one number of runs
-        splits = [
-            _split(claim, observations).rows(rows[observations.is_typical]) for claim in outcome.experiment.causes
-        ]
+        splits = [_split(claim, observations).rows(rows[observations.is_typical]) for claim in study.experiment.causes]
         look = observations.looks[observations.look[rows][0]]
         regions = {where: inside for split in splits for where, inside in split.regions().items()}
         lab = replace(lab, runs=look.runs)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from whywins.experiment.lab import Lab
-from whywins.experiment.meter import Meter
+from whywins.experiment.tasks import ABLATION_SEEDS, Meter
 from whywins.intervention.ablation import LEAST_INSTANCES, ablate_pair, differences_between
 from whywins.intervention.ablation_result import EVERYWHERE, Ablation
 from whywins.intervention.derived import Derived
@@ -16,7 +16,6 @@ from whywins.problem.instance import ProblemInstance
 from whywins.results.table import ResultsTable
 
 _CHANGED = "where quality changed"
-_FRESH_SEEDS = 2**34
 
 
 def share_gains(
@@ -30,7 +29,7 @@ def share_gains(
     places = np.array([derived.choose(instance, values) for instance, values in zip(instances, known, strict=True)])
     differs = (table.values[derived.name] != table.values[parent.name]).to_numpy() | table.measure.is_runtime
     meter = Meter()
-    lab = replace(lab, seed=lab.seed + _FRESH_SEEDS, meter=meter)
+    lab = replace(lab, seed=lab.seed + ABLATION_SEEDS, meter=meter)
     ablations = []
     for place, branch in enumerate(derived.branches):
         inside = places == place

@@ -6,8 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from whywins.problem.curve import EVALUATIONS, NO_CURVE, SECONDS
-
+CURVE_COLUMNS = 3
+EVALUATIONS, SECONDS, VALUE = range(CURVE_COLUMNS)
+NO_CURVE = np.empty((0, CURVE_COLUMNS))
+EXACT_POINTS = 128  # a longer curve is thinned
+_DIGITS = 2
+_SHORTEST_TIME = 1e-4  # nobody reads a run at fewer seconds than this
 FIRST_CHECKPOINT = 4
 CHECKPOINT_FACTOR = 4  # behaviour is noted at 4, 16, 64, ... evaluations, so a run of any length has few notes
 EFFORT_COLUMNS = 2
@@ -15,6 +19,22 @@ NO_CHECKPOINTS = np.empty((0, EFFORT_COLUMNS), np.float32)
 STOPPED = "stopped at its time limit"  # the remark of a run that had handed over an answer by then
 OVERRAN = "ran past its time limit"  # how the failure of any other begins
 MOST_SAMPLED = 100  # situations of one run
+
+
+def thinned(curve: np.ndarray) -> np.ndarray:
+    """A curve of bounded length that is still exact at every effort of two significant digits, such as 25,000."""
+    if len(curve) <= EXACT_POINTS:
+        return curve
+    by_evaluations = _rounded_up(np.fmax(curve[:, EVALUATIONS], 1))
+    by_seconds = _rounded_up(np.fmax(curve[:, SECONDS], _SHORTEST_TIME))
+    kept = np.ones(len(curve), bool)
+    kept[1:-2] = ((np.diff(by_evaluations) != 0) | (np.diff(by_seconds) != 0))[1:-1]
+    return curve[kept]
+
+
+def _rounded_up(efforts: np.ndarray) -> np.ndarray:
+    step = 10.0 ** (np.floor(np.log10(efforts)) - (_DIGITS - 1))
+    return np.ceil(efforts / step) * step
 
 
 class Decisions(NamedTuple):

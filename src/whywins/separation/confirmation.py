@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 
 from whywins.results.statistics import ALPHA, Interval, holm
-from whywins.separation.gaps import Sample
-from whywins.separation.search import Archive, Candidate
-from whywins.separation.trials import Request, Trials, agree
+from whywins.separation.gaps import InstanceRuns
+from whywins.separation.search import Archive, Offspring
+from whywins.separation.trials import Evaluator, RunRequest, agree
 
 # Three families of tests share the level: all the wins, each side's best, and the smallest examples.
 FAMILY_ALPHA = ALPHA / 4
@@ -20,8 +20,8 @@ _CLOSE_SHARE = 0.4  # the most of the allowance for each side's best
 @dataclass(frozen=True, eq=False)
 class Win:
     winner: int
-    candidate: Candidate
-    sample: Sample  # the runs that its gap is from
+    candidate: Offspring
+    sample: InstanceRuns  # the runs that its gap is from
 
     @property
     def gap(self) -> float:
@@ -40,7 +40,7 @@ class Verdict:
     tested: list[Win]
 
 
-def confirm(trials: Trials, archives: Sequence[Archive], limit: int) -> Verdict:
+def confirm(trials: Evaluator, archives: Sequence[Archive], limit: int) -> Verdict:
     margin = trials.measure.margin
     by_side = [[Win(side.winner, elite, elite.sample) for elite in side.wins(margin)] for side in archives]
     claims = [claim for claim in chain(*zip_longest(*by_side)) if claim]  # sides take turns, from their best down
@@ -62,7 +62,7 @@ def confirm(trials: Trials, archives: Sequence[Archive], limit: int) -> Verdict:
     return Verdict(significant(trials, again, FAMILY_ALPHA) + others, tested)
 
 
-def repeat(trials: Trials, claims: Sequence[Win], limit: int) -> list[Win]:
+def repeat(trials: Evaluator, claims: Sequence[Win], limit: int) -> list[Win]:
     """Solvers that have shown no noise, but are not declared deterministic, must give every win again exactly."""
     if not trials.may_be_noisy or not claims:
         return list(claims)
@@ -73,18 +73,18 @@ def repeat(trials: Trials, claims: Sequence[Win], limit: int) -> list[Win]:
     return again if sum(win.sample.runs for win in again) >= least_runs(1) else []
 
 
-def repeat_price(trials: Trials, wins: int) -> int:
+def repeat_price(trials: Evaluator, wins: int) -> int:
     return max(wins, 2 * _LEAST_REPEATS) * (trials.price(2) - trials.price(1))
 
 
-def measured(trials: Trials, claims: Sequence[Win], runs: int, limit: int) -> list[Win]:
+def measured(trials: Evaluator, claims: Sequence[Win], runs: int, limit: int) -> list[Win]:
     """As many as the allowance has room for, on fresh seeds."""
     samples = trials.fresh([claim.sample for claim in claims])
-    met = trials.run([Request(sample, runs) for sample in samples], limit)
+    met = trials.run([RunRequest(sample, runs) for sample in samples], limit)
     return [replace(claim, sample=sample) for claim, sample in zip(claims, samples[:met], strict=False)]
 
 
-def significant(trials: Trials, claims: Sequence[Win], alpha: float) -> list[Win]:
+def significant(trials: Evaluator, claims: Sequence[Win], alpha: float) -> list[Win]:
     """By Holm's correction, so the chance that any of them is luck is at most `alpha`."""
     p_values = holm([claim.sample.p_value(claim.winner, trials.measure.margin) for claim in claims])
     return [claim for claim, p_value in zip(claims, p_values, strict=True) if p_value < alpha]

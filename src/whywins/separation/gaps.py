@@ -20,7 +20,7 @@ from whywins.store.journals import Outcome
 
 
 @dataclass(frozen=True)
-class Measure:
+class CostScale:
     """Gaps are differences of costs: in the objective's units, or in the logarithm of a time."""
 
     scale: Scale
@@ -28,7 +28,7 @@ class Measure:
     cutoff: float = math.inf
 
     @classmethod
-    def of(cls, lab: Lab) -> "Measure":
+    def of(cls, lab: Lab) -> "CostScale":
         if lab.timing.is_measure:
             return cls(Scale(TIME, SECONDS, is_ratio=True), cutoff=lab.timing.cutoff or math.inf)
         if lab.win_rule.win == TIME:
@@ -65,25 +65,25 @@ class Measure:
         return max(math.exp(cost) - CLOCK_SHIFT, 0.0) if self.is_clocked else round(math.exp(cost), 6)
 
 
-class Lead(NamedTuple):
+class Margin(NamedTuple):
     """Leads are ordered by their gaps. Where those are equal, a problem's finer score shows the way."""
 
     gap: float
     in_fitness: float = 0.0
 
 
-NO_LEAD = Lead(-math.inf)
+NO_LEAD = Margin(-math.inf)
 
 
 @dataclass(eq=False)
-class Sample:
+class InstanceRuns:
     """Runs on one instance, by algorithm. All take the same seeds in the same order."""
 
     instance: ProblemInstance
     seeds: range
     outcomes: Sequence[list[Outcome]]
     runs: int = 0  # of every algorithm, where a deterministic one's single run stands for any number
-    _leads: dict[int, Lead] = field(default_factory=dict)  # by winner
+    _leads: dict[int, Margin] = field(default_factory=dict)  # by winner
 
     def add(self, algorithm: int, outcome: Outcome) -> None:
         self.outcomes[algorithm].append(outcome)
@@ -100,7 +100,7 @@ class Sample:
     def closest_rival(self, winner: int) -> int:
         return min(self.rivals(winner), key=lambda rival: self._lead_over(winner, rival))
 
-    def lead(self, winner: int) -> Lead:
+    def lead(self, winner: int) -> Margin:
         """Over the best of the others."""
         if winner not in self._leads:
             self._leads[winner] = min((self._lead_over(winner, one) for one in self.rivals(winner)), default=NO_LEAD)
@@ -132,17 +132,17 @@ class Sample:
             [difference(*pair) if not math.isnan(sum(pair)) else math.nan for pair in np.broadcast(other, own)]
         )
 
-    def _lead_over(self, winner: int, rival: int) -> Lead:
+    def _lead_over(self, winner: int, rival: int) -> Margin:
         return _lead(self.outcomes[winner], self.outcomes[rival])
 
 
-def _lead(own: Sequence[Outcome], other: Sequence[Outcome]) -> Lead:
+def _lead(own: Sequence[Outcome], other: Sequence[Outcome]) -> Margin:
     """A failure gives no gap, and an algorithm that fails more often than its rival has no lead."""
     own_cost, other_cost = (_mean([outcome.cost for outcome in outcomes]) for outcomes in (own, other))
     if math.isnan(own_cost + other_cost) or _failure_rate(own) > _failure_rate(other):
         return NO_LEAD
     own_fitness, other_fitness = (_mean([outcome.fitness for outcome in outcomes]) for outcomes in (own, other))
-    return Lead(difference(other_cost, own_cost), difference(own_fitness, other_fitness))
+    return Margin(difference(other_cost, own_cost), difference(own_fitness, other_fitness))
 
 
 def difference(first: float, second: float) -> float:

@@ -14,9 +14,9 @@ from whywins.base.parallel import in_parallel
 from whywins.problem.features import Features
 from whywins.problem.instance import ProblemInstance
 from whywins.separation.atlas import Axis, Cell, Grid, Point, described, point_of
-from whywins.separation.gaps import NO_LEAD, Lead, Sample
+from whywins.separation.gaps import NO_LEAD, InstanceRuns, Margin
 from whywins.separation.moves import Ancestry, Move, MoveChooser, moved
-from whywins.separation.trials import Request, Trials
+from whywins.separation.trials import Evaluator, RunRequest
 
 _GENERATIONS = 300  # about so many, however large the allowance, so that a cluster gets large batches
 _LEAST_BATCH = 6  # for each side
@@ -33,8 +33,8 @@ _NOISY_RUNS_A_CELL = 20
 
 
 @dataclass(eq=False)
-class Candidate:
-    sample: Sample
+class Offspring:
+    sample: InstanceRuns
     ancestry: Ancestry
     point: Point = ()
 
@@ -45,22 +45,22 @@ class Archive:
 
     winner: int
     chooser: MoveChooser
-    elites: dict[Cell, Candidate] = field(default_factory=dict)
+    elites: dict[Cell, Offspring] = field(default_factory=dict)
     tried: int = 0
 
-    def lead(self, candidate: Candidate) -> Lead:
+    def lead(self, candidate: Offspring) -> Margin:
         return candidate.sample.lead(self.winner)
 
-    def ranked(self) -> list[Candidate]:
+    def ranked(self) -> list[Offspring]:
         return sorted(self.elites.values(), key=self.lead, reverse=True)
 
-    def wins(self, margin: float) -> list[Candidate]:
+    def wins(self, margin: float) -> list[Offspring]:
         return [elite for elite in self.ranked() if self.lead(elite).gap > margin]
 
-    def bar(self, cell: Cell) -> Lead:
+    def bar(self, cell: Cell) -> Margin:
         return self.lead(self.elites[cell]) if cell in self.elites else NO_LEAD
 
-    def offer(self, candidate: Candidate, cell: Cell) -> bool:
+    def offer(self, candidate: Offspring, cell: Cell) -> bool:
         """A tie goes to the newcomer, so that the search can drift across a plateau."""
         is_taken = NO_LEAD < self.lead(candidate) >= self.bar(cell)
         if is_taken:
@@ -70,13 +70,13 @@ class Archive:
 
 class _Attempt(NamedTuple):
     archive: Archive
-    parent: Candidate
+    parent: Offspring
     move: Move
-    child: Candidate
+    child: Offspring
 
 
-class Search:
-    def __init__(self, trials: Trials, winners: Sequence[int], moves: Sequence[Move], features: Features) -> None:
+class MapElites:
+    def __init__(self, trials: Evaluator, winners: Sequence[int], moves: Sequence[Move], features: Features) -> None:
         self.trials = trials
         self.archives = [Archive(winner, MoveChooser(moves)) for winner in winners]
         self.axes: Sequence[Axis] = ()
@@ -87,21 +87,21 @@ class Search:
         self._seen: set[str] = set()
         self._made = 0
 
-    def scatter(self, originals: Sequence[Sample], count: int, limit: int) -> list[Candidate]:
+    def scatter(self, originals: Sequence[InstanceRuns], count: int, limit: int) -> list[Offspring]:
         """The collection's instances, and some that bold moves reach from them."""
-        starts = [Candidate(sample, Ancestry.of(sample.instance)) for sample in originals]
+        starts = [Offspring(sample, Ancestry.of(sample.instance)) for sample in originals]
         self._seen.update(self.trials.identity(sample.instance) for sample in originals)
         bold = [move for move in self._moves if move.is_bold]
         plans = [(starts[turn % len(starts)], bold[turn % len(bold)]) for turn in range(count if bold else 0)]
         children = list(filter(None, self._children(plans)))
-        starts += children[: self.trials.run([Request(child.sample, 1) for child in children], limit)]
+        starts += children[: self.trials.run([RunRequest(child.sample, 1) for child in children], limit)]
         self.candidates = len(starts)
         return starts
 
-    def cell(self, candidate: Candidate) -> Cell:
+    def cell(self, candidate: Offspring) -> Cell:
         return self._grid.cell(candidate.point)
 
-    def run(self, starts: Sequence[Candidate], axes: Sequence[Axis], limit: Callable[[], int]) -> None:
+    def run(self, starts: Sequence[Offspring], axes: Sequence[Axis], limit: Callable[[], int]) -> None:
         """`limit` gives the runs that may have been spent by the end, which falls if noise comes to light."""
         self.axes = axes
         self._runs = limit() / len(self.trials.algorithms) / len(self.archives)
@@ -123,14 +123,14 @@ class Search:
         """Whether the allowance lasted."""
         exponent = float(np.interp(self.trials.spent, (0, limit), _RANK_EXPONENTS))
         plans = []
-        checks: dict[Sample, int] = {}
+        checks: dict[InstanceRuns, int] = {}
         for archive in self.archives:
             if ranked := archive.ranked():
                 parents = self._parents(ranked, batch, exponent)
                 moves = archive.chooser.draw(batch, self._rng)
                 plans += [(archive, parent, move) for parent, move in zip(parents, moves, strict=True)]
                 checks |= self._checks(ranked, parents)
-        if self.trials.run([Request(*check) for check in checks.items()], limit) < len(checks):
+        if self.trials.run([RunRequest(*check) for check in checks.items()], limit) < len(checks):
             return False
         attempts = []
         for (archive, parent, move), child in zip(plans, self._children([plan[1:] for plan in plans]), strict=True):
@@ -146,28 +146,28 @@ class Search:
             attempt.archive.chooser.note(attempt.move, self._admit(attempt) if attempt in finishers else 0.0)
         return has_lasted
 
-    def _parents(self, ranked: Sequence[Candidate], count: int, exponent: float) -> list[Candidate]:
+    def _parents(self, ranked: Sequence[Offspring], count: int, exponent: float) -> list[Offspring]:
         weights = np.arange(1, len(ranked) + 1) ** -exponent
         chances = (1 - _UNIFORM_SHARE) * weights / weights.sum() + _UNIFORM_SHARE / len(ranked)
         return [ranked[place] for place in self._rng.choice(len(ranked), count, p=chances)]
 
-    def _checks(self, ranked: Sequence[Candidate], parents: Sequence[Candidate]) -> dict[Sample, int]:
+    def _checks(self, ranked: Sequence[Offspring], parents: Sequence[Offspring]) -> dict[InstanceRuns, int]:
         """Further runs for elites, so that a lucky one does not keep its place."""
         if self.trials.is_noisy:
             return {parent.sample: min(parent.sample.runs + 2, _MOST_RUNS) for parent in parents}
         return {elite.sample: 2 for elite in ranked[:_WATCHED] if self.trials.may_be_noisy}
 
-    def _children(self, plans: Sequence[tuple[Candidate, Move]]) -> list[Candidate | None]:
+    def _children(self, plans: Sequence[tuple[Offspring, Move]]) -> list[Offspring | None]:
         """None for an instance that has been tried before."""
         lab = self.trials.lab
         names = [axis.name for axis in self.axes]
 
-        def child(place: int) -> Candidate:
+        def child(place: int) -> Offspring:
             parent, move = plans[place]
             seed = [lab.seed, 1, self._made + place]
             instance, ancestry = moved(lab.domain, parent.sample.instance, parent.ancestry, move, seed)
             point = point_of(described(instance, self._features, names), self.axes) if names else ()
-            return Candidate(self.trials.sample(instance), ancestry, point)
+            return Offspring(self.trials.sample(instance), ancestry, point)
 
         children = in_parallel(child, range(len(plans)), lab.jobs)
         self._made += len(plans)
@@ -181,14 +181,14 @@ class Search:
     def _race(self, attempts: Sequence[_Attempt], limit: int) -> tuple[set[_Attempt], bool]:
         """Those that finish, and whether the allowance lasted. The rival that was closest on the parent runs first."""
         margin = self.trials.measure.margin
-        floors = {archive: Lead(margin) if archive.wins(margin) else NO_LEAD for archive in self.archives}
+        floors = {archive: Margin(margin) if archive.wins(margin) else NO_LEAD for archive in self.archives}
         racing = list(attempts)
         has_lasted = True
         for runs in (0, 1, 2, _RACE_RUNS) if self.trials.is_noisy else (0, 1):
             requests = [
-                Request(child.sample, runs)
+                RunRequest(child.sample, runs)
                 if runs
-                else Request(child.sample, 1, (archive.winner, parent.sample.closest_rival(archive.winner)))
+                else RunRequest(child.sample, 1, (archive.winner, parent.sample.closest_rival(archive.winner)))
                 for archive, parent, _, child in racing
             ]
             met = self.trials.run(requests, limit)
@@ -196,7 +196,7 @@ class Search:
             racing = [attempt for attempt in racing[:met] if self._may_enter(attempt, floors[attempt.archive])]
         return set(racing), has_lasted
 
-    def _may_enter(self, attempt: _Attempt, floor: Lead) -> bool:
+    def _may_enter(self, attempt: _Attempt, floor: Margin) -> bool:
         lead = attempt.archive.lead(attempt.child)
         return floor < lead >= attempt.archive.bar(self._grid.cell(attempt.child.point))
 

@@ -17,7 +17,7 @@ from whywins.problem.features import Features
 from whywins.problem.instance import ProblemInstance
 from whywins.separation.atlas import AXES, Axis, axis_of, indicator_frame, point_of, principal_variables
 from whywins.separation.confirmation import Verdict, Win, confirm, repeat_price
-from whywins.separation.gaps import Sample
+from whywins.separation.gaps import InstanceRuns
 from whywins.separation.moves import EDITS, MOVES, MUTATE, moves_of, offered
 from whywins.separation.result import (
     DETERMINISTIC,
@@ -30,9 +30,9 @@ from whywins.separation.result import (
     Separation,
     Side,
 )
-from whywins.separation.search import Archive, Search
+from whywins.separation.search import Archive, MapElites
 from whywins.separation.shrinking import smallest_win
-from whywins.separation.trials import Trials
+from whywins.separation.trials import Evaluator
 
 _FAMILY = "searched"  # and not the winner, since analyses take a family for something known before a run
 _LEAST_RUNS = 20  # of each algorithm
@@ -45,10 +45,10 @@ _MOST_MAPPED = 2000  # of the benchmark's instances
 
 
 @dataclass(frozen=True)
-class _Allowance:
+class _StageLimits:
     """How many runs may have been spent when each stage ends. Shrinking has the rest."""
 
-    trials: Trials
+    trials: Evaluator
     confirming: int
 
     def searching(self, archives: Sequence[Archive]) -> int:
@@ -81,10 +81,10 @@ def find_separation(
     require_indicators(request.axes, mapped.columns)
 
     with held_open(lab.scheduler) as client:
-        trials = Trials(replace(lab, scheduler=client), algorithms, request.collection or "", request.max_runs)
+        trials = Evaluator(replace(lab, scheduler=client), algorithms, request.collection or "", request.max_runs)
         for_shrinking = int(request.max_runs * _SHRINKING_SHARE) if shrinks else 0
-        allowance = _Allowance(trials, request.max_runs - for_shrinking)
-        search = Search(trials, winners, moves_of(kinds), features)
+        allowance = _StageLimits(trials, request.max_runs - for_shrinking)
+        search = MapElites(trials, winners, moves_of(kinds), features)
         affordable = allowance.searching([]) // len(names)
         count = max(int(affordable * _START_SHARE), _LEAST_STARTS) if kinds else affordable // 2
         originals = trials.of_collection(benchmark[:count])
@@ -161,7 +161,7 @@ def _kinds_of_move(lab: Lab, request: SearchRequest) -> list[str]:
     return [kind for kind in kinds if kind in (request.moves or kinds)]
 
 
-def _require_finished_runs(trials: Trials, originals: Sequence[Sample]) -> None:
+def _require_finished_runs(trials: Evaluator, originals: Sequence[InstanceRuns]) -> None:
     for place, algorithm in enumerate(trials.algorithms):
         if all(sample.outcomes[place][0].failure for sample in originals):
             first = originals[0].outcomes[place][0].failure
@@ -186,7 +186,7 @@ def _by_side(verdict: Verdict, winners: Sequence[int]) -> list[list[Win]]:
     return [[win for win in wins if owners[win.sample.instance.key] is win] for wins in by_side]
 
 
-def _smallest(trials: Trials, by_side: Sequence[Sequence[Win]]) -> list[Example]:
+def _smallest(trials: Evaluator, by_side: Sequence[Sequence[Win]]) -> list[Example]:
     """The sides share what is left of the allowance."""
     names = [algorithm.name for algorithm in trials.algorithms]
     sides = [wins for wins in by_side if wins]
@@ -214,7 +214,7 @@ def _smallest(trials: Trials, by_side: Sequence[Sequence[Win]]) -> list[Example]
     return examples
 
 
-def _values(trials: Trials, sample: Sample) -> dict[str, float]:
+def _values(trials: Evaluator, sample: InstanceRuns) -> dict[str, float]:
     return {one.name: trials.measure.value(sample.cost(place)) for place, one in enumerate(trials.algorithms)}
 
 
@@ -232,7 +232,9 @@ def _found(win: Win, member: ProblemInstance, names: Sequence[str]) -> Found:
     return Found(member.name, names[win.winner], rival, win.gap, win.interval, win.candidate.point)
 
 
-def _side(search: Search, archive: Archive, wins: Sequence[Win], verdict: Verdict, originals: Sequence[Sample]) -> Side:
+def _side(
+    search: MapElites, archive: Archive, wins: Sequence[Win], verdict: Verdict, originals: Sequence[InstanceRuns]
+) -> Side:
     trials = search.trials
     winner = archive.winner
     margin = trials.measure.margin

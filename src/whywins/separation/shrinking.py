@@ -10,8 +10,8 @@ from itertools import chain
 from whywins.problem.instance import ProblemInstance
 from whywins.separation.atlas import size_of
 from whywins.separation.confirmation import CLOSE_LOOK, FAMILY_ALPHA, Win, least_runs, measured, repeat, significant
-from whywins.separation.gaps import Sample
-from whywins.separation.trials import Request, Trials
+from whywins.separation.gaps import InstanceRuns
+from whywins.separation.trials import Evaluator, RunRequest
 
 _MOST_BATCH = 16
 _RETREATS = (1, 0.75, 0.5)  # the steps of a reduction that are tried on fresh seeds, as shares of the way down
@@ -21,7 +21,7 @@ _CHECK_SHARE = 0.3  # the most of the allowance for those
 @dataclass(frozen=True)
 class Reduction:
     start: Win
-    steps: Sequence[Sample]  # ever smaller, from the start on
+    steps: Sequence[InstanceRuns]  # ever smaller, from the start on
     is_minimal: bool  # whether every smaller instance of the last was tried
 
     @property
@@ -29,7 +29,7 @@ class Reduction:
         return replace(self.start, sample=self.steps[-1])
 
 
-def smallest_win(trials: Trials, wins: Sequence[Win], limit: int, sides: int) -> Reduction:
+def smallest_win(trials: Evaluator, wins: Sequence[Win], limit: int, sides: int) -> Reduction:
     """`wins` are one side's, the best first. The last step has the runs that show its win."""
     check = len(_RETREATS) * trials.price(CLOSE_LOOK * trials.lab.runs) if trials.may_be_noisy else 0
     shrinker = _Shrinker(trials, wins[0], limit - min(check, int(_CHECK_SHARE * (limit - trials.spent))))
@@ -48,7 +48,7 @@ def _length(reduction: Reduction) -> int:
     return len(str(dict(reduction.end.sample.instance.parts())))
 
 
-def _confirmed(trials: Trials, reduction: Reduction, limit: int, alpha: float) -> Reduction:
+def _confirmed(trials: Evaluator, reduction: Reduction, limit: int, alpha: float) -> Reduction:
     """Shrinking drifts towards gaps that only luck keeps. Failing all else, the start is a win that is known."""
     steps = reduction.steps
     last = len(steps) - 1
@@ -63,12 +63,12 @@ def _confirmed(trials: Trials, reduction: Reduction, limit: int, alpha: float) -
 
 
 class _Shrinker:
-    def __init__(self, trials: Trials, win: Win, limit: int) -> None:
+    def __init__(self, trials: Evaluator, win: Win, limit: int) -> None:
         self._trials = trials
         self._winner = win.winner
         self._limit = limit
         self._rival = win.sample.closest_rival(win.winner)
-        self._samples: dict[str, Sample] = {}
+        self._samples: dict[str, InstanceRuns] = {}
         self._is_spent = False
 
     def reduce(self, start: Win) -> Reduction:
@@ -95,14 +95,14 @@ class _Shrinker:
                 break
         return Reduction(start, steps, is_minimal=not self._is_spent)
 
-    def _first_win(self, instances: dict[str, ProblemInstance]) -> Sample | None:
+    def _first_win(self, instances: dict[str, ProblemInstance]) -> InstanceRuns | None:
         """All are run against the closest rival. Under noise, runs then double until one's lead is clear or gone."""
         trials = self._trials
         most_runs = max(trials.lab.runs, least_runs(1))
         samples = [self._samples.setdefault(name, trials.sample(instance)) for name, instance in instances.items()]
-        for sample in self._ahead([Request(sample, 1, (self._winner, self._rival)) for sample in samples]):
+        for sample in self._ahead([RunRequest(sample, 1, (self._winner, self._rival)) for sample in samples]):
             runs = 1
-            while self._ahead([Request(sample, runs)]):
+            while self._ahead([RunRequest(sample, runs)]):
                 if not trials.is_noisy or sample.p_value(self._winner, trials.measure.margin) < FAMILY_ALPHA:
                     return sample
                 if runs >= most_runs:
@@ -110,7 +110,7 @@ class _Shrinker:
                 runs = min(2 * runs, most_runs)
         return None
 
-    def _ahead(self, requests: Sequence[Request]) -> list[Sample]:
+    def _ahead(self, requests: Sequence[RunRequest]) -> list[InstanceRuns]:
         met = self._trials.run(requests, self._limit)
         self._is_spent |= met < len(requests)
         samples = [request.sample for request in requests[:met]]

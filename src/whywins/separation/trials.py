@@ -12,32 +12,31 @@ from typing import NamedTuple
 
 from whywins.experiment.executors import Done
 from whywins.experiment.lab import Lab, Redo
-from whywins.experiment.tasks import MOST_RUNS, Task, seeds_for, subject_of
+from whywins.experiment.tasks import MOST_RUNS, SEPARATION_SEEDS, Task, seeds_for, subject_of
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.instance import ProblemInstance
 from whywins.problem.run import Run
-from whywins.separation.gaps import Measure, Sample, difference
+from whywins.separation.gaps import CostScale, InstanceRuns, difference
 from whywins.store.journals import Outcome
 from whywins.store.runs import FACTS
 
-_SEED_STRIDE = 2**40  # between the stages' seeds, and from those of any other command
 _SAVE_SECONDS = 1.0  # each save waits for the disk
 _KEY_BYTES = 8
 
 
-class Request(NamedTuple):
-    sample: Sample
+class RunRequest(NamedTuple):
+    sample: InstanceRuns
     runs: int  # that it is to have in all
     algorithms: Collection[int] | None = None  # by default, all
 
 
-class Trials:
+class Evaluator:
     """A run counts once, in the journal already or not, so that results never depend on what a store holds."""
 
     def __init__(self, lab: Lab, algorithms: Sequence[Algorithm], search: str, allowance: int) -> None:
         self.lab = lab
         self.algorithms = algorithms
-        self.measure = Measure.of(lab)
+        self.measure = CostScale.of(lab)
         self.is_noisy = self.measure.is_clocked  # or, from when it is seen, whether a result depends on the seed
         self.allowance = allowance
         self.spent = 0
@@ -70,11 +69,11 @@ class Trials:
     def identity(self, instance: ProblemInstance) -> str:
         return subject_of(instance, any(self._has_code))
 
-    def sample(self, instance: ProblemInstance, stage: int = 0) -> Sample:
-        seeds = seeds_for(instance, MOST_RUNS, self.lab.seed + (stage + 1) * _SEED_STRIDE)
-        return Sample(instance, seeds, [[] for _ in self.algorithms])
+    def sample(self, instance: ProblemInstance, stage: int = 0) -> InstanceRuns:
+        seeds = seeds_for(instance, MOST_RUNS, self.lab.seed + (stage + 1) * SEPARATION_SEEDS)
+        return InstanceRuns(instance, seeds, [[] for _ in self.algorithms])
 
-    def fresh(self, samples: Sequence[Sample]) -> list[Sample]:
+    def fresh(self, samples: Sequence[InstanceRuns]) -> list[InstanceRuns]:
         """The same instances with seeds that nothing has used. A deterministic run needs no second look."""
         self._stages += 1
         renewed = [self.sample(sample.instance, self._stages) for sample in samples]
@@ -84,7 +83,7 @@ class Trials:
                     new.add(algorithm, old.outcomes[algorithm][0])
         return renewed
 
-    def of_collection(self, instances: Sequence[ProblemInstance]) -> list[Sample]:
+    def of_collection(self, instances: Sequence[ProblemInstance]) -> list[InstanceRuns]:
         """One run each, shared with other commands through the store."""
         lab = self.lab.with_runs(1)
         tasks = [lab.task(algorithm, instance) for instance in instances for algorithm in self.algorithms]
@@ -111,9 +110,9 @@ class Trials:
             self._save()
         journals.rewrite(self._search, {key: outcome for key, outcome in self._known.items() if key in self._used})
 
-    def run(self, requests: Sequence[Request], limit: int) -> int:
+    def run(self, requests: Sequence[RunRequest], limit: int) -> int:
         """Meet the requests in turn while the runs spent stay within `limit`. Returns how many were met."""
-        needed: list[tuple[Sample, int, list[int]]] = []
+        needed: list[tuple[InstanceRuns, int, list[int]]] = []
         met = 0
         for request in requests:
             missing = self._missing(request)
@@ -136,7 +135,7 @@ class Trials:
         seeds = [0 if algorithm.deterministic else seed for algorithm in self.algorithms]
         return [one.run(instance, own, keep_answer=True) for one, own in zip(self.algorithms, seeds, strict=True)]
 
-    def _missing(self, request: Request) -> list[tuple[Sample, int, list[int]]]:
+    def _missing(self, request: RunRequest) -> list[tuple[InstanceRuns, int, list[int]]]:
         sample = request.sample
         missing = []
         for algorithm in request.algorithms or range(len(self.algorithms)):
@@ -145,7 +144,7 @@ class Trials:
                 missing.append((sample, algorithm, new))
         return missing
 
-    def _complete(self, needed: Sequence[tuple[Sample, int, list[int]]]) -> None:
+    def _complete(self, needed: Sequence[tuple[InstanceRuns, int, list[int]]]) -> None:
         keys = [{seed: self._key(sample, algorithm, seed) for seed in seeds} for sample, algorithm, seeds in needed]
         tasks = []
         owners = []
@@ -176,13 +175,13 @@ class Trials:
             self._advance = self._progress.enter_context(self.lab.pace.batch(self.allowance - self.spent + pending))
         self._advance(ended)
 
-    def _enter(self, sample: Sample, algorithm: int, outcome: Outcome) -> None:
+    def _enter(self, sample: InstanceRuns, algorithm: int, outcome: Outcome) -> None:
         sample.add(algorithm, outcome)
         self.is_noisy |= not agree(sample.outcomes[algorithm][0], outcome)
         if outcome.failure:
             self.failures.append(outcome.failure)
 
-    def _key(self, sample: Sample, algorithm: int, seed: int) -> str:
+    def _key(self, sample: InstanceRuns, algorithm: int, seed: int) -> str:
         subject = subject_of(sample.instance, self._has_code[algorithm])
         text = f"{self._versions[algorithm]} {self.measure} {subject} {seed}"
         return hashlib.blake2b(text.encode(), digest_size=_KEY_BYTES).hexdigest()

@@ -26,7 +26,7 @@ ENTRY_POINTS = "whywins.solvers"
 
 
 @dataclass(frozen=True)
-class Found:
+class Definition:
     name: str
     location: Location
     needs_trust: bool
@@ -107,7 +107,7 @@ def prefer_files(location: Location) -> None:
             del _in_hand[name]
 
 
-def locate_code(code: object, taken: tuple[str, ...] = ()) -> Found:
+def locate_code(code: object, taken: tuple[str, ...] = ()) -> Definition:
     """Nothing is run."""
     if not isinstance(code, str):
         return _found_object(code, taken)
@@ -116,20 +116,20 @@ def locate_code(code: object, taken: tuple[str, ...] = ()) -> Found:
             if not inspect.isclass(_given_as_objects[code]):
                 raise InputError(f"{code} has been redefined. Pass an object of the new class as `problem`.")
             _given_as_objects[code] = redefined
-        return Found(code, _object_location(_given_as_objects[code]), needs_trust=False)
+        return Definition(code, _object_location(_given_as_objects[code]), needs_trust=False)
     if code.startswith("["):
         try:
-            return Found(code, Program(json.loads(code), code).location(), needs_trust=True)
+            return Definition(code, Program(json.loads(code), code).location(), needs_trust=True)
         except json.JSONDecodeError:
             raise InputError(f'{code} is not a JSON list, such as ["./solver", "{{instance}}", "{{seed}}"].') from None
     if code.endswith(".toml"):
-        return Found(code, Program.from_file(code).location(), needs_trust=True)
+        return Definition(code, Program.from_file(code).location(), needs_trust=True)
     if is_target_runner(code):
-        return Found(code, TargetRunner(code).location(), needs_trust=True)
+        return Definition(code, TargetRunner(code).location(), needs_trust=True)
     if ":" in code:
-        return Found(code, locate(code), needs_trust=True)
+        return Definition(code, locate(code), needs_trust=True)
     if code in (installed := installed_solvers()):
-        return Found(code, locate(installed[code]), needs_trust=True)
+        return Definition(code, locate(installed[code]), needs_trust=True)
     raise InputError(
         f"{code} was given as a Python object, so only that Python process knows it. Pass the object again, "
         "or define it in a module, so that it can be named as module:name."
@@ -154,13 +154,13 @@ def installed_solvers() -> dict[str, str]:
     return {point.name: point.value for point in entry_points(group=ENTRY_POINTS)}
 
 
-def _found_object(code: object, taken: tuple[str, ...]) -> Found:
+def _found_object(code: object, taken: tuple[str, ...]) -> Definition:
     module = sys.modules.get(getattr(code, "__module__", ""))
     stem = _bare_name(code)
     if module and module.__name__ != "__main__" and getattr(module, stem, None) is code:
         name = f"{module.__name__}:{stem}"
         try:
-            return Found(name, locate(name), needs_trust=True)
+            return Definition(name, locate(name), needs_trust=True)
         except InputError:
             pass  # the module was not imported from the path
     location = _object_location(code)
@@ -170,7 +170,7 @@ def _found_object(code: object, taken: tuple[str, ...]) -> Found:
         copies += 1
         name = f"{stem}-{copies}"
     _given_as_objects[name] = code
-    return Found(name, location, needs_trust=False)
+    return Definition(name, location, needs_trust=False)
 
 
 def _is_same(known: object, code: object, location: Location) -> bool:

@@ -27,7 +27,7 @@ from whywins.user_code.observer import Observer
 from whywins.user_code.pickling import Slot, assign, held_essences, unpickled
 from whywins.user_code.protocol import HANDED_OVER, Description, Order, ProblemDescription, SolverDescription
 from whywins.user_code.reporter import Reporter
-from whywins.user_code.solving import Attempt, HostedSolver, declared_texts
+from whywins.user_code.solving import HostedSolver, SolverCall, declared_texts
 from whywins.user_code.sources import CALL, Location, restore
 
 _OPTIONAL_METHODS = ("generate", "mutate", "shrink", "read", "features", "bound")
@@ -97,7 +97,7 @@ class Host:
         report = Reporter()
         report.handed_over = content
         report.evaluations = pickle.loads(content).evaluations
-        return Attempt(self.problem, instance, seed, order, report, 0.0, order.limit.seconds).stopped()
+        return SolverCall(self.problem, instance, seed, order, report, 0.0, order.limit.seconds).stopped()
 
     def essences(self, slots: Collection[Slot]) -> dict[Slot, str]:
         return held_essences(slots)

@@ -15,9 +15,8 @@ from whywins.base.files import decode, read_bytes
 from whywins.base.ownership import content_digest
 from whywins.problem.problem import Infeasible, Problem
 from whywins.problem.spaces import Value
-from whywins.user_code.irace_instances import read_instances
 from whywins.user_code.irace_parameters import Parameters
-from whywins.user_code.irace_scenario import Scenario, is_scenario
+from whywins.user_code.irace_scenario import IraceScenario, is_scenario, read_instances
 from whywins.user_code.program import Program
 from whywins.user_code.reporter import Reporter
 
@@ -66,7 +65,7 @@ class TargetRunner(Program):
 
     def __init__(self, path: str) -> None:
         file = Path(os.path.abspath(path))
-        scenario = Scenario.read(file) if is_scenario(file) else Scenario.beside(file)
+        scenario = IraceScenario.read(file) if is_scenario(file) else IraceScenario.beside(file)
         runner = scenario.program("targetRunner") if is_scenario(file) else file
         launcher = scenario.program("targetRunnerLauncher")
         evaluator = scenario.program("targetEvaluator")
@@ -147,7 +146,7 @@ def is_target_runner(name: str) -> bool:
     return any(file.with_name(usual).is_file() for usual in ("parameters.txt", "scenario.txt"))
 
 
-def _template(scenario: Scenario) -> str:
+def _template(scenario: IraceScenario) -> str:
     template = scenario.text("targetCmdline")
     for field in ("{instance}", "{targetRunnerArgs}"):
         if field not in template:

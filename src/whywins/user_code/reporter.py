@@ -10,8 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from whywins.problem.curve import CURVE_COLUMNS, EVALUATIONS, SECONDS, VALUE, thinned
-from whywins.problem.run import CHECKPOINT_FACTOR, EFFORT_COLUMNS, FIRST_CHECKPOINT, NO_CHECKPOINTS
+from whywins.problem.run import (
+    CHECKPOINT_FACTOR,
+    CURVE_COLUMNS,
+    EFFORT_COLUMNS,
+    EVALUATIONS,
+    FIRST_CHECKPOINT,
+    NO_CHECKPOINTS,
+    SECONDS,
+    VALUE,
+    thinned,
+)
 from whywins.user_code.switchboard import Switchboard, lacking
 
 _MOST_POINTS = 4096  # held before they are summarised

@@ -99,7 +99,7 @@ class HostedSolver:
         tidy()
         if report.handed_over is not None:
             self.handed_over.truncate(0)
-        attempt = Attempt(problem, instance, seed, order, report, seconds, wall_seconds)
+        attempt = SolverCall(problem, instance, seed, order, report, seconds, wall_seconds)
         if self.timer.has_interrupted or order.limit.is_reached(seconds, wall_seconds):
             run = attempt.stopped()
         else:
@@ -131,7 +131,7 @@ class HostedSolver:
 
 
 @dataclass
-class Attempt:
+class SolverCall:
     """What a solver has reported and spent, before the problem has scored its answer."""
 
     problem: Problem

@@ -10,18 +10,19 @@ from whywins.problem.policy import Policy, Situation, indicator_value, word_of
 from whywins.problem.run import MOST_SAMPLED, Decisions
 from whywins.problem.spaces import Value
 
-Chooser = Callable[[Situation], Value]
+Answerer = Callable[[Situation], Value]
 
 
-class Switchboard(dict[str, Chooser]):
+class Switchboard(dict[str, Answerer]):
     """The function that answers for each parameter. It is made at the first call, so the keys are those asked for."""
 
     def __init__(self, settings: Mapping[str, Value], sampling_seed: int | None = None) -> None:
         self.settings = settings
+        self._policies = {name: value for name, value in settings.items() if isinstance(value, Policy)}
         self._sampling_seed = sampling_seed
         self._reservoirs: dict[str, _Reservoir] = {}
 
-    def __missing__(self, name: str) -> Chooser:
+    def __missing__(self, name: str) -> Answerer:
         if name not in self.settings:
             raise unknown("parameter for report.setting named", name, self.settings)
         value = self.settings[name]
@@ -34,14 +35,12 @@ class Switchboard(dict[str, Chooser]):
     @property
     def unasked(self) -> list[str]:
         """The parameters whose policies have had no say."""
-        return [name for name, value in self.settings.items() if isinstance(value, Policy) and name not in self]
+        return [name for name in self._policies if name not in self]
 
     def table(self) -> str:
         """For a program: a line for each case, with its parameter, its value, and then each bound's three parts."""
         lines = []
-        for name in self.unasked:
-            policy = self.settings[name]
-            assert isinstance(policy, Policy)
+        for name, policy in self._policies.items():
             for case in policy.cases:
                 bounds = [part for bound in case.box for part in (bound.indicator, *bound.limits)]
                 lines.append("\t".join(map(str, [name, case.value, *bounds])) + "\n")
@@ -61,7 +60,7 @@ def lacking(name: str, variable: str, situation: Situation) -> InputError:
 class _Reservoir:
     """A uniform sample of the situations, by Vitter's algorithm R. Its random numbers are not the solver's."""
 
-    def __init__(self, chooser: Chooser, rng: random.Random) -> None:
+    def __init__(self, chooser: Answerer, rng: random.Random) -> None:
         self.calls = 0
         self.kept: list[dict[str, Any]] = []
         self._chooser = chooser

@@ -18,13 +18,13 @@ _INTEGERS = re.compile(r"[0-9 \t\n]*")
 _SEPARATORS = re.compile(r"[;\s]+|,(?![0-9])|(?<![0-9]),")
 
 
-class Row(NamedTuple):
+class NumberRow(NamedTuple):
     line: int
     cells: list[str]
 
 
 @dataclass(frozen=True)
-class Block:
+class NumberBlock:
     heading: str
     body: str
     line: int  # the heading's, or 1 if there is none
@@ -34,9 +34,9 @@ class Block:
         return bool(self.body.strip())
 
 
-def split_blocks(text: str) -> list[Block]:
+def split_blocks(text: str) -> list[NumberBlock]:
     if _INTEGERS.fullmatch(text):  # the usual case, and quick however large the file
-        return [Block("", text, 1)]
+        return [NumberBlock("", text, 1)]
     text = _COMMENT.sub("", text)
     text = _EMPTY_CELLS.sub("", text)
     blocks = []
@@ -45,18 +45,18 @@ def split_blocks(text: str) -> list[Block]:
     line = 1
     for words in _LINE_OF_WORDS.finditer(text):
         body = text[start : words.start()]
-        blocks.append(Block(heading, body, line))
+        blocks.append(NumberBlock(heading, body, line))
         heading = words[0].strip()
         start = words.end()
         line += body.count("\n")
-    blocks.append(Block(heading, text[start:], line))
+    blocks.append(NumberBlock(heading, text[start:], line))
     return [block for block in blocks if block.heading or block.is_filled]
 
 
 class Numbers:
     """The numbers of a block, and how they lie on its lines."""
 
-    def __init__(self, block: Block, decimal: str | None) -> None:
+    def __init__(self, block: NumberBlock, decimal: str | None) -> None:
         self.heading = block.heading
         self._first_line = block.line
         if _INTEGERS.fullmatch(block.body):
@@ -80,10 +80,10 @@ class Numbers:
             seen += len(row.cells)
         return seen > header
 
-    def _rows(self) -> Iterator[Row]:
+    def _rows(self) -> Iterator[NumberRow]:
         for line, match in enumerate(re.finditer(r"(?m)^.*$", self._text), self._first_line):
             if cells := match[0].split():
-                yield Row(line, cells)
+                yield NumberRow(line, cells)
 
     def _decimals(self, stated: str | None) -> np.ndarray:
         cells = self._text.split()

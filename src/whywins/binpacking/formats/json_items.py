@@ -21,7 +21,7 @@ _LARGEST = 1e300  # a whole number much above this has no float
 
 
 @dataclass(frozen=True)
-class _Items:
+class _Listing:
     """Raw JSON values, one of each kind for each item."""
 
     weights: list[Any]
@@ -68,7 +68,7 @@ def _instance(entry: Any, options: ReadOptions) -> Instance:
     return with_quantities(weights, quantities, capacity, name, labels)
 
 
-def _items(entry: Any) -> _Items:
+def _items(entry: Any) -> _Listing:
     """From a list of weights, a list of objects, or weights by label."""
     listed = entry if isinstance(entry, list) else _field(entry, _WEIGHTS)
     if not isinstance(listed, list | dict):
@@ -81,7 +81,7 @@ def _items(entry: Any) -> _Items:
         labels = [_field(item, _LABEL) for item in listed]
         own = [_field(item, QUANTITY_WORDS) for item in listed]
         if any(quantity is not None for quantity in own):
-            return _Items(weights, [1 if quantity is None else quantity for quantity in own], labels)
+            return _Listing(weights, [1 if quantity is None else quantity for quantity in own], labels)
     else:
         weights = listed
         labels = _field(entry, ("labels",))
@@ -89,7 +89,7 @@ def _items(entry: Any) -> _Items:
     labels_listed = labels if isinstance(labels, list) else None
     if isinstance(quantities, dict):
         quantities = _in_order_of(labels_listed or [], quantities)
-    return _Items(weights, quantities if isinstance(quantities, list) else [1] * len(weights), labels_listed)
+    return _Listing(weights, quantities if isinstance(quantities, list) else [1] * len(weights), labels_listed)
 
 
 def _in_order_of(labels: list[Any], quantities: dict[str, Any]) -> list[Any]:

@@ -6,7 +6,7 @@ from itertools import dropwhile
 import numpy as np
 
 from whywins.base.errors import InputError, located
-from whywins.binpacking.formats.blocks import Block, Numbers, split_blocks
+from whywins.binpacking.formats.blocks import NumberBlock, Numbers, split_blocks
 from whywins.binpacking.formats.options import ReadOptions, with_quantities
 from whywins.binpacking.instance import Instance, check_item_count
 
@@ -37,7 +37,7 @@ def read_lists(text: str, options: ReadOptions) -> list[Instance] | None:
     return [_single(Numbers(blocks[0], options.decimal), options, mentions_best)]
 
 
-def _is_or_library(blocks: list[Block]) -> bool:
+def _is_or_library(blocks: list[NumberBlock]) -> bool:
     """A count of instances; then a name, and a line of three numbers."""
     if len(blocks) < 2 or len(blocks[0].body.split()) != 1:
         return False
@@ -45,7 +45,7 @@ def _is_or_library(blocks: list[Block]) -> bool:
     return len(header.split()) == 3
 
 
-def _check_for_typos(blocks: list[Block]) -> None:
+def _check_for_typos(blocks: list[NumberBlock]) -> None:
     """A mistyped number looks like a line of words, and would pass for a title or a table's header."""
     first = blocks[0]
     if re.fullmatch(r"[0-9]\S*", first.heading):
@@ -56,7 +56,7 @@ def _check_for_typos(blocks: list[Block]) -> None:
         raise InputError(f"line {blocks[1].line}: {blocks[1].heading[:40]!r} is not a number. Correct or remove it.")
 
 
-def _is_table(block: Block) -> bool:
+def _is_table(block: NumberBlock) -> bool:
     """Whether the line of words names the columns below it, rather than being a title."""
     first_rows = block.body.strip().split("\n", 3)[:3]
     if any(block.heading.count(separator) >= first_rows[0].count(separator) > 0 for separator in ";\t,"):

@@ -8,8 +8,7 @@ from whywins.binpacking.instance import Instance
 from whywins.binpacking.lp_bound import lp_bound
 from whywins.binpacking.solvers import constructive, local_search
 from whywins.binpacking.solvers.cns import algorithm as cns
-from whywins.binpacking.solvers.packer import Attempt
-from whywins.binpacking.solvers.parameters import ParameterisedPacker
+from whywins.binpacking.solvers.packer import Attempt, ParameterisedPacker
 from whywins.problem.versioned import Identity
 
 VERSION = 2  # raise it whenever a seed would give another run

@@ -18,8 +18,7 @@ from whywins.binpacking.instance import Instance
 from whywins.binpacking.random_packing import random_packings
 from whywins.binpacking.solvers import constructive
 from whywins.binpacking.solvers.moves import MOVES, Rings, move_table, new_rings, packing_of
-from whywins.binpacking.solvers.packer import Attempt, in_file_order
-from whywins.binpacking.solvers.parameters import MOST_BUDGET, ParameterisedPacker
+from whywins.binpacking.solvers.packer import MOST_BUDGET, Attempt, ParameterisedPacker, in_file_order
 from whywins.binpacking.solvers.search import BEHAVIOUR, MOST_NOTES, NOTE_COLUMNS, Effort, Search
 from whywins.binpacking.solvers.switches import MOVE_SWITCHES, Switches
 from whywins.binpacking.solvers.tabu import tabu_search

@@ -2,20 +2,25 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from whywins.base.errors import InputError
 from whywins.base.kernel import kernel, working_seconds
 from whywins.binpacking.check import InvalidPacking
 from whywins.binpacking.instance import Instance
 from whywins.binpacking.problem import assess_assignment
 from whywins.problem.algorithm import Algorithm
-from whywins.problem.curve import EVALUATIONS, SECONDS, VALUE, thinned
 from whywins.problem.instance import ProblemInstance
-from whywins.problem.run import EFFORT_COLUMNS, NO_CHECKPOINTS, Decisions, Run
+from whywins.problem.policy import possible_values
+from whywins.problem.run import EFFORT_COLUMNS, EVALUATIONS, NO_CHECKPOINTS, SECONDS, VALUE, Decisions, Run, thinned
+from whywins.problem.settings import converted, with_settings
+from whywins.problem.spaces import Value
 
 _NO_STEPS = np.empty(0, np.int64)
+MOST_BUDGET = 10**15  # evaluations: weeks of work, so it stands for no limit
 
 
 @dataclass(slots=True)
@@ -101,3 +106,25 @@ def _timed_curve(steps: np.ndarray, checkpoints: np.ndarray, bins: int, evaluati
     curve[-1, SECONDS] = seconds
     curve[-1, VALUE] = bins
     return curve
+
+
+@dataclass(frozen=True, repr=False)
+class ParameterisedPacker(Packer):
+    """Every field but `name` is a parameter."""
+
+    limits: ClassVar[dict[str, tuple[float, float]]] = {"budget": (1, MOST_BUDGET)}  # the least and the most allowed
+
+    name: str
+
+    def __post_init__(self) -> None:
+        for parameter, (low, high) in self.limits.items():
+            if not all(low <= value <= high for value in possible_values(vars(self)[parameter])):
+                raise InputError(f"{self.name}: set {parameter} between {low:g} and {high:g}.")
+
+    @property
+    def parameters(self) -> dict[str, Value]:
+        return {field.name: vars(self)[field.name] for field in fields(self) if field.name != "name"}
+
+    def configured(self, **changes: Any) -> Self:
+        settings = converted(changes, self.parameters)
+        return replace(self, name=with_settings(self.name, settings), **settings)

@@ -6,8 +6,7 @@ import numpy as np
 
 from whywins.base.kernel import kernel
 from whywins.binpacking.solvers.switches import Switches
-from whywins.problem.curve import EVALUATIONS
-from whywins.problem.run import CHECKPOINT_FACTOR, EFFORT_COLUMNS, FIRST_CHECKPOINT
+from whywins.problem.run import CHECKPOINT_FACTOR, EFFORT_COLUMNS, EVALUATIONS, FIRST_CHECKPOINT
 from whywins.problem.trajectory import NAMES, write_indicators
 
 SEARCH_MEANINGS = {

@@ -6,10 +6,10 @@ from itertools import combinations
 
 import numpy as np
 
-from whywins.intervention.causes.curves import Curves, crossings
+from whywins.intervention.causes.curves import EffectCurves, crossings
 from whywins.intervention.causes.design import Observations
 from whywins.intervention.causes.effects import EffectTests, effect_bound, main_effect_p_value
-from whywins.intervention.causes.sizes import Causes
+from whywins.intervention.causes.sizes import CauseFit
 from whywins.intervention.claims import CONFIRMED, INCONCLUSIVE, NEGLIGIBLE_SHARE, NOT_TESTABLE, REFUTED, Claim
 from whywins.results.statistics import ALPHA
 
@@ -44,7 +44,7 @@ class Analysis:
                 verdict = CONFIRMED if p_value < ALPHA else INCONCLUSIVE
                 claim = replace(claim, verdict=verdict, p_value=p_value, pairs=len(np.unique(observations.block[rows])))
             self.claims[column] = claim
-        self.causes = Causes.fit(observations, sorted(self.with_verdict(CONFIRMED)), self.rng)
+        self.causes = CauseFit.fit(observations, sorted(self.with_verdict(CONFIRMED)), self.rng)
         undecided = self.with_verdict(INCONCLUSIVE)
         residuals = self.causes.residuals
         alpha = ALPHA / self.looks  # each look is another chance to clear a cause by luck
@@ -65,7 +65,7 @@ class Analysis:
         surface = self.causes.surface.allowing_for_timeouts() if self.causes.surface else None
         for column in confirmed:
             assert surface is not None
-            curves = Curves(surface, self.causes.residuals, self.rng)
+            curves = EffectCurves(surface, self.causes.residuals, self.rng)
             curve, change = curves.along(column)
             total, alone = self.causes.indices(column, curve, self.rng)
             claims[column] = replace(

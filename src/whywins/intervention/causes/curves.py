@@ -29,7 +29,7 @@ class _Part:
 
 
 @dataclass(frozen=True, eq=False)
-class Curves:
+class EffectCurves:
     surface: Surface
     residuals: np.ndarray  # of held-out blocks
     rng: np.random.Generator

@@ -20,7 +20,7 @@ _RESIDUE = 1e-9  # of the gaps' size
 
 
 @dataclass(frozen=True)
-class Bound:
+class EffectLimit:
     variance: float  # the most that the factor's effect may have
     change: float  # from end to end of the factor's range, if an effect of that variance is steady
     p_value: float  # against its having none
@@ -74,7 +74,7 @@ def main_effect_p_value(observations: Observations, factor: int) -> float:
     return len(p_values) * min(p_values) if p_values else 1.0
 
 
-def effect_bound(observations: Observations, factor: int, residuals: np.ndarray, alpha: float) -> Bound | None:
+def effect_bound(observations: Observations, factor: int, residuals: np.ndarray, alpha: float) -> EffectLimit | None:
     """An equivalence test, on the factor's own contrasts and their products with each other factor's trend.
 
     `residuals` are the gaps less what the established causes explain. The limit is too low with chance `alpha`.
@@ -93,7 +93,7 @@ def effect_bound(observations: Observations, factor: int, residuals: np.ndarray,
     noncentrality = np.fmax(special.chndtrinc(statistic, len(slopes), alpha), special.chdtri(1, alpha))
     variance = noncentrality * np.mean([each.error**2 for each in slopes])
     change = np.sqrt(variance) * np.ptp(own[:, 0])
-    return Bound(float(variance), float(change), float(special.chdtrc(len(slopes), statistic)))
+    return EffectLimit(float(variance), float(change), float(special.chdtrc(len(slopes), statistic)))
 
 
 def slope(observations: Observations, responses: np.ndarray, regressor: np.ndarray) -> Estimate | None:

@@ -8,7 +8,7 @@ import numpy as np
 from whywins.experiment.measuring import feature_frame
 from whywins.intervention.causes.analysis import Analysis
 from whywins.intervention.causes.design import BLOCK_SIZE, LEAST_BLOCKS, MOST_INSTANCES, Design, Look, Observations
-from whywins.intervention.causes.summaries import moved_features, summarising_feature
+from whywins.intervention.causes.sizes import moved_features, summarising_feature
 from whywins.intervention.claims import CONFIRMED, INCONCLUSIVE, NOT_TESTABLE, Claim, Experiment
 from whywins.problem.features import Features
 from whywins.results.dominance import Duel
@@ -24,7 +24,7 @@ _LEAST_BLOCKS_ALONE = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class CauseStudy:
     experiment: Experiment
     observations: Observations | None = None  # None if the runs did not stretch to a single look
     duel: Duel | None = None  # of the same instances
@@ -56,8 +56,10 @@ def least_allowance(design: Design) -> int:
     return _AMPLE_BLOCKS * design.block_cost(min(design.lab.runs, _RUNS))
 
 
-def find_causes(design: Design, collection: Duel, features: Features, allowance: int) -> Outcome:
-    """The collection's own runs, and at most `allowance` further ones."""
+def find_causes(design: Design, collection: Duel, features: Features, allowance: int) -> CauseStudy | None:
+    """From the collection's own runs, and at most `allowance` further ones. None if nothing can be set."""
+    if not design.factors:
+        return None
     runs = min(design.lab.runs, _RUNS)
     budget = _Budget(design, allowance // design.block_cost(runs), runs)
     own = design.own_look
@@ -65,7 +67,7 @@ def find_causes(design: Design, collection: Duel, features: Features, allowance:
     looks = [*filter(None, [own]), *budget.looks([unseen] if unseen else [], _FIRST_SHARE)]
     if not looks:
         claims = [Claim(factor.name, factor.kind, NOT_TESTABLE) for factor in design.factors]
-        return Outcome(Experiment(leading_gaps(collection).scale, claims))
+        return CauseStudy(Experiment(leading_gaps(collection).scale, claims))
     return _sequential(budget, looks, _common_scale(collection, design.duel(looks)), features)
 
 
@@ -82,7 +84,7 @@ def repeat(design: Design, scale: Scale, features: Features, blocks: int) -> Exp
     ).experiment
 
 
-def _sequential(budget: _Budget, looks: list[Look], scale: Scale, features: Features) -> Outcome:
+def _sequential(budget: _Budget, looks: list[Look], scale: Scale, features: Features) -> CauseStudy:
     """Judge the first looks, and look further while something is undecided and there is a pattern to find."""
     design = budget.design
     analysis = Analysis(1 + _FURTHER_LOOKS, design.rng)
@@ -97,7 +99,7 @@ def _sequential(budget: _Budget, looks: list[Look], scale: Scale, features: Feat
         looks = [*looks, *further]
         duel = design.duel(looks)
         analysis.judge(_observations(design, looks, duel, scale))
-    return Outcome(_conclusion(design, analysis, features), analysis.observations, duel)
+    return CauseStudy(_conclusion(design, analysis, features), analysis.observations, duel)
 
 
 def _common_scale(collection: Duel, experiment: Duel) -> Scale:

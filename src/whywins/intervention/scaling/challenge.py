@@ -25,7 +25,7 @@ _DIGITS = 7  # so that rounding errors are no part of an exact rate
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class Extrapolation:
     """A law, with the fit to all the values."""
 
     law: Law
@@ -43,13 +43,13 @@ class Trial:
         return max(low, -high, 0.0) * np.maximum((straightened(law.form, sizes) - split) / (reach - split), 1)
 
 
-def trials(knob: str, series: Series) -> list[Trial]:
+def trials(knob: str, series: Series) -> list[Extrapolation]:
     """Of each form, the likelier first."""
     forms = [POWER, EXPONENTIAL] if series.sizes.min() > 0 else [EXPONENTIAL]
     return sorted((_trial(knob, series, form) for form in forms), key=lambda trial: -trial.fit.log_likelihood)
 
 
-def _trial(knob: str, series: Series, form: str) -> Trial:
+def _trial(knob: str, series: Series, form: str) -> Extrapolation:
     """Chow's test: the larger values get a line of their own, whose ends are set beside the smaller values' line."""
     trend = straightened(form, series.sizes)
     reach = float(series.finished_sizes.max())
@@ -81,7 +81,7 @@ def _trial(knob: str, series: Series, form: str) -> Trial:
         split=series.split,
         reach=reach,
     )
-    return Trial(law, whole)
+    return Extrapolation(law, whole)
 
 
 def _start_up_likelihood(series: Series, trend: np.ndarray) -> float:
@@ -104,7 +104,9 @@ def _verdict(misses: Sequence[Estimate], p_value: float, growth: float) -> str:
     return HELD if widest < _RULED_OUT * max(growth, _LEAST_GROWTH) else UNDECIDED
 
 
-def crossings(of_a: Sequence[Trial], of_b: Sequence[Trial], low: float, high: float, sign: int) -> list[Crossing]:
+def crossings(
+    of_a: Sequence[Extrapolation], of_b: Sequence[Extrapolation], low: float, high: float, sign: int
+) -> list[Crossing]:
     """Where a clear lead passes to the other side. `sign` is -1 if more is better.
 
     The interval is Fieller's: the sizes at which neither is clearly ahead. Beyond the runs that finished, a lead must
@@ -131,7 +133,7 @@ def crossings(of_a: Sequence[Trial], of_b: Sequence[Trial], low: float, high: fl
     return found
 
 
-def _band(first: Trial, second: Trial, sizes: np.ndarray) -> np.ndarray:
+def _band(first: Extrapolation, second: Extrapolation, sizes: np.ndarray) -> np.ndarray:
     """Three rows: the log ratio of the first to the second, between its limits."""
     weights = zip(first.weights(sizes), second.weights(sizes), strict=True)
     ratios = [paired_difference(first.fit, second.fit, *pair) for pair in weights]

@@ -6,7 +6,7 @@ import pandas as pd
 from whywins.intervention.causes.design import Design, Observations
 from whywins.intervention.causes.factors import settings_at
 from whywins.intervention.laws import POWER, Growth, Scaling
-from whywins.intervention.scaling.challenge import Trial, crossings, trials
+from whywins.intervention.scaling.challenge import Extrapolation, crossings, trials
 from whywins.intervention.scaling.series import Series, Setting, censored_logs
 from whywins.results.scale import QUALITY, Scale
 from whywins.results.table import ResultsTable
@@ -78,7 +78,7 @@ def scaling_along(table: ResultsTable, scale: Scale, setting: Setting, evidence:
     )
 
 
-def _growth(series: Series, tried: list[Trial]) -> Growth:
+def _growth(series: Series, tried: list[Extrapolation]) -> Growth:
     law, *rivals = (trial.law for trial in tried)
     return Growth(
         law=law,

@@ -9,7 +9,7 @@ from scipy.stats import fisher_exact
 from whywins.experiment.lab import Lab
 from whywins.experiment.tables import task_table
 from whywins.experiment.tasks import Task, seeds_for
-from whywins.intervention.tuning.panel import Panel
+from whywins.intervention.tuning.benchmark import Benchmark
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.instance import ProblemInstance
 from whywins.problem.policy import Box, Case, Policy
@@ -46,8 +46,8 @@ class Ends:
 
 
 @dataclass(frozen=True, eq=False)
-class Bench:
-    """Instances to run on. A slot of a panel is one seed of one of them, and the first seeds are the lab's own."""
+class ArmRunner:
+    """Instances to run on. A slot of a benchmark is one seed of one of them, and the first seeds are the lab's own."""
 
     lab: Lab
     scale: Scale
@@ -56,10 +56,10 @@ class Bench:
     # By algorithm, why each of its runs failed, or None. A timeout is a result where time is the measure.
     failures: dict[str, dict[tuple[str, int], str | None]] = field(default_factory=dict)
 
-    def losses(self, algorithms: Sequence[Algorithm], panel: Panel) -> np.ndarray:
+    def losses(self, algorithms: Sequence[Algorithm], benchmark: Benchmark) -> np.ndarray:
         """A row for each slot and a column for each algorithm, weighted so that means are over the instances."""
         slots = []
-        for row, repeat in zip(panel.rows.tolist(), (panel.slots % self.repeats).tolist(), strict=True):
+        for row, repeat in zip(benchmark.rows.tolist(), (benchmark.slots % self.repeats).tolist(), strict=True):
             instance = self.instances[row]
             seeds = range(1) if algorithms[0].deterministic else seeds_for(instance, repeat + 1, self.lab.seed)
             slots.append((instance, seeds[-1:]))
@@ -73,7 +73,7 @@ class Bench:
             self.failures.setdefault(run.algorithm, {})[run.instance, run.seed] = run.failure if is_fault else None
         losses = losses_on(self.scale, table)
         places = [list(distinct).index(algorithm.name) for algorithm in algorithms]
-        return losses[:, places] * panel.weights[:, None]
+        return losses[:, places] * benchmark.weights[:, None]
 
     def require_sound(self, ends: Ends) -> None:
         """If mixtures fail more often than either end, the penalties would pass for a mechanism. By Fisher's test."""

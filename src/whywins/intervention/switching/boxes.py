@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whywins.intervention.switching.optimiser import MOST_BOUNDS, in_order, sides_of
+from whywins.intervention.switching.rule_lists import MOST_BOUNDS, in_order, sides_of
 from whywins.intervention.switching.situations import Situations
 from whywins.problem.policy import Bound, Box
 
@@ -17,7 +17,7 @@ _BOX_PRICE = 2.0
 
 
 @dataclass(frozen=True)
-class _Choice:
+class _ScoredBox:
     score: float
     box: Box
 
@@ -57,7 +57,7 @@ class BoxModel:
         basis = np.linalg.qr(np.column_stack([self.others, *(self.having @ inside for inside in taken)]))[0]
         target = self.target - basis @ (basis.T @ self.target)
         having = self.having - (basis @ (basis.T @ self.having)).astype(np.float32)
-        choices = [_Choice(rng.gumbel() * is_drawn, ())]
+        choices = [_ScoredBox(rng.gumbel() * is_drawn, ())]
         for kept in {box: None, (): None} | {tuple(each for each in box if each is not gone): None for gone in box}:
             rows = np.flatnonzero(self.sample.inside(kept))
             names = [name for name in self.sample.cuts if name not in {bound.indicator for bound in kept}]
@@ -74,7 +74,7 @@ class BoxModel:
         target: np.ndarray,
         rng: np.random.Generator,
         is_drawn: bool,
-    ) -> _Choice:
+    ) -> _ScoredBox:
         """Every range of one indicator at once, from running sums. The Gumbel trick draws one."""
         every = self.sample.cuts[name]
         stride = math.ceil(len(every) / _MOST_CUTS) if is_drawn else 1
@@ -94,4 +94,4 @@ class BoxModel:
         best = int(np.argmax(scores + rng.gumbel(size=len(scores)) * is_drawn))
         above, up_to = (float(limit) if math.isfinite(limit) else None for limit in limits[[lows[best], highs[best]]])
         total = float(np.logaddexp.reduce(scores)) + rng.gumbel() if is_drawn else float(scores[best])
-        return _Choice(total, in_order([*kept, Bound(name, above, up_to)]))
+        return _ScoredBox(total, in_order([*kept, Bound(name, above, up_to)]))

@@ -7,11 +7,11 @@ from functools import cache
 
 import numpy as np
 
-from whywins.experiment.surveying import surveyed_decisions
+from whywins.experiment.measuring import surveyed_decisions
 from whywins.intervention.mechanisms import Histogram, Mechanism
-from whywins.intervention.switching.arms import Bench, Ends
+from whywins.intervention.switching.arms import ArmRunner, Ends
 from whywins.intervention.switching.situations import Situations
-from whywins.intervention.tuning.panel import Panel
+from whywins.intervention.tuning.benchmark import Benchmark
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.policy import Bound, Box
 from whywins.results.statistics import ALPHA, Estimate, estimate_mean, estimate_ratio
@@ -33,25 +33,25 @@ class _Ways:
 class Confirmer:
     def __init__(
         self,
-        bench: Bench,
-        panel: Panel,
+        runner: ArmRunner,
+        benchmark: Benchmark,
         groups: np.ndarray,
         ends: Ends,
         pair: Sequence[Algorithm],
         situations: Situations,
     ) -> None:
         """`pair` is the loser and the winner, and `situations` are those of the search."""
-        self.bench = bench
-        self.panel = panel
-        self.groups = groups[panel.rows]
+        self.runner = runner
+        self.benchmark = benchmark
+        self.groups = groups[benchmark.rows]
         self.ends = ends
         self.situations = situations
-        loser, winner = bench.losses(pair, panel).T
+        loser, winner = runner.losses(pair, benchmark).T
         self.lead = loser - winner
         self.ways = cache(self._ways)
 
-    def share(self, worth: np.ndarray) -> Estimate:
-        return estimate_ratio(worth, self.lead, self.groups)
+    def share(self, gains: np.ndarray) -> Estimate:
+        return estimate_ratio(gains, self.lead, self.groups)
 
     def mechanism(self, box: Box, tests: int) -> Mechanism | None:
         """The box less the variables that it does not need. None if it needs none."""
@@ -79,7 +79,7 @@ class Confirmer:
         )
 
     def ends_differ(self) -> bool:
-        without, having = self.bench.losses([self.ends.without, self.ends.having], self.panel).T
+        without, having = self.runner.losses([self.ends.without, self.ends.having], self.benchmark).T
         return estimate_mean(without - having, self.groups).is_positive()
 
     def is_refuted(self, box: Box) -> bool:
@@ -93,7 +93,7 @@ class Confirmer:
     def _ways(self, box: Box) -> _Ways:
         ends = self.ends
         arms = [ends.without, ends.given([box]), ends.withheld([box]), ends.having]
-        without, given, withheld, having = self.bench.losses(arms, self.panel).T
+        without, given, withheld, having = self.runner.losses(arms, self.benchmark).T
         return _Ways(without - given, withheld - having)
 
     def _needed(self, box: Box, alpha: float) -> Box:
@@ -116,11 +116,11 @@ class Confirmer:
 
     def _decisions(self, box: Box) -> float:
         """In the mixtures' own runs, since a switch changes which situations come. It is the larger of the two."""
-        part = self.panel.part(np.arange(min(SURVEYED, len(self.panel))))
-        instances = [self.bench.instances[row] for row in part.rows.tolist()]
+        part = self.benchmark.part(np.arange(min(SURVEYED, len(self.benchmark))))
+        instances = [self.runner.instances[row] for row in part.rows.tolist()]
         shares = []
         for mixture in (self.ends.given([box]), self.ends.withheld([box])):
-            surveyed = surveyed_decisions(self.bench.lab, mixture, instances)
+            surveyed = surveyed_decisions(self.runner.lab, mixture, instances)
             shares.append(Situations.of([own.get(self.ends.parameter) for own in surveyed], part.weights).share(box))
         return max(shares)
 

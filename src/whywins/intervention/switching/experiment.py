@@ -11,18 +11,18 @@ import numpy as np
 from whywins.base.parallel import in_parallel
 from whywins.causal.rules import Rule
 from whywins.experiment.lab import Lab
-from whywins.experiment.meter import OverAllowance
-from whywins.experiment.surveying import surveyed_decisions
+from whywins.experiment.measuring import surveyed_decisions
+from whywins.experiment.tasks import CONFIRMATION_SEEDS, OverAllowance
 from whywins.intervention import mechanisms
 from whywins.intervention.ablation import differences_between
 from whywins.intervention.ablation_result import Ablation, Difference
 from whywins.intervention.mechanisms import Mechanism, Occurrence, Switch
 from whywins.intervention.sharing import Split
-from whywins.intervention.switching.arms import Bench, Ends, MixturesFail
+from whywins.intervention.switching.arms import ArmRunner, Ends, MixturesFail
 from whywins.intervention.switching.confirming import SURVEYED, Confirmer, arms_needed
 from whywins.intervention.switching.locating import Locator
 from whywins.intervention.switching.situations import Situations
-from whywins.intervention.tuning.panel import Panel
+from whywins.intervention.tuning.benchmark import Benchmark
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.instance import ProblemInstance
 from whywins.problem.policy import Box, Policy
@@ -38,7 +38,6 @@ _SEARCH_SHARE = 0.55
 _SLOTS = 400  # of the search
 _FRESH_SLOTS = (40, 400)
 _AMPLE_ERROR = 0.025  # of a confirmed share
-_FRESH_SEEDS = 2**36  # an offset that no user's seed is likely to meet
 _LEAST_INSTANCES = 10
 _NOTABLE_SHARE = 0.25  # of the lead, for a second parameter to be switched
 _NEGLIGIBLE_SHARE = 0.1
@@ -49,7 +48,7 @@ _SURVEYED_FOR_CAUSES = 80
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Lead:
+class ClearLead:
     """A clear lead on some instances, which a mechanism is to carry."""
 
     loser: Algorithm
@@ -62,7 +61,7 @@ class Lead:
 
 
 @dataclass(frozen=True, eq=False)
-class Causes:
+class CauseSample:
     """Instances on which the causes were set."""
 
     instances: Sequence[ProblemInstance]
@@ -75,7 +74,7 @@ def clear_lead(
     table: ResultsTable,
     scale: Scale,
     rules: Sequence[Rule],
-) -> Lead | None:
+) -> ClearLead | None:
     """In the rule's region where it is clearest, if it does not show outside that. Otherwise on all the instances.
 
     Those that a search picked for who wins on them are no sample, and take no part.
@@ -106,7 +105,7 @@ def clear_lead(
     winner, loser = pair if gap.mean > 0 else pair[::-1]
     chosen = list(compress(instances, rows))
     is_by_knobs = region is None or {condition.indicator for condition in region.conditions} <= set(table.knobs)
-    return Lead(
+    return ClearLead(
         loser=loser,
         winner=winner,
         instances=chosen,
@@ -124,7 +123,7 @@ def asked_parameters(lab: Lab, algorithms: Sequence[Algorithm], instances: Seque
 
 
 def find_mechanisms(
-    lab: Lab, lead: Lead, asked: set[str], ablation: Ablation | None, causes: Causes | None, allowance: int
+    lab: Lab, lead: ClearLead, asked: set[str], ablation: Ablation | None, causes: CauseSample | None, allowance: int
 ) -> list[Switch]:
     """For the one or two differences in design that matter most, among those that the solver asks for."""
     ranking = _by_importance(lead, ablation)
@@ -146,7 +145,7 @@ def find_mechanisms(
     return switches
 
 
-def _by_importance(lead: Lead, ablation: Ablation | None) -> list[Difference]:
+def _by_importance(lead: ClearLead, ablation: Ablation | None) -> list[Difference]:
     parts = [ablation.overall, *ablation.regions] if ablation else []
     return next((part.differences for part in parts if part.better == lead.winner.name), [])
 
@@ -159,7 +158,7 @@ def _is_notable(difference: Difference) -> bool:
     return (difference.share or 0) >= _NOTABLE_SHARE
 
 
-def _ends(lead: Lead, name: str, difference: Difference | None) -> Ends:
+def _ends(lead: ClearLead, name: str, difference: Difference | None) -> Ends:
     """The other settings are the loser's, unless this one needs the winner's to show its worth."""
     if len(differences_between(lead.winner, lead.loser)) == 1:
         return Ends(name, lead.loser, lead.winner)
@@ -171,7 +170,7 @@ def _ends(lead: Lead, name: str, difference: Difference | None) -> Ends:
     return Ends(name, without or lead.winner, lead.winner)
 
 
-def _untried(lab: Lab, lead: Lead, name: str, verdict: str) -> Switch:
+def _untried(lab: Lab, lead: ClearLead, name: str, verdict: str) -> Switch:
     return Switch(
         parameter=name,
         verdict=verdict,
@@ -183,77 +182,82 @@ def _untried(lab: Lab, lead: Lead, name: str, verdict: str) -> Switch:
     )
 
 
-def _switch(lab: Lab, lead: Lead, ends: Ends, causes: Causes | None, allowance: int) -> Switch:
+def _switch(lab: Lab, lead: ClearLead, ends: Ends, causes: CauseSample | None, allowance: int) -> Switch:
     found = _untried(lab, lead, ends.parameter, mechanisms.UNTESTED)
     if (ends.without, ends.having) != (lead.loser, lead.winner):
         found = replace(found, within=lead.loser.name if ends.without is lead.loser else lead.winner.name)
     if allowance < mechanisms.LEAST_RUNS or not (_regenerates(lab, lead) or len(lead.instances) >= _LEAST_INSTANCES):
         return found
+    assert lab.meter is not None
     try:
-        return _tested(lab, lead, ends, causes, allowance, found)
+        with lab.meter.limited_to(lab.meter.spent + allowance):
+            return _tested(lab, lead, ends, causes, allowance, found)
     except MixturesFail as failure:
         return replace(found, verdict=mechanisms.FAILS, failure=str(failure))
 
 
-def _tested(lab: Lab, lead: Lead, ends: Ends, causes: Causes | None, allowance: int, found: Switch) -> Switch:
+def _tested(lab: Lab, lead: ClearLead, ends: Ends, causes: CauseSample | None, allowance: int, found: Switch) -> Switch:
     assert lab.meter is not None
-    last_run = lab.meter.allowance = lab.meter.spent + allowance
-    rng = np.random.default_rng(lab.seed + _FRESH_SEEDS)
+    rng = np.random.default_rng(lab.seed + CONFIRMATION_SEEDS)
     regenerates = _regenerates(lab, lead)
     names, groups = np.unique(lead.groups, return_inverse=True)
     groups = groups if len(names) >= FEW_GROUPS else np.arange(len(lead.instances))
     is_held_out = np.zeros(len(groups), bool) if regenerates else rng.permutation(groups.max() + 1)[groups] % 2 == 1
 
-    bench, panel = _drawn(lab, lead, ~is_held_out, _SLOTS, rng)
-    situations = _surveyed(bench, panel, ends)
+    runner, benchmark = _drawn(lab, lead, ~is_held_out, _SLOTS, rng)
+    situations = _surveyed(runner, benchmark, ends)
     found = replace(found, variables=situations.variables)
     if not situations.cuts:
         return replace(found, verdict=mechanisms.NO_SITUATION)
-    locator = Locator(bench, ends, situations, panel, rng)
+    locator = Locator(runner, ends, situations, benchmark, rng)
     boxes = locator.search(int(_SEARCH_SHARE * allowance))
     if math.isinf(locator.error):
         return replace(found, verdict=mechanisms.UNDECIDED)
 
-    left = last_run - lab.meter.spent - 2 * SURVEYED * len(boxes) - (_SURVEYED_FOR_CAUSES if causes else 0)
+    left = int(lab.meter.left) - 2 * SURVEYED * len(boxes) - (_SURVEYED_FOR_CAUSES if causes else 0)
     ample = int(np.clip((locator.spread / _AMPLE_ERROR) ** 2, *_FRESH_SLOTS))
     slots = min(ample, left // arms_needed(boxes))
-    fresh_lab = replace(lab, seed=lab.seed + _FRESH_SEEDS)
+    fresh_lab = replace(lab, seed=lab.seed + CONFIRMATION_SEEDS)
     if regenerates:
-        bench, panel = _regenerated(fresh_lab, lead, slots, rng)
+        runner, benchmark = _regenerated(fresh_lab, lead, slots, rng)
         groups = np.arange(slots)
     else:
-        bench, panel = _drawn(fresh_lab, lead, is_held_out, slots, rng)
+        runner, benchmark = _drawn(fresh_lab, lead, is_held_out, slots, rng)
         groups = groups[is_held_out]
-    confirmer = Confirmer(bench, panel, groups, ends, [lead.loser, lead.winner], situations)
+    confirmer = Confirmer(runner, benchmark, groups, ends, [lead.loser, lead.winner], situations)
     confirmer.ways(())
     located = _confirmed(confirmer, boxes)
-    bench.require_sound(ends)
+    runner.require_sound(ends)
     if located and causes:
         with suppress(OverAllowance):
             located = _with_occurrences(lab, ends, located, causes, rng)
-    return _judged(replace(found, instances=len(np.unique(panel.rows)), mechanisms=located), confirmer, boxes, locator)
+    return _judged(
+        replace(found, instances=len(np.unique(benchmark.rows)), mechanisms=located), confirmer, boxes, locator
+    )
 
 
-def _regenerates(lab: Lab, lead: Lead) -> bool:
+def _regenerates(lab: Lab, lead: ClearLead) -> bool:
     """A generator that ignores its `rng` gives the old instances again, which only fresh seeds make a new test."""
     if not (lab.domain.can_generate and lead.has_knobs):
         return False
     if not lead.loser.deterministic:
         return True
-    return lab.domain.generate([lab.seed + _FRESH_SEEDS, 0], lead.instances[0].knobs).key != lead.instances[0].key
+    return lab.domain.generate([lab.seed + CONFIRMATION_SEEDS, 0], lead.instances[0].knobs).key != lead.instances[0].key
 
 
-def _drawn(lab: Lab, lead: Lead, chosen: np.ndarray, slots: int, rng: np.random.Generator) -> tuple[Bench, Panel]:
+def _drawn(
+    lab: Lab, lead: ClearLead, chosen: np.ndarray, slots: int, rng: np.random.Generator
+) -> tuple[ArmRunner, Benchmark]:
     """Instances on which the two differ more are drawn more often, and weights undo that."""
     gaps = lead.gaps.rows(chosen)
     sizes = np.sqrt(gaps.values**2 + gaps.noise)
     interest = 0.25 + sizes / (sizes.mean() or 1.0)
     repeats = 1 if lead.loser.deterministic else max(lab.runs, math.ceil(slots / len(interest)))
     instances = [lead.instances[row] for row in np.flatnonzero(chosen).tolist()]
-    return Bench(lab, lead.gaps.scale, instances, repeats), Panel.drawn(interest, repeats, slots, rng)
+    return ArmRunner(lab, lead.gaps.scale, instances, repeats), Benchmark.drawn(interest, repeats, slots, rng)
 
 
-def _regenerated(lab: Lab, lead: Lead, count: int, rng: np.random.Generator) -> tuple[Bench, Panel]:
+def _regenerated(lab: Lab, lead: ClearLead, count: int, rng: np.random.Generator) -> tuple[ArmRunner, Benchmark]:
     """New instances with the knobs of the old."""
     rows = rng.permutation(len(lead.instances))
 
@@ -263,14 +267,14 @@ def _regenerated(lab: Lab, lead: Lead, count: int, rng: np.random.Generator) -> 
         return instance
 
     instances = in_parallel(make, range(count), lab.jobs, "Making instances")
-    return Bench(lab, lead.gaps.scale, instances, 1), Panel.even(np.arange(count), 1)
+    return ArmRunner(lab, lead.gaps.scale, instances, 1), Benchmark.even(np.arange(count), 1)
 
 
-def _surveyed(bench: Bench, panel: Panel, ends: Ends) -> Situations:
+def _surveyed(runner: ArmRunner, benchmark: Benchmark, ends: Ends) -> Situations:
     """Of both ends, which meet other situations."""
-    part = panel.part(np.arange(min(SURVEYED, len(panel))))
-    instances = [bench.instances[row] for row in part.rows.tolist()]
-    surveyed = [own for end in (ends.without, ends.having) for own in surveyed_decisions(bench.lab, end, instances)]
+    part = benchmark.part(np.arange(min(SURVEYED, len(benchmark))))
+    instances = [runner.instances[row] for row in part.rows.tolist()]
+    surveyed = [own for end in (ends.without, ends.having) for own in surveyed_decisions(runner.lab, end, instances)]
     return Situations.of([own.get(ends.parameter) for own in surveyed], np.tile(part.weights, 2))
 
 
@@ -303,7 +307,7 @@ def _judged(found: Switch, confirmer: Confirmer, boxes: Sequence[Box], locator: 
 
 
 def _with_occurrences(
-    lab: Lab, ends: Ends, located: Sequence[Mechanism], causes: Causes, rng: np.random.Generator
+    lab: Lab, ends: Ends, located: Sequence[Mechanism], causes: CauseSample, rng: np.random.Generator
 ) -> list[Mechanism]:
     rows = rng.permutation(len(causes.instances))[:_SURVEYED_FOR_CAUSES]
     surveyed = surveyed_decisions(lab, ends.without, [causes.instances[row] for row in rows.tolist()])

@@ -8,21 +8,20 @@ from itertools import product
 
 import numpy as np
 
-from whywins.experiment.surveying import surveyed_decisions
+from whywins.experiment.measuring import surveyed_decisions
 from whywins.intervention.mechanisms import Mechanism
-from whywins.intervention.switching.optimiser import (
-    Process,
-    Rule,
+from whywins.intervention.switching.process import PolicyProcess, moderated_errors
+from whywins.intervention.switching.rule_lists import (
     Rules,
     RuleSpace,
+    SettingRule,
     complexity,
-    moderated_errors,
     policies,
     proposals,
     ranked,
 )
 from whywins.intervention.switching.situations import Situations
-from whywins.intervention.tuning.panel import Panel
+from whywins.intervention.tuning.benchmark import Benchmark
 from whywins.intervention.tuning.space import Candidate, SearchSpace, Settings
 from whywins.intervention.tuning.trials import CLEARLY, EFFORT_MARGIN, Mean, Trials, effort_ratio, merit
 from whywins.problem.policy import Policy
@@ -48,7 +47,7 @@ _KEPT = 10
 
 
 @dataclass
-class _Trials:
+class _History:
     lists: list[Rules] = field(default_factory=list)
     blocks: list[int] = field(default_factory=list)
     gains: list[float] = field(default_factory=list)  # over the fixed setting
@@ -60,16 +59,18 @@ class _Trials:
 class RuleSearch:
     """The parent of its trials is the fixed setting, so their limit on effort is a multiple of that one's."""
 
-    def __init__(self, trials: Trials, space: SearchSpace, panel: Panel, runs: float, rng: np.random.Generator) -> None:
+    def __init__(
+        self, trials: Trials, space: SearchSpace, benchmark: Benchmark, runs: float, rng: np.random.Generator
+    ) -> None:
         self.until = trials.meter.spent + runs
         self.trials = trials
         self.space = space
         self.fixed = fixed = trials.parent
-        self.panel = panel
+        self.benchmark = benchmark
         self.rng = rng
-        self.seen = _Trials()
-        self.quality = Process()
-        self.log_effort = Process()
+        self.seen = _History()
+        self.quality = PolicyProcess()
+        self.log_effort = PolicyProcess()
         self.scale = 0.0  # of the gains
         situations = self._surveyed()
         levels = {name: _levels(space.spaces[name], fixed.settings[name]) for name in situations}
@@ -80,8 +81,8 @@ class RuleSearch:
         if (space := self.rule_space) is None:
             return self.fixed
         meter = self.trials.meter
-        final = min(int(_FINAL_SHARE * (self.until - meter.spent)) // 2, len(self.panel) // 2)
-        searched = self.panel.part(np.arange(final, len(self.panel)))
+        final = min(int(_FINAL_SHARE * (self.until - meter.spent)) // 2, len(self.benchmark) // 2)
+        searched = self.benchmark.part(np.arange(final, len(self.benchmark)))
         runs = int(self.until - meter.spent) - 2 * final
         slots = runs // (_BATCH + 1)
         block = max(min(slots // _ROUNDS[0], _AMPLE_BLOCK), slots // _ROUNDS[1], _LEAST_BLOCK)
@@ -96,13 +97,13 @@ class RuleSearch:
             if not opening:
                 self._fit(space, block)
                 best_tried = [self.seen.lists[place] for place in np.argsort(self.seen.gains)[-_KEPT:]]
-                ranking = ranked(space, [(), *ranking[:_KEPT], *best_tried], self._worth)
+                ranking = ranked(space, [(), *ranking[:_KEPT], *best_tried], self._utility)
         best = self._candidate(self._simplified(space, ranking[0]))
-        return best if best and self._holds(best, self.panel.part(np.arange(final))) else self.fixed
+        return best if best and self._holds(best, self.benchmark.part(np.arange(final))) else self.fixed
 
     def _surveyed(self) -> dict[str, Situations]:
         """Of the parameters that may change, and are asked for in situations that vary."""
-        part = self.panel.part(np.arange(min(_SURVEYED, len(self.panel))))
+        part = self.benchmark.part(np.arange(min(_SURVEYED, len(self.benchmark))))
         instances = [self.trials.instances[row] for row in part.rows.tolist()]
         surveyed = surveyed_decisions(self.trials.lab, self.fixed.algorithm, instances)
         names = [name for name, value in self.fixed.settings.items() if not isinstance(value, Policy)]
@@ -121,9 +122,9 @@ class RuleSearch:
             found = [box for box in found if all(bound.indicator in known for bound in box)]
             elsewhere = [level for level in levels if level in [settings.get(name) for settings in pair]]
             for box, value, other in product(found, levels, elsewhere):
-                guided += [space.tidy((Rule(name, value, box), Rule(name, other, ())))] * (value != other)
+                guided += [space.tidy((SettingRule(name, value, box), SettingRule(name, other, ())))] * (value != other)
             for box, value in product(space.ends(name, (1 / 6, 1 / 2)), levels):
-                blind += [(Rule(name, value, box),)] * (value != space.usual[name])
+                blind += [(SettingRule(name, value, box),)] * (value != space.usual[name])
         return [*guided, *(blind[place] for place in self.rng.permutation(len(blind)))]
 
     def _proposals(self, space: RuleSpace, ranking: Sequence[Rules]) -> list[Rules]:
@@ -138,18 +139,18 @@ class RuleSearch:
         crossed = [space.tidy((donors[place], *ranking[0]))[:MOST_RULES] for place in chosen]
         counts = Counter(self.seen.lists)
         second_look = [rules for _, rules in tried if counts[rules] == 1][-1:]
-        return list(dict.fromkeys([*second_look, *crossed, *proposals(space, ranking, self._worth, _BATCH)]))[:_BATCH]
+        return list(dict.fromkeys([*second_look, *crossed, *proposals(space, ranking, self._utility, _BATCH)]))[:_BATCH]
 
     def _candidate(self, rules: Rules) -> Candidate | None:
         return self.space.candidate({**self.fixed.settings, **policies(rules, self.fixed.settings)})
 
-    def _run(self, batch: Sequence[Rules], slots: Panel, block: int) -> None:
+    def _run(self, batch: Sequence[Rules], slots: Benchmark, block: int) -> None:
         trials = self.trials
         candidates = {rules: self._candidate(rules) for rules in [(), *batch]}
         trials.run({self.fixed: slots})
         trials.challenge({one: slots for one in candidates.values() if one}, self.fixed)
         usual = trials.losses(self.fixed, slots)
-        weights = slots.weights / self.panel.weights.mean()
+        weights = slots.weights / self.benchmark.weights.mean()
         gains = np.array([usual - trials.losses(one or self.fixed, slots) for one in candidates.values()]) * weights
         own_luck = gains - np.median(gains, axis=0)
         for (rules, candidate), gain, luck in zip(candidates.items(), gains, own_luck, strict=True):
@@ -178,7 +179,7 @@ class RuleSearch:
         log_efforts = np.array(seen.log_efforts).clip(-1, 1)
         self.log_effort.fit(features, blocks, log_efforts, moderated_errors(np.array(seen.effort_variances), block))
 
-    def _worth(self, lists: Sequence[Rules], draws: int) -> np.ndarray:
+    def _utility(self, lists: Sequence[Rules], draws: int) -> np.ndarray:
         assert self.rule_space is not None
         features = self.rule_space.features([(), *lists])
         quality = self.quality.predict(features, draws, self.rng)
@@ -190,7 +191,7 @@ class RuleSearch:
     def _simplified(self, space: RuleSpace, rules: Rules) -> Rules:
         """By the one-standard-error rule: a part goes if the gain that it adds is small, and within its own doubt."""
         while simpler := space.simplifications(rules):
-            own, *others = self._worth([rules, *simpler], _DRAWS).T
+            own, *others = self._utility([rules, *simpler], _DRAWS).T
             losses = own - np.array(others)
             margins = np.minimum(losses.std(axis=1), _SLIGHT * own.mean()) - losses.mean(axis=1)
             if margins.max() < 0:
@@ -198,10 +199,10 @@ class RuleSearch:
             rules = simpler[int(np.argmax(np.where(margins >= 0, -losses.mean(axis=1), -np.inf)))]
         return rules
 
-    def _holds(self, best: Candidate, panel: Panel) -> bool:
+    def _holds(self, best: Candidate, benchmark: Benchmark) -> bool:
         trials = self.trials
-        trials.run({best: panel, self.fixed: panel})
-        standing = trials.standing(best, panel)
+        trials.run({best: benchmark, self.fixed: benchmark})
+        standing = trials.standing(best, benchmark)
         return trials.gains_clearly(standing) and standing.is_affordable
 
 
@@ -209,12 +210,12 @@ def search_around(
     fixed: Candidate,
     trials: Trials,
     space: SearchSpace,
-    panel: Panel,
+    benchmark: Benchmark,
     interest: np.ndarray,
     runs: float,
     rng: np.random.Generator,
 ) -> RuleSearch | None:
-    """On the instances of some interest, for which `fixed` was chosen on the panel. None if they or the runs are few.
+    """On the instances of some interest, for which `fixed` was chosen. None if they or the runs are few.
 
     Each round gets seeds of its own, since rules would be fitted to the luck of a few. Results on small instances
     are noisier against their size, so those are drawn more often.
@@ -224,20 +225,20 @@ def search_around(
     repeats = 1 if fixed.algorithm.deterministic else math.ceil(size / len(rows))
     if runs < LEAST_RUNS or repeats * len(rows) < 2 * _LEAST_BLOCK:
         return None
-    drawn = Panel.drawn(interest[rows] / np.sqrt(trials.pilot.units[rows]), repeats, size, rng)
-    fresh = Panel(rows[drawn.rows] * repeats + drawn.slots % repeats, rows[drawn.rows], drawn.weights)
-    limit = _room_for_effort(trials, fixed, panel.within(interest > 0))
+    drawn = Benchmark.drawn(interest[rows] / np.sqrt(trials.pilot.units[rows]), repeats, size, rng)
+    fresh = Benchmark(rows[drawn.rows] * repeats + drawn.slots % repeats, rows[drawn.rows], drawn.weights)
+    limit = _room_for_effort(trials, fixed, benchmark.within(interest > 0))
     return RuleSearch(trials.around(fixed, repeats, limit), space, fresh, runs, rng)
 
 
-def _room_for_effort(trials: Trials, fixed: Candidate, panel: Panel) -> float:
+def _room_for_effort(trials: Trials, fixed: Candidate, benchmark: Benchmark) -> float:
     """What rules may spend, as a multiple of what this setting does. It has been found affordable itself."""
-    panel = panel.part(trials.has_run(fixed, panel) & trials.has_run(trials.parent, panel))
-    effort = trials.standing(fixed, panel).effort if len(panel) > 1 else Mean(1.0, 0.0)
+    benchmark = benchmark.part(trials.has_run(fixed, benchmark) & trials.has_run(trials.parent, benchmark))
+    effort = trials.standing(fixed, benchmark).effort if len(benchmark) > 1 else Mean(1.0, 0.0)
     return max(1 / (effort.value + EFFORT_MARGIN * effort.error), 1.0)
 
 
-def _kind(rule: Rule) -> tuple[object, ...]:
+def _kind(rule: SettingRule) -> tuple[object, ...]:
     """All but its cuts."""
     return rule.parameter, rule.value, *((one.indicator, one.above is None, one.up_to is None) for one in rule.box)
 

@@ -6,21 +6,20 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from whywins.intervention.switching.arms import Bench, Ends
+from whywins.intervention.switching.arms import ArmRunner, Ends
 from whywins.intervention.switching.boxes import MOST_BOXES, BoxModel
-from whywins.intervention.switching.optimiser import (
-    Process,
-    Rule,
+from whywins.intervention.switching.process import PolicyProcess, moderated_errors
+from whywins.intervention.switching.rule_lists import (
     Rules,
     RuleSpace,
+    SettingRule,
     complexity,
     in_order,
-    moderated_errors,
     proposals,
     ranked,
 )
 from whywins.intervention.switching.situations import Situations
-from whywins.intervention.tuning.panel import Panel
+from whywins.intervention.tuning.benchmark import Benchmark
 from whywins.problem.policy import Bound, Box
 
 _LEAST_BLOCK = 4  # slots
@@ -49,7 +48,7 @@ class _Arm:
 
 
 @dataclass
-class _Trials:
+class _ArmResults:
     arms: list[_Arm] = field(default_factory=list)
     # For each block, a row for each slot: by what share of the lead each arm beats the mean of them all.
     shares: list[np.ndarray] = field(default_factory=list)
@@ -59,38 +58,38 @@ class Locator:
     """Rules say True where the winner's value is given or withheld."""
 
     def __init__(
-        self, bench: Bench, ends: Ends, situations: Situations, panel: Panel, rng: np.random.Generator
+        self, runner: ArmRunner, ends: Ends, situations: Situations, benchmark: Benchmark, rng: np.random.Generator
     ) -> None:
-        self.bench = bench
+        self.runner = runner
         self.ends = ends
-        self.panel = panel
+        self.benchmark = benchmark
         self.rng = rng
         name = ends.parameter
         self.space = RuleSpace({name: situations}, {name: (False, True)}, {name: False}, MOST_BOXES, rng)
-        self.process = Process()
-        self.trials = _Trials()
+        self.process = PolicyProcess()
+        self.trials = _ArmResults()
         self.lead = math.nan
         self.spread = math.nan  # of one run's share of the lead
         self.error = math.inf  # of one trial's
         self._slots_used = 0
-        self._everywhere: Rules = (Rule(name, True, ()),)
+        self._everywhere: Rules = (SettingRule(name, True, ()),)
         self._draws: list[list[Box]] = [[]] * _CHAINS
         self._likeliest: list[Box] = []
 
     def search(self, runs: int) -> list[Box]:
         """The best guess within so many runs. Nothing here is a finding until fresh runs have confirmed it."""
-        meter = self.bench.lab.meter
+        meter = self.runner.lab.meter
         assert meter is not None
         last_run = meter.spent + runs
         if not self._measure_lead(runs // 10):
             return []
         name = self.ends.parameter
-        halves: list[Rules] = [(Rule(name, True, box),) for box in self.space.lower_parts(name, _FIRST_CUTS)]
+        halves: list[Rules] = [(SettingRule(name, True, box),) for box in self.space.lower_parts(name, _FIRST_CUTS)]
         halves = [self._everywhere, *(halves[place] for place in self.rng.permutation(len(halves)))]
         most_rounds = _ROUNDS + len(halves) // _BATCH
         affordable = (last_run - meter.spent) // (_ARMS * most_rounds)
         block = max(min(math.ceil((self.spread / _AMPLE_ERROR) ** 2), affordable), _LEAST_BLOCK)
-        block = min(block, len(self.panel))
+        block = min(block, len(self.benchmark))
         opening = halves[: (last_run - meter.spent) // (_ARMS * block) // 2 * _BATCH]
         ranking: list[Rules] = halves
         if block == affordable:  # noise is the limit, so the runs that repeats save buy further rounds
@@ -100,11 +99,11 @@ class Locator:
                 break
             batch, opening = opening[:_BATCH], opening[_BATCH:]
             self._run(batch or self._proposals(ranking), block)
-            self.bench.require_sound(self.ends)
+            self.runner.require_sound(self.ends)
             if not opening:
                 self._fit()
-                ranking = ranked(self.space, [*ranking[:_KEPT], self._rules(self._likeliest), *halves], self._worth)
-        return [rule.box for rule in ranked(self.space, ranking[:_KEPT], self._worth)[0] if rule.box]
+                ranking = ranked(self.space, [*ranking[:_KEPT], self._rules(self._likeliest), *halves], self._utility)
+        return [rule.box for rule in ranked(self.space, ranking[:_KEPT], self._utility)[0] if rule.box]
 
     def is_uneven(self) -> bool:
         """Whether the sets that were tried carried other shares of the lead than of the decisions.
@@ -123,22 +122,22 @@ class Locator:
 
     def _measure_lead(self, runs: int) -> bool:
         """Of the one end over the other, and how much single runs differ in it."""
-        panel = self.panel.part(np.arange(min(runs // 2, len(self.panel))))
-        without, having = self.bench.losses([self.ends.without, self.ends.having], panel).T
+        benchmark = self.benchmark.part(np.arange(min(runs // 2, len(self.benchmark))))
+        without, having = self.runner.losses([self.ends.without, self.ends.having], benchmark).T
         self.lead = float(np.mean(without - having))
         if self.lead > 0:
             self.spread = float(np.std(without - having)) / self.lead
         return self.lead > 0
 
     def _run(self, batch: Sequence[Rules], block: int) -> None:
-        slots = self.panel.part(np.arange(self._slots_used, self._slots_used + block) % len(self.panel))
+        slots = self.benchmark.part(np.arange(self._slots_used, self._slots_used + block) % len(self.benchmark))
         self._slots_used += block
         arms = [_Arm(rules, is_withheld) for rules in [(), *batch] for is_withheld in (False, True)]
         algorithms = [
             (self.ends.withheld if arm.is_withheld else self.ends.given)([rule.box for rule in arm.rules])
             for arm in arms
         ]
-        losses = self.bench.losses(algorithms, slots)
+        losses = self.runner.losses(algorithms, slots)
         self.trials.arms += arms
         self.trials.shares.append((losses.mean(axis=1, keepdims=True) - losses) / self.lead)
 
@@ -163,9 +162,9 @@ class Locator:
         drawn = sorted(drawn, key=lambda rules: self._covered(rules).sum())[:_DRAWN]
         best = ranking[0] or self._everywhere
         parts = [self._part_of(best[int(self.rng.integers(len(best)))]) for _ in range(_PARTS)]
-        return list(dict.fromkeys([*drawn, *parts, *proposals(self.space, ranking, self._worth, _BATCH)]))[:_BATCH]
+        return list(dict.fromkeys([*drawn, *parts, *proposals(self.space, ranking, self._utility, _BATCH)]))[:_BATCH]
 
-    def _part_of(self, rule: Rule) -> Rules:
+    def _part_of(self, rule: SettingRule) -> Rules:
         """Cut in two along one indicator: as often one of its own as any other."""
         sample = self.space.samples[rule.parameter]
         own = {bound.indicator: bound for bound in rule.box}
@@ -178,7 +177,7 @@ class Locator:
         return self._rules([in_order(list(own.values()))])
 
     def _rules(self, boxes: Sequence[Box]) -> Rules:
-        return tuple(Rule(self.ends.parameter, True, box) for box in boxes)
+        return tuple(SettingRule(self.ends.parameter, True, box) for box in boxes)
 
     def _covered(self, rules: Rules) -> np.ndarray:
         return self.space.choices(rules, self.ends.parameter) > 0
@@ -196,7 +195,7 @@ class Locator:
                 overlaps[:, place] = (features[0][:, inside] > 0).mean(axis=1)
         return [*features, overlaps, np.array([[arm.is_withheld] for arm in arms], float)]
 
-    def _worth(self, lists: Sequence[Rules], draws: int) -> np.ndarray:
+    def _utility(self, lists: Sequence[Rules], draws: int) -> np.ndarray:
         """What the situations carry beyond their share of the decisions, by the lesser of the two ways."""
         arms = [_Arm(rules, is_withheld) for is_withheld in (False, True) for rules in [(), self._everywhere, *lists]]
         given, withheld = np.split(self.process.predict(self._features(arms), draws, self.rng), 2, axis=-1)
@@ -206,9 +205,9 @@ class Locator:
         due = _DUE * decisions
         beyond = np.minimum(gained[..., 1:] - due * gained[..., :1], lost[..., 1:] - due * lost[..., :1])
         price = _BOUND_PRICE * np.array(list(map(complexity, lists)))
-        worth = (beyond - price) * np.maximum(decisions, _LEAST_SHARE) ** -_SMALLNESS
+        utility = (beyond - price) * np.maximum(decisions, _LEAST_SHARE) ** -_SMALLNESS
         # The space also breeds rules that say False. Such a list is no union of boxes, and no arm can run it.
-        return np.where([all(rule.value for rule in rules) for rules in lists], worth, -np.inf)
+        return np.where([all(rule.value for rule in rules) for rules in lists], utility, -np.inf)
 
 
 def _evened(blocks: Sequence[np.ndarray], expected: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:

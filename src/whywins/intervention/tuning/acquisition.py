@@ -8,7 +8,7 @@ import numpy as np
 
 from whywins.intervention.tuning.space import Candidate, SearchSpace, Settings
 from whywins.intervention.tuning.surrogate import Surrogate
-from whywins.intervention.tuning.trials import EFFORT_MARGIN, Mean, Standing, merit
+from whywins.intervention.tuning.trials import EFFORT_MARGIN, Mean, Performance, merit
 from whywins.problem.spaces import Range
 
 _BATCH = 6  # settings screened between two fits of the surrogate
@@ -32,8 +32,8 @@ _EFFORT_SLACK = 1.01
 class Acquisition:
     space: SearchSpace
     surrogate: Surrogate
-    estimates: Mapping[Candidate, Standing]  # those that the surrogate was fitted to
-    incumbent_effort: Mean  # its error is about what a rival's will be, once that has run the whole panel
+    estimates: Mapping[Candidate, Performance]  # those that the surrogate was fitted to
+    incumbent_effort: Mean  # its error is about what a rival's will be, once that has run the whole benchmark
 
     def gains(self, tried: Sequence[Candidate], optimism: float = 0.0) -> np.ndarray:
         """The surrogate's view and each candidate's own runs, by their precision. At a cliff, the runs decide."""

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from whywins.experiment.meter import OverAllowance
-from whywins.intervention.tuning.panel import Panel
-from whywins.intervention.tuning.search import Search
+from whywins.experiment.tasks import OverAllowance
+from whywins.intervention.tuning.benchmark import Benchmark
+from whywins.intervention.tuning.search import Tuner
 from whywins.intervention.tuning.space import Candidate, SearchSpace
 from whywins.intervention.tuning.tree import LEAST_IN_A_LEAF, NESTED_ALPHA, Causes, Tree, TreeGrower
 from whywins.intervention.tuning.trials import CLEARLY, Mean, Trials
@@ -18,9 +18,9 @@ _NESTED_PROBE_SHARE = 0.4
 _AMPLE_TESTING = 100  # slots
 _TESTING_SHARE = 0.3  # the most, of a region's runs
 _LEAST_TESTING = 10  # slots; fewer could not show a difference on both sides of a cut
-_MOST_LEAVES = 3  # the largest, each tried on the whole panel's instances
-_HEAT_SHARE = 0.2  # of the panel
-_CONTEST_PANELS = (_MOST_LEAVES + 1) * _HEAT_SHARE + 1 - _HEAT_SHARE  # the most that the last contest costs
+_MOST_LEAVES = 3  # the largest, each tried on the whole benchmark's instances
+_HEAT_SHARE = 0.2  # of the benchmark
+_CONTEST_BENCHMARKS = (_MOST_LEAVES + 1) * _HEAT_SHARE + 1 - _HEAT_SHARE  # the most that the last contest costs
 
 
 @dataclass(frozen=True)
@@ -30,21 +30,21 @@ class Brancher:
     trials: Trials
     space: SearchSpace
     causes: Causes
-    panel: Panel
+    benchmark: Benchmark
     is_testing: np.ndarray  # for each instance
     inside: np.ndarray  # the instances of the region at hand
     rng: np.random.Generator
 
     @property
-    def whole(self) -> Panel:
-        return self.panel.within(self.inside)
+    def whole(self) -> Benchmark:
+        return self.benchmark.within(self.inside)
 
     @property
-    def choosing(self) -> Panel:
+    def choosing(self) -> Benchmark:
         return self.whole.within(~self.is_testing)
 
     @property
-    def testing(self) -> Panel:
+    def testing(self) -> Benchmark:
         return self.whole.within(self.is_testing)
 
     @property
@@ -54,7 +54,7 @@ class Brancher:
 
     def tree(self, single: Candidate) -> Tree:
         """If no cut holds, the runs that are left stay unspent."""
-        until = self.trials.meter.allowance - _CONTEST_PANELS * len(self.panel)
+        until = self.trials.meter.allowance - _CONTEST_BENCHMARKS * len(self.benchmark)
         tree = self._split(single, self.trials.meter.left, _PROBE_SHARE, ALPHA)
         return self._refined(tree, until) if tree.cut else tree
 
@@ -64,25 +64,25 @@ class Brancher:
         The leaves get most of the search, so a single setting from before them would be too easy to beat.
         """
         trials = self.trials
-        panel = self.panel
+        benchmark = self.benchmark
         grower = TreeGrower(trials, self.causes, self.inside)
-        parts = sorted(grower.parts(tree, panel), key=lambda part: -panel.weights[part[1]].sum())
+        parts = sorted(grower.parts(tree, benchmark), key=lambda part: -benchmark.weights[part[1]].sum())
         leaves = [choice for choice, _ in parts]
-        blend = self.space.blend(leaves, [panel.weights[mask].sum() for _, mask in parts])
+        blend = self.space.blend(leaves, [benchmark.weights[mask].sum() for _, mask in parts])
         contenders = [candidate for candidate in (blend, *leaves[:_MOST_LEAVES]) if candidate]
-        heat = panel.part(np.arange(len(panel)) < _HEAT_SHARE * len(panel))
+        heat = benchmark.part(np.arange(len(benchmark)) < _HEAT_SHARE * len(benchmark))
 
-        def best_on(slots: Panel, candidates: list[Candidate]) -> Candidate:
+        def best_on(slots: Benchmark, candidates: list[Candidate]) -> Candidate:
             trials.run(dict.fromkeys(candidates, slots))
             return max(candidates, key=lambda candidate: trials.standing(candidate, slots).rank)
 
         with suppress(OverAllowance):
-            single = best_on(panel, [tree.choice, best_on(heat, contenders)])
+            single = best_on(benchmark, [tree.choice, best_on(heat, contenders)])
             tree = replace(tree, choice=single)
             for choice, mask in parts:
-                trials.run({choice: panel.part(mask)})
-            lead = Mean.of(trials.losses(single, panel) - grower.losses(tree, panel), panel.weights)
-            if lead.value <= CLEARLY * lead.error and trials.standing(single, panel).is_affordable:
+                trials.run({choice: benchmark.part(mask)})
+            lead = Mean.of(trials.losses(single, benchmark) - grower.losses(tree, benchmark), benchmark.weights)
+            if lead.value <= CLEARLY * lead.error and trials.standing(single, benchmark).is_affordable:
                 return Tree(single)
         return tree
 
@@ -103,8 +103,8 @@ class Brancher:
                 tree = grower.polished(tree, self.whole)
         return tree
 
-    def _ample_testing(self, affordable: float) -> Panel:
-        """A small panel is filled up with the other instances of its groups, and then with further seeds."""
+    def _ample_testing(self, affordable: float) -> Benchmark:
+        """A small benchmark is filled up with the other instances of its groups, and then with further seeds."""
         size = int(np.clip(affordable, _LEAST_TESTING, _AMPLE_TESTING))
         if len(self.testing) >= size:
             return self.testing
@@ -112,7 +112,7 @@ class Brancher:
         rows = self.rng.permutation(np.flatnonzero(self.inside & self.is_testing))
         others = (rows * repeats + np.arange(repeats)[:, None]).ravel()
         slots = np.concatenate([self.testing.slots, others[~np.isin(others, self.testing.slots)]])
-        return Panel.even(slots[:size], repeats)
+        return Benchmark.even(slots[:size], repeats)
 
     def _probe(self, incumbent: Candidate, allowance: float) -> None:
         """The champion of each end runs the whole region, if at home it clearly beats the incumbent."""
@@ -120,7 +120,7 @@ class Brancher:
         ends = [end for end in ends if LEAST_IN_A_LEAF <= len(end) < len(self.choosing)]
         for end in ends:
             until = min(self.trials.meter.spent + allowance / len(ends), self.trials.meter.allowance)
-            champion = Search(self.trials, self.space, end, self.rng).improve(until)
+            champion = Tuner(self.trials, self.space, end, self.rng).improve(until)
             gain = self.trials.gain(champion, incumbent, end)
             if gain.value > CLEARLY * gain.error:
                 self.trials.run({champion: self.choosing})
@@ -134,7 +134,7 @@ class Brancher:
         if (cut := tree.cut) is None:
             if len(self.whole) < LEAST_IN_A_LEAF:
                 return tree
-            return Tree(Search(self.trials, self.space, self.whole, self.rng).finish(until))
+            return Tree(Tuner(self.trials, self.space, self.whole, self.rng).finish(until))
         is_low = self.causes[cut.indicator] <= cut.up_to
         low = replace(self, inside=self.inside & is_low)
         high = replace(self, inside=self.inside & ~is_low)

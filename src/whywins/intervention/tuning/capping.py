@@ -14,13 +14,11 @@ import numpy as np
 
 from whywins.base.parallel import thread_count
 from whywins.experiment.lab import Lab
-from whywins.experiment.meter import Meter
-from whywins.experiment.tasks import MOST_RUNS, Task
+from whywins.experiment.tasks import MOST_RUNS, Meter, Task
 from whywins.experiment.timing import reached_limit
-from whywins.intervention.tuning.panel import Panel
-from whywins.intervention.tuning.pilot import Pilot
+from whywins.intervention.tuning.benchmark import Benchmark, Pilot
 from whywins.intervention.tuning.space import Candidate
-from whywins.intervention.tuning.trials import CLEARLY, Standing, Trials
+from whywins.intervention.tuning.trials import CLEARLY, Performance, Trials
 from whywins.problem.instance import ProblemInstance
 from whywins.results.run_times import RunTimes
 from whywins.results.samples import ROUNDING
@@ -33,7 +31,7 @@ _CAPS_A_DOUBLING = 4
 
 
 @dataclass(eq=False)
-class _Batch:
+class _CappedRuns:
     """A challenger's runs. Their order is random, so that the first are a fair sample of the rest."""
 
     candidate: Candidate
@@ -97,9 +95,9 @@ class TimedTrials(Trials):
         self._deviation = _deviation(table)
         self._bounded: dict[Candidate, np.ndarray] = {}  # the slots of each one's lost batch
 
-    def challenge(self, wanted: Mapping[Candidate, Panel], incumbent: Candidate) -> None:
+    def challenge(self, wanted: Mapping[Candidate, Benchmark], incumbent: Candidate) -> None:
         """A lost batch is recorded at its bounds, and counts as run in full."""
-        batches = [self._batch(candidate, panel, incumbent) for candidate, panel in wanted.items()]
+        batches = [self._batch(candidate, benchmark, incumbent) for candidate, benchmark in wanted.items()]
         batches = [batch for batch in batches if len(batch.slots)]
         tasks = [self._task(batch.candidate, slot) for batch in batches for slot in batch.slots.tolist()]
         self.meter.charge(self.lab.spans(tasks))
@@ -125,17 +123,19 @@ class TimedTrials(Trials):
             self.count += 1
         self._bounded.clear()
 
-    def gains_clearly(self, standing: Standing) -> bool:
+    def gains_clearly(self, standing: Performance) -> bool:
         """By more than the clock's bias too, or the luckiest of many equal settings would pass."""
         parents_loss = np.nanmean(self._costs[self.parent].reshape(-1, self.lab.runs).T / self.pilot.units)
         return bool(standing.gain.value - CLEARLY * standing.gain.error > CLOCK_BIAS * min(parents_loss, 1.0))
 
-    def _batch(self, candidate: Candidate, panel: Panel, incumbent: Candidate) -> _Batch:
-        part = panel.part(~self.has_run(candidate, panel))
+    def _batch(self, candidate: Candidate, benchmark: Benchmark, incumbent: Candidate) -> _CappedRuns:
+        part = benchmark.part(~self.has_run(candidate, benchmark))
         prices = part.weights / self.pilot.units[part.rows]
-        return _Batch(candidate, part.slots, prices, self._costs[incumbent][part.slots], self._deviation, np.empty(0))
+        return _CappedRuns(
+            candidate, part.slots, prices, self._costs[incumbent][part.slots], self._deviation, np.empty(0)
+        )
 
-    def _run_wave(self, batches: Sequence[_Batch]) -> None:
+    def _run_wave(self, batches: Sequence[_CappedRuns]) -> None:
         """Each batch makes half as many runs again as it has made, but no more than keep the cores busy."""
         most = MOST_RUNS if self.lab.scheduler else math.ceil(thread_count(self.lab.jobs) / len(batches))
         owners = []

@@ -1,4 +1,4 @@
-"""The best single setting for the instances of a panel: propose, screen on a few runs, and race the promising."""
+"""The best single setting for the instances of a benchmark: propose, screen on a few runs, and race the promising."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from whywins.intervention.tuning.acquisition import Acquisition
-from whywins.intervention.tuning.panel import Panel
+from whywins.intervention.tuning.benchmark import Benchmark
 from whywins.intervention.tuning.space import Candidate, SearchSpace
 from whywins.intervention.tuning.surrogate import Surrogate, steadied_errors
-from whywins.intervention.tuning.trials import CLEARLY, Mean, Standing, Trials, effort_ratio
+from whywins.intervention.tuning.trials import CLEARLY, Mean, Performance, Trials, effort_ratio
 
-_BLOCKS = 8  # a screening takes one such part of the panel
+_BLOCKS = 8  # a screening takes one such part of the benchmark
 _LEAST_BLOCK = 5
 _LEAST_SEEN = 3  # slots, for a candidate's result to count
 _REFERENCES = 3  # the best finished candidates, whose mean on a slot is what the others are measured from
@@ -28,44 +28,44 @@ class Step:
     setting: str
 
 
-class Search:
-    def __init__(self, trials: Trials, space: SearchSpace, panel: Panel, rng: np.random.Generator) -> None:
+class Tuner:
+    def __init__(self, trials: Trials, space: SearchSpace, benchmark: Benchmark, rng: np.random.Generator) -> None:
         trials.forget_beaten()
         self.trials = trials
         self.space = space
-        self.panel = panel
+        self.benchmark = benchmark
         self.rng = rng
-        self.block = min(max(len(panel) // _BLOCKS, _LEAST_BLOCK), len(panel))
+        self.block = min(max(len(benchmark) // _BLOCKS, _LEAST_BLOCK), len(benchmark))
         self.surrogate = Surrogate(space.points([space.parent.settings]).shape[1])
         self.steps: list[Step] = []
-        self._estimates: dict[Candidate, Standing] = {}
+        self._estimates: dict[Candidate, Performance] = {}
         self._ranking: list[Candidate] = []
         self._ranked_after = -1
         self._fitted_after = -1
 
     def improve(self, until: float, starts: Sequence[Candidate] = ()) -> Candidate:
-        """Go on until the meter reads `until`, or nothing is left to try. The parent has run the whole panel."""
+        """Go on until the meter reads `until`, or nothing is left to try. The parent has run the whole benchmark."""
         self._screen(starts, until)
         while until - self.trials.meter.spent >= self.block:
             self._fit()
             has_raced = self._race(until)
             self._fit()
             self.steps.append(Step(self.trials.meter.spent, self.best().algorithm.spec))
-            if not self._screen(self._acquisition.proposals(self.rng), until - len(self.panel)) and not has_raced:
+            if not self._screen(self._acquisition.proposals(self.rng), until - len(self.benchmark)) and not has_raced:
                 break
         self._fit()
         return self.best()
 
     def finish(self, until: float, starts: Sequence[Candidate] = ()) -> Candidate:
         """The best setting, with runs kept back to try it without its idle changes."""
-        return self._simplified(self.improve(until - len(self.panel), starts), until)
+        return self._simplified(self.improve(until - len(self.benchmark), starts), until)
 
     def best(self) -> Candidate:
         """Among the finished. Where their own runs cannot part them, the trials of their neighbours do."""
         leader = self._ranked()[0]
         if not self._estimates:
             return leader
-        standings = {candidate: self.trials.standing(candidate, self.panel) for candidate in self._ranked()}
+        standings = {candidate: self.trials.standing(candidate, self.benchmark) for candidate in self._ranked()}
         level = [candidate for candidate in standings if self._is_level(candidate, leader, standings[leader].merit)]
         if len(level) < 2:
             return leader
@@ -75,7 +75,7 @@ class Search:
 
     @property
     def _acquisition(self) -> Acquisition:
-        incumbent_effort = self.trials.standing(self._ranked()[0], self.panel).effort
+        incumbent_effort = self.trials.standing(self._ranked()[0], self.benchmark).effort
         return Acquisition(
             space=self.space, surrogate=self.surrogate, estimates=self._estimates, incumbent_effort=incumbent_effort
         )
@@ -84,7 +84,7 @@ class Search:
         """Without the changes that do nothing, if a trial bears that out."""
         acquisition = self._acquisition
         settings = candidate.settings
-        gain = self.trials.standing(candidate, self.panel).gain.value
+        gain = self.trials.standing(candidate, self.benchmark).gain.value
         enough = acquisition.merits([settings])[0] - _NEGLIGIBLE * abs(gain)
         for name in self.space.changed(settings):
             reverted = {**settings, name: self.space.parent.settings[name]}
@@ -93,40 +93,42 @@ class Search:
         simpler = self.space.candidate(settings)
         if simpler is None or self.trials.is_beaten(simpler):
             return candidate
-        if not self._extend(simpler, len(self.panel), until) or self.trials.is_beaten(simpler):
+        if not self._extend(simpler, len(self.benchmark), until) or self.trials.is_beaten(simpler):
             return candidate
         return simpler if self._is_level(simpler, candidate, self._without_luck(candidate).merit) else candidate
 
     def _is_level(self, candidate: Candidate, leader: Candidate, leader_merit: float) -> bool:
         """Whether it is affordable, and not clearly behind."""
-        own = self.trials.standing(candidate, self.panel)
-        error = self.trials.gain(candidate, leader, self.panel).error
+        own = self.trials.standing(candidate, self.benchmark)
+        error = self.trials.gain(candidate, leader, self.benchmark).error
         return own.is_affordable and leader_merit - own.merit <= CLEARLY * error
 
     def _ranked(self) -> list[Candidate]:
         """The finished candidates, the best first."""
         if self._ranked_after != self.trials.count:
-            finished = self.trials.finished(self.panel)
-            self._ranking = sorted(finished, key=lambda one: self.trials.standing(one, self.panel).rank, reverse=True)
+            finished = self.trials.finished(self.benchmark)
+            self._ranking = sorted(
+                finished, key=lambda one: self.trials.standing(one, self.benchmark).rank, reverse=True
+            )
             self._ranked_after = self.trials.count
         return self._ranking
 
-    def _estimate(self, candidates: Sequence[Candidate]) -> dict[Candidate, Standing]:
-        """How each would stand on the whole panel, from how it differs from the leaders on the slots that it ran."""
+    def _estimate(self, candidates: Sequence[Candidate]) -> dict[Candidate, Performance]:
+        """How each would do on the whole benchmark, from how it differs from the leaders on its own slots."""
         trials = self.trials
         leaders = self._ranked()[:_REFERENCES]
-        losses = np.mean([trials.losses(leader, self.panel) for leader in leaders], axis=0)
-        efforts = np.mean([trials.efforts(leader, self.panel) for leader in leaders], axis=0)
-        reference = trials.standing_of(losses, efforts, self.panel)
+        losses = np.mean([trials.losses(leader, self.benchmark) for leader in leaders], axis=0)
+        efforts = np.mean([trials.efforts(leader, self.benchmark) for leader in leaders], axis=0)
+        reference = trials.standing_of(losses, efforts, self.benchmark)
         estimates = {}
         for candidate in candidates:
-            seen = trials.has_run(candidate, self.panel)
-            if seen.sum() < min(_LEAST_SEEN, len(self.panel)):
+            seen = trials.has_run(candidate, self.benchmark)
+            if seen.sum() < min(_LEAST_SEEN, len(self.benchmark)):
                 continue
-            part = self.panel.part(seen)
+            part = self.benchmark.part(seen)
             lead = Mean.of(losses[seen] - trials.losses(candidate, part), part.weights)
             ratio = effort_ratio(trials.efforts(candidate, part), efforts[seen], part.weights)
-            estimates[candidate] = Standing(
+            estimates[candidate] = Performance(
                 Mean(reference.gain.value + lead.value, lead.error),
                 Mean(reference.effort.value * ratio.value, reference.effort.value * ratio.error),
             )
@@ -137,13 +139,13 @@ class Search:
             return
         self._fitted_after = self.trials.count
         estimates = self._estimate(self.trials.candidates)
-        counts = np.array([self.trials.has_run(candidate, self.panel).sum() for candidate in estimates])
+        counts = np.array([self.trials.has_run(candidate, self.benchmark).sum() for candidate in estimates])
         candidates = list(estimates)
         points = self.space.points([candidate.settings for candidate in candidates])
         errors = np.array([standing.gain.error for standing in estimates.values()])
-        errors = steadied_errors(errors, counts, points, is_brief=counts < len(self.panel) / 2)
+        errors = steadied_errors(errors, counts, points, is_brief=counts < len(self.benchmark) / 2)
         self._estimates = {
-            candidate: Standing(Mean(standing.gain.value, error), standing.effort)
+            candidate: Performance(Mean(standing.gain.value, error), standing.effort)
             for (candidate, standing), error in zip(estimates.items(), errors.tolist(), strict=True)
         }
         fitted = np.argsort(counts, kind="stable")[::-1][:_MOST_FITTED]
@@ -162,7 +164,7 @@ class Search:
             return False
         challenger = self._acquisition.most_promising(hopeful)
         has_run = False
-        while self._extend(challenger, int(self.trials.has_run(challenger, self.panel).sum()), until):
+        while self._extend(challenger, int(self.trials.has_run(challenger, self.benchmark).sum()), until):
             has_run = True
             estimate = self._estimate([challenger])[challenger]
             is_behind = to_beat.is_affordable and estimate.gain.value <= to_beat.merit
@@ -171,11 +173,11 @@ class Search:
         return has_run
 
     def _is_undecided(self, candidate: Candidate) -> bool:
-        return not (self.trials.is_beaten(candidate) or self.trials.has_run(candidate, self.panel).all())
+        return not (self.trials.is_beaten(candidate) or self.trials.has_run(candidate, self.benchmark).all())
 
-    def _without_luck(self, incumbent: Candidate) -> Standing:
+    def _without_luck(self, incumbent: Candidate) -> Performance:
         """The incumbent was picked for its result, which flatters it and would turn better settings away."""
-        standing = self.trials.standing(incumbent, self.panel)
+        standing = self.trials.standing(incumbent, self.benchmark)
         (expected,) = self._acquisition.gains([incumbent])
         return standing.with_gain(min(expected, standing.gain.value))
 
@@ -186,10 +188,10 @@ class Search:
         self.trials.challenge({candidate: part}, self._ranked()[0])
         return True
 
-    def _next_slots(self, candidate: Candidate, count: int) -> Panel:
+    def _next_slots(self, candidate: Candidate, count: int) -> Benchmark:
         """At random, so that no few instances mislead about every candidate."""
-        return self.panel.part(
-            self.rng.permutation(np.flatnonzero(~self.trials.has_run(candidate, self.panel)))[:count]
+        return self.benchmark.part(
+            self.rng.permutation(np.flatnonzero(~self.trials.has_run(candidate, self.benchmark)))[:count]
         )
 
     def _screen(self, candidates: Sequence[Candidate], until: float) -> bool:
@@ -209,7 +211,7 @@ class Search:
         return bool(chosen)
 
 
-def _could_beat(estimate: Standing, incumbent: Standing) -> bool:
+def _could_beat(estimate: Performance, incumbent: Performance) -> bool:
     if not incumbent.is_affordable:
         return estimate.effort.value < incumbent.effort.value
     return estimate.is_affordable and estimate.gain.value + CLEARLY * estimate.gain.error > incumbent.merit

@@ -40,7 +40,7 @@ class MainEffects(Kernel):
         return True
 
 
-class Surface:
+class SettingsProcess:
     """One smooth function of the settings: their main effects, their interactions, and noise."""
 
     def __init__(self, coordinates: int) -> None:
@@ -82,8 +82,8 @@ class Surrogate:
     """Quality is fitted on a scale that shrinks disasters, so that they do not hide the differences at the top."""
 
     def __init__(self, coordinates: int) -> None:
-        self.quality = Surface(coordinates)
-        self.log_effort = Surface(coordinates)
+        self.quality = SettingsProcess(coordinates)
+        self.log_effort = SettingsProcess(coordinates)
 
     def fit(self, points: np.ndarray, gains: Sequence[Mean], efforts: Sequence[Mean]) -> None:
         values = np.array([gain.value for gain in gains])

@@ -8,9 +8,9 @@ import numpy as np
 from whywins.causal.conditions import condition_type
 from whywins.causal.variables import round_between
 from whywins.intervention.derived import Branch
-from whywins.intervention.tuning.panel import Panel
+from whywins.intervention.tuning.benchmark import Benchmark
 from whywins.intervention.tuning.space import Candidate
-from whywins.intervention.tuning.trials import Standing, Trials
+from whywins.intervention.tuning.trials import Performance, Trials
 from whywins.results.statistics import mean_test
 
 Causes = Mapping[str, np.ndarray]  # each instance's value; a missing one is minus infinity
@@ -67,36 +67,38 @@ class TreeGrower:
         self.causes = causes
         self.inside = inside
 
-    def parts(self, tree: Tree, panel: Panel) -> list[tuple[Candidate, np.ndarray]]:
-        """Each leaf's choice, with its slots as a mask over the panel."""
-        return [(choice, inside[panel.rows]) for choice, inside in tree.leaves(self.causes, self.inside)]
+    def parts(self, tree: Tree, benchmark: Benchmark) -> list[tuple[Candidate, np.ndarray]]:
+        """Each leaf's choice, with its slots as a mask over the benchmark."""
+        return [(choice, inside[benchmark.rows]) for choice, inside in tree.leaves(self.causes, self.inside)]
 
-    def losses(self, tree: Tree, panel: Panel) -> np.ndarray:
-        parts = self.parts(tree, panel)
-        return np.select([mask for _, mask in parts], [self.trials.losses(choice, panel) for choice, _ in parts])
+    def losses(self, tree: Tree, benchmark: Benchmark) -> np.ndarray:
+        parts = self.parts(tree, benchmark)
+        return np.select([mask for _, mask in parts], [self.trials.losses(choice, benchmark) for choice, _ in parts])
 
-    def standing(self, tree: Tree, panel: Panel) -> Standing:
-        parts = self.parts(tree, panel)
-        efforts = np.select([mask for _, mask in parts], [self.trials.efforts(choice, panel) for choice, _ in parts])
-        return self.trials.standing_of(self.losses(tree, panel), efforts, panel)
+    def standing(self, tree: Tree, benchmark: Benchmark) -> Performance:
+        parts = self.parts(tree, benchmark)
+        efforts = np.select(
+            [mask for _, mask in parts], [self.trials.efforts(choice, benchmark) for choice, _ in parts]
+        )
+        return self.trials.standing_of(self.losses(tree, benchmark), efforts, benchmark)
 
-    def grown(self, single: Candidate, panel: Panel) -> Tree:
-        grower = _Grower(self.trials, self.causes, single, panel)
-        return replace(grower.grow(np.arange(len(panel)), _DEPTH)[0], choice=single)
+    def grown(self, single: Candidate, benchmark: Benchmark) -> Tree:
+        grower = _Grower(self.trials, self.causes, single, benchmark)
+        return replace(grower.grow(np.arange(len(benchmark)), _DEPTH)[0], choice=single)
 
-    def tested(self, tree: Tree, panel: Panel, alpha: float) -> Tree:
+    def tested(self, tree: Tree, benchmark: Benchmark, alpha: float) -> Tree:
         """A cut stays if, on these other groups, it beats each of its settings used alone on both sides."""
         if (cut := tree.cut) is None:
             return tree
-        low, high = self._sides(cut, panel)
+        low, high = self._sides(cut, benchmark)
         cut = replace(cut, low=self.tested(cut.low, low, NESTED_ALPHA), high=self.tested(cut.high, high, NESTED_ALPHA))
         tree = replace(tree, cut=cut)
-        rivals = dict.fromkeys([tree.choice, *(choice for choice, _ in self.parts(tree, panel))])
-        return tree if all(self._beats(tree, rival, panel, alpha) for rival in rivals) else Tree(tree.choice)
+        rivals = dict.fromkeys([tree.choice, *(choice for choice, _ in self.parts(tree, benchmark))])
+        return tree if all(self._beats(tree, rival, benchmark, alpha) for rival in rivals) else Tree(tree.choice)
 
-    def polished(self, tree: Tree, panel: Panel) -> Tree:
+    def polished(self, tree: Tree, benchmark: Benchmark) -> Tree:
         """The same settings, with each cut placed by all of these slots and by the instances nearest to it."""
-        return self._polished(tree, panel.slots, self.inside)
+        return self._polished(tree, benchmark.slots, self.inside)
 
     def _polished(self, tree: Tree, slots: np.ndarray, inside: np.ndarray) -> Tree:
         if (cut := tree.cut) is None:
@@ -106,28 +108,28 @@ class TreeGrower:
         place = int((values[rows] <= cut.up_to).sum())
         nearest = rows[max(place - 2 * LEAST_IN_A_LEAF, 0) : place + 2 * LEAST_IN_A_LEAF]
         repeats = self.trials.lab.runs
-        panel = Panel.even(np.union1d(slots, nearest * repeats), repeats).within(inside)
+        benchmark = Benchmark.even(np.union1d(slots, nearest * repeats), repeats).within(inside)
         for side in (cut.low, cut.high):
-            for choice, mask in self.parts(side, panel):
-                self.trials.run({choice: panel.part(mask)})
-        order = np.argsort(values[panel.rows], kind="stable")
-        ordered = values[panel.rows][order]
+            for choice, mask in self.parts(side, benchmark):
+                self.trials.run({choice: benchmark.part(mask)})
+        order = np.argsort(values[benchmark.rows], kind="stable")
+        ordered = values[benchmark.rows][order]
         places = _cut_places(ordered)
         if len(places):
-            costs = np.cumsum((self.losses(cut.low, panel) - self.losses(cut.high, panel))[order])[places]
+            costs = np.cumsum((self.losses(cut.low, benchmark) - self.losses(cut.high, benchmark))[order])[places]
             cut = replace(cut, up_to=_cut_after(ordered, int(places[costs.argmin()])))
         is_low = values <= cut.up_to
         low = self._polished(cut.low, slots, inside & is_low)
         high = self._polished(cut.high, slots, inside & ~is_low)
         return replace(tree, cut=replace(cut, low=low, high=high))
 
-    def _sides(self, cut: Cut, panel: Panel) -> tuple[Panel, Panel]:
+    def _sides(self, cut: Cut, benchmark: Benchmark) -> tuple[Benchmark, Benchmark]:
         is_low = self.causes[cut.indicator] <= cut.up_to
-        return panel.within(is_low), panel.within(~is_low)
+        return benchmark.within(is_low), benchmark.within(~is_low)
 
-    def _beats(self, tree: Tree, rival: Candidate, panel: Panel, alpha: float) -> bool:
-        elsewhere = [mask for choice, mask in self.parts(tree, panel) if choice is not rival]
-        part = panel.part(np.any([*elsewhere, panel.slots < 0], axis=0))
+    def _beats(self, tree: Tree, rival: Candidate, benchmark: Benchmark, alpha: float) -> bool:
+        elsewhere = [mask for choice, mask in self.parts(tree, benchmark) if choice is not rival]
+        part = benchmark.part(np.any([*elsewhere, benchmark.slots < 0], axis=0))
         groups = self.trials.pilot.groups[part.rows]
         if len(np.unique(groups)) < 2:
             return False
@@ -138,14 +140,14 @@ class TreeGrower:
 class _Grower:
     """Each array has a row for each candidate and a column for each slot."""
 
-    def __init__(self, trials: Trials, causes: Causes, single: Candidate, panel: Panel) -> None:
-        self.candidates: Sequence[Candidate] = list(dict.fromkeys([single, *trials.finished(panel)]))
-        self.values = {name: values[panel.rows] for name, values in causes.items()}
-        losses = panel.weights * np.array([trials.losses(candidate, panel) for candidate in self.candidates])
+    def __init__(self, trials: Trials, causes: Causes, single: Candidate, benchmark: Benchmark) -> None:
+        self.candidates: Sequence[Candidate] = list(dict.fromkeys([single, *trials.finished(benchmark)]))
+        self.values = {name: values[benchmark.rows] for name, values in causes.items()}
+        losses = benchmark.weights * np.array([trials.losses(candidate, benchmark) for candidate in self.candidates])
         self.losses = losses - losses[0]
-        efforts = np.array([trials.efforts(candidate, panel) for candidate in self.candidates])
-        allowed = _EFFORT_SLACK * trials.limit * trials.efforts(trials.parent, panel)
-        self.excess = panel.weights * (efforts - allowed)
+        efforts = np.array([trials.efforts(candidate, benchmark) for candidate in self.candidates])
+        allowed = _EFFORT_SLACK * trials.limit * trials.efforts(trials.parent, benchmark)
+        self.excess = benchmark.weights * (efforts - allowed)
         self.excess[0] = 0  # the single setting may always stay
         self.price = -_LEAF_PRICE * float(self.losses.min(axis=0).sum())
 

@@ -9,11 +9,9 @@ from typing import Self
 import numpy as np
 
 from whywins.experiment.lab import Lab, Redo
-from whywins.experiment.meter import Meter
 from whywins.experiment.reading import StoredRuns, read_runs
-from whywins.experiment.tasks import Task
-from whywins.intervention.tuning.panel import Panel
-from whywins.intervention.tuning.pilot import CLOCK_TICK, Pilot
+from whywins.experiment.tasks import Meter, Task
+from whywins.intervention.tuning.benchmark import CLOCK_TICK, Benchmark, Pilot
 from whywins.intervention.tuning.space import Candidate
 from whywins.problem.instance import ProblemInstance
 from whywins.results.horizons import FAILURE_MARGIN
@@ -42,14 +40,14 @@ class Mean:
 
 
 @dataclass(frozen=True)
-class Standing:
+class Performance:
     """A gain in quality over the parent, and an effort as a share of what is allowed."""
 
     gain: Mean
     effort: Mean
 
-    def with_gain(self, gain: float) -> "Standing":
-        return Standing(Mean(float(gain), self.gain.error), self.effort)
+    def with_gain(self, gain: float) -> "Performance":
+        return Performance(Mean(float(gain), self.gain.error), self.effort)
 
     @property
     def is_affordable(self) -> bool:
@@ -110,18 +108,18 @@ class Trials:
     def candidates(self) -> list[Candidate]:
         return list(self._costs)
 
-    def has_run(self, candidate: Candidate, panel: Panel) -> np.ndarray:
-        return ~np.isnan(self._costs[candidate][panel.slots]) if candidate in self._costs else panel.slots < 0
+    def has_run(self, candidate: Candidate, benchmark: Benchmark) -> np.ndarray:
+        return ~np.isnan(self._costs[candidate][benchmark.slots]) if candidate in self._costs else benchmark.slots < 0
 
-    def finished(self, panel: Panel) -> list[Candidate]:
-        return [one for one in self._costs if self.has_run(one, panel).all() and not self.is_beaten(one)]
+    def finished(self, benchmark: Benchmark) -> list[Candidate]:
+        return [one for one in self._costs if self.has_run(one, benchmark).all() and not self.is_beaten(one)]
 
-    def run(self, wanted: Mapping[Candidate, Panel]) -> None:
+    def run(self, wanted: Mapping[Candidate, Benchmark]) -> None:
         self.forget_beaten()
         needed = [
             (candidate, slot)
-            for candidate, panel in wanted.items()
-            for slot in panel.slots[~self.has_run(candidate, panel)].tolist()
+            for candidate, benchmark in wanted.items()
+            for slot in benchmark.slots[~self.has_run(candidate, benchmark)].tolist()
         ]
         if not needed:
             return
@@ -129,7 +127,7 @@ class Trials:
         rows = np.array([slot for _, slot in needed]) // self.lab.runs
         self._record(needed, *self._results(tasks, rows))
 
-    def challenge(self, wanted: Mapping[Candidate, Panel], incumbent: Candidate) -> None:
+    def challenge(self, wanted: Mapping[Candidate, Benchmark], incumbent: Candidate) -> None:
         """Runs that matter only if they can beat the incumbent's. Where quality is sought, that shows at their end."""
         self.run(wanted)
 
@@ -140,7 +138,7 @@ class Trials:
     def forget_beaten(self) -> None:
         """A setting that lost on some instances may still win on others."""
 
-    def gains_clearly(self, standing: Standing) -> bool:
+    def gains_clearly(self, standing: Performance) -> bool:
         return standing.gain.value > CLEARLY * standing.gain.error
 
     def _record(self, needed: Sequence[tuple[Candidate, int]], costs: np.ndarray, efforts: np.ndarray) -> None:
@@ -156,32 +154,32 @@ class Trials:
                 self._worst[row] = np.fmax(self._worst[row], cost)
                 self._best[row] = np.fmin(self._best[row], cost)
 
-    def losses(self, candidate: Candidate, panel: Panel) -> np.ndarray:
+    def losses(self, candidate: Candidate, benchmark: Benchmark) -> np.ndarray:
         """Only differences between candidates mean anything. A failure is far worse than any answer seen."""
-        costs = self._costs[candidate][panel.slots]
-        units = self.pilot.units[panel.rows]
-        worst = np.nan_to_num(self._worst[panel.rows])
+        costs = self._costs[candidate][benchmark.slots]
+        units = self.pilot.units[benchmark.rows]
+        worst = np.nan_to_num(self._worst[benchmark.rows])
         has_failed = np.isinf(costs)
         if has_failed.any():
             spreads = (self._worst - self._best) / self.pilot.units
             usual_spread = spreads[spreads > 0].mean() if (spreads > 0).any() else 0.0
             penalty = np.maximum(FAILURE_MARGIN * np.abs(worst), units * max(_FAILURE_SPREADS * usual_spread, 1))
             costs = np.where(has_failed, worst + penalty, costs)
-        return costs / units + self.pilot.effort_price * np.where(has_failed, 0, self.efforts(candidate, panel))
+        return costs / units + self.pilot.effort_price * np.where(has_failed, 0, self.efforts(candidate, benchmark))
 
-    def efforts(self, candidate: Candidate, panel: Panel) -> np.ndarray:
-        return self._efforts[candidate][panel.slots]
+    def efforts(self, candidate: Candidate, benchmark: Benchmark) -> np.ndarray:
+        return self._efforts[candidate][benchmark.slots]
 
-    def gain(self, candidate: Candidate, rival: Candidate, panel: Panel) -> Mean:
-        return Mean.of(self.losses(rival, panel) - self.losses(candidate, panel), panel.weights)
+    def gain(self, candidate: Candidate, rival: Candidate, benchmark: Benchmark) -> Mean:
+        return Mean.of(self.losses(rival, benchmark) - self.losses(candidate, benchmark), benchmark.weights)
 
-    def standing(self, candidate: Candidate, panel: Panel) -> Standing:
-        return self.standing_of(self.losses(candidate, panel), self.efforts(candidate, panel), panel)
+    def standing(self, candidate: Candidate, benchmark: Benchmark) -> Performance:
+        return self.standing_of(self.losses(candidate, benchmark), self.efforts(candidate, benchmark), benchmark)
 
-    def standing_of(self, losses: np.ndarray, efforts: np.ndarray, panel: Panel) -> Standing:
-        gain = Mean.of(self.losses(self.parent, panel) - losses, panel.weights)
-        ratio = effort_ratio(efforts, self.efforts(self.parent, panel), panel.weights)
-        return Standing(gain, Mean(ratio.value / self.limit, ratio.error / self.limit))
+    def standing_of(self, losses: np.ndarray, efforts: np.ndarray, benchmark: Benchmark) -> Performance:
+        gain = Mean.of(self.losses(self.parent, benchmark) - losses, benchmark.weights)
+        ratio = effort_ratio(efforts, self.efforts(self.parent, benchmark), benchmark.weights)
+        return Performance(gain, Mean(ratio.value / self.limit, ratio.error / self.limit))
 
     def _task(self, candidate: Candidate, slot: int) -> Task:
         row, repeat = divmod(slot, self.lab.runs)

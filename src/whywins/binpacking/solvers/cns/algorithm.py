@@ -7,14 +7,14 @@ from typing import ClassVar
 import numpy as np
 
 from whywins.base.errors import unknown
+from whywins.base.kernel import inlined, kernel
+from whywins.base.splitmix import scramble, shuffle
 from whywins.binpacking.bounds import lower_bound, martello_toth
 from whywins.binpacking.instance import Instance
 from whywins.binpacking.solvers import constructive
 from whywins.binpacking.solvers.cns.logbook import BEHAVIOUR, NOTES, Logbook, new_logbook, write_note
 from whywins.binpacking.solvers.cns.rounds import BinSaver, Parts
-from whywins.binpacking.solvers.cns.start import fix_pairs, shuffled_first_fit
-from whywins.binpacking.solvers.packer import Attempt, in_file_order, renumbered
-from whywins.binpacking.solvers.parameters import ParameterisedPacker
+from whywins.binpacking.solvers.packer import Attempt, ParameterisedPacker, in_file_order, renumbered
 from whywins.problem.spaces import Choice, Range, Space
 from whywins.problem.trajectory import COUNT
 from whywins.problem.versioned import Identity
@@ -130,3 +130,61 @@ class ConsistentSearch(Parts, ParameterisedPacker):
 def load_kernels() -> None:
     """Compile the search, by a short run that cannot meet its bound and so goes through every phase."""
     ConsistentSearch(budget=500_000).attempt(Instance([34] * 21, 100), seed=0, trace=False)
+
+
+@kernel
+def shuffled_first_fit(sizes: np.ndarray, capacity: int, seed: int) -> np.ndarray:
+    """Each item's bin. A tree over the bins holds the most space in each range of them."""
+    order = np.arange(len(sizes))
+    shuffle(order, scramble(~np.uint64(seed)))
+    leaves = 1
+    while leaves < len(sizes):
+        leaves *= 2
+    space = np.full(2 * leaves, capacity)
+    bin_of = np.empty(len(sizes), np.int32)
+    for item in order:
+        node = 1
+        while node < leaves:
+            node = 2 * node + (space[2 * node] < sizes[item])
+        bin_of[item] = node - leaves
+        space[node] -= sizes[item]
+        while node > 1:
+            node //= 2
+            space[node] = max(space[2 * node], space[2 * node + 1])
+    return bin_of
+
+
+@kernel
+def fix_pairs(sizes: np.ndarray, capacity: int, bin_of: np.ndarray) -> np.ndarray:
+    """Give each pair that fills a bin one of its own, in `bin_of`, and return which items are in such a pair.
+
+    What two bins hold besides such a pair fits in one, so the packing never grows. Bin numbers are left with gaps.
+    """
+    bins = bin_of.max() + 1
+    joined = np.arange(bins)
+    is_paired = np.zeros(len(sizes), np.bool_)
+    large = 0
+    small = len(sizes) - 1
+    while large < small and sizes[small] == 0:
+        small -= 1
+    while large < small:
+        total = sizes[large] + sizes[small]
+        if total == capacity:
+            joined[_root(joined, bin_of[large])] = _root(joined, bin_of[small])
+            for item in (large, small):
+                bin_of[item] = bins + large
+                is_paired[item] = True
+        large += total >= capacity
+        small -= total <= capacity
+    for item in range(len(sizes)):
+        if not is_paired[item]:
+            bin_of[item] = _root(joined, bin_of[item])
+    return is_paired
+
+
+@inlined
+def _root(joined: np.ndarray, bin_id: int) -> int:
+    while joined[bin_id] != bin_id:
+        joined[bin_id] = joined[joined[bin_id]]
+        bin_id = joined[bin_id]
+    return bin_id

@@ -1,4 +1,4 @@
-"""Exchanges of some items of one bin for some loose ones: finding the best, and making it."""
+"""The moves: exchanging some items of one bin for some loose ones, and splitting the loose items in two."""
 
 from typing import NamedTuple
 
@@ -7,6 +7,8 @@ import numpy as np
 from whywins.base.kernel import inlined
 from whywins.binpacking.solvers.cns.partial import (
     BIG,
+    COUNT,
+    FIRST,
     LOAD,
     LOOSE,
     SHOWN,
@@ -17,7 +19,14 @@ from whywins.binpacking.solvers.cns.partial import (
     renew_offers,
     take,
 )
-from whywins.binpacking.solvers.cns.subsets import MOST_SHOWN, MOST_SUBSETS, count_of, members_of, weight_of
+from whywins.binpacking.solvers.cns.subsets import (
+    MOST_SHOWN,
+    MOST_SUBSETS,
+    count_of,
+    list_subsets,
+    members_of,
+    weight_of,
+)
 
 # Items out of the bin, and items into it.
 SHAPES = ((0, 1), (1, 1), (2, 1), (1, 2), (2, 2), (2, 3), (3, 2))
@@ -27,6 +36,9 @@ _BUCKETS_AN_EVALUATION = 16  # filled in the time that one subset is weighed
 _CANDIDATE_EVALUATIONS = 4  # a close look at an exchange takes as long as this many
 
 _LOWEST_BIT = np.array([max((bits & -bits).bit_length() - 1, 0) for bits in range(MOST_SUBSETS)], np.uint8)
+ANY_SHAPE = np.ones((MOST_SHOWN + 1, MOST_SHOWN + 1), np.bool_)
+_EXACT_ITEMS = 2 * MOST_SHOWN
+_EVALUATIONS_A_SUBSET = 4  # each is grown, merged twice on average, and matched
 
 
 class Rules(NamedTuple):
@@ -58,7 +70,6 @@ class Exchange(NamedTuple):
 
 
 NO_EXCHANGE = Exchange(gain=-(2**62), freed=0, ties=0, bin_id=0, leaving=0, entering=0)
-ANY_SHAPE = np.ones((MOST_SHOWN + 1, MOST_SHOWN + 1), np.bool_)
 
 
 def shape_table(side: int, is_breaking: bool) -> np.ndarray:
@@ -181,3 +192,56 @@ def _transfer(partial: Partial, subset: int, source: int, target: int) -> None:
         members &= members - 1
         take(partial, item)
         put(partial, item, target)
+
+
+class Bipartition(NamedTuple):
+    items: np.ndarray  # the loose ones
+    is_second: np.ndarray  # for each of those, whether it goes in the second bin
+    halves: np.ndarray  # the subsets of each half of the smallest ones
+
+
+def new_split(items: int) -> Bipartition:
+    return Bipartition(np.empty(items, np.int32), np.empty(items, np.bool_), np.empty((2, MOST_SUBSETS), np.int64))
+
+
+@inlined
+def split_in_two(partial: Partial, split: Bipartition) -> bool:
+    """Whether it found a way, which it always does if there is one for up to 21 items.
+
+    The largest items go in turn to the emptier bin. The 20 smallest are shared out by meeting in the middle.
+    """
+    count = partial.bins[LOOSE, COUNT]
+    dealt = max(count - _EXACT_ITEMS, min(count, 1))
+    first_load = 0
+    second_load = 0
+    item = partial.bins[LOOSE, FIRST]
+    for place in range(count):
+        split.items[place] = item
+        if place < dealt:
+            split.is_second[place] = second_load < first_load
+            second_load += partial.size[item] * split.is_second[place]
+            first_load += partial.size[item] * (not split.is_second[place])
+        item = partial.after[item]
+    partial.spent[0] += count
+    if max(first_load, second_load) > partial.capacity:
+        return False
+    # The weight that the second bin can still take, and the weight that it must.
+    most = partial.capacity - second_load
+    least = partial.bins[LOOSE, LOAD] - partial.capacity - second_load
+    middle = (dealt + count) // 2
+    large = split.halves[0]
+    small = split.halves[1]
+    larges = list_subsets(partial.size, split.items[dealt:middle], MOST_SHOWN, most, large, partial.scratch)
+    smalls = list_subsets(partial.size, split.items[middle:count], MOST_SHOWN, most, small, partial.scratch)
+    partial.spent[0] += _EVALUATIONS_A_SUBSET * (larges + smalls)
+    partner = smalls - 1
+    for subset in large[:larges]:
+        while weight_of(subset) + weight_of(small[partner]) > most:
+            partner -= 1
+        if weight_of(subset) + weight_of(small[partner]) >= least:
+            for place in range(dealt, middle):
+                split.is_second[place] = subset >> (place - dealt) & 1
+            for place in range(middle, count):
+                split.is_second[place] = small[partner] >> (place - middle) & 1
+            return True
+    return False

@@ -6,8 +6,7 @@ import numpy as np
 
 from whywins.base.kernel import inlined, kernel
 from whywins.binpacking.solvers.search import MOST_NOTES, first_checkpoint
-from whywins.problem.curve import EVALUATIONS
-from whywins.problem.run import CHECKPOINT_FACTOR, EFFORT_COLUMNS
+from whywins.problem.run import CHECKPOINT_FACTOR, EFFORT_COLUMNS, EVALUATIONS
 from whywins.problem.trajectory import BUFFER, NAMES, new_summary, observe, write_indicators
 
 COUNT_MEANINGS = {

@@ -9,6 +9,7 @@ from whywins.base.splitmix import scramble, shuffle
 from whywins.binpacking.instance import POSITION_BITS
 from whywins.binpacking.solvers.cns.exchange import (
     NO_EXCHANGE,
+    Bipartition,
     Exchange,
     Index,
     Rules,
@@ -17,10 +18,11 @@ from whywins.binpacking.solvers.cns.exchange import (
     fill_index,
     make,
     new_index,
+    new_split,
+    split_in_two,
 )
 from whywins.binpacking.solvers.cns.logbook import SPLITS, Logbook, add_point, can_afford
 from whywins.binpacking.solvers.cns.partial import COUNT, END, FIRST, LOAD, LOOSE, OFFERS, SHOWN, Partial, list_shown
-from whywins.binpacking.solvers.cns.split import Split, new_split, split_in_two
 from whywins.binpacking.solvers.cns.subsets import MOST_SHOWN, MOST_SUBSETS
 
 UNFINISHED, COMPLETE, SPENT = range(3)  # how a phase ends
@@ -33,7 +35,7 @@ _CELLS_A_PAIR = 4  # so that few pairs of a bin and a weight share a count
 class Workspace(NamedTuple):
     total: int  # the weight of all items
     buckets: Index
-    split: Split
+    split: Bipartition
     frozen_until: np.ndarray  # for each item
     arrivals: np.ndarray  # a hash table: the era, plus the times that a weight has been put in a bin during it
     era: np.ndarray

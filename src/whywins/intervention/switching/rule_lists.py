@@ -1,8 +1,4 @@
-"""Bayesian optimisation over short lists of rules.
-
-Policies are alike as far as they choose alike in the surveyed situations (Wilson, Fern and Tadepalli, 2014), so a trial
-of one tells about many that were never run.
-"""
+"""Short lists of rules on the situation: their neighbours, and which to try next."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,8 +6,6 @@ from itertools import product
 from typing import TypeVar
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve, solve_triangular
-from scipy.optimize import minimize
 
 from whywins.intervention.switching.situations import Situations
 from whywins.problem.policy import Bound, Box, Case, Policy
@@ -20,12 +14,7 @@ from whywins.problem.spaces import Value
 _ROWS = 800  # of the situations, on which policies are compared
 _BINS = 24  # along each indicator
 _SMOOTHNESS = 0.3  # the length of an indicator's effect, as a share of the decisions
-_LIKENESSES = (0.3, 0.03)  # shares of decisions over which two policies become unrelated
-_RELEARN = 1.3  # the kernel is fitted again when the trials have grown by this factor
-_JITTER = 1e-5
-_LOG_WEIGHTS = (-9.0, 5.0)
 MOST_BOUNDS = 3  # in one rule
-_PRIOR_RUNS = 30
 _EXTENSIONS = 40
 _PEELS = 4  # cuts of each indicator
 _GENERATIONS = 4
@@ -36,15 +25,15 @@ _Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True)
-class Rule:
+class SettingRule:
     parameter: str
     value: Value
     box: Box
 
 
-Rules = tuple[Rule, ...]  # for each parameter, the first that holds gives its value
-# The worth of each list of rules: its posterior mean for 0 draws, and otherwise a row for each joint draw.
-Worth = Callable[[Sequence[Rules], int], np.ndarray]
+Rules = tuple[SettingRule, ...]  # for each parameter, the first that holds gives its value
+# The utility of each list of rules: its posterior mean for 0 draws, and otherwise a row for each joint draw.
+Utility = Callable[[Sequence[Rules], int], np.ndarray]
 
 
 def policies(rules: Rules, usual: Mapping[str, Value]) -> dict[str, Value]:
@@ -176,12 +165,12 @@ class RuleSpace:
                 rules = without
         return rules
 
-    def _new_rule(self) -> Rule:
+    def _new_rule(self) -> SettingRule:
         parameter = self._any(list(self.levels))
-        rule = Rule(parameter, self.usual[parameter], ())
+        rule = SettingRule(parameter, self.usual[parameter], ())
         return self._with_another_bound(replace(rule, value=self._any(self.levels[parameter])))
 
-    def _changed(self, rule: Rule) -> Rule:
+    def _changed(self, rule: SettingRule) -> SettingRule:
         draw = self.rng.random()
         if draw < 0.2 or not rule.box:
             return self._with_another_bound(rule)
@@ -193,10 +182,10 @@ class RuleSpace:
             others.append(self._shifted(moved, self.situations[rule.parameter].cuts[moved.indicator]))
         return replace(rule, box=in_order(others))
 
-    def _with_another_value(self, rule: Rule) -> Rule:
+    def _with_another_value(self, rule: SettingRule) -> SettingRule:
         return replace(rule, value=self._any([level for level in self.levels[rule.parameter] if level != rule.value]))
 
-    def _with_another_bound(self, rule: Rule) -> Rule:
+    def _with_another_bound(self, rule: SettingRule) -> SettingRule:
         cuts = self.situations[rule.parameter].cuts
         name = self._any(list(cuts))
         low, high = sorted([self._any(cuts[name]), self._any(cuts[name])])
@@ -218,57 +207,13 @@ class RuleSpace:
         return items[int(self.rng.integers(len(items)))]
 
 
-class Process:
-    """A Gaussian process of one outcome. Its kernel is a weighted sum, and the likelihood sets the weights.
-
-    Trials of one block share their instances and seeds, and so their luck.
-    """
-
-    def __init__(self) -> None:
-        self._log_weights: np.ndarray | None = None
-        self._learned_on = 0
-
-    def fit(self, features: list[np.ndarray], blocks: np.ndarray, values: np.ndarray, errors: np.ndarray) -> None:
-        self._features = features
-        self._scale = float(np.sqrt(np.mean(values**2))) or 1.0
-        targets = values / self._scale
-        noise = np.diag((errors / self._scale) ** 2 + 1e-6)
-        kernels = np.array([*_kernels(features, features), blocks[:, None] == blocks])
-        if self._log_weights is None or len(values) >= _RELEARN * self._learned_on:
-            self._log_weights = _most_likely(kernels, noise, targets)
-            self._learned_on = len(values)
-        self._weights = np.exp(self._log_weights)
-        self._factor = _factor(self._weights, kernels, noise)
-        self._solved = cho_solve(self._factor, targets)
-
-    def predict(self, features: list[np.ndarray], draws: int = 0, rng: np.random.Generator | None = None) -> np.ndarray:
-        """The mean, or with `draws` a row for each draw of the whole function."""
-        across = self._covariance(features, self._features)
-        means = across @ self._solved
-        if not draws or rng is None:
-            return self._scale * means
-        explained = solve_triangular(self._factor[0], across.T, lower=True)
-        spectrum, vectors = np.linalg.eigh(self._covariance(features, features) - explained.T @ explained)
-        deviations = rng.standard_normal((draws, len(means))) * np.sqrt(spectrum.clip(min=0)) @ vectors.T
-        return self._scale * (means + deviations)
-
-    def _covariance(self, first: list[np.ndarray], second: list[np.ndarray]) -> np.ndarray:
-        kernels = _kernels(first, second)
-        return np.tensordot(self._weights[: len(kernels)], kernels, 1)
-
-
-def moderated_errors(variances: np.ndarray, runs: int) -> np.ndarray:
-    """A few runs say little of their own spread, so each trial's is drawn towards the usual one (Smyth, 2004)."""
-    return np.sqrt((runs * variances + _PRIOR_RUNS * np.median(variances)) / (runs + _PRIOR_RUNS))
-
-
-def ranked(space: RuleSpace, starts: Sequence[Rules], worth: Worth) -> list[Rules]:
+def ranked(space: RuleSpace, starts: Sequence[Rules], utility: Utility) -> list[Rules]:
     """The starts and their descendants, the best first by the posterior mean."""
     known: dict[Rules, float] = {}
     new = list(dict.fromkeys(starts))
     for _ in range(_GENERATIONS):
         if new:
-            known |= zip(new, worth(new, 0).tolist(), strict=True)
+            known |= zip(new, utility(new, 0).tolist(), strict=True)
         order = sorted(known, key=known.__getitem__, reverse=True)
         parents = order[:_ELITE]
         offspring = [space.neighbour(parents[place % len(parents)]) for place in range(_OFFSPRING)]
@@ -277,13 +222,13 @@ def ranked(space: RuleSpace, starts: Sequence[Rules], worth: Worth) -> list[Rule
     return order
 
 
-def proposals(space: RuleSpace, ranking: Sequence[Rules], worth: Worth, count: int) -> list[Rules]:
+def proposals(space: RuleSpace, ranking: Sequence[Rules], utility: Utility, count: int) -> list[Rules]:
     """By Thompson sampling, among the best and bolder changes of them."""
     best = ranking[:_ELITE]
     bolder = [space.neighbour(best[place % len(best)]) for place in range(_POOL)]
     pool = list(dict.fromkeys([*best, *bolder, *space.extensions(best[0])]))
     chosen: dict[Rules, None] = {}
-    for draw in worth(pool, count):
+    for draw in utility(pool, count):
         chosen[next((pool[place] for place in np.argsort(-draw) if pool[place] not in chosen), pool[0])] = None
     return list(chosen)
 
@@ -310,33 +255,3 @@ def _main_effects(sample: Situations, indicators: Sequence[str]) -> np.ndarray:
         bins = (np.nan_to_num(ranks) * _BINS).astype(int).clip(max=_BINS - 1)
         parts.append(factor[bins] * ~np.isnan(ranks)[:, None])
     return np.hstack(parts) / len(sample)
-
-
-def _kernels(first: list[np.ndarray], second: list[np.ndarray]) -> np.ndarray:
-    """A constant, a linear one for each kind of feature, and two that fall with the share of choices that differ."""
-    linear = [own @ other.T for own, other in zip(first, second, strict=True)]
-    differing = (first[0] ** 2).sum(axis=1)[:, None] + (second[0] ** 2).sum(axis=1) - 2 * linear[0]
-    return np.array(
-        [np.ones_like(differing), *(np.exp(-differing.clip(min=0) / each) for each in _LIKENESSES), *linear]
-    )
-
-
-def _factor(weights: np.ndarray, kernels: np.ndarray, noise: np.ndarray) -> tuple[np.ndarray, bool]:
-    """Cholesky's, of the trials' covariance. The jitter allows for policies that were tried twice."""
-    covariance = np.tensordot(weights, kernels, 1)
-    return cho_factor(covariance + noise + _JITTER * covariance.diagonal().max() * np.eye(len(noise)), lower=True)
-
-
-def _most_likely(kernels: np.ndarray, noise: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """The logarithms of the kernels' weights."""
-
-    def loss(log_weights: np.ndarray) -> tuple[float, np.ndarray]:
-        weights = np.exp(log_weights)
-        factor = _factor(weights, kernels, noise)
-        inverse = cho_solve(factor, np.eye(len(targets)))
-        solved = inverse @ targets
-        slopes = weights * np.tensordot(kernels, inverse - np.outer(solved, solved), 2) / 2
-        return targets @ solved / 2 + np.log(np.diag(factor[0])).sum(), slopes
-
-    start = np.full(len(kernels), -2.0)
-    return minimize(loss, start, jac=True, bounds=[_LOG_WEIGHTS] * len(kernels), options={"maxiter": 40}).x

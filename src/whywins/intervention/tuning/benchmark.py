@@ -1,4 +1,4 @@
-"""What the runs behind a model say about each instance: its scale, and how much a run on it can tell."""
+"""The runs on which settings are compared, weighted by the model's own runs. A slot is one seed of one instance."""
 
 from dataclasses import dataclass
 
@@ -16,6 +16,39 @@ _TIE_BREAK = 0.001  # of the usual spread in quality, for the parent's whole eff
 _EVEN_SHARE = 0.25
 _EFFORT_SHARE = 0.25
 _QUALITY_SHARE = 0.5
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """Weights undo the unequal chances, so that a weighted mean estimates the plain mean over instances."""
+
+    slots: np.ndarray
+    rows: np.ndarray  # each slot's instance
+    weights: np.ndarray
+
+    @classmethod
+    def drawn(cls, interest: np.ndarray, repeats: int, size: int, rng: np.random.Generator) -> "Benchmark":
+        """Sequential Poisson sampling: each instance gets slots in proportion to its interest, up to `repeats`."""
+        keys = ((rng.random(len(interest))[:, None] + np.arange(repeats)) / interest[:, None]).ravel()
+        order = np.argsort(keys, kind="stable")
+        threshold = keys[order[size]] if size < len(keys) else np.inf
+        slots = rng.permutation(order[:size])
+        rows = slots // repeats
+        return cls(slots, rows, 1 / np.minimum(threshold * interest[rows], repeats))
+
+    @classmethod
+    def even(cls, slots: np.ndarray, repeats: int) -> "Benchmark":
+        return cls(slots, slots // repeats, np.ones(len(slots)))
+
+    def __len__(self) -> int:
+        return len(self.slots)
+
+    def part(self, chosen: np.ndarray) -> "Benchmark":
+        return Benchmark(self.slots[chosen], self.rows[chosen], self.weights[chosen])
+
+    def within(self, instances: np.ndarray) -> "Benchmark":
+        """The slots of the instances where this mask is true."""
+        return self.part(instances[self.rows])
 
 
 @dataclass(frozen=True)
