@@ -55,6 +55,9 @@ KINDS = {
         further=FURTHER,
     ),
     "time": Kind(("x",), lambda s: 3 * (s["x"] - 0.3), in_time=True),
+    "ripples": Kind(("x", "y"), lambda s: _centred(s["y"]) + 0.6 * math.sin(30 * s["x"])),
+    "curved interaction": Kind(("x", "y"), lambda s: _centred(s["y"]) + 0.6 * _centred(s["x"]) * math.cos(12 * s["y"])),
+    "odd sizes": Kind(("y", "size"), lambda s: _centred(s["y"]) + 0.8 * (s["size"] % 2), further={"size": (1, 20)}),
 }
 
 
@@ -108,6 +111,8 @@ class ByEdit(Planted):
 def drawn(kind: Kind, rng: np.random.Generator) -> dict:
     """Settings as the factors' declared ranges give them. The idle factor's value matters to nothing."""
     settings = {name: rng.random() for name in kind.factors} | {"layout": str(rng.choice(FACTORS["layout"]))}
+    if "size" in settings:
+        settings["size"] = int(rng.integers(1, 21))
     if "rings" in settings:
         settings["rings"] = int(rng.integers(1, 6)) if settings["layout"] == "ring" else None
     return settings

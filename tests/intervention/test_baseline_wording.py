@@ -1,7 +1,12 @@
 from dataclasses import replace
 
 from whywins.intervention.baselines import BETTER, OTHER, WORSE, Baseline
-from whywins.report.redesign_text import baseline_clause
+from whywins.report import redesign_text
+from whywins.results.scale import QUALITY, Gap, Scale
+
+
+def baseline_clause(baseline):
+    return redesign_text.baseline_clause(baseline, Gap(Scale(QUALITY, "bins", is_ratio=False), 2.0, (1.5, 2.5), 0.001))
 
 
 def test_winning_every_instance_at_level_quality_is_called_beating():
@@ -23,4 +28,6 @@ def test_a_mean_that_disagrees_with_the_relative_gaps_is_told():
     )
     opposed = replace(level, mean=WORSE, quality=BETTER)
     assert baseline_clause(opposed).startswith("has a worse mean than full (but better quality")
-    assert baseline_clause(replace(level, mean=BETTER, quality=BETTER)).startswith("beats full on quality")
+    assert baseline_clause(replace(level, mean=BETTER, quality=BETTER)).startswith(
+        "beats full in bins by 2 (1.5 to 2.5)"
+    )

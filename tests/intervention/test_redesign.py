@@ -46,7 +46,10 @@ def test_branches_get_nearly_all_that_choosing_for_each_instance_could():
     assert ((chosen - best) ** 2).mean() <= 0.1 * best.var()
     assert found.algorithm.needs == ["x"]
     assert {baseline.role: baseline.quality for baseline in found.baselines}["best single setting"] == "better"
-    assert "beats the best single setting on quality at 100% of its effort" in found.conclusions()[0]
+    assert (found.baseline("best single setting").quality, found.baseline("best single setting").beaten) == (
+        "better",
+        True,
+    )
     assert found.runs <= 1500
 
 

@@ -24,3 +24,8 @@ def test_the_planted_causes_and_no_others_are_established(kind, way, tmp_path):
     assert abs(found.error) <= 0.1
     assert found.words <= 120
     assert found.runs <= (1000 if way == "knob" else 2000)
+
+
+def test_a_cause_that_alternates_is_not_cleared(tmp_path):
+    found = tally("odd sizes", explained("odd sizes", "knob", seed=3, store=tmp_path / "store.db"))
+    assert (found.clears_true, found.names_false, found.cleared) == (False, False, found.idle)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from whywins.base.account import CHANGE, TRUST, WHERE
+from whywins.base.account import CHANGE, TRUST, WHERE, Sentences
 from whywins.base.labels import Labels
 from whywins.intervention.ablation_result import Ablation
 from whywins.intervention.components import ComponentEffect, ComponentEffects
@@ -88,7 +88,7 @@ def redesign_chapter(redesign: Redesign) -> Chapter:
     details = folded([*comparison_chapter(comparison, own_pairs).blocks(), *effects])
     return Chapter(
         title=f"{redesign.algorithm.name}, a redesign of {redesign.parent}",
-        answer={CHANGE: [redesign.verdict()]},
+        answer=_redesign_answer(redesign),
         lead=_baseline_block(redesign),
         sections=[
             Section(CHANGE, redesign_text.derivation(redesign), _change_blocks(redesign)),
@@ -102,12 +102,21 @@ def redesign_chapter(redesign: Redesign) -> Chapter:
 def with_redesign(explained: Chapter, redesign: Redesign) -> Chapter:
     """An explanation that goes on, in its answer and its sections, to the redesign that came of it."""
     lines = redesign_text.derivation(redesign) + redesign_text.cautions(redesign)
-    derived = Section("The redesign", lines, [_baseline_block(redesign), *_change_blocks(redesign)])
-    sections = [section for section in explained.sections if section.title != TRUST]
-    trust = [section for section in explained.sections if section.title == TRUST]
-    answer = explained.answer | {CHANGE: [redesign.verdict()]}
-    record = Record(commands.for_redesign(redesign), explained.record.rows)
-    return replace(explained, answer=answer, sections=[*sections, derived, *trust], record=record)
+    blocks = [_baseline_block(redesign), *_change_blocks(redesign)]
+    sections = {section.title: section for section in explained.sections}
+    trust = sections.pop(TRUST)
+    earlier = sections.pop(CHANGE, Section(CHANGE))
+    change = Section(CHANGE, [*lines, *earlier.lines], [*blocks, *earlier.blocks])
+    return replace(
+        explained,
+        answer=explained.answer | _redesign_answer(redesign),
+        sections=[*sections.values(), change, trust],
+        record=Record(commands.for_redesign(redesign), explained.record.rows),
+    )
+
+
+def _redesign_answer(redesign: Redesign) -> Sentences:
+    return {CHANGE: [redesign.verdict(), *redesign_text.rule(redesign)]}
 
 
 def _baseline_block(redesign: Redesign) -> Block:

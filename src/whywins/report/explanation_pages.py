@@ -123,7 +123,8 @@ def _law_blocks(explanation: Explanation, tables: Tables) -> list[Block]:
         return []
     draw = partial(law_figure.scaling_curves, scalings, (explanation.a, explanation.b), explanation.names)
     table = taken(tables, law_text.LAWS, law_text.CAPTION)
-    return [Block("Scaling curves", law_figure.caption(scalings), draw), *table]
+    blocks = [Block("Scaling curves", law_figure.caption(scalings), draw), *table]
+    return blocks if any(map(law_text.tells_apart, scalings)) else folded(blocks)
 
 
 def _where_blocks(model: CausalModel, tables: Tables) -> list[Block]:

@@ -210,7 +210,7 @@ def _telling_scalings(explanation: Explanation) -> list[Scaling]:
     """Laws are of ratios. Where the gap is not one, they say nothing of it unless they tell the two apart."""
     if explanation.scale is None or explanation.scale.is_ratio:
         return explanation.scalings
-    return [scaling for scaling in explanation.scalings if scaling.crossings or law_text.rates_differ(scaling)]
+    return list(filter(law_text.tells_apart, explanation.scalings))
 
 
 def _details(explanation: Explanation, names: Naming) -> Sentences:

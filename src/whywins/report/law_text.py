@@ -26,6 +26,10 @@ def _formula(law: Law, symbol: str) -> str:
     return f"{symbol}^{rate}" if law.form == POWER else f"e^({rate} × {symbol})"
 
 
+def tells_apart(scaling: Scaling) -> bool:
+    return bool(scaling.crossings) or rates_differ(scaling)
+
+
 def rates_differ(scaling: Scaling) -> bool:
     """Whether two laws held, with forms that are settled, and are clearly not the same."""
     if not scaling.held or any(growth.is_form_open and _grows(growth.law) for growth in scaling.growths):

@@ -15,6 +15,7 @@ from whywins.report import ablation_text
 from whywins.report.gap_text import amount_text
 from whywins.results.caveats import caveats, search_warning
 from whywins.results.description import descriptive_tables
+from whywins.results.scale import Gap
 
 BASELINES = "Baselines, on the held-out instances"
 CHANGES = "Each change's share of the gain"
@@ -22,7 +23,8 @@ _EFFORT_NOISE = 1.1  # effort up to this much beyond the limit may be the luck o
 
 
 def account(redesign: Redesign) -> Account:
-    return Account({CHANGE: [verdict(redesign)]}, {CHANGE: derivation(redesign), TRUST: cautions(redesign)})
+    details = {CHANGE: [*rule(redesign), *derivation(redesign)], TRUST: cautions(redesign)}
+    return Account({CHANGE: [verdict(redesign)]}, details)
 
 
 def verdict(redesign: Redesign) -> str:
@@ -33,7 +35,8 @@ def verdict(redesign: Redesign) -> str:
         rivals = [by_name[name] for name in redesign.improves_on]
         counts = listing(f"wins {one.wins:,} and loses {one.losses:,} against {one.name}" for one in rivals)
         return " ".join([*warning, f"On {instances}, {redesign.algorithm.name} {counts}."])
-    *clauses, last = [baseline_clause(by_name[name]) for name in redesign.improves_on]
+    gaps = {pair.b: pair.quality for pair in redesign.comparison.pairs if pair.a == redesign.algorithm.name}
+    *clauses, last = [baseline_clause(by_name[name], gap) for name, gap in gaps.items()]
     standing = f"{', '.join(clauses)}, and {last}" if clauses else last
     return (
         "; ".join(
@@ -43,12 +46,15 @@ def verdict(redesign: Redesign) -> str:
     )
 
 
+def rule(redesign: Redesign) -> list[str]:
+    return ["Its rule:", *(f"    {line}" for line in redesign.algorithm.rule)]
+
+
 def derivation(redesign: Redesign) -> list[str]:
-    """Its rule, and where its gain comes from."""
+    """What it cost, and where its gain comes from."""
     cost = "" if redesign.is_switch else f", in {counted(redesign.runs, 'run')} of the {redesign.max_runs:,} allowed"
     return [
-        f"It was derived on {counted(len(redesign.algorithm.training_keys), 'other instance')}{cost}. Its rule:",
-        *(f"    {line}" for line in redesign.algorithm.rule),
+        f"It was derived on {counted(len(redesign.algorithm.training_keys), 'other instance')}{cost}.",
         *_without_branches(redesign),
         *_shares(redesign),
     ]
@@ -155,7 +161,7 @@ def _overspending(redesign: Redesign) -> list[str]:
     return [f"Here it spends {ratio:.0%} of its parent's effort, which is more than the {redesign.effort:.0%} allowed."]
 
 
-def baseline_clause(baseline: Baseline) -> str:
+def baseline_clause(baseline: Baseline, quality: Gap) -> str:
     titles = {PARENT: f"its parent {baseline.name}", SINGLE: f"the {SINGLE}", CONTAINED: f"{baseline.name} alone"}
     title = titles.get(baseline.role, baseline.name)
     if (time := baseline.time) is not None:
@@ -171,7 +177,9 @@ def baseline_clause(baseline: Baseline) -> str:
         return f"beats {title} by {baseline.wins:,} wins to {baseline.losses:,} (not on mean quality){effort}"
     if baseline.quality == LEVEL:
         return f"is not clearly better than {title} on quality{effort}"
-    return f"{'beats' if baseline.quality == BETTER else 'loses to'} {title} on quality{effort}"
+    verb = "beats" if baseline.quality == BETTER else "loses to"
+    amount = amount_text(quality.mean, quality.scale, quality.interval)
+    return f"{verb} {title} in {quality.scale.measure} by {amount}{effort}"
 
 
 def _effort_text(baseline: Baseline) -> str:

@@ -68,22 +68,22 @@ class EffectTests:
 
 def main_effect_p_value(observations: Observations, factor: int) -> float:
     """By the factor's planned contrasts. They need no rows to train on, so they see a plain effect in heavy noise."""
-    contrasts = observations.factors[factor].contrasts[observations.places[:, factor]]
+    contrasts = observations.factors[factor].planned_contrasts[observations.places[:, factor]]
     gaps = np.where(observations.varying([factor]), observations.gaps.values, np.nan)
     p_values = [found.p_value for term in contrasts.T if (found := slope(observations, gaps, term))]
     return len(p_values) * min(p_values) if p_values else 1.0
 
 
 def effect_bound(observations: Observations, factor: int, residuals: np.ndarray, alpha: float) -> EffectLimit | None:
-    """An equivalence test, on the factor's own contrasts and their products with each other factor's trend.
+    """An equivalence test, on all the factor's contrasts, and on its trend times the others' planned contrasts.
 
     `residuals` are the gaps less what the established causes explain. The limit is too low with chance `alpha`.
     """
-    contrasts = [
-        each.contrasts[places] for each, places in zip(observations.factors, observations.places.T, strict=True)
-    ]
-    own = contrasts.pop(factor)
-    terms = [*own.T, *(own[:, 0] * other[:, 0] for other in contrasts)]
+    factors = observations.factors
+    own = factors[factor].contrasts[observations.places[:, factor]]
+    others = [each.planned_contrasts[places] for each, places in zip(factors, observations.places.T, strict=True)]
+    del others[factor]
+    terms = [*own.T, *(own[:, 0] * term for other in others for term in other.T)]
     responses = np.where(observations.varying([factor]), residuals, np.nan)
     slopes = [found for term in terms if (found := slope(observations, responses, term))]
     if not slopes:

@@ -14,7 +14,8 @@ from whywins.problem.instance import ProblemInstance
 from whywins.problem.spaces import Choice, Range, Space, Value, active_settings
 
 _EDIT_VALUES = 840  # spread over an edit's range; every number of words up to eight divides it
-_DEGREE = 3  # of the polynomials that bound an effect
+_DEGREE = 20  # of the polynomials that bound an effect: any shape on 21 values, or about six waves over a range
+_PLANNED_DEGREE = 3
 _DEPENDENCE_ALPHA = 0.001
 
 
@@ -60,10 +61,15 @@ class Factor:
     def contrasts(self) -> np.ndarray:
         """For each place, orthonormal polynomials of its rank, or contrasts among the words."""
         if self.is_numeric:
-            basis = np.vander(self.codes[:, 0], min(_DEGREE, self.levels.max()) + 1, increasing=True)
+            basis = np.polynomial.legendre.legvander(2 * self.codes[:, 0] - 1, min(_DEGREE, self.levels.max()))
         else:
             basis = np.column_stack([np.ones(len(self)), np.eye(self.levels.max() + 1)[self.levels, 1:]])
         return np.linalg.qr(basis)[0][:, 1:] * np.sqrt(len(self))
+
+    @property
+    def planned_contrasts(self) -> np.ndarray:
+        """The few that most effects show in."""
+        return self.contrasts[:, :_PLANNED_DEGREE] if self.is_numeric else self.contrasts
 
     def spread(self, rows: int, draws: int, rng: np.random.Generator) -> np.ndarray:
         """Places by row and draw. Each row's draws cover the values evenly, in a random order."""

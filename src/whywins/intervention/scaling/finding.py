@@ -20,7 +20,7 @@ def scalings_by_experiment(design: Design, observations: Observations, table: Re
     is_fresh = np.array([look.block_size > 1 for look in observations.looks])[observations.look]
     settings = _settings(design, places)
     contrasts = {
-        factor.name: factor.contrasts[column] * settings[[factor.name]].notna().to_numpy()
+        factor.name: factor.planned_contrasts[column] * settings[[factor.name]].notna().to_numpy()
         for factor, column in zip(factors, places.T, strict=True)
     }
     found = []
