@@ -6,7 +6,7 @@ import pandas as pd
 from whywins.intervention.causes.design import Design, Observations
 from whywins.intervention.causes.factors import settings_at
 from whywins.intervention.laws import POWER, Growth, Scaling
-from whywins.intervention.scaling.challenge import Trial, crossings, trials
+from whywins.intervention.scaling.challenge import Extrapolation, crossings, trials
 from whywins.intervention.scaling.series import Series, Setting, censored_logs
 from whywins.results.pairs import QUALITY, Scale
 from whywins.results.table import ResultsTable
@@ -20,7 +20,7 @@ def scalings_by_experiment(design: Design, observations: Observations, table: Re
     is_fresh = np.array([look.block_size > 1 for look in observations.looks])[observations.look]
     settings = _settings(design, places)
     contrasts = {
-        factor.name: factor.contrasts[column] * settings[[factor.name]].notna().to_numpy()
+        factor.name: factor.planned_contrasts[column] * settings[[factor.name]].notna().to_numpy()
         for factor, column in zip(factors, places.T, strict=True)
     }
     found = []
@@ -78,7 +78,7 @@ def scaling_along(table: ResultsTable, scale: Scale, setting: Setting, evidence:
     )
 
 
-def _growth(series: Series, tried: list[Trial]) -> Growth:
+def _growth(series: Series, tried: list[Extrapolation]) -> Growth:
     law, *rivals = (trial.law for trial in tried)
     return Growth(
         law=law,
