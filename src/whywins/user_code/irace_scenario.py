@@ -11,7 +11,7 @@ from typing import Any
 
 from whywins.base.errors import InputError, listing, located, unknown
 from whywins.base.files import content_digest
-from whywins.base.reading import decode, read_bytes
+from whywins.base.reading import data_files, decode, read_bytes
 from whywins.problem.r_expressions import Token, evaluate, tokens, variable_name, variables_in
 
 _DEFAULTS: dict[str, Any] = {
