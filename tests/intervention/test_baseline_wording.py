@@ -18,7 +18,7 @@ def test_winning_every_instance_at_level_quality_is_called_beating():
 
 def test_an_undecided_gap_is_not_called_absent():
     undecided = replace(Baseline.itself("full", 50), role=OTHER, difference=25.0, interval=(-3.0, 53.0))
-    assert baseline_clause(undecided).startswith("is not clearly better than full on quality")
+    assert baseline_clause(undecided).startswith("is not clearly better than full in bins")
 
 
 def test_a_mean_that_disagrees_with_the_relative_gaps_is_told():

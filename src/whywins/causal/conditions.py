@@ -8,14 +8,14 @@ import numpy as np
 
 from whywins.causal.choices import Indicators, choice_text, knob_of, names_a_choice, word_of, words_of_knob
 from whywins.causal.variables import number_text
+from whywins.problem.policy import Bound
 
 
 @dataclass(frozen=True)
-class Condition:
-    indicator: str
-    above: float | None
-    up_to: float | None
-    takes_missing: bool
+class Condition(Bound):
+    """A bound on an indicator of instances, which some of them may lack."""
+
+    takes_missing: bool = False
     saw_missing: bool = False  # whether training instances lacked the indicator
 
     @staticmethod
@@ -23,9 +23,7 @@ class Condition:
         return ChoiceCondition if "is_choice" in saved else Condition
 
     def holds(self, values: np.ndarray) -> np.ndarray:
-        low = -np.inf if self.above is None else self.above
-        high = np.inf if self.up_to is None else self.up_to
-        return np.where(np.isnan(values), self.takes_missing, (values > low) & (values <= high))
+        return np.where(np.isnan(values), self.takes_missing, super().holds(values))
 
     def __str__(self) -> str:
         if self.above is None and self.up_to is None:

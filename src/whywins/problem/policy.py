@@ -9,6 +9,8 @@ from functools import lru_cache
 from itertools import product
 from typing import Any, Self
 
+import numpy as np
+
 from whywins.base.errors import InputError
 
 Situation = Mapping[str, Any]
@@ -34,6 +36,10 @@ class Bound:
     @property
     def variable(self) -> str:
         return self.indicator.partition("=")[0]
+
+    def holds(self, values: np.ndarray) -> np.ndarray:
+        low, high = self.limits
+        return (values > low) & (values <= high)
 
     def __str__(self) -> str:
         _, is_word, word = self.indicator.partition("=")

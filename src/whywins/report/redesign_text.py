@@ -175,7 +175,7 @@ def baseline_clause(baseline: Baseline, quality: Gap) -> str:
     if baseline.quality == LEVEL and baseline.beaten:
         return f"beats {title} by {baseline.wins:,} wins to {baseline.losses:,} (not on mean quality){effort}"
     if baseline.quality == LEVEL:
-        return f"is not clearly better than {title} on quality{effort}"
+        return f"is not clearly better than {title} in {quality.scale.measure}{effort}"
     verb = "beats" if baseline.quality == BETTER else "loses to"
     amount = amount_text(quality.mean, quality.scale, quality.interval)
     return f"{verb} {title} in {quality.scale.measure} by {amount}{effort}"

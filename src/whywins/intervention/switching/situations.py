@@ -74,9 +74,8 @@ class Situations:
     def inside(self, box: Box) -> np.ndarray:
         is_inside = np.ones(len(self), bool)
         for bound in box:
-            low, high = bound.limits
             values = self.columns.get(bound.indicator, np.zeros(len(self)))  # a word that these runs never gave
-            is_inside &= (values > low) & (values <= high)
+            is_inside &= bound.holds(values)
         return is_inside
 
     def share(self, box: Box) -> float:
