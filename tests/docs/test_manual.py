@@ -116,7 +116,7 @@ def test_a_wrong_winner_or_figure_in_a_pasted_output_is_caught(real, is_same):
     assert says_the_same("cold beats warm on 1,200 instances, by 0.73% (-0.1 to 1.5)", real) == is_same
 
 
-def test_the_first_tutorial_and_its_predictions(follow):
+def test_the_first_tutorial_and_its_predictions(follow, pages_without_figures):
     printed, variables = follow("model-a-pair")
     (model,) = printed["explain"]
     assert clear_rules(model, "ts-multi")
