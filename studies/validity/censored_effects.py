@@ -17,7 +17,7 @@ from whywins.intervention.causes.factors import Factor
 from whywins.intervention.causes.surface import Surface
 from whywins.intervention.claims import KNOB
 from whywins.problem.spaces import Range
-from whywins.results.dominance import Duel
+from whywins.results.dominance import PairedRuns
 from whywins.results.gaps import Gaps, losses_on
 from whywins.results.pairs import TIME, Scale
 from whywins.results.run_times import RunTimes
@@ -70,7 +70,7 @@ def curve_coverage(setting, tables, seed):
     counts = Counter()
     for _ in range(tables):
         table = simulated(setting, np.outer([-0.5, 0.5], EFFECT * (KNOBS - 0.5)), rng)
-        gaps = Gaps.of_duel(Duel.of_pair(table), SCALE)
+        gaps = Gaps.of_runs(PairedRuns.of_pair(table), SCALE)
         for name, own in {"whywins": gaps, "as if known": replace(gaps, measured=None)}.items():
             surface = Surface.fit(Observations.of([factor], [look], own), rows, [0])
             curve, change = EffectCurves(

@@ -9,7 +9,7 @@ import pandas as pd
 
 import whywins
 from whywins.results.comparison import compare_table
-from whywins.results.dominance import Duel
+from whywins.results.dominance import PairedRuns
 from whywins.results.gaps import MEASURE_ALPHA, leading_gaps
 from whywins.results.statistics import ALPHA, estimate_mean, mean_interval
 from whywins.results.table import Measure, ResultsTable, penalised
@@ -161,7 +161,7 @@ def false_trends(setting, tables, seed):
     for _ in range(tables):
         table, hardness = simulated(setting, rng)
         penalised_gaps = np.log(table.values["B"] / table.values["A"]).to_numpy()
-        for name, gaps in {"whywins": leading_gaps(Duel.of_pair(table)).values, "PAR10": penalised_gaps}.items():
+        for name, gaps in {"whywins": leading_gaps(PairedRuns.of_pair(table)).values, "PAR10": penalised_gaps}.items():
             counts[name] += estimate_mean((gaps - gaps.mean()) * (hardness - hardness.mean())).excludes_zero(ALPHA)
     return {name: count / tables for name, count in counts.items()}
 

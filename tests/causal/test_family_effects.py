@@ -13,7 +13,7 @@ import whywins
 from whywins.causal.clustering import instance_worth, intraclass_correlation
 from whywins.causal.grouped_cuts import group_model, score_tests
 from whywins.causal.learning import learn_model
-from whywins.causal.logistic import Regression, fit_nested
+from whywins.causal.logistic import MixedLogistic, fit_nested
 from whywins.results.statistics import mean_interval
 
 STUDY = runpy.run_path(str(Path(__file__).parents[2] / "studies/validity/families.py"))
@@ -88,10 +88,10 @@ def test_logistic_fits_match_statsmodels_and_find_the_groups_variance():
     groups = np.repeat(np.arange(100), 30)
     terms = np.column_stack([np.ones(3000), rng.normal(size=3000)])
     answer = rng.logistic(size=3000) < 0.3 * terms[:, 1] + rng.normal(size=100)[groups]
-    assert fit_nested(Regression(terms, answer, None), added=1).gain == pytest.approx(
+    assert fit_nested(MixedLogistic(terms, answer, None), added=1).gain == pytest.approx(
         Logit(answer, terms).fit(disp=0).llr, abs=0.05
     )
-    assert fit_nested(Regression(terms, answer, groups), added=1).without.variance == pytest.approx(1, abs=0.3)
+    assert fit_nested(MixedLogistic(terms, answer, groups), added=1).without.variance == pytest.approx(1, abs=0.3)
 
 
 def test_the_model_does_not_depend_on_the_cores_used():

@@ -4,7 +4,7 @@ import pytest
 
 import whywins
 from whywins.base.documents import plain, structured
-from whywins.intervention.derived import Definition
+from whywins.intervention.derived import DerivedRecord
 
 pytestmark = pytest.mark.shared_workers
 
@@ -36,7 +36,7 @@ def test_a_branch_on_a_choice_reads_as_one_and_runs_from_the_store(mode):
     assert found.algorithm.rule[0].startswith(("if layout = ", "if layout is not "))
     assert (found.comparison.table.values["either"] == 1).all()
 
-    saved = plain(Definition(found.algorithm.named_branches, [], "layouts", []))
+    saved = plain(DerivedRecord(found.algorithm.named_branches, [], "layouts", []))
     members = {member.spec: member for member in found.algorithm.members}
-    reopened = structured(saved, Definition).algorithm("either", members.get, found.algorithm.features)
+    reopened = structured(saved, DerivedRecord).algorithm("either", members.get, found.algorithm.features)
     assert reopened.rule == found.algorithm.rule

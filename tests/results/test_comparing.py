@@ -16,7 +16,7 @@ from whywins.results import statistics
 from whywins.results.caveats import bound_facts, caveats
 from whywins.results.comparison import compare_table
 from whywins.results.curves import Curves, Horizon
-from whywins.results.dominance import FIRST, SECOND, TIE, Duel, WinRule, dominance
+from whywins.results.dominance import FIRST, SECOND, TIE, PairedRuns, WinRule, dominance
 from whywins.results.horizons import table_at
 from whywins.results.table import Measure
 
@@ -58,7 +58,7 @@ def test_a_family_effect_alone_is_seldom_a_difference():
 def test_win_rules(rule, expected):
     table = table_of(np.array([[100, 100], [100 - 1e-12, 99]])[:, :, None], np.array([1, 2])[:, None, None])
     assert dominance(replace(table, win_rule=rule), "A", "B").outcome.tolist() == expected
-    assert Duel.of(table, "A", "B").cost.relative == pytest.approx([0, -0.01])
+    assert PairedRuns.of(table, "A", "B").cost.relative == pytest.approx([0, -0.01])
 
 
 @given(st.integers(0, 1000), st.integers(1, 4), st.integers(1, 30))

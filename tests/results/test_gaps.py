@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 
 from whywins.report.comparison_text import effort_sentence
 from whywins.results.comparison import compare_table
-from whywins.results.dominance import Duel
+from whywins.results.dominance import PairedRuns
 from whywins.results.gaps import Gaps, leading_gaps
 from whywins.results.table import WinRule
 
 
 def quality(values, times=1.0):
-    return Gaps.of(Duel.of_pair(table_of(np.asarray(values, float), times)), "quality")
+    return Gaps.of(PairedRuns.of_pair(table_of(np.asarray(values, float), times)), "quality")
 
 
 @given(st.integers(0, 10**6), st.floats(0.1, 3), st.booleans())
@@ -52,9 +52,9 @@ def test_quality_leads_where_it_differs_and_otherwise_time():
     rng = np.random.default_rng(0)
     values = 100 + rng.normal(size=(2, 200, 4))
     times = np.array([1.0, 2.0])[:, None, None]
-    assert leading_gaps(Duel.of_pair(table_of(values, times))).scale.aspect == "time"
+    assert leading_gaps(PairedRuns.of_pair(table_of(values, times))).scale.aspect == "time"
     values[1] += np.linspace(-2, 2, 200)[:, None]
-    assert leading_gaps(Duel.of_pair(table_of(values, times))).scale.aspect == "quality"
+    assert leading_gaps(PairedRuns.of_pair(table_of(values, times))).scale.aspect == "quality"
 
 
 def test_noise_in_seconds_is_not_printed_as_a_ratio():
@@ -81,7 +81,9 @@ def test_a_tolerance_leaves_the_gap_as_it_is_and_names_no_leader_within_it():
 def test_one_crash_does_not_turn_a_question_of_time_into_one_of_quality():
     values = np.full((2, 200, 1), 5.0)
     values[0, 0] = 6
-    assert leading_gaps(Duel.of_pair(table_of(values, np.array([1.0, 2.0])[:, None, None]))).scale.aspect == "time"
+    assert (
+        leading_gaps(PairedRuns.of_pair(table_of(values, np.array([1.0, 2.0])[:, None, None]))).scale.aspect == "time"
+    )
 
 
 def test_a_plain_mean_that_disagrees_with_the_ratio_is_named():

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from whywins.causal.evidence import lead_of
 from whywins.results.comparison import compare_table
-from whywins.results.dominance import Duel
+from whywins.results.dominance import PairedRuns
 from whywins.results.gaps import choose_scale, leading_gaps, losses_on
 from whywins.results.table import WinRule
 
@@ -29,11 +29,11 @@ def test_without_timeouts_the_speed_up_is_the_ratio_of_geometric_means():
 
 def test_an_exact_ratio_is_found_through_timeouts_on_every_instance():
     table = timed_table(np.array([HARDNESS, 3 * HARDNESS]), 30)
-    duel = Duel.of_pair(table)
+    paired = PairedRuns.of_pair(table)
     assert np.exp(compare_table(table).pairs[0].time.mean) == pytest.approx(3, rel=0.01)
-    assert np.exp(leading_gaps(duel).values) == pytest.approx(3, rel=0.01)
+    assert np.exp(leading_gaps(paired).values) == pytest.approx(3, rel=0.01)
     assert np.exp(lead_of(table, "A", "B")) == pytest.approx(3, rel=0.01)
-    assert np.exp(np.diff(losses_on(choose_scale(duel, "time"), table)).mean()) == pytest.approx(3, rel=0.01)
+    assert np.exp(np.diff(losses_on(choose_scale(paired, "time"), table)).mean()) == pytest.approx(3, rel=0.01)
 
 
 def test_intervals_cover_where_capping_or_dropping_timeouts_does_not():
@@ -57,7 +57,7 @@ def test_a_crash_counts_as_a_failure_and_says_nothing_of_speed():
     pair = compare_table(table).pairs[0]
     assert np.exp(pair.time.mean) == pytest.approx(2)
     assert (pair.faster, pair.leader) == ("A", "B")
-    assert leading_gaps(Duel.of_pair(table)).scale.aspect == "quality"
+    assert leading_gaps(PairedRuns.of_pair(table)).scale.aspect == "quality"
 
 
 def test_more_but_cheaper_steps_are_told_apart_from_being_slower():
@@ -82,7 +82,7 @@ def test_times_within_the_tolerance_give_no_speed_up_even_across_the_limit():
     table = timed_table(np.array([HARDNESS, 1.04 * HARDNESS]), 1.02 * HARDNESS[45, 0])
     table = replace(table, win_rule=WinRule(tolerance=0.05))
     assert compare_table(table).pairs[0].faster is None
-    assert not leading_gaps(Duel.of_pair(table)).differ()
+    assert not leading_gaps(PairedRuns.of_pair(table)).differ()
 
 
 def test_a_single_run_is_set_against_each_of_the_others():
@@ -110,13 +110,13 @@ def test_a_few_coarse_times_give_finite_gaps_and_a_comparison(seed, instances, r
     comparison = compare_table(table)
     gap = comparison.pairs[0].time
     assert gap.interval[0] <= gap.mean <= gap.interval[1]
-    assert np.isfinite(leading_gaps(Duel.of_pair(table)).values).all()
+    assert np.isfinite(leading_gaps(PairedRuns.of_pair(table)).values).all()
     assert comparison.to_dict()["by_family"] and comparison.tables()
 
 
 def test_an_instance_counts_for_as_much_as_its_runs_show():
     times = np.array([HARDNESS, 3 * HARDNESS]) * np.random.default_rng(0).lognormal(0, 0.5, (2, 60, 1))
-    gaps, variances = leading_gaps(Duel.of_pair(timed_table(times, 10))).measured
+    gaps, variances = leading_gaps(PairedRuns.of_pair(timed_table(times, 10))).measured
     timeouts = (times[:, :, 0] > 10).sum(axis=0)
     assert gaps[timeouts == 0] == pytest.approx(np.log(times[1] / times[0])[timeouts == 0, 0])
     assert variances[timeouts == 0].max() == 0 < variances[timeouts == 1].min()
@@ -134,5 +134,5 @@ def test_effects_are_covered_where_gaps_taken_as_known_are_not():
 def test_a_setting_that_never_finishes_in_a_region_counts_at_the_limit():
     table = timed_table(np.array([HARDNESS, 30 * HARDNESS]), 10)
     rows = np.flatnonzero((HARDNESS[:, 0] > 1) & (HARDNESS[:, 0] < 9))
-    losses = losses_on(choose_scale(Duel.of_pair(table), "time"), table, rows)
+    losses = losses_on(choose_scale(PairedRuns.of_pair(table), "time"), table, rows)
     assert np.diff(losses) == pytest.approx(np.log(10 / HARDNESS[rows]))

@@ -45,7 +45,7 @@ def test_samples_tested_together_get_what_each_would_alone(seed, size, digits):
     groups = rng.integers(0, 6, size)
     for test in (statistics.mean_tests, statistics.signs_tests, statistics.signed_rank_tests):
         assert test(samples, groups).tolist() == [test(sample[None], groups)[0] for sample in samples]
-    assert (statistics.without_windfalls(samples) == list(map(statistics.without_windfalls, samples))).all()
+    assert (statistics.with_outliers_capped(samples) == list(map(statistics.with_outliers_capped, samples))).all()
 
 
 @given(SEEDS)

@@ -18,7 +18,7 @@ from whywins.base.provenance import Provenance
 from whywins.binpacking.domain import PACKING, SizeRanges
 from whywins.binpacking.selection.per_bin import PER_BIN, PerBinPacker
 from whywins.binpacking.solvers.catalogue import BUILT_IN, POOLS
-from whywins.intervention.derived import Definition
+from whywins.intervention.derived import DerivedRecord
 from whywins.problem.algorithm import Algorithm, Renamed
 from whywins.problem.domain import Domain
 from whywins.problem.features import Features, IndicatorSource
@@ -159,7 +159,7 @@ class Catalogue:
         return OwnSolver(*find_code(name, Host.load_solver, from_file), self.domain)
 
     def _derived(self, name: str, saved: dict[str, Any], depth: int) -> Algorithm:
-        definition = structured(saved, Definition)
+        definition = structured(saved, DerivedRecord)
         self._require_own_problem(definition.problem, f"{name} was derived")
         features = self.features(definition.indicators, definition.range_cuts, from_file=True)
         return definition.algorithm(name, partial(self.resolve, from_file=True, depth=depth + 1), features)

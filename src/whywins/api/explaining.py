@@ -241,7 +241,7 @@ def _probed(plan: Plan, pair: Sequence[Algorithm], table: ResultsTable) -> Resul
 def sample_trajectories(
     plan: Plan, pair: Sequence[Algorithm], table: ResultsTable, model: CausalModel
 ) -> list[TrajectorySample]:
-    """Each algorithm's run on a typical instance that it wins, beside its rival's run there."""
+    """Each algorithm's run on a typical instance that it wins, beside the other's run there."""
     traced = [algorithm for algorithm in pair if "asn" in table.behaviour[algorithm.name]]
     if not traced or table.horizon.is_limited or model.budgets:
         return []

@@ -27,7 +27,7 @@ from whywins.experiment.tasks import MOST_RUNS
 from whywins.intervention.baselines import CONTAINED, OTHER, PARENT, SINGLE, baselines_in
 from whywins.intervention.components import TRIALS
 from whywins.intervention.derivation import Brief, derive_switch, derive_variant
-from whywins.intervention.derived import Definition, Derived
+from whywins.intervention.derived import Derived, DerivedRecord
 from whywins.intervention.explanation import Explanation
 from whywins.intervention.gains import share_gains
 from whywins.intervention.redesign import Redesign, RedesignRequest
@@ -156,11 +156,11 @@ def redesign(
         derived = Derived(name, found.branches, features, [instance.key for instance in training])
         _define(lab, derived, replace)
 
-        rivals = _rivals(lab, derived, [first, other], found.single)
-        scoring = Plan(lab, [derived, *rivals], held_out, features)
+        roles = _baseline_roles(lab, derived, [first, other], found.single)
+        scoring = Plan(lab, [derived, *roles], held_out, features)
         left = max_runs - found.runs
         independent = not lab.timing.is_measure  # the paper's measure is of quality
-        second_runs = lab.count_of_runs(list(rivals), len(held_out)) if independent else 0
+        second_runs = lab.count_of_runs(list(roles), len(held_out)) if independent else 0
         lab.pace.expect(second_runs + left)
         inputs = completed(scoring, requested(held_out, options | {"seed": lab.seed}))
         comparison = replaced(comparison_of(inputs, independent), labels=model.model.labels)
@@ -185,7 +185,7 @@ def redesign(
             causes=found.causes,
             asked=found.asked,
             effort=effort,
-            baselines=baselines_in(comparison, rivals, found.single),
+            baselines=baselines_in(comparison, roles, found.single),
             changes=changes,
             effects=found.effects,
             comparison=comparison,
@@ -240,7 +240,7 @@ def _define(lab: Lab, derived: Derived, replace: bool) -> None:
     about = with_code(Provenance(), lab.domain, [], derived.features)
     keys = sorted(derived.training_keys)
     definition = plain(
-        Definition(derived.named_branches, keys, about.problem, list(about.own_indicators), about.range_cuts)
+        DerivedRecord(derived.named_branches, keys, about.problem, list(about.own_indicators), about.range_cuts)
     )
     if not replace and lab.store.definitions().get(derived.name, definition) != definition:
         raise InputError(
@@ -250,7 +250,7 @@ def _define(lab: Lab, derived: Derived, replace: bool) -> None:
     lab.store.define(derived.name, definition)
 
 
-def _rivals(lab: Lab, derived: Derived, pair: Sequence[Algorithm], single: Algorithm) -> dict[Algorithm, str]:
+def _baseline_roles(lab: Lab, derived: Derived, pair: Sequence[Algorithm], single: Algorithm) -> dict[Algorithm, str]:
     """Each algorithm to be run beside the redesign, with its role."""
     roles = {pair[0].name: (pair[0], PARENT), pair[1].name: (pair[1], OTHER)}
     if len(derived.branches) > 1 or derived.has_policies:

@@ -53,7 +53,7 @@ _STEPS_NOTE = "This runs every step. The steps' own commands need the study's st
 
 
 @dataclass(frozen=True)
-class Step:
+class StudyStep:
     action: str
     arguments: dict[str, Any]
 
@@ -75,7 +75,7 @@ class Step:
 class Study:
     title: str
     shared: dict[str, int]  # given to each step that takes them
-    steps: dict[str, Step]
+    steps: dict[str, StudyStep]
 
 
 def read_study(file: Path, miniature: bool) -> Study:
@@ -92,7 +92,7 @@ def read_study(file: Path, miniature: bool) -> Study:
         raise unknown("setting", strangers.pop(), ["title", *_SHARED, "miniature"])
     for name, value in shared.items():
         _check_kind(name, value, int)
-    steps: dict[str, Step] = {}
+    steps: dict[str, StudyStep] = {}
     for number, table in enumerate(listed, 1):
         arguments = _at_scale(table, miniature)
         action = arguments.pop("do", None)
@@ -101,7 +101,7 @@ def read_study(file: Path, miniature: bool) -> Study:
             if name in steps or not re.fullmatch(r"[\w-]+", name):
                 raise InputError("give each step its own id, of letters, digits and hyphens.")
             if not arguments.pop("skip", False):
-                step = Step(_action_named(action), arguments)
+                step = StudyStep(_action_named(action), arguments)
                 _check(step, earlier=steps)
                 steps[name] = step
     return Study(title, shared, steps)
@@ -121,7 +121,7 @@ def _action_named(written: object) -> str:
     return action
 
 
-def _check(step: Step, earlier: Collection[str]) -> None:
+def _check(step: StudyStep, earlier: Collection[str]) -> None:
     arguments = step.arguments
     if step.runs_algorithms and not isinstance(arguments.get("algorithms", []), list):
         raise InputError('write the algorithms as a list, such as ["ffd", "djt"].')
@@ -260,7 +260,9 @@ class _Places:
         return os.path.relpath(file) + colon + rest if file.is_file() else spec
 
 
-def _perform(step: Step, shared: Mapping[str, object], results: Mapping[str, Findings], places: _Places) -> Findings:
+def _perform(
+    step: StudyStep, shared: Mapping[str, object], results: Mapping[str, Findings], places: _Places
+) -> Findings:
     arguments = {key: value for key, value in shared.items() if key in step.parameters}
     algorithms: list[object] = []
     for key, value in step.arguments.items():

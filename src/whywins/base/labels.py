@@ -12,7 +12,7 @@ _IN_CONDITION = re.compile(
 
 
 @dataclass(frozen=True)
-class Choice:
+class Category:
     """An indicator such as `layout=ring`, which is 1 where its subject is that word, and 0 elsewhere."""
 
     subject: str
@@ -37,11 +37,11 @@ class Labels:
         choice = self.choice(name)
         return f"{choice.subject} ({choice.word})" if choice and not name.startswith(f"{choice.subject}=") else name
 
-    def choice(self, name: str) -> Choice | None:
+    def choice(self, name: str) -> Category | None:
         """A choice is known by its subject's having words."""
         subject, _, word = name.partition("=")
         is_choice = word and subject in self.words and name not in self.words
-        return Choice(self.words[subject], word) if is_choice else None
+        return Category(self.words[subject], word) if is_choice else None
 
     def meaning(self, name: str) -> str:
         return self.meanings.get(name) or self.meanings.get(self._behaviour(name)[0], "")

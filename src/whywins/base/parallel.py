@@ -152,26 +152,26 @@ class Lines:
 
 
 class Show(Protocol):
-    def __call__(self, done: int, outlook: str = "") -> object: ...
+    def __call__(self, done: int, forecast: str = "") -> object: ...
 
 
 @contextmanager
 def progress(title: str, total: int, lines: Lines | None = None) -> Iterator[Show]:
     """A bar on standard error or, where that is a file, lines. Several pieces of work may share their `lines`."""
     if not total or threading.current_thread() is not threading.main_thread():
-        yield lambda done, outlook="": None
+        yield lambda done, forecast="": None
         return
     if not sys.stderr.isatty():
         log = lines or Lines()
-        yield lambda done, outlook="": log.show(f"{title}: {done:,} of {total:,}{'; ' if outlook else ''}{outlook}")
+        yield lambda done, forecast="": log.show(f"{title}: {done:,} of {total:,}{'; ' if forecast else ''}{forecast}")
         return
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-    time_left = "{task.fields[outlook]}" if lines else TimeRemainingColumn()
+    time_left = "{task.fields[forecast]}" if lines else TimeRemainingColumn()
     columns = (title, BarColumn(), MofNCompleteColumn(), time_left)
     with Progress(
         *columns, console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False
     ) as bar:
-        task = bar.add_task(title, total=total, outlook="")
-        yield lambda done, outlook="": bar.update(task, completed=done, outlook=outlook, refresh=True)
+        task = bar.add_task(title, total=total, forecast="")
+        yield lambda done, forecast="": bar.update(task, completed=done, forecast=forecast, refresh=True)

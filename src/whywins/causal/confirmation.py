@@ -12,7 +12,7 @@ from scipy.special import chdtrc
 from scipy.stats import rankdata
 
 from whywins.causal.evidence import Levels
-from whywins.causal.logistic import NestedFits, Regression, fit_nested
+from whywins.causal.logistic import MixedLogistic, NestedFits, fit_nested
 
 _ALPHA = 0.002  # strict, since the candidates and their cuts were chosen on the same data
 _KNOTS = (0.0, 0.2, 0.4, 0.6, 0.8)  # the ranks at which the effect of another cause may bend
@@ -60,7 +60,7 @@ class Confirmation:
         everyone = np.ones(len(self.sample), bool)
         return [fit_nested(regression, added) for regression in self._regressions(variable, given, everyone)]
 
-    def _regressions(self, variable: int, given: tuple[int, ...], chosen: np.ndarray) -> list[Regression]:
+    def _regressions(self, variable: int, given: tuple[int, ...], chosen: np.ndarray) -> list[MixedLogistic]:
         """Three outcomes make two nested yes-or-no questions."""
         sample = self.sample
         terms = self._design(variable, given)
@@ -70,7 +70,7 @@ class Confirmation:
         for side in np.flatnonzero(np.bincount(outcome[known]))[1:]:
             rows = np.flatnonzero(known & chosen & (outcome <= side))
             groups = None if sample.groups is None else sample.groups[rows]
-            regressions.append(Regression(terms.take(rows, axis=0), outcome[rows] == side, groups))
+            regressions.append(MixedLogistic(terms.take(rows, axis=0), outcome[rows] == side, groups))
         return regressions
 
     def _design_of(self, variable: int, given: tuple[int, ...]) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 from whywins.base.errors import InputError
 from whywins.causal.variables import BEHAVIOUR, BUDGET_NAME, INSTANCE, KNOB, OUTCOME_NAME, Variable, behaviour_name
 from whywins.results.curves import Horizon
-from whywins.results.dominance import Duel, differences_repeat
+from whywins.results.dominance import PairedRuns, differences_repeat
 from whywins.results.horizons import table_at
 from whywins.results.run_times import RunTimes
 from whywins.results.table import ResultsTable
@@ -103,7 +103,7 @@ class Evidence:
 def lead_of(table: ResultsTable, a: str, b: str) -> np.ndarray:
     """How much better `a` is than `b` on each instance, in the measure's units. Of run times, the log speed-up."""
     if table.measure.is_runtime:
-        return RunTimes.of(table).paired(a, b, Duel.of(table, a, b).time.tolerance).expected_gaps()[0]
+        return RunTimes.of(table).paired(a, b, PairedRuns.of(table, a, b).time.tolerance).expected_gaps()[0]
     costs = table.costs
     return (costs[b] - costs[a]).to_numpy()
 
@@ -124,8 +124,8 @@ def gather(table: ResultsTable, a: str, b: str) -> Evidence:
     matrix = np.empty((len(columns), len(table)))
     for row, (_, values) in zip(matrix, columns.values(), strict=True):
         row[:] = values
-    duel = Duel.of(table, a, b)
-    wins = duel.dominance
+    paired = PairedRuns.of(table, a, b)
+    wins = paired.dominance
     return Evidence(
         names=tuple(columns),
         tiers=tuple(tier for tier, _ in columns.values()),
@@ -136,7 +136,7 @@ def gather(table: ResultsTable, a: str, b: str) -> Evidence:
         lead=lead_of(table, a, b),
         lead_is_ratio=table.measure.is_runtime,
         opening=opening,
-        differences_repeat=differences_repeat(duel.cost),
+        differences_repeat=differences_repeat(paired.cost),
     )
 
 

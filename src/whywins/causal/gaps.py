@@ -6,7 +6,7 @@ import numpy as np
 
 from whywins.causal.evidence import Evidence
 from whywins.causal.rule_learning import FALSE_PATTERN_RATE
-from whywins.causal.rules import Driver, Gap
+from whywins.causal.rules import Driver, RegionGap
 from whywins.causal.splits import NEGLIGIBLE_GAIN, Splitter
 from whywins.causal.variables import round_between
 from whywins.results.dominance import TIE
@@ -22,7 +22,7 @@ class _Step:
     saved: float  # squared error
 
 
-def measure_gap(region: Evidence) -> Gap | None:
+def measure_gap(region: Evidence) -> RegionGap | None:
     """`region` holds a rule's instances, with the indicators that may drive the gap."""
     if region.lead is None or not len(region) or not np.isfinite(region.lead).all():
         return None
@@ -30,7 +30,7 @@ def measure_gap(region: Evidence) -> Gap | None:
     interval = estimate_mean(region.lead, region.groups).interval() if has_several_groups else None
     is_all_noise = (region.outcome == TIE).all()
     driver = None if is_all_noise else _driver(region, region.lead)
-    return Gap(float(region.lead.mean()), interval, driver, region.lead_is_ratio)
+    return RegionGap(float(region.lead.mean()), interval, driver, region.lead_is_ratio)
 
 
 def _driver(region: Evidence, lead: np.ndarray) -> Driver | None:

@@ -30,7 +30,7 @@ class LogisticFit:
     deviance: float = 0.0  # with the penalties
 
 
-class Regression:
+class MixedLogistic:
     """`terms` has a row for each instance and a column for each term."""
 
     def __init__(self, terms: np.ndarray, answer: np.ndarray, groups: np.ndarray | None) -> None:
@@ -50,7 +50,7 @@ class Regression:
 
 
 @dataclass(frozen=True, eq=False)
-class _Step:
+class _NewtonStep:
     """Newton's step, with the groups' intercepts eliminated from the equations."""
 
     weights: np.ndarray
@@ -76,11 +76,11 @@ class NestedFits(NamedTuple):
         """The likelihood-ratio statistic of the added terms."""
         return self.without.deviance - self.with_them.deviance
 
-    def refitted(self, regression: Regression) -> "NestedFits":
+    def refitted(self, regression: MixedLogistic) -> "NestedFits":
         return NestedFits(fit_from(self.without, regression), fit_from(self.with_them, regression))
 
 
-def fit_nested(regression: Regression, added: int) -> NestedFits:
+def fit_nested(regression: MixedLogistic, added: int) -> NestedFits:
     """The fits without the last `added` terms, and with them.
 
     The groups' variance is estimated without them and then held, as in a score test. Terms that only part
@@ -93,7 +93,7 @@ def fit_nested(regression: Regression, added: int) -> NestedFits:
     return NestedFits(without, fit_from(widened, regression))
 
 
-def fit_from(start: LogisticFit, regression: Regression, learn_variance: bool = False) -> LogisticFit:
+def fit_from(start: LogisticFit, regression: MixedLogistic, learn_variance: bool = False) -> LogisticFit:
     """Newton's method on as many terms as `start` has weights. The groups' variance is found as by Schall."""
     weights = start.weights
     intercepts = start.intercepts[regression.present]
@@ -121,8 +121,8 @@ def fit_from(start: LogisticFit, regression: Regression, learn_variance: bool = 
 
 
 def _newton_step(
-    regression: Regression, scores: np.ndarray, weights: np.ndarray, intercepts: np.ndarray, variance: float
-) -> _Step:
+    regression: MixedLogistic, scores: np.ndarray, weights: np.ndarray, intercepts: np.ndarray, variance: float
+) -> _NewtonStep:
     slope = -_RIDGE * weights
     group_slope = -intercepts / variance
     group_curvature = np.full(len(intercepts), 1 / variance)
@@ -134,7 +134,7 @@ def _newton_step(
     curvature.flat[:: len(weights) + 1] += _RIDGE
     step = np.linalg.solve(curvature, slope - coupling @ group_slope)
     group_step = group_slope / group_curvature - step @ coupling
-    return _Step(
+    return _NewtonStep(
         weights=step,
         intercepts=group_step,
         gain=step @ slope + group_step @ group_slope,

@@ -30,7 +30,7 @@ class Driver:
 
 
 @dataclass(frozen=True)
-class Gap:
+class RegionGap:
     """The first algorithm's mean lead, in the measure's units or as a ratio. It is negative where the second leads."""
 
     mean: float
@@ -49,7 +49,7 @@ class Rule:
     on_quality: tuple[int, ...]
     probabilities: tuple[float, ...]
     worth: float = 1.0  # what each instance is worth, in independent instances
-    gap: Gap | None = None
+    gap: RegionGap | None = None
 
     @property
     def side(self) -> int:

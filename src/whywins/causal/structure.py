@@ -22,8 +22,8 @@ _DECIDED = 0.8  # the share of subsamples that must agree on a direction
 _ROWS_FOR_TWO_CONDITIONS = 120
 _ROWS_FOR_THREE_CONDITIONS = 800
 _RAREST_OUTCOME = 100  # one instance in this many
-_WITNESS_ALPHA = ALPHA / 50  # strict, since many witnesses and conditions are tried
-_MOST_WITNESS_CONDITIONS = 2
+_INSTRUMENT_ALPHA = ALPHA / 50  # strict, since many instruments and conditions are tried
+_MOST_INSTRUMENT_CONDITIONS = 2
 
 
 def depth_for(rows: int) -> int:
@@ -132,11 +132,11 @@ class _Search:
 def _is_visible(x: int, y: int, directed: Arrows, arrows: Arrows, test: ChiSquared) -> bool:
     """Whether some cause of x bears on y only through x, which a hidden common cause of the two would prevent."""
     others = [source for source, target in directed if target == y and source != x]
-    conditions = [given for size in range(_MOST_WITNESS_CONDITIONS + 1) for given in combinations(others, size)]
-    for witness in (source for source, target in directed if target == x):
-        if (witness, y) in arrows or (y, witness) in arrows:
+    conditions = [given for size in range(_MOST_INSTRUMENT_CONDITIONS + 1) for given in combinations(others, size)]
+    for instrument in (source for source, target in directed if target == x):
+        if (instrument, y) in arrows or (y, instrument) in arrows:
             continue
         for given in conditions:
-            if 0 < test(witness, y, given) < _WITNESS_ALPHA and test(witness, y, (*given, x)) > ALPHA:
+            if 0 < test(instrument, y, given) < _INSTRUMENT_ALPHA and test(instrument, y, (*given, x)) > ALPHA:
                 return True
     return False

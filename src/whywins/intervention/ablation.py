@@ -17,7 +17,7 @@ from whywins.intervention.hybrids import ENDS, HybridPlan, algorithm_of, count_o
 from whywins.intervention.sharing import Sharer, Split
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.instance import ProblemInstance
-from whywins.results.dominance import Duel
+from whywins.results.dominance import PairedRuns
 from whywins.results.gaps import choose_scale, losses_on
 from whywins.results.pairs import QUALITY, TIME, Scale
 from whywins.results.statistics import ALPHA
@@ -91,7 +91,7 @@ def ablate_pair(
             columns[str(column)].append(lab.task(variants[hybrid] or b, instances[row]))
     table = task_table(lab, columns)
     is_invalid = np.array([[variants[hybrid] is None for hybrid in hybrids] for hybrids in plan.hybrids])
-    ends = Duel.of(table, str(plan.column(plan.first)), str(plan.column(plan.second)))
+    ends = PairedRuns.of(table, str(plan.column(plan.first)), str(plan.column(plan.second)))
     aspects = [aspect for aspect in (QUALITY, TIME) if lab.win_rule.win in (aspect, "both")]
     scales = [scale] if scale else [choose_scale(ends, aspect) for aspect in aspects]
     sharer = Sharer(

@@ -29,7 +29,7 @@ class NamedBranch:
 
 
 @dataclass(frozen=True)
-class Definition:
+class DerivedRecord:
     """A derived algorithm as a store keeps it."""
 
     branches: list[NamedBranch]

@@ -27,7 +27,7 @@ from whywins.problem.algorithm import Algorithm
 from whywins.problem.features import Features, is_categorical, level_name
 from whywins.problem.instance import DataInstance, ProblemInstance
 from whywins.results.comparison import compare_table
-from whywins.results.dominance import Duel
+from whywins.results.dominance import PairedRuns
 from whywins.results.gaps import leading_gaps
 from whywins.results.table import ResultsTable
 
@@ -50,7 +50,7 @@ class Subject:
 def explain_by_experiment(table: ResultsTable, learn: Learner, subject: Subject, max_runs: int | None) -> Explanation:
     """The causes, the model, the differences in design, and the mechanisms. Each step uses those before it."""
     plan = _planned(subject, len(table.runs), max_runs)
-    study = find_causes(plan.design, Duel.of_pair(table), subject.features, plan.for_causes)
+    study = find_causes(plan.design, PairedRuns.of_pair(table), subject.features, plan.for_causes)
     if study:
         table = replace(table, scale=study.experiment.scale)
     model = learn(table, _findings(subject, study))
@@ -74,7 +74,7 @@ def explain_by_observation(
 ) -> Explanation:
     """Laws are looked for along a feature, unless an experiment has given the `scalings`."""
     comparison = compare_table(table, provenance=model.provenance, by_family=False)
-    scale = table.scale or leading_gaps(Duel.of_pair(table)).scale
+    scale = table.scale or leading_gaps(PairedRuns.of_pair(table)).scale
     if scalings is None:
         scalings = [] if model.provenance.searched else scalings_by_observation(table, scale)
     return Explanation(
@@ -160,14 +160,14 @@ def _causes(study: CauseStudy | None) -> switching.CauseSample | None:
 
 
 def _scalings(design: Design, study: CauseStudy | None) -> list[Scaling] | None:
-    if study is None or study.observations is None or study.duel is None:
+    if study is None or study.observations is None or study.paired is None:
         return None
-    return scalings_by_experiment(design, study.observations, study.duel.table)
+    return scalings_by_experiment(design, study.observations, study.paired.table)
 
 
 def _findings(subject: Subject, study: CauseStudy | None) -> ExperimentFindings:
     """The verdicts on knobs as verdicts on their indicators, and the edits as a network of their own."""
-    if study is None or study.observations is None or study.duel is None:
+    if study is None or study.observations is None or study.paired is None:
         return ExperimentFindings()
     experiment = study.experiment
     spaces = subject.lab.domain.knobs
@@ -178,8 +178,8 @@ def _findings(subject: Subject, study: CauseStudy | None) -> ExperimentFindings:
             confirmed.append(level_name(claim.variable, claim.change.end) if is_word else claim.variable)
     cleared = [claim.variable for claim in experiment.with_verdict(CLEARED) if claim.kind == KNOB]
     edits = [_split(claim, study.observations) for claim in experiment.causes if claim.kind == EDIT]
-    winners = study.duel.dominance.outcome[study.observations.is_typical]
-    sides = (*study.duel.table.algorithms, TIE_NAME)
+    winners = study.paired.dominance.outcome[study.observations.is_typical]
+    sides = (*study.paired.table.algorithms, TIE_NAME)
     network = edit_network({split.variable: split.is_high for split in edits}, winners, sides) if edits else None
     return ExperimentFindings(tuple(confirmed), tuple(cleared), network)
 

@@ -17,16 +17,16 @@ def pairs_that_matter(table: ResultsTable) -> list[tuple[str, str]]:
     """The single best against its runner-up, and against each algorithm that adds most to a portfolio with it."""
     best, runner_up = table.ranked()[:2]
     costs = table.costs
-    rivals = [runner_up]
+    partners = [runner_up]
     covered = costs[best]
     gap = (covered - costs.min(axis=1)).sum()
-    while len(rivals) < _MOST_PAIRS:
+    while len(partners) < _MOST_PAIRS:
         gains = costs.rsub(covered, axis=0).clip(lower=0).sum()
         if gains.max() <= _LEAST_GAIN * gap:
             break
         covered = np.minimum(covered, costs[gains.idxmax()])
-        rivals = list(dict.fromkeys([*rivals, gains.idxmax()]))
-    return [(best, rival) for rival in rivals]
+        partners = list(dict.fromkeys([*partners, gains.idxmax()]))
+    return [(best, partner) for partner in partners]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

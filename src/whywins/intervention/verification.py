@@ -14,7 +14,7 @@ from whywins.intervention.causes.experiment import repeat
 from whywins.intervention.claims import BEHAVIOUR, FEATURE, NOT_TESTABLE, Claim, Experiment
 from whywins.intervention.explaining import Subject
 from whywins.intervention.explanation import Explanation
-from whywins.results.dominance import Duel
+from whywins.results.dominance import PairedRuns
 from whywins.results.gaps import leading_gaps
 from whywins.results.table import ResultsTable
 
@@ -63,7 +63,7 @@ def verify_model(
             raise unknown("indicator", name, known)
     experiment = None
     if design.factors:
-        scale = model.scale or leading_gaps(Duel.of_pair(table)).scale
+        scale = model.scale or leading_gaps(PairedRuns.of_pair(table)).scale
         experiment = repeat(design, scale, subject.features, request.pairs)
         experiment = replace(experiment, claims=[_beside(claim, model) for claim in experiment.claims])
     was_set = {factor.name for factor in design.factors}

@@ -15,7 +15,7 @@ from whywins.results.caveats import search_warning
 from whywins.results.pairs import Scale
 
 DIFFERENCES = "Differences"
-_MOST_RIVALS_NAMED = 3
+_MOST_NAMED = 3
 
 
 def account(ablation: Ablation) -> Account:
@@ -88,8 +88,8 @@ def _finding(shares: Shares, better: str | None = None) -> str:
     share = f"{percent_text(top.share)} ({low} to {high})"
     if not shares.rivals:
         return f"{_title(top)} has the largest part in {lead}: {share}."
-    rivals = [other.setting for other in rest if other.setting in shares.rivals]
-    either = " or ".join(rivals) if len(rivals) <= _MOST_RIVALS_NAMED else listing(rivals, _MOST_RIVALS_NAMED)
+    close = [other.setting for other in rest if other.setting in shares.rivals]
+    either = " or ".join(close) if len(close) <= _MOST_NAMED else listing(close, _MOST_NAMED)
     return f"{_title(top)} accounts for {share} of {lead}, but cannot be told from {either}."
 
 

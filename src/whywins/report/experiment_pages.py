@@ -64,14 +64,14 @@ def _component_blocks(found: ComponentEffects, names: Labels) -> list[Block]:
         "Each setting against the algorithm's own, changed alone. Intervals hold jointly, and a wide one runs off "
         "its axis."
     )
-    drawn = _worth_drawing(found.effects)
+    drawn = _to_draw(found.effects)
     if len(drawn) < len(found.effects):
         caption += " Some regions, or settings with no clear effect, are only in the table."
     draw = partial(result_figures.component_effects, drawn, found.unit, names)
     return [Block(f"Components of {found.algorithm}", caption, draw), *folded(table_blocks(found.tables()))]
 
 
-def _worth_drawing(effects: list[ComponentEffect]) -> list[ComponentEffect]:
+def _to_draw(effects: list[ComponentEffect]) -> list[ComponentEffect]:
     regions = list(dict.fromkeys(effect.region for effect in effects))[: result_figures.MOST_REGIONS]
     effects = [effect for effect in effects if effect.region in regions]
     clear = {effect.setting for effect in effects if effect.loss.clear or effect.log_time.clear}

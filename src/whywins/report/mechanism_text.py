@@ -85,10 +85,10 @@ def _further_finding(mechanism: Mechanism, names: Naming) -> str:
 def _both_ways(switch: Switch, mechanism: Mechanism, names: Naming) -> str:
     where = _in_words(mechanism.conditions, names)
     gainer = switch.loser if switch.within != switch.winner else f"{switch.winner} without it"
-    holder = switch.winner if switch.within != switch.loser else f"{switch.loser} with it"
+    variant = switch.winner if switch.within != switch.loser else f"{switch.loser} with it"
     text = (
         f"Given {switch.setting} only where {where}, {gainer} gains {percent_text(mechanism.share)} of the lead. "
-        f"Denied it only there, {holder} loses {_share(mechanism.lost, mechanism.lost_interval)}."
+        f"Denied it only there, {variant} loses {_share(mechanism.lost, mechanism.lost_interval)}."
     )
     if switch.everywhere is not None and switch.everywhere_interval and switch.everywhere != 1:
         text += f" At every decision it gives {_share(switch.everywhere, switch.everywhere_interval)}."

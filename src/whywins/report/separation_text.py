@@ -69,7 +69,7 @@ def tables(separation: Separation) -> dict[str, pd.DataFrame]:
     return {title: pd.DataFrame(rows).dropna(axis=1, how="all") for title, rows in by_title.items() if rows}
 
 
-def _rivals(winner: str, separation: Separation) -> str:
+def _others(winner: str, separation: Separation) -> str:
     others = [name for name in separation.algorithms if name != winner]
     return others[0] if len(others) == 1 else "all the others"
 
@@ -80,21 +80,21 @@ def _gap_text(gap: float, interval: Interval | None, separation: Separation) -> 
 
 
 def _side_sentence(side: Side, separation: Separation) -> str:
-    rivals = _rivals(side.winner, separation)
+    others = _others(side.winner, separation)
     start = separation.request.start
     if side.best_gap is not None:
-        rival = next(one.rival for one in separation.found if one.name == side.best)
-        texts = _value_texts(side.values, side.winner, rival)
-        gap = f"{_gap_text(side.best_gap, side.interval, separation)}: {texts[side.winner]} against {texts[rival]}"
+        runner_up = next(one.rival for one in separation.found if one.name == side.best)
+        texts = _value_texts(side.values, side.winner, runner_up)
+        gap = f"{_gap_text(side.best_gap, side.interval, separation)}: {texts[side.winner]} against {texts[runner_up]}"
         if separation.margin:
             gap += ", with a millisecond added to each for the ratio"
         if start:
-            return f"On {start}, {side.winner} beats {rivals} {gap}."
-        return f"{side.winner} beats {rivals} on {counted(side.count, 'instance')} found. On the best, it leads {gap}."
+            return f"On {start}, {side.winner} beats {others} {gap}."
+        return f"{side.winner} beats {others} on {counted(side.count, 'instance')} found. On the best, it leads {gap}."
     if start:
-        return f"On {start}, {side.winner} is not shown to beat {rivals}."
+        return f"On {start}, {side.winner} is not shown to beat {others}."
     sentence = (
-        f"No instance was found on which {side.winner} beats {rivals}, among {side.tried:,} tried for it in a search "
+        f"No instance was found on which {side.winner} beats {others}, among {side.tried:,} tried for it in a search "
         f"of {counted(separation.runs, 'run')}."
     )
     if side.unconfirmed:
@@ -127,7 +127,7 @@ def example_lines(example: Example, separation: Separation) -> list[str]:
     values = _value_texts(example.values, example.winner, example.rival)
     mean = "mean " if example.interval else ""
     lines = [
-        f"In its smallest example, {example.winner} beats {_rivals(example.winner, separation)} {gap}. {standing}:",
+        f"In its smallest example, {example.winner} beats {_others(example.winner, separation)} {gap}. {standing}:",
         _line(instance_text(example.instance)),
     ]
     for name in sorted(separation.algorithms, key=lambda name: name != example.winner):
@@ -137,10 +137,10 @@ def example_lines(example: Example, separation: Separation) -> list[str]:
     return lines
 
 
-def _value_texts(values: Mapping[str, float], winner: str, rival: str) -> dict[str, str]:
-    """With the digits that it takes to tell the winner's from its rival's."""
-    size = max(abs(values[winner]), abs(values[rival]))
-    lead = abs(values[winner] - values[rival])
+def _value_texts(values: Mapping[str, float], winner: str, runner_up: str) -> dict[str, str]:
+    """With the digits that it takes to tell the winner's from the runner-up's."""
+    size = max(abs(values[winner]), abs(values[runner_up]))
+    lead = abs(values[winner] - values[runner_up])
     digits = max(3, 2 + math.ceil(math.log10(size / lead))) if lead else 3
     return {name: f"{value:,.0f}" if value % 1 == 0 else f"{value:,.{digits}g}" for name, value in values.items()}
 

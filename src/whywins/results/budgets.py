@@ -6,13 +6,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from whywins.results.dominance import Duel, Standing
+from whywins.results.dominance import PairedRuns, Standing
 from whywins.results.gaps import Gaps, suits_ratio
 from whywins.results.horizons import Progress
-from whywins.results.paired_tests import Case, tested_pairs
+from whywins.results.paired_tests import PairCase, tested_pairs
 from whywins.results.pairs import QUALITY, Crossover, EqualEffort, Lead, Race, Scale, Target
 from whywins.results.samples import Contrast, Sample
-from whywins.results.statistics import ALPHA, mean_interval, sign_test, signs_interval, without_windfalls
+from whywins.results.statistics import ALPHA, mean_interval, sign_test, signs_interval, with_outliers_capped
 
 _BUDGETS = 24  # on a log scale, from the first answers to the end of the longest run
 _FINER_BUDGETS = 8  # added around each change of lead
@@ -20,7 +20,7 @@ _EARLIEST = 0.05  # the share of runs that may have an answer before the first b
 _MOST_UNKNOWN = 0.05  # the share of runs without a curve that may be cut, and so count as having no answer
 
 
-def races(cases: Sequence[Case], progress: Mapping[str, Progress]) -> list[Race]:
+def races(cases: Sequence[PairCase], progress: Mapping[str, Progress]) -> list[Race]:
     """Follow each case through the budgets, if either side has a curve to follow."""
     cases = [case for case in cases if not all(progress[name].answers_only_at_end for name in (case.a, case.b))]
     leads: list[list[Lead]] = [[] for _ in cases]
@@ -40,19 +40,19 @@ def races(cases: Sequence[Case], progress: Mapping[str, Progress]) -> list[Race]
     return finished
 
 
-def equal_efforts(cases: Sequence[Case], progress: Mapping[str, Progress]) -> list[EqualEffort | None]:
+def equal_efforts(cases: Sequence[PairCase], progress: Mapping[str, Progress]) -> list[EqualEffort | None]:
     """Match runs by number, and read both where the shorter ended. Time is then equal, and decides nothing.
 
     None where the runs to be cut have no curves.
     """
-    table = cases[0].duel.table
+    table = cases[0].paired.table
     on_quality = replace(table, win_rule=replace(table.win_rule, win="quality"))
     levelled = []
     is_known = []
     for case in cases:
         a = _cut_to_match(progress[case.a], progress[case.b])
         b = _cut_to_match(progress[case.b], progress[case.a])
-        levelled.append(Case(case.a, case.b, case.group, case.rows, Duel(on_quality, a, b)))
+        levelled.append(PairCase(case.a, case.b, case.group, case.rows, PairedRuns(on_quality, a, b)))
         is_known.append(
             _can_be_cut(progress[case.a], progress[case.b]) and _can_be_cut(progress[case.b], progress[case.a])
         )
@@ -71,24 +71,24 @@ def equal_efforts(cases: Sequence[Case], progress: Mapping[str, Progress]) -> li
     ]
 
 
-def _matching_limits(own: Progress, rival: Progress) -> np.ndarray:
-    """What each run's partner spent. A rival that failed before its first answer sets no limit."""
+def _matching_limits(own: Progress, other: Progress) -> np.ndarray:
+    """What each run's partner spent. One that failed before its first answer sets no limit."""
     rows = own.runs.rows
-    partners = rival.runs.firsts[rows] + own.runs.numbers % np.maximum(rival.runs.counts[rows], 1)
-    limits = rival.spent.take(partners, mode="clip")
+    partners = other.runs.firsts[rows] + own.runs.numbers % np.maximum(other.runs.counts[rows], 1)
+    limits = other.spent.take(partners, mode="clip")
     return np.where(limits > 0, limits, np.inf)
 
 
-def _can_be_cut(own: Progress, rival: Progress) -> bool:
+def _can_be_cut(own: Progress, other: Progress) -> bool:
     if not own.answers_only_at_end:
         return True
-    return bool((_matching_limits(own, rival) < own.spent).mean() <= _MOST_UNKNOWN)
+    return bool((_matching_limits(own, other) < own.spent).mean() <= _MOST_UNKNOWN)
 
 
-def _cut_to_match(own: Progress, rival: Progress) -> Standing:
+def _cut_to_match(own: Progress, other: Progress) -> Standing:
     failures = own.runs.sample((own.final_cost == own.no_answer_cost).astype(float))
     nothing = own.runs.sample(np.zeros(len(own.runs.rows)))
-    return Standing(cost=own.sample_at(_matching_limits(own, rival)), time=nothing, failures=failures)
+    return Standing(cost=own.sample_at(_matching_limits(own, other)), time=nothing, failures=failures)
 
 
 def _budget_grid(progress: Mapping[str, Progress]) -> np.ndarray:
@@ -103,21 +103,21 @@ def _budget_grid(progress: Mapping[str, Progress]) -> np.ndarray:
 
 
 def _lead(
-    case: Case, budget: float, samples: Mapping[str, Sample], progress: Mapping[str, Progress], cases: int
+    case: PairCase, budget: float, samples: Mapping[str, Sample], progress: Mapping[str, Progress], cases: int
 ) -> Lead:
     """A lead needs a mean gap that holds jointly over all budgets and cases, and more instances on its side."""
-    table = case.duel.table
+    table = case.paired.table
     groups = table.groups.codes[case.rows]
     contrast = Contrast(samples[case.a], samples[case.b], table.win_rule.tolerance)
     is_known = _known_at(progress[case.a], budget) & _known_at(progress[case.b], budget)
     signs = np.where(is_known, np.sign(contrast.difference), 0)[case.rows]
     scale = Scale(QUALITY, table.measure.label, suits_ratio(np.column_stack([contrast.a.mean, contrast.b.mean])))
-    gaps = without_windfalls(np.where(is_known, Gaps.on(scale, contrast).values, 0)[case.rows])
+    gaps = with_outliers_capped(np.where(is_known, Gaps.on(scale, contrast).values, 0)[case.rows])
     low, high = mean_interval(gaps, ALPHA / (_BUDGETS * cases), groups)
     leader = None
     if sign_test(int((signs > 0).sum()), int((signs < 0).sum())) < ALPHA:
         leader = case.favoured((min(low, signs.sum()), max(high, signs.sum())))
-    best = np.minimum(case.duel.a.cost.mean, case.duel.b.cost.mean)[case.rows]
+    best = np.minimum(case.paired.a.cost.mean, case.paired.b.cost.mean)[case.rows]
     distances = (_distance(contrast.a.mean[case.rows], best), _distance(contrast.b.mean[case.rows], best))
     return Lead(
         budget=float(budget),
@@ -153,8 +153,8 @@ def _crossovers(leads: Sequence[Lead]) -> list[Crossover]:
     return crossovers
 
 
-def _target(case: Case, progress: Mapping[str, Progress], kind: str) -> Target:
-    cost = case.duel.cost
+def _target(case: PairCase, progress: Mapping[str, Progress], kind: str) -> Target:
+    cost = case.paired.cost
     choose = np.maximum if kind == "worse" else np.minimum
     targets = choose(cost.a.mean, cost.b.mean) + cost.allowance
     reached_a, effort_a = _expected_effort(progress[case.a], targets, case.rows)
@@ -165,7 +165,7 @@ def _target(case: Case, progress: Mapping[str, Progress], kind: str) -> Target:
         return Target(kind, (reached_a, reached_b), effort=unknown, ratio=np.nan, ratio_interval=unknown)
     log_ratios = np.log(effort_a[both] / effort_b[both])
     with np.errstate(over="ignore"):
-        low, high = np.exp(mean_interval(log_ratios, groups=case.duel.table.groups.codes[case.rows][both]))
+        low, high = np.exp(mean_interval(log_ratios, groups=case.paired.table.groups.codes[case.rows][both]))
     return Target(
         target=kind,
         reached=(reached_a, reached_b),

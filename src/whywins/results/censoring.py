@@ -21,7 +21,7 @@ _LEAST_SPREAD = 1e-9  # so that an exact fit has a likelihood
 
 
 @dataclass(frozen=True, eq=False)
-class Regression:
+class CensoredRegression:
     """`weights` name a sum of the coefficients, such as one alone, or a prediction. Those left off the end are 0."""
 
     coefficients: np.ndarray
@@ -48,7 +48,9 @@ class Regression:
         return float(fdtrc(len(tested), freedom, statistic * freedom / self.freedom / len(tested)))
 
 
-def paired_difference(first: Regression, second: Regression, of_first: np.ndarray, of_second: np.ndarray) -> Estimate:
+def paired_difference(
+    first: CensoredRegression, second: CensoredRegression, of_first: np.ndarray, of_second: np.ndarray
+) -> Estimate:
     """A sum of the first's coefficients less a sum of the second's. Both were fitted with the same groups."""
     of_first = _padded(of_first, first)
     of_second = _padded(of_second, second)
@@ -58,7 +60,7 @@ def paired_difference(first: Regression, second: Regression, of_first: np.ndarra
     return Estimate(float(mean), math.sqrt(variance), min(first.freedom, second.freedom))
 
 
-def _padded(weights: np.ndarray, fit: Regression) -> np.ndarray:
+def _padded(weights: np.ndarray, fit: CensoredRegression) -> np.ndarray:
     return np.concatenate([weights, np.zeros(len(fit.coefficients) - len(weights))])
 
 
@@ -68,7 +70,7 @@ def censored_regression(
     censored: np.ndarray,
     groups: np.ndarray,
     spread_along: np.ndarray | None = None,
-) -> Regression:
+) -> CensoredRegression:
     """By maximum likelihood. If nothing is censored, that is least squares.
 
     `predictors` has a row for each value, and must hold its own column of ones. `censored` is true, or 1, where the
@@ -99,7 +101,7 @@ def censored_regression(
     to_coefficients = np.column_stack([np.eye(len(sizes)), -corrections / precision, np.zeros(len(sizes))])
     to_coefficients *= unit / precision / sizes[:, None]
     from_prior = to_coefficients @ np.linalg.inv(likelihood.information(best))
-    return Regression(
+    return CensoredRegression(
         coefficients=(start + unit * corrections / precision) / sizes,
         spread=float(unit / precision),
         log_likelihood=float(-likelihood.loss(best)[0] - likelihood.is_exact.sum() * math.log(unit)),

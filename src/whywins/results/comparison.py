@@ -11,9 +11,9 @@ from whywins.base.findings import Findings
 from whywins.base.labels import Labels
 from whywins.base.provenance import Provenance
 from whywins.results.budgets import equal_efforts, races
-from whywins.results.dominance import Duel, Standing
+from whywins.results.dominance import PairedRuns, Standing
 from whywins.results.horizons import curve_unit, read_progress
-from whywins.results.paired_tests import Case, tested_pairs
+from whywins.results.paired_tests import PairCase, tested_pairs
 from whywins.results.pairs import Pair, Race
 from whywins.results.samples import ROUNDING
 from whywins.results.statistics import ALPHA
@@ -99,12 +99,12 @@ def compare_table(
     `regions` and `independent`, the paper's domination success, are given by pair, in the table's order.
     """
     standings = {name: Standing.of(table, name) for name in table.algorithms}
-    duels = {(a, b): Duel(table, standings[a], standings[b]) for a, b in combinations(table.algorithms, 2)}
+    by_pair = {(a, b): PairedRuns(table, standings[a], standings[b]) for a, b in combinations(table.algorithms, 2)}
     families = table.instances.groupby("family").indices
     tests_families = by_family and 1 < len(families) <= _MOST_FAMILIES
-    overall = [Case(a, b, None, np.arange(len(table)), duel) for (a, b), duel in duels.items() if len(table)]
-    in_families = _cases(duels, dict.fromkeys(duels, families) if tests_families else {})
-    by_region = _cases(duels, regions or {})
+    overall = [PairCase(a, b, None, np.arange(len(table)), paired) for (a, b), paired in by_pair.items() if len(table)]
+    in_families = _cases(by_pair, dict.fromkeys(by_pair, families) if tests_families else {})
+    by_region = _cases(by_pair, regions or {})
     successes = independent or {}
     pairs, family_pairs, region_pairs = tested_pairs(overall, in_families, by_region)
     comparison = Comparison(
@@ -122,16 +122,16 @@ def compare_table(
     return _with_budgets(comparison, unit, overall, by_region) if unit and overall else comparison
 
 
-def _cases(duels: Mapping[tuple[str, str], Duel], parts: Mapping[tuple[str, str], Groups]) -> list[Case]:
+def _cases(by_pair: Mapping[tuple[str, str], PairedRuns], parts: Mapping[tuple[str, str], Groups]) -> list[PairCase]:
     return [
-        Case(a, b, name, rows, duels[a, b])
+        PairCase(a, b, name, rows, by_pair[a, b])
         for (a, b), named_rows in parts.items()
         for name, rows in named_rows.items()
         if len(rows)
     ]
 
 
-def _with_budgets(comparison: Comparison, unit: str, overall: list[Case], by_region: list[Case]) -> Comparison:
+def _with_budgets(comparison: Comparison, unit: str, overall: list[PairCase], by_region: list[PairCase]) -> Comparison:
     progress = read_progress(comparison.table, unit)
     found = races(overall, progress)
     crossovers = {(race.a, race.b): race.crossovers for race in found}

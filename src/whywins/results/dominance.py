@@ -17,10 +17,10 @@ from scipy import special, stats
 from whywins.base.errors import InputError
 from whywins.results.effort import is_clocked, within_clock_error
 from whywins.results.samples import AlgorithmRuns, Contrast, Sample
-from whywins.results.statistics import estimate_mean, without_windfalls
+from whywins.results.statistics import estimate_mean, with_outliers_capped
 from whywins.results.table import ResultsTable, WinRule
 
-__all__ = ["FIRST", "SECOND", "TIE", "Dominance", "Duel", "WinRule", "dominance", "outcomes", "winners"]
+__all__ = ["FIRST", "SECOND", "TIE", "Dominance", "PairedRuns", "WinRule", "dominance", "outcomes", "winners"]
 FIRST, SECOND, TIE = range(3)
 _ANY_RATIO = 1.0  # a tolerance within which all times lie
 _LEVEL = 0.005  # of each test, on each side. A false alarm relabels many instances at once.
@@ -68,7 +68,7 @@ class Standing:
 
 
 @dataclass(frozen=True, eq=False)
-class Duel:
+class PairedRuns:
     """Two algorithms under a table's rule. Where the measure is a run time, quality is how seldom a run fails."""
 
     table: ResultsTable
@@ -76,11 +76,11 @@ class Duel:
     b: Standing
 
     @classmethod
-    def of(cls, table: ResultsTable, a: str, b: str, table_of_b: ResultsTable | None = None) -> "Duel":
+    def of(cls, table: ResultsTable, a: str, b: str, table_of_b: ResultsTable | None = None) -> "PairedRuns":
         return cls(table, Standing.of(table, a), Standing.of(table_of_b or table, b))
 
     @classmethod
-    def of_pair(cls, table: ResultsTable) -> "Duel":
+    def of_pair(cls, table: ResultsTable) -> "PairedRuns":
         a, b = table.algorithms
         return cls.of(table, a, b)
 
@@ -158,7 +158,7 @@ def outcomes(cost_gap: np.ndarray, time_gap: np.ndarray | float = 0.0) -> np.nda
 
 def dominance(table: ResultsTable, a: str, b: str, table_of_b: ResultsTable | None = None) -> Dominance:
     """Who wins each instance under `table.win_rule`. `table_of_b` has b's runs of the same instances on other seeds."""
-    return Duel.of(table, a, b, table_of_b).dominance
+    return PairedRuns.of(table, a, b, table_of_b).dominance
 
 
 def winners(table: ResultsTable) -> np.ndarray:
@@ -167,7 +167,7 @@ def winners(table: ResultsTable) -> np.ndarray:
     ran = np.array([standing.cost.count > 0 for standing in standings])
     beats_all = ran.copy()
     for first, second in combinations(range(len(standings)), 2):
-        outcome = Duel(table, standings[first], standings[second]).dominance.outcome
+        outcome = PairedRuns(table, standings[first], standings[second]).dominance.outcome
         beats_all[first] &= (outcome == FIRST) | ~ran[second]
         beats_all[second] &= (outcome == SECOND) | ~ran[first]
     names = np.array(table.algorithms, dtype=object)
@@ -212,7 +212,7 @@ def differences_repeat(contrast: Contrast, rows: np.ndarray | slice = slice(None
 
 def _differs_anywhere(contrast: Contrast, rows: np.ndarray) -> bool:
     """Whether the true gaps have a mean or a spread. Neither test is misled by skew."""
-    edge = estimate_mean(without_windfalls(contrast.fair_gaps[rows]))
+    edge = estimate_mean(with_outliers_capped(contrast.fair_gaps[rows]))
     return edge.p_value < 2 * _LEVEL or differences_repeat(contrast, rows)
 
 

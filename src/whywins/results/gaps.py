@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from whywins.results.dominance import Duel
+from whywins.results.dominance import PairedRuns
 from whywins.results.pairs import QUALITY, TIME, Gap, Scale
 from whywins.results.run_times import RunTimes, crashed
 from whywins.results.samples import Contrast, Sample
@@ -18,7 +18,7 @@ from whywins.results.statistics import (
     estimate_mean,
     estimate_means,
     mean_tests,
-    without_windfalls,
+    with_outliers_capped,
 )
 from whywins.results.table import ResultsTable
 
@@ -41,22 +41,22 @@ class Gaps:
     measured: np.ndarray | None = None
 
     @classmethod
-    def of(cls, duel: Duel, aspect: str) -> "Gaps":
+    def of(cls, paired: PairedRuns, aspect: str) -> "Gaps":
         """In quality or in time, on the table's own scale if it has one."""
-        scale = duel.table.scale
+        scale = paired.table.scale
         if scale is None or scale.aspect != aspect:
-            scale = choose_scale(duel, aspect)
-        return cls.of_duel(duel, scale)
+            scale = choose_scale(paired, aspect)
+        return cls.of_runs(paired, scale)
 
     @classmethod
-    def of_duel(cls, duel: Duel, scale: Scale) -> "Gaps":
-        """Run times allow for timeouts. For those, the duel must be of a table's only two algorithms."""
+    def of_runs(cls, paired: PairedRuns, scale: Scale) -> "Gaps":
+        """Run times allow for timeouts. For those, the runs must be of a table's only two algorithms."""
         if scale.aspect == QUALITY:
-            return cls.on(scale, duel.quality)
-        if not duel.table.measure.is_runtime or duel.is_level_in_time:
-            return cls.on(scale, duel.time)
-        a, b = duel.table.algorithms
-        times = RunTimes.of(duel.table).paired(a, b, duel.time.tolerance)
+            return cls.on(scale, paired.quality)
+        if not paired.table.measure.is_runtime or paired.is_level_in_time:
+            return cls.on(scale, paired.time)
+        a, b = paired.table.algorithms
+        times = RunTimes.of(paired.table).paired(a, b, paired.time.tolerance)
         gaps = cls.in_logs(scale, *times.expected_gaps())
         return replace(gaps, measured=np.array(times.measured_gaps())) if times.timed_out.any() else gaps
 
@@ -111,7 +111,7 @@ def mean_gaps(
     """`Gaps.mean` of several pairs at once, with a row of `gaps` and of `counts` for each."""
     alpha = MEASURE_ALPHA / tests
     estimates = estimate_means(gaps, groups)
-    capped = without_windfalls(gaps)
+    capped = with_outliers_capped(gaps)
     p_values = mean_tests(capped, groups)
     lows, highs = estimates.intervals(alpha)
     capped_lows, capped_highs = estimate_means(capped, groups).intervals(alpha)
@@ -155,20 +155,20 @@ def lead_test(gaps: np.ndarray, groups: np.ndarray | None) -> float:
 
 def lead_tests(gaps: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
     """For each row, the p-value of a mean gap of zero. One crash of the worse algorithm does not hide the lead."""
-    return mean_tests(without_windfalls(gaps), groups)
+    return mean_tests(with_outliers_capped(gaps), groups)
 
 
-def leading_gaps(duel: Duel) -> Gaps:
+def leading_gaps(paired: PairedRuns) -> Gaps:
     """Quality where it differs, and otherwise time. Of run times, only crashes count as quality here."""
-    win = duel.table.win_rule.win
+    win = paired.table.win_rule.win
     if win != "both":
-        return Gaps.of(duel, win)
-    if duel.table.measure.is_runtime:
-        return Gaps.of(duel, QUALITY if _crashes_differ(duel.table) else TIME)
-    quality = Gaps.of(duel, QUALITY)
+        return Gaps.of(paired, win)
+    if paired.table.measure.is_runtime:
+        return Gaps.of(paired, QUALITY if _crashes_differ(paired.table) else TIME)
+    quality = Gaps.of(paired, QUALITY)
     if quality.differ():
         return quality
-    time = Gaps.of(duel, TIME)
+    time = Gaps.of(paired, TIME)
     return time if time.differ() else quality
 
 
@@ -178,14 +178,14 @@ def _crashes_differ(table: ResultsTable) -> bool:
     return lead_test(np.nan_to_num(second - first), None) < MEASURE_ALPHA
 
 
-def choose_scale(duel: Duel, aspect: str) -> Scale:
+def choose_scale(paired: PairedRuns, aspect: str) -> Scale:
     """Time is always a ratio, and a rate of failures never is."""
-    measure = duel.table.measure
+    measure = paired.table.measure
     if aspect == TIME:
         return Scale(TIME, measure.name if measure.is_runtime else measure.time or "time", is_ratio=True)
     if measure.is_runtime:
         return Scale(QUALITY, "failure rate", is_ratio=False)
-    return Scale(QUALITY, measure.label, suits_ratio(np.column_stack([duel.a.cost.mean, duel.b.cost.mean])))
+    return Scale(QUALITY, measure.label, suits_ratio(np.column_stack([paired.a.cost.mean, paired.b.cost.mean])))
 
 
 def suits_ratio(costs: np.ndarray) -> bool:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from whywins.results import statistics
-from whywins.results.dominance import Duel
+from whywins.results.dominance import PairedRuns
 from whywins.results.effort import Efforts, unseen_gap
 from whywins.results.gaps import MEASURE_ALPHA, Gaps, choose_scale, exceed_noise, lead_tests, mean_gaps, widened_to_zero
 from whywins.results.pairs import QUALITY, TIME, Gap, Pair, Scale, StepSplit
@@ -22,14 +22,14 @@ Fields = dict[str, Any]  # of a `Pair`, before its p-values allow for the others
 
 
 @dataclass(frozen=True, eq=False)
-class Case:
+class PairCase:
     """Two algorithms on all instances, or on those of a family or region."""
 
     a: str
     b: str
     group: str | None
     rows: np.ndarray
-    duel: Duel
+    paired: PairedRuns
 
     def favoured(self, advantage: Interval) -> str | None:
         """The side that an interval of a's advantage is wholly on."""
@@ -66,35 +66,35 @@ class _Record:
     times: PairedTimes | None  # of run times that differ
 
     @classmethod
-    def of(cls, case: Case, run_times: RunTimes | None) -> "_Record":
-        duel = case.duel
-        quality = Gaps.of(duel, QUALITY)
+    def of(cls, case: PairCase, run_times: RunTimes | None) -> "_Record":
+        paired = case.paired
+        quality = Gaps.of(paired, QUALITY)
         times = None
-        if run_times and not duel.is_level_in_time:
+        if run_times and not paired.is_level_in_time:
             # The wins are held against the times as far as they were seen. The gap in time allows for the rest.
-            times = run_times.paired(case.a, case.b, duel.time.tolerance)
+            times = run_times.paired(case.a, case.b, paired.time.tolerance)
             seen = np.nan_to_num(times.by_instance(times.capped_gaps))
-            time = Gaps.in_logs(choose_scale(duel, TIME), seen, times.noise(times.capped_gaps))
+            time = Gaps.in_logs(choose_scale(paired, TIME), seen, times.noise(times.capped_gaps))
         else:
-            time = Gaps.of(duel, TIME)
+            time = Gaps.of(paired, TIME)
         outcomes = _Outcomes(
-            signs=duel.dominance.signs,
-            observed_signs=duel.observed.signs,
-            on_quality=duel.dominance.on_quality,
+            signs=paired.dominance.signs,
+            observed_signs=paired.observed.signs,
+            on_quality=paired.dominance.on_quality,
             quality=quality.values,
             quality_counts=quality.counts,
             time=time.values,
             time_counts=time.counts,
             cost_noise=time.noise if run_times else quality.noise,
-            advantage=duel.cost.difference,
-            difference=duel.table.values[case.a].to_numpy() - duel.table.values[case.b].to_numpy(),
-            failures_of_a=duel.a.failures.mean,
-            failures_of_b=duel.b.failures.mean,
+            advantage=paired.cost.difference,
+            difference=paired.table.values[case.a].to_numpy() - paired.table.values[case.b].to_numpy(),
+            failures_of_a=paired.a.failures.mean,
+            failures_of_b=paired.b.failures.mean,
         )
         return cls(np.array(outcomes, float), quality.scale, time.scale, times)
 
 
-def tested_pairs(*listings: Sequence[Case]) -> list[list[Pair]]:
+def tested_pairs(*listings: Sequence[PairCase]) -> list[list[Pair]]:
     """Test each case of each listing, allowing for the others in that listing. All the cases are of one table.
 
     Gaps and intervals get Bonferroni's correction, and the other p-values Holm's.
@@ -110,39 +110,39 @@ def _after_holm(listing: Sequence[Fields]) -> list[Pair]:
     return [Pair(**fields) for fields in listing]
 
 
-def _tested_cases(tests_beside: Mapping[Case, int]) -> dict[Case, Fields]:
+def _tested_cases(tests_beside: Mapping[PairCase, int]) -> dict[PairCase, Fields]:
     if not (cases := list(tests_beside)):
         return {}
-    table = cases[0].duel.table
+    table = cases[0].paired.table
     run_times = RunTimes.of(table) if table.measure.is_runtime else None
     efforts = Efforts(table)
-    found: dict[Case, Fields] = {}
+    found: dict[PairCase, Fields] = {}
     for portion in _portions(cases):
-        one_for_each_duel = {case.duel: case for case in portion}
-        records = {duel: _Record.of(case, run_times) for duel, case in one_for_each_duel.items()}
+        one_for_each_pair = {case.paired: case for case in portion}
+        records = {paired: _Record.of(case, run_times) for paired, case in one_for_each_pair.items()}
         batches = defaultdict(list)
         for case in portion:
             batches[case.rows.tobytes(), tests_beside[case]].append(case)
         for (_, tests), batch in batches.items():
-            tested = _tested(batch, [records[case.duel] for case in batch], efforts, tests)
+            tested = _tested(batch, [records[case.paired] for case in batch], efforts, tests)
             found.update(zip(batch, tested, strict=True))
     return found
 
 
-def _portions(cases: Sequence[Case]) -> Iterator[list[Case]]:
-    """The cases of a few duels at a time."""
-    by_duel = defaultdict(list)
+def _portions(cases: Sequence[PairCase]) -> Iterator[list[PairCase]]:
+    """The cases of a few pairs at a time."""
+    by_runs = defaultdict(list)
     for case in cases:
-        by_duel[case.duel].append(case)
-    duels = list(by_duel)
-    size = max(_CELLS_AT_ONCE // len(duels[0].table), 1)
-    for start in range(0, len(duels), size):
-        yield [case for duel in duels[start : start + size] for case in by_duel[duel]]
+        by_runs[case.paired].append(case)
+    by_pair = list(by_runs)
+    size = max(_CELLS_AT_ONCE // len(by_pair[0].table), 1)
+    for start in range(0, len(by_pair), size):
+        yield [case for paired in by_pair[start : start + size] for case in by_runs[paired]]
 
 
-def _tested(cases: Sequence[Case], records: Sequence[_Record], efforts: Efforts, tests: int) -> list[Fields]:
+def _tested(cases: Sequence[PairCase], records: Sequence[_Record], efforts: Efforts, tests: int) -> list[Fields]:
     """The cases are on the same instances."""
-    table = cases[0].duel.table
+    table = cases[0].paired.table
     rows = cases[0].rows
     groups = table.groups.codes[rows]
     seen = _Outcomes(*np.stack([record.outcomes.take(rows, axis=1) for record in records], axis=1))
@@ -171,7 +171,7 @@ def _tested(cases: Sequence[Case], records: Sequence[_Record], efforts: Efforts,
     columns |= {key: [value] * len(cases) for key, value in shared.items()}
     found = [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
     for fields, case, record in zip(found, cases, records, strict=True):
-        if case.duel.is_level_in_time:
+        if case.paired.is_level_in_time:
             fields["time"] = unseen_gap(table, record.time_scale)
         elif record.times:
             times = record.times.rows(rows)
@@ -234,18 +234,18 @@ def _are_lopsided(seen: _Outcomes, groups: np.ndarray) -> np.ndarray:
     return is_of_quality & (lows <= 0) & (highs < np.median(gaps, axis=1))
 
 
-def _tests_of_means(seen: _Outcomes, cases: Sequence[Case], groups: np.ndarray, tests: int) -> dict[str, list[Any]]:
+def _tests_of_means(seen: _Outcomes, cases: Sequence[PairCase], groups: np.ndarray, tests: int) -> dict[str, list[Any]]:
     alpha = MEASURE_ALPHA / tests
     differences = statistics.estimate_means(seen.difference, groups)
     beyond_tolerance = np.where(seen.advantage == 0, 0.0, seen.difference)
     advantages = _tuples(*statistics.estimate_means(seen.advantage, groups).intervals(alpha))
-    plain = -cases[0].duel.table.measure.sign * differences.means
+    plain = -cases[0].paired.table.measure.sign * differences.means
     return {
         "difference": differences.means.tolist(),
         "difference_interval": _tuples(*differences.intervals(alpha)),
         "difference_p_value": statistics.signed_rank_tests(beyond_tolerance, groups).tolist(),
-        "better_mean": list(map(Case.favoured, cases, advantages)),
-        "plain_leader": list(map(Case.favoured, cases, _tuples(plain, plain))),
+        "better_mean": list(map(PairCase.favoured, cases, advantages)),
+        "plain_leader": list(map(PairCase.favoured, cases, _tuples(plain, plain))),
     }
 
 

@@ -22,7 +22,7 @@ Interval = tuple[float, float]
 _RESAMPLES = 1000
 _DRAWS_AT_ONCE = 200_000  # keeps the bootstrap's memory small
 _MOST_EXACT_RANKS = 50  # beyond it, as in SciPy, Wilcoxon's statistic is taken to be normal
-_WINDFALL = 3  # times the median size, beyond which a value adds more to the error than to the mean
+_OUTLIER = 3  # times the median size, beyond which a value adds more to the error than to the mean
 
 
 @dataclass(frozen=True)
@@ -197,7 +197,7 @@ def mean_tests(samples: np.ndarray, groups: np.ndarray | None = None) -> np.ndar
     return np.maximum(estimate_means(samples, groups).p_values, all_agree)
 
 
-def without_windfalls(values: np.ndarray) -> np.ndarray:
+def with_outliers_capped(values: np.ndarray) -> np.ndarray:
     """One sample, or a row for each, with outliers on the side of its mean capped, if those were hiding the rest.
 
     One crash of the worse algorithm would swell the error of its mean gap. Capping only moves the mean towards zero.
@@ -205,7 +205,7 @@ def without_windfalls(values: np.ndarray) -> np.ndarray:
     side = np.sign(values.sum(axis=-1, keepdims=True))
     if not side.any():
         return values
-    capped = side * np.minimum(side * values, _WINDFALL * _median_size(values))
+    capped = side * np.minimum(side * values, _OUTLIER * _median_size(values))
     as_capped = side * capped.mean(axis=-1, keepdims=True) * values.std(axis=-1, keepdims=True)
     as_given = side * values.mean(axis=-1, keepdims=True) * capped.std(axis=-1, keepdims=True)
     return np.where(as_capped > as_given, capped, values)

@@ -43,7 +43,7 @@ class Span(NamedTuple):
         return range(self.first_seed, self.end_seed)
 
 
-class Tally(NamedTuple):
+class RunTotals(NamedTuple):
     runs: int
     failed: int
 
@@ -113,10 +113,10 @@ class Runs:
     def name_lists(self) -> dict[int, list[str]]:
         return {number: json.loads(names) for number, names in self._database.query("SELECT id, names FROM name_lists")}
 
-    def counts(self) -> dict[int, Tally]:
+    def counts(self) -> dict[int, RunTotals]:
         """By version."""
         rows = self._database.query("SELECT version, count(*), count(failure) FROM runs GROUP BY version")
-        return {version: Tally(runs, failed) for version, runs, failed in rows}
+        return {version: RunTotals(runs, failed) for version, runs, failed in rows}
 
     def _list_id(self, names: tuple[str, ...]) -> int:
         self._database.query("INSERT OR IGNORE INTO name_lists (names) VALUES (?)", [json.dumps(names)])

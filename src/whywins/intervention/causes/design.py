@@ -15,7 +15,7 @@ from whywins.intervention.claims import EDIT, KNOB
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.generation import is_fair_sample
 from whywins.problem.instance import ProblemInstance
-from whywins.results.dominance import Duel
+from whywins.results.dominance import PairedRuns
 from whywins.results.gaps import Gaps
 
 BLOCK_SIZE = 4
@@ -125,7 +125,7 @@ class Design:
         instances = in_parallel(make, range(len(places)), self.lab.jobs, "Making instances")
         return Look(instances, places, frozenset(varied), BLOCK_SIZE, runs)
 
-    def duel(self, looks: Sequence[Look]) -> Duel:
+    def paired(self, looks: Sequence[Look]) -> PairedRuns:
         """The runs of all the looks in one table, so that a failure has the same penalty in each."""
         labs = [replace(self.lab, runs=look.runs) for look in looks]
         columns = {
@@ -136,7 +136,7 @@ class Design:
             ]
             for algorithm in self.pair
         }
-        return Duel.of_pair(task_table(self.lab, columns))
+        return PairedRuns.of_pair(task_table(self.lab, columns))
 
     def _instance(
         self, original: ProblemInstance, places: np.ndarray, block: int, regenerates: bool

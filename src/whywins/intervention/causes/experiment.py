@@ -11,7 +11,7 @@ from whywins.intervention.causes.design import BLOCK_SIZE, LEAST_BLOCKS, MOST_IN
 from whywins.intervention.causes.sizes import moved_features, summarising_feature
 from whywins.intervention.claims import CONFIRMED, INCONCLUSIVE, NOT_TESTABLE, Claim, Experiment
 from whywins.problem.features import Features
-from whywins.results.dominance import Duel
+from whywins.results.dominance import PairedRuns
 from whywins.results.gaps import Gaps, choose_scale, leading_gaps
 from whywins.results.pairs import QUALITY, Scale
 
@@ -27,7 +27,7 @@ _LEAST_BLOCKS_ALONE = 10
 class CauseStudy:
     experiment: Experiment
     observations: Observations | None = None  # None if the runs did not stretch to a single look
-    duel: Duel | None = None  # of the same instances
+    paired: PairedRuns | None = None  # of the same instances
 
 
 @dataclass
@@ -56,7 +56,7 @@ def least_allowance(design: Design) -> int:
     return _AMPLE_BLOCKS * design.block_cost(min(design.lab.runs, _RUNS))
 
 
-def find_causes(design: Design, collection: Duel, features: Features, allowance: int) -> CauseStudy | None:
+def find_causes(design: Design, collection: PairedRuns, features: Features, allowance: int) -> CauseStudy | None:
     """From the collection's own runs, and at most `allowance` further ones. None if nothing can be set."""
     if not design.factors:
         return None
@@ -68,7 +68,7 @@ def find_causes(design: Design, collection: Duel, features: Features, allowance:
     if not looks:
         claims = [Claim(factor.name, factor.kind, NOT_TESTABLE) for factor in design.factors]
         return CauseStudy(Experiment(leading_gaps(collection).scale, claims))
-    return _sequential(budget, looks, _common_scale(collection, design.duel(looks)), features)
+    return _sequential(budget, looks, _common_scale(collection, design.paired(looks)), features)
 
 
 def most_instances(blocks: int) -> int:
@@ -88,8 +88,8 @@ def _sequential(budget: _Budget, looks: list[Look], scale: Scale, features: Feat
     """Judge the first looks, and look further while something is undecided and there is a pattern to find."""
     design = budget.design
     analysis = Analysis(1 + _FURTHER_LOOKS, design.rng)
-    duel = design.duel(looks)
-    analysis.judge(_observations(design, looks, duel, scale))
+    paired = design.paired(looks)
+    analysis.judge(_observations(design, looks, paired, scale))
     for _ in range(_FURTHER_LOOKS):
         undecided = analysis.with_verdict(INCONCLUSIVE) if analysis.is_promising() else []
         # A factor that varies alone in its blocks is seen most sharply, and an inert one shows no change at all.
@@ -97,22 +97,22 @@ def _sequential(budget: _Budget, looks: list[Look], scale: Scale, features: Feat
         if not (further := budget.looks([undecided[part::parts] for part in range(parts)], _FURTHER_SHARE)):
             break
         looks = [*looks, *further]
-        duel = design.duel(looks)
-        analysis.judge(_observations(design, looks, duel, scale))
-    return CauseStudy(_conclusion(design, analysis, features), analysis.observations, duel)
+        paired = design.paired(looks)
+        analysis.judge(_observations(design, looks, paired, scale))
+    return CauseStudy(_conclusion(design, analysis, features), analysis.observations, paired)
 
 
-def _common_scale(collection: Duel, experiment: Duel) -> Scale:
+def _common_scale(collection: PairedRuns, experiment: PairedRuns) -> Scale:
     """Edits may part two algorithms that are level on the collection. Quality leads if it differs in either."""
-    leading = [leading_gaps(duel) for duel in (experiment, collection)]
+    leading = [leading_gaps(paired) for paired in (experiment, collection)]
     aspects = [gaps.scale.aspect for gaps in leading if gaps.differ()] or [leading[0].scale.aspect]
     scale = choose_scale(experiment, QUALITY if QUALITY in aspects else aspects[0])
     signs = np.sign([collection.a.cost.mean, collection.b.cost.mean])
     return replace(scale, is_ratio=False) if scale.aspect == QUALITY and np.ptp(signs) else scale
 
 
-def _observations(design: Design, looks: Sequence[Look], duel: Duel, scale: Scale) -> Observations:
-    gaps = Gaps.of_duel(duel, scale)
+def _observations(design: Design, looks: Sequence[Look], paired: PairedRuns, scale: Scale) -> Observations:
+    gaps = Gaps.of_runs(paired, scale)
     return Observations.of(design.factors, list(looks), gaps)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from whywins.intervention.claims import Crossing
 from whywins.intervention.laws import EXPONENTIAL, FAILED, HELD, POWER, UNDECIDED, Law, straightened
 from whywins.intervention.scaling.series import Series
-from whywins.results.censoring import Regression, paired_difference
+from whywins.results.censoring import CensoredRegression, paired_difference
 from whywins.results.statistics import Estimate
 
 _ALPHA = 0.01  # of failing a true law
@@ -29,7 +29,7 @@ class Extrapolation:
     """A law, with the fit to all the values."""
 
     law: Law
-    fit: Regression
+    fit: CensoredRegression
 
     def weights(self, sizes: np.ndarray) -> np.ndarray:
         """Those that give the law's value at each size."""

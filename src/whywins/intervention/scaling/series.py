@@ -10,7 +10,7 @@ import pandas as pd
 
 from whywins.experiment.timing import timed_out
 from whywins.intervention.laws import Point
-from whywins.results.censoring import Regression, censored_regression
+from whywins.results.censoring import CensoredRegression, censored_regression
 from whywins.results.pairs import QUALITY
 from whywins.results.run_times import time_limit
 from whywins.results.samples import AlgorithmRuns
@@ -80,7 +80,7 @@ class Series:
         middle = np.abs(np.cumsum(counts) - counts.sum() / 2).argmin()
         return float(distinct[np.clip(middle, _LEAST_VALUES - 1, len(distinct) - _LEAST_VALUES - 1)])
 
-    def regression(self, terms: np.ndarray, trend: np.ndarray) -> Regression:
+    def regression(self, terms: np.ndarray, trend: np.ndarray) -> CensoredRegression:
         """On `terms`, whose coefficients come first. The other factors may change the level and the `trend`'s slope.
 
         The terms' means over each block are predictors too, so that a hard original cannot pass for growth (Mundlak).

@@ -27,7 +27,7 @@ from whywins.problem.algorithm import Algorithm
 from whywins.problem.instance import ProblemInstance
 from whywins.problem.policy import Box, Policy
 from whywins.problem.settings import setting_text
-from whywins.results.dominance import Duel
+from whywins.results.dominance import PairedRuns
 from whywins.results.gaps import Gaps
 from whywins.results.pairs import Scale
 from whywins.results.statistics import ALPHA, FEW_GROUPS, estimate_mean, estimate_ratio
@@ -85,7 +85,7 @@ def clear_lead(
     if len(drawn) < len(table):
         table = table.rows(drawn)
         instances = [instances[row] for row in drawn.tolist()]
-    gaps = Gaps.of_duel(Duel.of_pair(table), scale)
+    gaps = Gaps.of_runs(PairedRuns.of_pair(table), scale)
     groups = table.groups.codes
     rows = np.ones(len(table), bool)
     gap = gaps.mean(groups)

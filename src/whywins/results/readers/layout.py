@@ -175,8 +175,8 @@ def _is_maximised(cells: Cells, roles: Roles, options: TableOptions, values: np.
         return False
     is_likely = bool(seems_higher or (is_share and middle > 0.25))
     is_likely &= not headings.hints_at(clues, LOWER | ALSO_LOWER - {"best"})
-    rivals = listing(cells.levels(roles[Role.ALGORITHM][0]), 3)  # which shows a table that is read on its side
-    raise _which_way(f"the algorithms are {rivals}, and nothing says which way {name} is better.", is_likely)
+    algorithms = listing(cells.levels(roles[Role.ALGORITHM][0]), 3)  # which shows a table that is read on its side
+    raise _which_way(f"the algorithms are {algorithms}, and nothing says which way {name} is better.", is_likely)
 
 
 def _which_way(doubt: str, is_higher_likelier: bool) -> Question:

@@ -28,8 +28,8 @@ _UNIT = re.compile(r"[(\[](ms|s|min|h)[)\]]$")
 _SAMPLE = 1000  # rows enough to tell
 _FEWEST_ROWS = 3  # in fewer, anything may be chance
 _ROUNDED_TERMS = 0.005  # how far a ratio moves when its terms are rounded to three digits
-_LIKE_SCALE = 1.5  # objective values of rival algorithms are usually within this factor
-_OTHER_SCALE = 5.0  # a column this far from rivals that agree closely is another quantity
+_LIKE_SCALE = 1.5  # objective values of different algorithms are usually within this factor
+_OTHER_SCALE = 5.0  # a column this far from candidates that agree closely is another quantity
 _SPREADS_APART = 14  # closely: on a log scale, they are this many times nearer to their median than it is
 
 
@@ -212,21 +212,21 @@ def algorithm_columns(cells: Cells, roles: Roles, keys: Keys, options: TableOpti
     statuses = own_statuses(cells, roles.free, numeric)
     numeric = [name for name in numeric if name not in statuses]
     doubtful = _doubtful_headings(numeric)
-    rivals = [name for name in numeric if name not in doubtful and not headings.hints_at_summary(name)]
-    if len(numeric) < 2 or not rivals or roles[Role.MEASURE] or roles[Role.STATUS] or cells.sheet.has("value"):
+    candidates = [name for name in numeric if name not in doubtful and not headings.hints_at_summary(name)]
+    if len(numeric) < 2 or not candidates or roles[Role.MEASURE] or roles[Role.STATUS] or cells.sheet.has("value"):
         raise InputError(
             f"among {listing(cells.sheet.columns, 8)} there is neither a column of algorithm names nor a column for "
             "each algorithm. If each algorithm has a file, give their folder. Otherwise name the column with "
             "--algorithm-column, or the columns with --algorithms and without --measure."
         )
-    values = pd.DataFrame({name: _sample(cells, name) for name in rivals})
-    percentages = [name for name in rivals if cells.sheet.contains(name, "%", _SAMPLE)]
-    doubtful += [name for name in rivals if _is_contrast(values[name], values.loc[:, :name].iloc[:, :-1])]
-    doubtful += [name for name in percentages if percentages != rivals and name not in doubtful]
+    values = pd.DataFrame({name: _sample(cells, name) for name in candidates})
+    percentages = [name for name in candidates if cells.sheet.contains(name, "%", _SAMPLE)]
+    doubtful += [name for name in candidates if _is_contrast(values[name], values.loc[:, :name].iloc[:, :-1])]
+    doubtful += [name for name in percentages if percentages != candidates and name not in doubtful]
     if not has_features:
         doubtful += _out_of_line(values.drop(columns=doubtful, errors="ignore"))
     if doubtful:
-        real = [name for name in numeric if name in rivals or name in doubtful]
+        real = [name for name in numeric if name in candidates or name in doubtful]
         answers = {
             "if not": {"algorithms": [name for name in real if name not in doubtful]},
             "if so": {"algorithms": real},
@@ -275,7 +275,7 @@ def _is_contrast(column: pd.Series, earlier: pd.DataFrame) -> bool:
     rounding = 0.51 * 10.0 ** -decimals_of(column.to_numpy())
     is_near = partial(np.allclose, column, rtol=_ROUNDED_TERMS, atol=rounding)
     earlier = earlier.reindex(column.index)
-    return any(map(is_near, contrasts(earlier))) and not any(is_near(rival) for _, rival in earlier.items())
+    return any(map(is_near, contrasts(earlier))) and not any(is_near(other) for _, other in earlier.items())
 
 
 def _out_of_line(values: pd.DataFrame) -> list[str]:

@@ -53,13 +53,13 @@ def summary_algorithms(runs: pd.DataFrame, is_wide: bool) -> list[str]:
     values = runs.groupby(["instance", "algorithm"])["value"].mean().unstack().reindex(columns=names)
     values = values.where(np.isfinite(values))
     labelled = list(filter(headings.hints_at_summary, names))
-    rivals = values.drop(columns=labelled)
+    candidates = values.drop(columns=labelled)
     found = [name for name in names if heading_key(name) in headings.REFERENCE]
-    for candidate in summaries(rivals) if labelled and rivals.shape[1] > 1 else ():
+    for candidate in summaries(candidates) if labelled and candidates.shape[1] > 1 else ():
         found += [name for name in labelled if is_as_rounded(values[name], candidate, equal_nan=True).all()]
     doubtful = [name for name in labelled if name not in found and name.lower() != "best"]  # that is a solver's name
     doubtful = [name for name in doubtful if is_wide or heading_key(name) in (*headings.STATISTIC, "oracle", "opt")]
-    doubtful += [name for name in rivals if _repeats_the_others(rivals[name], rivals.drop(columns=name))]
+    doubtful += [name for name in candidates if _repeats_the_others(candidates[name], candidates.drop(columns=name))]
     if doubtful:
         real = [name for name in names if name not in found]
         sure = [name for name in real if name not in doubtful]
