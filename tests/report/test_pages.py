@@ -16,7 +16,7 @@ import pytest
 import whywins
 from whywins import InputError
 from whywins.base.findings import joined_intervals
-from whywins.intervention.verification import Verification, VerificationRequest
+from whywins.intervention.explanation import Verification, VerificationRequest
 from whywins.report.layout import blocks, chapters
 
 MARKUP = "<img src=x onerror=alert(1)>$\\x$"

@@ -33,14 +33,8 @@ from whywins.intervention.ablation_result import Ablation
 from whywins.intervention.causes.experiment import most_instances
 from whywins.intervention.components import TRIALS, ComponentEffects, ComponentsRequest, measure_components
 from whywins.intervention.explaining import Subject
-from whywins.intervention.explanation import Explanation
-from whywins.intervention.verification import (
-    PAIRS,
-    Verification,
-    VerificationRequest,
-    of_imported_results,
-    verify_model,
-)
+from whywins.intervention.explanation import Explanation, Verification, VerificationRequest
+from whywins.intervention.verification import PAIRS, of_imported_results, verify_model
 
 
 @with_options

@@ -13,14 +13,13 @@ from whywins.base.files import FilePath
 from whywins.binpacking.selection.policy import NeighbourPolicy
 from whywins.causal.model import CausalModel
 from whywins.intervention import explanation
-from whywins.intervention.explanation import Explanation
+from whywins.intervention.explanation import Explanation, Verification
 from whywins.selection import model as selection
 from whywins.selection.model import SelectorModel
 from whywins.selection.policies import POLICIES
 
 if TYPE_CHECKING:
     from whywins.intervention.survey import Survey
-    from whywins.intervention.verification import Verification
     from whywins.selection.selection import Selection
 
 ModelLike: TypeAlias = "FilePath | Explanation | SelectorModel | Selection | Verification | Survey"
@@ -54,8 +53,7 @@ def load_either(model: ModelLike) -> Explanation | SelectorModel:
         return load_document(model, readers)
     if isinstance(model, Explanation | SelectorModel):
         return model
-    # Loaded late, since they need pandas and `predict` does not.
-    from whywins.intervention.verification import Verification
+    # Loaded late, since it needs pandas and `predict` does not.
     from whywins.selection.selection import Selection
 
     if isinstance(model, Selection | Verification):

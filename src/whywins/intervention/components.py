@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-import networkx as nx
 import numpy as np
 
 from whywins.base.errors import InputError
@@ -21,6 +21,9 @@ from whywins.results.effort import CLOCK_BIAS, is_clocked
 from whywins.results.gaps import losses_on, suits_ratio
 from whywins.results.pairs import QUALITY, TIME, Scale
 from whywins.results.statistics import ALPHA, Interval, mean_interval
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 TRIALS = 3  # runs of each setting on each instance
 _LEAST_INSTANCES = 5
@@ -103,8 +106,10 @@ class ComponentEffects(Findings):
     def names(self) -> Labels:
         return Labels(self.labels)
 
-    def graph(self) -> nx.DiGraph:
+    def graph(self) -> "nx.DiGraph":
         """Components, and the outcomes that each clearly changes."""
+        import networkx as nx
+
         graph = nx.DiGraph()
         for effect in self.effects:
             for outcome, estimate in {"quality": effect.loss, "time": effect.log_time}.items():

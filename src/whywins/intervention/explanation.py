@@ -1,4 +1,4 @@
-"""The explanation of one pair: a comparison, a model of who wins, and what experiments found. It is data only."""
+"""The explanation of one pair, as data: a comparison, a model of who wins, what experiments found, and a repeat."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
@@ -142,3 +142,30 @@ class Explanation(_OfModel, Findings):
 
 
 CausalModel.register(Explanation)
+
+
+@dataclass(frozen=True, kw_only=True)
+class VerificationRequest:
+    """What the experiment ran with. The rest is in the model's provenance."""
+
+    pairs: int  # blocks of instances
+    runs: int
+    seed: int
+    also: list[str] = field(default_factory=list)
+    versions: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Verification(Findings):
+    model: Explanation
+    experiment: Experiment | None  # None if nothing can be set
+    measured: list[Claim]  # the causes by observation, which no experiment can test
+    request: VerificationRequest | None = None  # None if nothing can be run
+
+    @property
+    def names(self) -> Labels:
+        return self.model.names
+
+    @property
+    def claims(self) -> list[Claim]:
+        return [*(self.experiment.claims if self.experiment else []), *self.measured]

@@ -1,6 +1,7 @@
 """A derived algorithm, with its score on instances that took no part in deriving it."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from whywins.base.findings import Findings
 from whywins.base.labels import Labels
@@ -9,8 +10,10 @@ from whywins.intervention.baselines import Baseline
 from whywins.intervention.components import ComponentEffects
 from whywins.intervention.derived import Derived
 from whywins.intervention.explanation import Explanation
-from whywins.intervention.tuning.search import Step
 from whywins.results.comparison import Comparison
+
+if TYPE_CHECKING:  # describing any result loads this module, and the search needs scikit-learn
+    from whywins.intervention.tuning.search import Step
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +43,7 @@ class Redesign(Findings):
     changes: list[Ablation]
     effects: list[ComponentEffects]
     comparison: Comparison
-    progress: list[Step]
+    progress: list["Step"]
     runs: int  # of the search and the ablation
     seconds: float  # the CPU time of the search's own runs
     max_runs: int

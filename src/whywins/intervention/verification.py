@@ -1,52 +1,23 @@
 """An explanation's experiment, repeated on fresh instances and set beside the first."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 
 from whywins.base.errors import InputError, unknown
-from whywins.base.findings import Findings
-from whywins.base.labels import Labels
 from whywins.causal.variables import behaviour_name, knob_of
 from whywins.intervention.causes.design import Design
 from whywins.intervention.causes.experiment import repeat
-from whywins.intervention.claims import BEHAVIOUR, FEATURE, NOT_TESTABLE, Claim, Experiment
+from whywins.intervention.claims import BEHAVIOUR, FEATURE, NOT_TESTABLE, Claim
 from whywins.intervention.explaining import Subject
-from whywins.intervention.explanation import Explanation
+from whywins.intervention.explanation import Explanation, Verification, VerificationRequest
 from whywins.results.dominance import PairedRuns
 from whywins.results.gaps import leading_gaps
 from whywins.results.table import ResultsTable
 
 PAIRS = 100
 _LEAST_PAIRS = 4
-
-
-@dataclass(frozen=True, kw_only=True)
-class VerificationRequest:
-    """What the experiment ran with. The rest is in the model's provenance."""
-
-    pairs: int  # blocks of instances
-    runs: int
-    seed: int
-    also: list[str] = field(default_factory=list)
-    versions: dict[str, str] = field(default_factory=dict)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Verification(Findings):
-    model: Explanation
-    experiment: Experiment | None  # None if nothing can be set
-    measured: list[Claim]  # the causes by observation, which no experiment can test
-    request: VerificationRequest | None = None  # None if nothing can be run
-
-    @property
-    def names(self) -> Labels:
-        return self.model.names
-
-    @property
-    def claims(self) -> list[Claim]:
-        return [*(self.experiment.claims if self.experiment else []), *self.measured]
 
 
 def verify_model(

@@ -9,10 +9,9 @@ from dataclasses import replace
 from whywins.base.provenance import Provenance
 from whywins.intervention.ablation_result import Ablation
 from whywins.intervention.components import ComponentsRequest
-from whywins.intervention.explanation import Explanation
+from whywins.intervention.explanation import Explanation, Verification
 from whywins.intervention.redesign import Redesign
 from whywins.intervention.survey import Survey
-from whywins.intervention.verification import Verification
 from whywins.results.comparison import Comparison
 from whywins.results.folds import ANOTHER_COLLECTION
 from whywins.selection.selection import Selection

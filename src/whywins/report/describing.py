@@ -8,10 +8,9 @@ from whywins.base.findings import WHO, Account, Findings
 from whywins.causal.redraws import Redraws
 from whywins.intervention.ablation_result import Ablation
 from whywins.intervention.components import ComponentEffects
-from whywins.intervention.explanation import Explanation
+from whywins.intervention.explanation import Explanation, Verification
 from whywins.intervention.redesign import Redesign
 from whywins.intervention.survey import Survey
-from whywins.intervention.verification import Verification
 from whywins.report import (
     ablation_text,
     comparison_tables,

@@ -16,11 +16,10 @@ from whywins.intervention.ablation_result import Ablation
 from whywins.intervention.baselines import Baseline
 from whywins.intervention.claims import EDIT, KNOB, Claim, Experiment
 from whywins.intervention.components import ComponentEffects
-from whywins.intervention.explanation import Explanation
+from whywins.intervention.explanation import Explanation, Verification
 from whywins.intervention.laws import Growth, Scaling
 from whywins.intervention.redesign import Redesign
 from whywins.intervention.survey import Survey
-from whywins.intervention.verification import Verification
 from whywins.report.experiment_text import cause_clause
 from whywins.results.caveats import bound_facts
 from whywins.results.comparison import Comparison

@@ -25,7 +25,7 @@ from whywins.intervention.claims import (
     Experiment,
     Slice,
 )
-from whywins.intervention.verification import Verification
+from whywins.intervention.explanation import Verification
 from whywins.report.gap_text import amount_text, gap_column, number_text, percent_text, setting_text
 from whywins.results.caveats import search_warning
 from whywins.results.pairs import Scale

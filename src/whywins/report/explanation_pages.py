@@ -12,8 +12,7 @@ from whywins.causal.model import EXPLAINED, CausalModel
 from whywins.causal.network import Network
 from whywins.causal.variables import OUTCOME_NAME, knob_of
 from whywins.intervention.claims import EDIT, KNOB, Claim, Experiment
-from whywins.intervention.explanation import Explanation
-from whywins.intervention.verification import Verification
+from whywins.intervention.explanation import Explanation, Verification
 from whywins.report import (
     ablation_text,
     commands,

@@ -11,10 +11,9 @@ from whywins.causal.prediction import Predictions
 from whywins.causal.redraws import Redraws
 from whywins.intervention.ablation_result import Ablation
 from whywins.intervention.components import ComponentEffects
-from whywins.intervention.explanation import Explanation
+from whywins.intervention.explanation import Explanation, Verification
 from whywins.intervention.redesign import Redesign
 from whywins.intervention.survey import Survey
-from whywins.intervention.verification import Verification
 from whywins.report import commands
 from whywins.report.comparison_pages import comparison_chapter, selection_chapter
 from whywins.report.experiment_pages import ablation_chapter, components_chapter, redesign_chapter
