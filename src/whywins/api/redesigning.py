@@ -7,7 +7,6 @@ from itertools import compress
 from typing import Unpack
 
 import numpy as np
-import pandas as pd
 
 from whywins.api.access import StoreLike
 from whywins.api.comparing import comparison_of
@@ -23,6 +22,7 @@ from whywins.base.provenance import Provenance
 from whywins.binpacking.domain import PACKING
 from whywins.binpacking.solvers.catalogue import BUILT_IN, POOLS
 from whywins.experiment.lab import Lab
+from whywins.experiment.tables import grouping_frame
 from whywins.experiment.tasks import MOST_RUNS
 from whywins.intervention.baselines import CONTAINED, OTHER, PARENT, SINGLE, baselines_in
 from whywins.intervention.components import TRIALS
@@ -287,10 +287,6 @@ def training_and_held_out(
 
 def _held_out_groups(instances: Sequence[ProblemInstance], seed: int) -> np.ndarray:
     """Every second group. Instances that stand alone are parted as `C:train` and `C:test` are."""
-    families = [instance.family for instance in instances]
-    frame = pd.DataFrame({"name": [instance.title for instance in instances], "family": families})
-    if all(instance.group for instance in instances) or any(instance.searched for instance in instances):
-        frame["group"] = [instance.group for instance in instances]
-    if (groups := find_groups(frame)).are_shared:
+    if (groups := find_groups(grouping_frame(instances))).are_shared:
         return deal_folds(groups.codes, seed) % 2 == 1
-    return is_held_out([instance.name for instance in instances], families)
+    return is_held_out([instance.name for instance in instances], [instance.family for instance in instances])

@@ -149,14 +149,20 @@ def _run_frame(
     return runs.join(facts[["seed", "seconds", "failure", "remark"]])
 
 
-def _instance_frame(
-    lab: Lab, instances: Sequence[ProblemInstance], index: pd.Index, runs: pd.DataFrame
-) -> pd.DataFrame:
+def grouping_frame(instances: Sequence[ProblemInstance]) -> pd.DataFrame:
+    """The name, the family and any declared group of each instance, from which `find_groups` tells its relatives."""
     frame = pd.DataFrame({"name": [i.title for i in instances], "family": [i.family for i in instances]})
     if all(instance.group for instance in instances) or any(instance.searched for instance in instances):
         frame["group"] = [instance.group for instance in instances]
     elif not any(instance.name or instance.family for instance in instances):  # their titles are hashes, and no recipes
-        frame["group"] = index
+        frame["group"] = identifiers(instances)
+    return frame
+
+
+def _instance_frame(
+    lab: Lab, instances: Sequence[ProblemInstance], index: pd.Index, runs: pd.DataFrame
+) -> pd.DataFrame:
+    frame = grouping_frame(instances)
     failure_values = [lab.domain.failure_value(instance) for instance in instances]
     if None not in failure_values:
         frame["failure_value"] = np.array(failure_values, float)

@@ -20,7 +20,7 @@ from whywins.problem.spaces import Value
 from whywins.results.effort import CLOCK_BIAS, is_clocked
 from whywins.results.gaps import losses_on, suits_ratio
 from whywins.results.pairs import QUALITY, TIME, Scale
-from whywins.results.statistics import ALPHA, Interval, mean_interval
+from whywins.results.statistics import ALPHA, Interval, excludes_zero, mean_interval
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -67,7 +67,7 @@ class Shift:
 
     @property
     def clear(self) -> bool:
-        return self.interval[0] * self.interval[1] > 0
+        return excludes_zero(self.interval)
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ from whywins.intervention.explanation import Verification
 from whywins.report.gap_text import amount_text, gap_column, number_text, percent_text, setting_text
 from whywins.results.caveats import search_warning
 from whywins.results.pairs import Scale
+from whywins.results.statistics import excludes_zero
 
 _ROUNDING = 1e-9  # a share so small is that of a factor which changed nothing
 
@@ -135,8 +136,7 @@ def peak_sentence(claim: Claim, scale: Scale, pair: Sequence[str], names: Naming
 def has_clear_peak(claim: Claim) -> bool:
     if claim.curve is None or claim.acts_only_jointly:
         return False
-    low, high = claim.curve.intervals[int(np.abs(claim.curve.gaps).argmax())]
-    return low > 0 or high < 0
+    return excludes_zero(claim.curve.intervals[int(np.abs(claim.curve.gaps).argmax())])
 
 
 def in_words(names: Iterable[str]) -> str:

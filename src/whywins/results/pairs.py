@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from whywins.results.statistics import ALPHA, Interval
+from whywins.results.statistics import ALPHA, Interval, excludes_zero
 
 QUALITY = "quality"
 TIME = "time"
@@ -35,8 +35,7 @@ class Gap:
 
     @property
     def is_clear(self) -> bool:
-        low, high = self.interval
-        return low > 0 or high < 0
+        return excludes_zero(self.interval)
 
 
 @dataclass(frozen=True)

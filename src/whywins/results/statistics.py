@@ -25,6 +25,11 @@ _MOST_EXACT_RANKS = 50  # beyond it, as in SciPy, Wilcoxon's statistic is taken 
 _OUTLIER = 3  # times the median size, beyond which a value adds more to the error than to the mean
 
 
+def excludes_zero(interval: Interval) -> bool:
+    low, high = interval
+    return low > 0 or high < 0
+
+
 @dataclass(frozen=True)
 class Estimate:
     """A mean, its standard error, and the degrees of freedom of that error."""
