@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-import networkx as nx
 import numpy as np
 
 from whywins.base.errors import InputError
@@ -20,7 +20,10 @@ from whywins.problem.spaces import Value
 from whywins.results.effort import CLOCK_BIAS, is_clocked
 from whywins.results.gaps import losses_on, suits_ratio
 from whywins.results.pairs import QUALITY, TIME, Scale
-from whywins.results.statistics import ALPHA, Interval, mean_interval
+from whywins.results.statistics import ALPHA, Interval, excludes_zero, mean_interval
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 TRIALS = 3  # runs of each setting on each instance
 _LEAST_INSTANCES = 5
@@ -64,7 +67,7 @@ class Shift:
 
     @property
     def clear(self) -> bool:
-        return self.interval[0] * self.interval[1] > 0
+        return excludes_zero(self.interval)
 
 
 @dataclass(frozen=True)
@@ -103,8 +106,10 @@ class ComponentEffects(Findings):
     def names(self) -> Labels:
         return Labels(self.labels)
 
-    def graph(self) -> nx.DiGraph:
+    def graph(self) -> "nx.DiGraph":
         """Components, and the outcomes that each clearly changes."""
+        import networkx as nx
+
         graph = nx.DiGraph()
         for effect in self.effects:
             for outcome, estimate in {"quality": effect.loss, "time": effect.log_time}.items():
