@@ -70,7 +70,7 @@ def algorithm_frame(comparison: Comparison) -> pd.DataFrame:
     if comparison.table.measure.is_runtime:  # a mean of steps would be over other instances for each algorithm
         frame = frame.drop(columns="mean_time", errors="ignore")
         frame = frame.rename(columns={"mean": f"mean {comparison.table.measure.label}"})
-    return in_words(frame.dropna(axis=1, how="all"))
+    return with_headings(frame.dropna(axis=1, how="all"))
 
 
 def pair_frame(pairs: Sequence[Pair], is_sample: bool) -> pd.DataFrame:
@@ -151,14 +151,14 @@ def _ratios(heading: str, stem: str, gap: Gap, is_sample: bool) -> dict[str, obj
     return {heading: ratio, f"{stem} low": low, f"{stem} high": high} if is_sample else {heading: ratio}
 
 
-def in_words(totals: pd.DataFrame) -> pd.DataFrame:
+def with_headings(totals: pd.DataFrame) -> pd.DataFrame:
     """With headings for a reader."""
     headings = {"best_fitness": "share with top fitness", "shifted_geometric_mean": f"geometric mean, shift {SHIFT:g}"}
     return totals.rename(columns=lambda name: headings.get(name, name.replace("_", " ")))
 
 
 def family_frame(table: ResultsTable) -> pd.DataFrame:
-    return in_words(family_totals(table)).rename(columns={"mean": f"mean {table.measure.label}"})
+    return with_headings(family_totals(table)).rename(columns={"mean": f"mean {table.measure.label}"})
 
 
 def instance_frame(table: ResultsTable) -> pd.DataFrame:
@@ -169,7 +169,7 @@ def instance_frame(table: ResultsTable) -> pd.DataFrame:
         totals = totals.drop(columns="failed_runs")
     if len(table.runs) <= len(totals):
         totals = totals.drop(columns="mean")
-    totals = in_words(totals).rename(columns={"gap": "gap %"})
+    totals = with_headings(totals).rename(columns={"gap": "gap %"})
     count = len(table.algorithms)
     if count > _MOST_SIDE_BY_SIDE:
         return totals

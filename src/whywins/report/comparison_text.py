@@ -1,9 +1,9 @@
 """The sentences of a comparison."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from whywins.base.findings import BUDGET, EFFORT, TRUST, WHO, Account, cell_text, counted
-from whywins.report.gap_text import amount_text, lead_sentence, number_text
+from whywins.report.gap_text import amount_text, in_words, lead_sentence, number_text
 from whywins.results.caveats import CUT_OFF, caveats, search_warning
 from whywins.results.comparison import Comparison, Ranking
 from whywins.results.pairs import Gap, Pair, Race, StepSplit
@@ -39,10 +39,17 @@ def account(comparison: Comparison) -> Account:
 
 def headline(comparison: Comparison) -> str:
     table = comparison.table
-    best = table.ranked()[0]
-    mean = cell_text(comparison.algorithms[best]["mean"])
+    means = {name: comparison.algorithms[name]["mean"] for name in table.ranked()}
+    best = cell_text(next(iter(means.values())))
     scope = counted(len(table), "instance")
-    return f"Over {scope}, no algorithm has a better mean {table.measure.label} than {best} ({mean})."
+    return f"Over {scope}, {_first_place(means)} the best mean {table.measure.label} ({best})."
+
+
+def _first_place(figures: Mapping[str, float]) -> str:
+    """The best comes first, and others may equal it."""
+    first, *others = figures
+    level = [name for name in others if figures[name] == figures[first]]
+    return f"{in_words([first, *level])} share" if level else f"{first} has"
 
 
 def lead_sentences(pair: Pair) -> list[str]:
@@ -120,7 +127,8 @@ def effort_sentence(pair: Pair) -> str:
     if low >= 1 / _UNEQUAL_EFFORT and high <= _UNEQUAL_EFFORT:
         return f"{pair.a} and {pair.b} spend {'' if low == high == 1 else 'about '}the same {pair.effort_unit}."
     if not (low > 1 or high < 1):
-        return f"The total {pair.effort_unit} of {pair.a} and {pair.b} cannot be told apart."
+        both = f"{pair.a} and {pair.b}"
+        return f"In total {pair.effort_unit}, where long runs count most, {both} cannot be told apart."
     heavier, lighter = (pair.a, pair.b) if low > 1 else (pair.b, pair.a)
     ratio = max(pair.effort_ratio, 1 / pair.effort_ratio)
     spends = f"In total, {heavier} spends {number_text(ratio, 3)} times the {pair.effort_unit} of {lighter}."
@@ -165,9 +173,10 @@ def _rough(*budgets: float) -> str:
 
 
 def ranking_sentence(ranking: Ranking) -> str:
-    best, rank = next(iter(ranking.mean_ranks.items()))
+    best = min(ranking.mean_ranks.values())
+    test = f"Friedman's test, {_p_text(ranking.p_value)}"
     return (
-        f"No mean rank is better than that of {best} ({rank:.2f}; Friedman's test, {_p_text(ranking.p_value)}). "
+        f"{_first_place(ranking.mean_ranks)} the best mean rank ({best:.2f}; {test}). "
         f"Ranks that differ by less than {ranking.critical_difference:.2f} cannot be told apart."
     )
 
@@ -223,7 +232,8 @@ def steps_sentence(steps: StepSplit, a: str, b: str) -> str:
         count = f"{a if steps.count.mean > 0 else b} needs fewer {name}, by {_amount(steps.count)}"
     if not steps.cost.is_clear:
         return f"{count}. Each takes about as long for both."
-    return f"{count}. Each takes less time for {a if steps.cost.mean > 0 else b}, by {_amount(steps.cost)}."
+    quicker = a if steps.cost.mean > 0 else b
+    return f"{count}. Each takes less time for {quicker}, by {_amount(steps.cost)}, if start-up is counted with them."
 
 
 def _amount(gap: Gap) -> str:

@@ -1,6 +1,7 @@
 """The sentences and the table of an experiment on knobs and edits, and of its repetition."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -26,7 +27,7 @@ from whywins.intervention.claims import (
     Slice,
 )
 from whywins.intervention.explanation import Verification
-from whywins.report.gap_text import amount_text, gap_column, number_text, percent_text, setting_text
+from whywins.report.gap_text import amount_text, gap_column, in_words, number_text, percent_text, setting_text
 from whywins.results.caveats import search_warning
 from whywins.results.pairs import Scale
 from whywins.results.statistics import excludes_zero
@@ -139,11 +140,6 @@ def has_clear_peak(claim: Claim) -> bool:
     return excludes_zero(claim.curve.intervals[int(np.abs(claim.curve.gaps).argmax())])
 
 
-def in_words(names: Iterable[str]) -> str:
-    *others, last = names
-    return f"{', '.join(others)} and {last}" if others else last
-
-
 def further_sentences(experiment: Experiment, names: Naming) -> list[str]:
     """What acts together, and the verdicts on what is no cause."""
     lines = []
@@ -189,7 +185,7 @@ def claim_frame(claims: Sequence[Claim], scale: Scale | None) -> pd.DataFrame:
             "kind": claim.kind,
             "verdict": claim.verdict_text,
             "share": claim.share if claim.is_cause else None,
-            "at most": claim.most_share,
+            "at most": None if claim.most_share is None else math.ceil(1000 * claim.most_share) / 1000,
             **_ends(claim),
             "predicted": claim.predicted,
             "observed": claim.observed,

@@ -128,7 +128,8 @@ def _where_blocks(model: CausalModel, tables: Tables) -> list[Block]:
         blocks.append(Block("Dominance regions", _map_caption(model), partial(model_figures.region_map, model)))
     counts = (
         "By observation. Counts and intervals are from the instances that the rules were learned on. A winner is "
-        "clear if it is ahead of the next outcome by more than chance."
+        "clear if it is ahead of the next outcome by more than chance. In a tie, neither was shown to be better on "
+        "that instance."
     )
     if model.provenance.searched:
         counts = "By observation. A search picked these instances, so the counts say nothing of others."

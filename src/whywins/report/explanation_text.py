@@ -36,7 +36,8 @@ from whywins.report import (
     model_tables,
     model_text,
 )
-from whywins.report.experiment_text import EXPERIMENTS, in_words
+from whywins.report.experiment_text import EXPERIMENTS
+from whywins.report.gap_text import in_words
 from whywins.results.caveats import search_warning
 from whywins.results.pairs import QUALITY
 

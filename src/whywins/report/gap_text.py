@@ -1,7 +1,7 @@
 """Gaps in words: amounts in the measure's units, or as a percentage or a factor."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -13,6 +13,11 @@ from whywins.results.statistics import Interval
 
 _LEAST_FACTOR = 1.5  # a smaller ratio reads better as a percentage
 _MOST_LOG = 700  # beyond it, a double overflows
+
+
+def in_words(names: Iterable[str]) -> str:
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def number_text(value: Value | None, digits: int = 2) -> str:

@@ -9,8 +9,7 @@ from whywins.base.findings import counted, split_intervals
 from whywins.base.labels import Naming
 from whywins.intervention.claims import Crossing
 from whywins.intervention.laws import FAILED, POWER, Growth, Law, Scaling
-from whywins.report.experiment_text import in_words
-from whywins.report.gap_text import number_text
+from whywins.report.gap_text import in_words, number_text
 
 LAWS = "Laws of growth"
 CAPTION = (

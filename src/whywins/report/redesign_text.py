@@ -68,14 +68,17 @@ def tables(redesign: Redesign) -> dict[str, pd.DataFrame]:
 
 def brief_tables(redesign: Redesign) -> dict[str, pd.DataFrame]:
     rivals = [baseline for baseline in redesign.baselines if baseline.role != SINGLE or not redesign.is_one_setting]
-    baselines = pd.DataFrame(map(vars, rivals)).drop(columns=["beaten", "mean", "time", "effort_is_noise"])
+    baselines = pd.DataFrame(map(vars, rivals)).drop(columns=["beaten", "time", "effort_is_noise"])
+    plain_mean = baselines.pop("mean")  # the verdict that goes with the difference, where quality is a ratio
+    if (plain_mean != baselines["quality"]).any():
+        baselines.insert(list(baselines).index("difference"), "plain mean", plain_mean)
     if redesign.comparison.table.measure.is_runtime:
         speed_ups = [math.exp(baseline.time.mean) if baseline.time else 1.0 for baseline in rivals]
         baselines = baselines.assign(quality=speed_ups).rename(columns={"quality": "speed-up"})
     measure = redesign.comparison.table.measure.name
     titles = {"name": "baseline", "difference": f"difference in {measure}", "effort_ratio": "effort ratio"}
     if redesign.comparison.provenance.searched:
-        baselines = baselines.drop(columns=["quality", "interval"], errors="ignore")
+        baselines = baselines.drop(columns=["quality", "plain mean", "interval"], errors="ignore")
     tables = {BASELINES: split_intervals(baselines.rename(columns=titles))}
     if redesign.changes:
         shares = [found.brief_tables()["Differences"].assign(where=found.overall.region) for found in redesign.changes]

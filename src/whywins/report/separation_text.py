@@ -11,8 +11,7 @@ import pandas as pd
 from whywins.base.documents import plain
 from whywins.base.findings import TRUST, WHO, Account, counted
 from whywins.problem.instance import ProblemInstance
-from whywins.report.experiment_text import in_words
-from whywins.report.gap_text import amount_text, gap_column, number_text
+from whywins.report.gap_text import amount_text, gap_column, in_words, number_text
 from whywins.results.statistics import Interval
 from whywins.separation.result import DETERMINISTIC, REPEATED, Beyond, Example, Separation, Side, answer_data
 
