@@ -25,7 +25,9 @@ def checkpoints_of(method):
 
 @cache
 def model_of(parent, **options):
-    return whywins.explain(parent, PAIRS[parent], on=TRAIN, runs=1, subsamples=10, **options)
+    model = whywins.explain(parent, PAIRS[parent], on=TRAIN, runs=1, subsamples=10, **options)
+    print(*model.conclusions(), sep="\n", flush=True)
+    return model
 
 
 def tune(method, parent, seed, options):
@@ -38,6 +40,10 @@ def tune(method, parent, seed, options):
     name = f"{parent}-{method}-{seed}"
     found = whywins.redesign(
         model, name, max_runs=most, seed=seed, guided=method != "unguided", replace=True, **options
+    )
+    fixed = score(found.baseline("best single setting").name, parent, options)
+    print(
+        name, *found.algorithm.rule, f"Its best single setting's extra bins and effort: {fixed}", sep="\n", flush=True
     )
     return [*((step.runs, step.setting) for step in found.progress), (found.runs, name)]
 
