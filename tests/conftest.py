@@ -2,7 +2,9 @@ import gc
 import json
 import os
 import shutil
+import sqlite3
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -11,14 +13,17 @@ from hypothesis import HealthCheck, settings
 # One folder for all test processes, so that kernels compile once, away from the user's own cache.
 os.environ["WHYWINS_CACHE"] = str(Path(tempfile.gettempdir(), f"whywins-tests-{Path.home().name}"))
 os.environ.pop("WHYWINS_STORE", None)
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of hundreds of workers would compile a checkout's source
 for threads in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
     os.environ.setdefault(threads, "1")
 gc.set_threshold(100_000)  # with every library loaded, collections are slow
 
 import whywins  # noqa: E402
 import whywins.user_code.processes  # noqa: E402  (it sizes its pool before `one_core` applies)
+from whywins.causal import forest_learning  # noqa: E402
 from whywins.cli.main import execute  # noqa: E402
 from whywins.intervention import mechanisms  # noqa: E402
+from whywins.store import database  # noqa: E402
 
 settings.register_profile(
     "quick",
@@ -74,6 +79,36 @@ def runs_for_switches():
 @pytest.fixture
 def with_switches(runs_for_switches, monkeypatch):
     monkeypatch.setattr(mechanisms, "USUAL_RUNS", runs_for_switches)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def small_forests():
+    """A forest in each fold takes most of a small explanation's time, and few tests look at its score."""
+    usual = forest_learning.RandomForestClassifier
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(forest_learning, "RandomForestClassifier", lambda trees, **options: usual(3, **options))
+        yield usual
+
+
+@pytest.fixture
+def with_whole_forests(small_forests, monkeypatch):
+    monkeypatch.setattr(forest_learning, "RandomForestClassifier", small_forests)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_waiting_for_the_disk():
+    """That wait guards against a power cut alone. Commands in other processes, which tests kill, still wait."""
+    connect = database._connect
+
+    def connect_without_waiting(path):
+        connection = connect(path)
+        with suppress(sqlite3.Error):  # of a damaged or locked store, which is for the product to find
+            connection.execute("PRAGMA synchronous = OFF")
+        return connection
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(database, "_connect", connect_without_waiting)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -47,7 +47,7 @@ def documents(monkeypatch):
 
 
 @pytest.fixture
-def follow(documents, monkeypatch, with_switches):
+def follow(documents, monkeypatch, with_switches, with_whole_forests):
     """Follows a page. Returns each command's documents, and the variables of the Python examples."""
     by_command = {}
     execute = run_examples.execute

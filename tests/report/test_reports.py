@@ -32,7 +32,7 @@ def browser():
         yield session
 
 
-def test_the_demo_report_in_a_browser(browser, with_switches):
+def test_the_demo_report_in_a_browser(browser, with_switches, with_whole_forests):
     found = plain(run_example(whywins.demo)["receipt"].to_dict())
     assert "confirmed" in {claim["verdict"] for claim in found["claims"]}
     (mechanism,) = found["model"]["mechanisms"]

@@ -36,7 +36,8 @@ def test_each_kind_of_failure_costs_one_run(command):
     assert (again["executed"], again["failed"]) == (0, 4)
     retried = command("run", "flaky.py:solve", "--on", "c", "--runs", 1, "--time-limit", 0.3, "--retry-failed")
     assert (retried["executed"], retried["reused"]) == (4, 2)
-    compared = command("compare", "flaky.py:solve:time_limit=0.3", "ffd", "--on", "c", "--runs", 1)
+    pair = ("flaky.py:solve:time_limit=0.3", "ffd")
+    compared = command("compare", *pair, "--on", "c", "--runs", 1, "--win", "quality")  # the clock may part any tie
     assert [compared["pairs"][0][key] for key in ("wins", "ties", "losses")] == [0, 2, 4]
 
 

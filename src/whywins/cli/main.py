@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from typing import Annotated
 
 import typer
@@ -67,10 +68,15 @@ def _root(
     """Why one algorithm beats another, where it will, and how to redesign it. Start with: whywins demo"""
 
 
+@cache
+def _parser() -> Callable[..., object]:
+    return typer.main.get_command(app)
+
+
 def execute(arguments: list[str]) -> int:
     """Run one command line, and return its exit code."""
     try:
-        app(arguments, prog_name="whywins")
+        _parser()(arguments, prog_name="whywins")
     except InputError as error:
         print_lines(f"Error: {error}".splitlines(), sys.stderr)
         return _BAD_INPUT

@@ -161,9 +161,9 @@ def _search_path() -> tuple[str, ...]:
 
 
 def _module_file(root: Path, module: str) -> Path | None:
-    stem = root.joinpath(*module.split("."))
-    candidates = [stem / "__init__.py", *(Path(f"{stem}{suffix}") for suffix in all_suffixes())]
-    return next((file for file in candidates if os.path.isfile(file)), None)
+    stem = os.path.join(root, *module.split("."))
+    candidates = [os.path.join(stem, "__init__.py"), *(stem + suffix for suffix in all_suffixes())]
+    return next(map(Path, filter(os.path.isfile, candidates)), None)
 
 
 def _root_of(module: str, search_path: Sequence[str]) -> Path | None:

@@ -6,6 +6,7 @@ of one tells about many that were never run.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import product
 from typing import TypeVar
 
@@ -32,6 +33,7 @@ _GENERATIONS = 4
 _OFFSPRING = 80
 _ELITE = 10
 _POOL = 60
+_REMEMBERED = 4096  # lists of rules, whose choices a search asks for again and again
 _Item = TypeVar("_Item")
 
 
@@ -86,15 +88,19 @@ class RuleSpace:
         self._codes = {name: _codes(own) for name, own in levels.items()}
         self._indicators = list(dict.fromkeys(name for own in situations.values() for name in own.cuts))
         self._main_effects = {name: _main_effects(own, self._indicators) for name, own in self.samples.items()}
+        self.choices = lru_cache(_REMEMBERED)(self._choices)
 
-    def choices(self, rules: Rules, parameter: str) -> np.ndarray:
+    def _choices(self, rules: Rules, parameter: str) -> np.ndarray:
         """The place of its level in each sampled situation."""
         levels = self.levels[parameter]
-        chosen = np.full(_ROWS, levels.index(self.usual[parameter]))
-        for rule in reversed(rules):
-            if rule.parameter == parameter:
-                chosen[self.samples[parameter].inside(rule.box)] = levels.index(rule.value)
-        return chosen
+        if not rules:
+            return np.full(_ROWS, levels.index(self.usual[parameter]), np.int16)
+        first = rules[0]
+        otherwise = self.choices(rules[1:], parameter)
+        if first.parameter != parameter:
+            return otherwise
+        is_inside = self.samples[parameter].inside(first.box)
+        return otherwise + is_inside * (levels.index(first.value) - otherwise)
 
     def features(self, lists: Sequence[Rules]) -> list[np.ndarray]:
         """For each kernel, a row for each list: its choices, their means, and their means along each indicator."""
@@ -172,7 +178,7 @@ class RuleSpace:
         """Without the rules that change no sampled choice."""
         for place, rule in reversed(list(enumerate(rules))):
             without = (*rules[:place], *rules[place + 1 :])
-            if np.array_equal(self.choices(rules, rule.parameter), self.choices(without, rule.parameter)):
+            if self.choices(rules, rule.parameter).tobytes() == self.choices(without, rule.parameter).tobytes():
                 rules = without
         return rules
 

@@ -75,7 +75,7 @@ class Situations:
         is_inside = np.ones(len(self), bool)
         for bound in box:
             low, high = bound.limits
-            values = self.columns.get(bound.indicator, np.zeros(len(self)))  # a word that these runs never gave
+            values = self.columns.get(bound.indicator, 0.0)  # a word that these runs never gave
             is_inside &= (values > low) & (values <= high)
         return is_inside
 
