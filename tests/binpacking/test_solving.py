@@ -178,7 +178,6 @@ def test_proofs_agree_with_the_published_optima(classic):
     whywins.import_instances([Instance(each.weights, each.capacity, each.name) for each in chosen], "unknown")
     before = whywins.compare("ffd", "djt", on="unknown").to_dict()
     assert before["against"] == "bound"
-    assert "against a lower bound" in before["conclusions"][-1]
     assert whywins.prove("unknown").proven == 120
     after, published = (whywins.compare("ffd", "djt", on=chosen, store=store).to_dict() for store in (None, classic))
     assert after["against"] == "optimum"

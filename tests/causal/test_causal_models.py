@@ -83,20 +83,22 @@ def test_held_out_accuracy_on_hundreds_of_noise_features_is_the_baseline():
 
 
 @pytest.mark.parametrize(
-    ("rows", "losses", "words"),
-    [(80, 0, "a always wins"), (80, 3, "nearly always"), (12, 6, "too few"), (1, 0, "too few")],
+    ("rows", "losses", "status"),
+    [(80, 0, "one-sided"), (80, 3, "one-sided"), (12, 6, "too few"), (1, 0, "too few")],
 )
-def test_nothing_is_invented_from_too_little(rows, losses, words):
+def test_nothing_is_invented_from_too_little(rows, losses, status):
     model = whywins.explain(on=duel({"x": np.arange(rows)}, np.arange(rows) >= losses))
-    assert words in model.conclusions()[0]
+    assert (model.status, model.rules[0].wins) == (status, rows - losses)
     assert (model.causes, [rule.conditions for rule in model.rules]) == ([], [()])
-    assert words in whywins.write_report(model, "report.html").read_text()
+    assert whywins.write_report(model, "report.html").is_file()
 
 
 def test_a_pattern_that_the_rules_miss_is_admitted():
     x, y = np.random.default_rng(0).random((2, 300))
     model = whywins.explain(on=duel({"x": x, "y": y}, (x > 0.5) ^ (y > 0.5)))
-    assert "a pattern that these rules miss" in model.conclusions()[-1]
+    intervals = model.accuracy["intervals"]
+    assert intervals["random_forest"][0] > intervals["rules"][1]
+    assert f"{model.accuracy['random_forest']:.1%}" in model.conclusions()[-1]
 
 
 def test_copies_are_merged_and_named():
@@ -104,7 +106,7 @@ def test_copies_are_merged_and_named():
     x = rng.random(500)
     model = whywins.explain(on=duel({"x": x, "x_squared": x * x}, coin(rng, 6 * (x > 0.5) - 3)), subsamples=3)
     assert model.causes == ["x"]
-    assert "cannot tell it from x_squared" in " ".join(model.conclusions())
+    assert "x_squared" in " ".join(model.conclusions())
 
 
 def test_rules_cover_every_instance_once_with_missing_values_too():

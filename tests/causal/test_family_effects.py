@@ -45,7 +45,7 @@ def test_new_families_are_predicted_at_chance_and_the_baseline_is_not_below_it()
     assert model.accuracy["majority"] >= 0.5
     assert model.accuracy["pre_run"] < model.accuracy["majority"] + 0.03
     assert model.forest is None
-    assert "12 groups, one for each family" in model.grouping.sentence
+    assert (model.grouping.source, model.grouping.count) == ("families", 12)
 
 
 def test_the_interval_of_even_groups_is_the_t_interval_of_their_means():

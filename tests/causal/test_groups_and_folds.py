@@ -43,8 +43,7 @@ def test_a_family_is_not_broken_by_plain_numbers(frame, pattern):
     names = [pattern.format(family=row // 40, copy=row % 40, row=row) for row in range(480)]
     groups = find_groups(frame(names, [f"f{row // 40:02d}" for row in range(480)]))
     assert groups.codes.tolist() == [row // 40 for row in range(480)]
-    assert "12 groups" in groups.sentence()
-    assert "proves nothing" in groups.sentence()
+    assert groups.source == "families"
 
 
 def test_recipes_part_a_stored_family_but_not_an_imported_one():

@@ -42,13 +42,13 @@ def test_shares_are_the_hand_worked_shapley_values():
     found = ablated(overlapping, x=True, y=True, z=True, idle=True)
     assert by_parameter(found, "share") == pytest.approx({"x": 3 / 8, "y": 3 / 8, "z": 2 / 8, "idle": 0})
     assert by_parameter(found, "alone") == pytest.approx({"x": 6 / 8, "y": 6 / 8, "z": 2 / 8, "idle": 0})
-    assert "stand in for each other" in found.conclusions()[0]
+    assert found.overall.stand_in and not found.overall.need_each_other
 
 
 def test_differences_that_work_only_together_are_said_to():
     found = ablated(entangled, x=True, y=True)
     assert by_parameter(found, "share") == pytest.approx({"x": 0.5, "y": 0.5})
-    assert "need each other" in found.conclusions()[0]
+    assert found.overall.need_each_other and not found.overall.stand_in
 
 
 def test_many_differences_are_sampled():

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import whywins
-from whywins.report.ablation_text import shares_text
 
 pytestmark = pytest.mark.shared_workers
 
@@ -67,7 +66,7 @@ def test_a_steadily_larger_share_is_called_the_largest():
     assert (found.differences[0].setting, found.rivals) == ("first=on", [])
 
 
-def test_a_ruinous_hybrid_is_given_as_the_reason_for_a_huge_share():
+def test_a_ruinous_hybrid_is_the_reason_for_a_huge_share():
     found = ablated(np.full(30, 20), 20, 70, 19)
     assert found.differences[0].share == pytest.approx(25.5)
-    assert "second=on works against" in shares_text(found)
+    assert (found.differences[1].setting, found.differences[1].interval[1] < 0) == ("second=on", True)

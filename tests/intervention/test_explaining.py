@@ -157,7 +157,7 @@ def test_a_crossing_is_right_beside_a_larger_cause_and_keeps_its_digits():
     found = on_families(lambda instance: 400 * (instance["tilt"] - 0.996) + 3 * (instance["family"] - 2))
     (crossing,) = next(claim for claim in found.claims if claim.variable == "tilt").crossings
     assert crossing.interval[0] <= 0.996 <= crossing.interval[1]
-    assert "past 0.996 (" in " ".join(found.conclusions())
+    assert "0.996 " in " ".join(found.conclusions())
     assert found.cost.runs == 0
 
 

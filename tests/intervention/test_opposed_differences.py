@@ -21,4 +21,4 @@ def test_a_difference_that_works_against_the_lead_is_no_stand_in():
     ablation = whywins.ablate(f"{name}:helps=on,hurts=on", name, on="flat", runs=1, jobs=1)
     assert round(ablation.differences[0].share, 6) == 3
     assert not ablation.overall.stand_in
-    assert "hurts=on works against the lead" in ablation.conclusions()[0]
+    assert (ablation.differences[1].setting, ablation.differences[1].interval[1] < 0) == ("hurts=on", True)

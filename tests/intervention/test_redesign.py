@@ -46,7 +46,7 @@ def test_branches_get_nearly_all_that_choosing_for_each_instance_could():
     assert ((chosen - best) ** 2).mean() <= 0.1 * best.var()
     assert found.algorithm.needs == ["x"]
     assert {baseline.role: baseline.quality for baseline in found.baselines}["best single setting"] == "better"
-    assert "beats the best single setting on quality at 100% of its effort" in found.conclusions()[0]
+    assert found.baseline("best single setting").effort_ratio == pytest.approx(1, abs=0.005)
     assert found.runs <= 1500
 
 
@@ -55,7 +55,7 @@ def test_no_branches_where_the_best_setting_is_the_same_and_effort_is_held(flat)
     found = whywins.redesign(model, "one", max_runs=1000, store=store)
     assert found.causes == ["x"] and len(found.algorithm.branches) == 1
     assert settings(found)["turn"] == pytest.approx(0.6, abs=0.08) and settings(found)["work"] == 10
-    assert "branches add nothing" in found.conclusions()[0]
+    assert found.is_one_setting
     (change,) = found.changes[0].differences
     assert (change.parameter, change.share) == ("turn", pytest.approx(1))
 
@@ -66,7 +66,7 @@ def test_effort_may_be_set_and_parameters_kept(flat):
     generous = settings(whywins.redesign(model, "two", effort=np.inf, **options))
     assert (generous["turn"], generous["work"]) == (0.3, 40)
     assert settings(whywins.redesign(model, "two", effort=0.5, **options))["work"] == 5
-    assert "the search adds nothing" in whywins.redesign(model, "two", **options).conclusions()[0]
+    assert whywins.redesign(model, "two", **options).is_parent
 
 
 def test_an_interrupted_redesign_resumes_from_the_store(flat, monkeypatch):

@@ -64,7 +64,7 @@ def test_branches_that_one_setting_between_them_beats_are_dropped(monkeypatch):
 def test_no_gain_pays_for_failing_on_a_third_of_the_instances():
     found = whywins.redesign(model_of(reckless, 80, rate=0.1), "new", max_runs=700, jobs=1)
     assert 0.45 < found.algorithm.members[0].parameters["rate"] <= 0.6
-    assert "no branch could be tried" in found.verdict()
+    assert found.is_one_setting and not found.causes
 
 
 def test_effort_is_held_for_a_quick_solver_that_counts_nothing():

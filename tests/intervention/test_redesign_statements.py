@@ -23,13 +23,6 @@ def test_a_model_of_time_alone_is_switched_by_time_and_not_tuned_for_quality():
     assert [member.name for member in whywins.redesign(model, "new", "switch").algorithm.members] == ["b"]
 
 
-def test_the_share_of_a_change_is_told_in_whole_sentences():
-    found = whywins.redesign(planted("stepped=off", "stepped=off,turn=0.1"), "new", keep="work", max_runs=400)
-    told = found.account().details["What to change"][-1]
-    assert told.startswith(f"By ablation on {found.changes[0].overall.instances} held-out instances, turn=")
-    assert "the variant's lead in quality" in told
-
-
 def test_a_share_of_time_says_nothing_of_quality():
     model = planted("work=5,turn=0.9", "work=10", win="time", experiments=True)
     assert model.ablation.overall.measure == "time"

@@ -98,7 +98,7 @@ def test_a_table_is_read_at_a_budget():
     comparison = compare_table(table_at(racing(), Horizon(evaluations=20)))
     assert comparison.pairs[0].leader == "A"
     assert comparison.pairs[0].effort_ratio == 1
-    assert "at 20 evaluations" in " ".join(comparison.conclusions())
+    assert comparison.table.horizon.evaluations == 20
 
 
 def test_ranks_match_friedmans_test():

@@ -8,7 +8,6 @@ from comparisons import table_of
 from hypothesis import given
 from hypothesis import strategies as st
 
-from whywins.report.comparison_text import effort_sentence
 from whywins.results.comparison import compare_table
 from whywins.results.dominance import Duel
 from whywins.results.gaps import Gaps, leading_gaps
@@ -57,18 +56,19 @@ def test_quality_leads_where_it_differs_and_otherwise_time():
     assert leading_gaps(Duel.of_pair(table_of(values, times))).scale.aspect == "quality"
 
 
-def test_noise_in_seconds_is_not_printed_as_a_ratio():
+def test_noise_in_seconds_is_no_clear_ratio():
     rng = np.random.default_rng(0)
     table = table_of(np.full((2, 100, 3), 5.0), np.nan)
     is_b = table.runs["algorithm"] == "B"
 
-    def sentence(seconds):
+    def interval(seconds):
         timed = replace(table, runs=table.runs.assign(seconds=seconds * rng.lognormal(0, 0.3, len(is_b))))
-        return effort_sentence(compare_table(timed).pairs[0])
+        return compare_table(timed).pairs[0].effort_interval
 
-    assert "times" not in sentence(0.0002 * (1 + 0.21 * is_b))
-    assert "times" not in sentence(1.0)
-    assert "B spends 2" in sentence(1.0 + 1.2 * is_b)
+    for low, high in (interval(0.0002 * (1 + 0.21 * is_b)), interval(1.0)):
+        assert low <= 1 <= high
+    low, high = interval(1.0 + 1.2 * is_b)
+    assert low < 1 / 2.2 < high < 1
 
 
 def test_a_tolerance_leaves_the_gap_as_it_is_and_names_no_leader_within_it():

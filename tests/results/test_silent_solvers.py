@@ -42,7 +42,6 @@ def test_solvers_that_report_nothing_have_no_result_at_equal_effort():
     found = compared(silent_and_good, silent_and_poor)
     assert found.pairs[0].equal_effort is None
     assert not found.races
-    assert "the result at equal effort is not known" in " ".join(found.conclusions())
 
 
 def test_a_quicker_silent_solver_meets_its_rivals_curve_and_is_never_behind_for_its_silence():

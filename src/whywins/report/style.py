@@ -4,6 +4,7 @@ import math
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 
 import matplotlib
 from matplotlib.artist import Artist
@@ -40,6 +41,7 @@ LINE_HEIGHT = 1.2 / 72
 _MOST_PANEL_COLUMNS = 3
 _LEGEND_HANDLE = 6  # in letters, with the space to the next column
 _ROW_LABEL_SHARE = 0.45  # of a figure's width
+_REMEMBERED_LABELS = 4096  # ticks are measured again at every pass of the layout
 
 _SETTINGS = {
     "text.parse_math": False,  # a $ in a user's name is text
@@ -82,6 +84,7 @@ def letters(share: float = 1.0) -> int:
     return int(share * figure_width() / (LETTER_WIDTH * matplotlib.rcParams["font.size"]))
 
 
+@lru_cache(_REMEMBERED_LABELS)
 def letters_wide(label: str) -> float:
     """Its widest line as it is drawn, in letters of the usual width."""
     font = FontProperties(size=1)
