@@ -1,7 +1,12 @@
 from dataclasses import replace
 
 from whywins.intervention.baselines import BETTER, OTHER, WORSE, Baseline
-from whywins.report.redesign_text import baseline_clause
+from whywins.report import redesign_text
+from whywins.results.pairs import QUALITY, Gap, Scale
+
+
+def baseline_clause(baseline):
+    return redesign_text.baseline_clause(baseline, Gap(Scale(QUALITY, "bins", is_ratio=False), 2.0, (1.5, 2.5), 0.001))
 
 
 def test_winning_every_instance_at_level_quality_is_called_beating():
@@ -13,7 +18,7 @@ def test_winning_every_instance_at_level_quality_is_called_beating():
 
 def test_an_undecided_gap_is_not_called_absent():
     undecided = replace(Baseline.itself("full", 50), role=OTHER, difference=25.0, interval=(-3.0, 53.0))
-    assert baseline_clause(undecided).startswith("is not clearly better than full on quality")
+    assert baseline_clause(undecided).startswith("is not clearly better than full in bins")
 
 
 def test_a_mean_that_disagrees_with_the_relative_gaps_is_told():
@@ -23,4 +28,6 @@ def test_a_mean_that_disagrees_with_the_relative_gaps_is_told():
     )
     opposed = replace(level, mean=WORSE, quality=BETTER)
     assert baseline_clause(opposed).startswith("has a worse mean than full (but better quality")
-    assert baseline_clause(replace(level, mean=BETTER, quality=BETTER)).startswith("beats full on quality")
+    assert baseline_clause(replace(level, mean=BETTER, quality=BETTER)).startswith(
+        "beats full in bins by 2 (1.5 to 2.5)"
+    )

@@ -1,4 +1,4 @@
-"""The explanation of one pair: a comparison, a model of who wins, and what experiments found. It is data only."""
+"""The explanation of one pair, as data: a comparison, a model of who wins, what experiments found, and a repeat."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
@@ -6,25 +6,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from whywins.base.documents import save_document
-from whywins.base.files import FilePath
+from whywins.base.files import FilePath, overwriting
 from whywins.base.findings import Findings
 from whywins.base.labels import Labels
-from whywins.base.ownership import overwriting
 from whywins.base.provenance import Provenance
 from whywins.causal.accuracy import Accuracy
-from whywins.causal.choices import knob_of
-from whywins.causal.model import CausalModel
+from whywins.causal.model import EXPLAINED, CausalModel
 from whywins.causal.network import Network
 from whywins.causal.prediction import Predictions
 from whywins.causal.rules import Rule
-from whywins.causal.statuses import EXPLAINED
+from whywins.causal.variables import knob_of
 from whywins.intervention.ablation_result import Ablation, Difference
 from whywins.intervention.claims import CLEARED, EDIT, KNOB, Claim, Experiment
 from whywins.intervention.laws import Law, Scaling
 from whywins.intervention.mechanisms import Mechanism, Switch
-from whywins.results.pairs import Pair
-from whywins.results.race import Race
-from whywins.results.scale import Scale
+from whywins.results.pairs import Pair, Race, Scale
 from whywins.results.statistics import Interval
 
 if TYPE_CHECKING:
@@ -146,3 +142,30 @@ class Explanation(_OfModel, Findings):
 
 
 CausalModel.register(Explanation)
+
+
+@dataclass(frozen=True, kw_only=True)
+class VerificationRequest:
+    """What the experiment ran with. The rest is in the model's provenance."""
+
+    pairs: int  # blocks of instances
+    runs: int
+    seed: int
+    also: list[str] = field(default_factory=list)
+    versions: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Verification(Findings):
+    model: Explanation
+    experiment: Experiment | None  # None if nothing can be set
+    measured: list[Claim]  # the causes by observation, which no experiment can test
+    request: VerificationRequest | None = None  # None if nothing can be run
+
+    @property
+    def names(self) -> Labels:
+        return self.model.names
+
+    @property
+    def claims(self) -> list[Claim]:
+        return [*(self.experiment.claims if self.experiment else []), *self.measured]

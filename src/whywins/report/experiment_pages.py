@@ -3,15 +3,14 @@
 from dataclasses import replace
 from functools import partial
 
-from whywins.base.account import CHANGE, TRUST, WHERE
+from whywins.base.findings import CHANGE, TRUST, WHERE, Sentences
 from whywins.base.labels import Labels
 from whywins.intervention.ablation_result import Ablation
 from whywins.intervention.components import ComponentEffect, ComponentEffects
 from whywins.intervention.redesign import Redesign
 from whywins.report import commands, redesign_text, result_figures
 from whywins.report.comparison_pages import comparison_chapter
-from whywins.report.page import Block, Chapter, Section, folded, table_blocks, taken
-from whywins.report.record import Record
+from whywins.report.page import Block, Chapter, Record, Section, folded, table_blocks, taken
 from whywins.report.redesign_text import BASELINES, CHANGES
 
 _MOST_SETTINGS = 12  # beyond these, a figure has only those with a clear effect
@@ -65,14 +64,14 @@ def _component_blocks(found: ComponentEffects, names: Labels) -> list[Block]:
         "Each setting against the algorithm's own, changed alone. Intervals hold jointly, and a wide one runs off "
         "its axis."
     )
-    drawn = _worth_drawing(found.effects)
+    drawn = _to_draw(found.effects)
     if len(drawn) < len(found.effects):
         caption += " Some regions, or settings with no clear effect, are only in the table."
     draw = partial(result_figures.component_effects, drawn, found.unit, names)
     return [Block(f"Components of {found.algorithm}", caption, draw), *folded(table_blocks(found.tables()))]
 
 
-def _worth_drawing(effects: list[ComponentEffect]) -> list[ComponentEffect]:
+def _to_draw(effects: list[ComponentEffect]) -> list[ComponentEffect]:
     regions = list(dict.fromkeys(effect.region for effect in effects))[: result_figures.MOST_REGIONS]
     effects = [effect for effect in effects if effect.region in regions]
     clear = {effect.setting for effect in effects if effect.loss.clear or effect.log_time.clear}
@@ -88,7 +87,7 @@ def redesign_chapter(redesign: Redesign) -> Chapter:
     details = folded([*comparison_chapter(comparison, own_pairs).blocks(), *effects])
     return Chapter(
         title=f"{redesign.algorithm.name}, a redesign of {redesign.parent}",
-        answer={CHANGE: [redesign.verdict()]},
+        answer=_redesign_answer(redesign),
         lead=_baseline_block(redesign),
         sections=[
             Section(CHANGE, redesign_text.derivation(redesign), _change_blocks(redesign)),
@@ -102,12 +101,21 @@ def redesign_chapter(redesign: Redesign) -> Chapter:
 def with_redesign(explained: Chapter, redesign: Redesign) -> Chapter:
     """An explanation that goes on, in its answer and its sections, to the redesign that came of it."""
     lines = redesign_text.derivation(redesign) + redesign_text.cautions(redesign)
-    derived = Section("The redesign", lines, [_baseline_block(redesign), *_change_blocks(redesign)])
-    sections = [section for section in explained.sections if section.title != TRUST]
-    trust = [section for section in explained.sections if section.title == TRUST]
-    answer = explained.answer | {CHANGE: [redesign.verdict()]}
-    record = Record(commands.for_redesign(redesign), explained.record.rows)
-    return replace(explained, answer=answer, sections=[*sections, derived, *trust], record=record)
+    blocks = [_baseline_block(redesign), *_change_blocks(redesign)]
+    sections = {section.title: section for section in explained.sections}
+    trust = sections.pop(TRUST)
+    earlier = sections.pop(CHANGE, Section(CHANGE))
+    change = Section(CHANGE, [*lines, *earlier.lines], [*blocks, *earlier.blocks])
+    return replace(
+        explained,
+        answer=explained.answer | _redesign_answer(redesign),
+        sections=[*sections.values(), change, trust],
+        record=Record(commands.for_redesign(redesign), explained.record.rows),
+    )
+
+
+def _redesign_answer(redesign: Redesign) -> Sentences:
+    return {CHANGE: [redesign.verdict(), *redesign_text.rule(redesign)]}
 
 
 def _baseline_block(redesign: Redesign) -> Block:

@@ -6,10 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from whywins.base.account import TRUST, WHERE, WHY, Account
 from whywins.base.errors import listing
-from whywins.base.findings import counted
-from whywins.base.intervals import split_intervals
+from whywins.base.findings import TRUST, WHERE, WHY, Account, counted, split_intervals
 from whywins.base.labels import Labels, Naming
 from whywins.intervention.claims import (
     CLEARED,
@@ -27,10 +25,11 @@ from whywins.intervention.claims import (
     Experiment,
     Slice,
 )
-from whywins.intervention.verification import Verification
+from whywins.intervention.explanation import Verification
 from whywins.report.gap_text import amount_text, gap_column, number_text, percent_text, setting_text
 from whywins.results.caveats import search_warning
-from whywins.results.scale import Scale
+from whywins.results.pairs import Scale
+from whywins.results.statistics import excludes_zero
 
 _ROUNDING = 1e-9  # a share so small is that of a factor which changed nothing
 
@@ -137,8 +136,7 @@ def peak_sentence(claim: Claim, scale: Scale, pair: Sequence[str], names: Naming
 def has_clear_peak(claim: Claim) -> bool:
     if claim.curve is None or claim.acts_only_jointly:
         return False
-    low, high = claim.curve.intervals[int(np.abs(claim.curve.gaps).argmax())]
-    return low > 0 or high < 0
+    return excludes_zero(claim.curve.intervals[int(np.abs(claim.curve.gaps).argmax())])
 
 
 def in_words(names: Iterable[str]) -> str:

@@ -6,16 +6,29 @@ from functools import partial
 
 import pandas as pd
 
-from whywins.base.account import BUDGET, CHANGE, DIFFERENCE, EFFORT, HOW, TRUST, WHERE, WHO, WHY, Account, Sentences
-from whywins.base.findings import counted
+from whywins.base.findings import (
+    BUDGET,
+    CHANGE,
+    DIFFERENCE,
+    EFFORT,
+    HOW,
+    TRUST,
+    WHERE,
+    WHO,
+    WHY,
+    Account,
+    Sentences,
+    counted,
+)
 from whywins.base.labels import Naming
-from whywins.causal.statuses import EXPLAINED
+from whywins.causal.model import EXPLAINED
 from whywins.intervention.claims import EDIT, INCONCLUSIVE, Claim, Experiment
 from whywins.intervention.explanation import Explanation
 from whywins.intervention.laws import Scaling
 from whywins.intervention.mechanisms import LOCATED, SPREAD
 from whywins.report import (
     ablation_text,
+    comparison_tables,
     comparison_text,
     experiment_text,
     law_text,
@@ -25,7 +38,7 @@ from whywins.report import (
 )
 from whywins.report.experiment_text import EXPERIMENTS, in_words
 from whywins.results.caveats import search_warning
-from whywins.results.scale import QUALITY
+from whywins.results.pairs import QUALITY
 
 MOST_WORDS = 120
 UNEXPLAINED = "What is unexplained"
@@ -87,7 +100,9 @@ def tables(explanation: Explanation) -> dict[str, pd.DataFrame]:
     observed = model_tables.tables(explanation.model)
     if explanation.comparison:
         observed = {
-            comparison_text.GAPS: comparison_text.gap_frame([explanation.comparison], explanation.provenance.is_sample)
+            comparison_tables.GAPS: comparison_tables.gap_frame(
+                [explanation.comparison], explanation.provenance.is_sample
+            )
         } | observed
     return found | observed
 
@@ -211,7 +226,7 @@ def _telling_scalings(explanation: Explanation) -> list[Scaling]:
     """Laws are of ratios. Where the gap is not one, they say nothing of it unless they tell the two apart."""
     if explanation.scale is None or explanation.scale.is_ratio:
         return explanation.scalings
-    return [scaling for scaling in explanation.scalings if scaling.crossings or law_text.rates_differ(scaling)]
+    return list(filter(law_text.tells_apart, explanation.scalings))
 
 
 def _details(explanation: Explanation, names: Naming) -> Sentences:

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from whywins.base.findings import counted
-from whywins.base.intervals import split_intervals
+from whywins.base.findings import counted, split_intervals
 from whywins.base.labels import Naming
 from whywins.intervention.claims import Crossing
 from whywins.intervention.laws import FAILED, POWER, Growth, Law, Scaling
@@ -24,6 +23,10 @@ _MOST_LOG = 700  # beyond it, a double overflows
 def _formula(law: Law, symbol: str) -> str:
     rate = _rate_text(law.rate)
     return f"{symbol}^{rate}" if law.form == POWER else f"e^({rate} × {symbol})"
+
+
+def tells_apart(scaling: Scaling) -> bool:
+    return bool(scaling.crossings) or rates_differ(scaling)
 
 
 def rates_differ(scaling: Scaling) -> bool:
