@@ -20,7 +20,7 @@ gc.set_threshold(100_000)  # with every library loaded, collections are slow
 
 import whywins  # noqa: E402
 import whywins.user_code.processes  # noqa: E402  (it sizes its pool before `one_core` applies)
-from whywins.causal import forest_learning  # noqa: E402
+from whywins.causal import evaluation  # noqa: E402
 from whywins.cli.main import execute  # noqa: E402
 from whywins.intervention import mechanisms  # noqa: E402
 from whywins.store import database  # noqa: E402
@@ -84,15 +84,15 @@ def with_switches(runs_for_switches, monkeypatch):
 @pytest.fixture(scope="session", autouse=True)
 def small_forests():
     """A forest in each fold takes most of a small explanation's time, and few tests look at its score."""
-    usual = forest_learning.RandomForestClassifier
+    usual = evaluation.learn_forest
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(forest_learning, "RandomForestClassifier", lambda trees, **options: usual(3, **options))
+        patch.setattr(evaluation, "learn_forest", lambda evidence, trees: usual(evidence, 3))
         yield usual
 
 
 @pytest.fixture
 def with_whole_forests(small_forests, monkeypatch):
-    monkeypatch.setattr(forest_learning, "RandomForestClassifier", small_forests)
+    monkeypatch.setattr(evaluation, "learn_forest", small_forests)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -86,3 +86,37 @@ def descend(instance, seed, report, step=0.5, steps=100):
 
 
 descend.parameters = {"step": (0.01, 1.0, "log"), "steps": [50, 100]}
+
+
+class Level(whywins.Problem):
+    knobs = {"height": (1.0, 2.0)}
+
+    def generate(self, rng, height):
+        return {"height": height}
+
+    def evaluate(self, instance, answer):
+        return instance["height"] * answer
+
+
+def silent_and_good(instance, seed, report):
+    report.evaluations = int(1000 * instance["height"] ** 4)
+    return 1.0
+
+
+def silent_and_poor(instance, seed, report):
+    report.evaluations = int(600 * instance["height"] ** 4)
+    return 2.0
+
+
+def reporting(instance, seed, report):
+    for factor in (5.0, 4.0, 3.0):
+        report.evaluations += 10_000
+        report(instance["height"] * factor)
+    return 3.0
+
+
+class Number(whywins.Problem):
+    """The answer is its own objective."""
+
+    def evaluate(self, instance, answer):
+        return answer

@@ -39,7 +39,7 @@ def test_causes_are_found_and_a_correlated_decoy_is_not(seed):
     assert set(fitted(duel(features, coin(rng, 2.5 * x - 2 * (y > 0.3)))).network.causes) == {"x", "y"}
 
 
-def test_a_mediator_is_the_direct_cause_and_never_reaches_a_pre_run_rule():
+def test_a_mediator_is_the_direct_cause_and_never_reaches_a_pre_run_rule(with_whole_forests):
     rng = np.random.default_rng(0)
     size = rng.normal(size=1500)
     steps = size + rng.normal(0, 0.7, 1500)
@@ -75,7 +75,7 @@ def test_noise_yields_no_claim():
     assert statuses.count("no pattern") >= 19
 
 
-def test_held_out_accuracy_on_hundreds_of_noise_features_is_the_baseline():
+def test_held_out_accuracy_on_hundreds_of_noise_features_is_the_baseline(with_whole_forests):
     rng = np.random.default_rng(1)
     model = whywins.explain(on=duel(noise(rng, 120, 300), rng.random(120) < 0.5))
     assert (model.causes, model.to_dict()["edges"], len(model.rules)) == ([], [], 1)
@@ -83,8 +83,7 @@ def test_held_out_accuracy_on_hundreds_of_noise_features_is_the_baseline():
 
 
 @pytest.mark.parametrize(
-    ("rows", "losses", "status"),
-    [(80, 0, "one-sided"), (80, 3, "one-sided"), (12, 6, "too few"), (1, 0, "too few")],
+    ("rows", "losses", "status"), [(80, 0, "one-sided"), (80, 3, "one-sided"), (12, 6, "too few"), (1, 0, "too few")]
 )
 def test_nothing_is_invented_from_too_little(rows, losses, status):
     model = whywins.explain(on=duel({"x": np.arange(rows)}, np.arange(rows) >= losses))
@@ -93,7 +92,7 @@ def test_nothing_is_invented_from_too_little(rows, losses, status):
     assert whywins.write_report(model, "report.html").is_file()
 
 
-def test_a_pattern_that_the_rules_miss_is_admitted():
+def test_a_pattern_that_the_rules_miss_is_admitted(with_whole_forests):
     x, y = np.random.default_rng(0).random((2, 300))
     model = whywins.explain(on=duel({"x": x, "y": y}, (x > 0.5) ^ (y > 0.5)))
     intervals = model.accuracy["intervals"]

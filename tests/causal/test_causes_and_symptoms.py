@@ -127,7 +127,7 @@ def test_the_budget_is_an_indicator_and_each_instance_counts_once():
         quick(replace(table, curves=None), over_budgets=True)
 
 
-def test_a_forest_predicts_what_rules_cannot_and_shows_a_rule_that_agrees():
+def test_a_forest_predicts_what_rules_cannot_and_shows_a_rule_that_agrees(with_whole_forests):
     rng = np.random.default_rng(0)
     known, new = (pd.DataFrame(rng.random((count, 4)), columns=list("wxyz")) for count in (700, 1000))
     model = Explanation(learn_model(duel(dict(known), known.sum(axis=1) > 2), subsamples=1))

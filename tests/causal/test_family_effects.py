@@ -40,7 +40,7 @@ def test_a_true_cause_is_found_alone(design):
     assert sum(model.causes == ["x"] for model in models_of(design, 10)) >= 9
 
 
-def test_new_families_are_predicted_at_chance_and_the_baseline_is_not_below_it():
+def test_new_families_are_predicted_at_chance_and_the_baseline_is_not_below_it(with_whole_forests):
     model = learn_model(table_of(Design(0.5), 0))
     assert model.accuracy["majority"] >= 0.5
     assert model.accuracy["pre_run"] < model.accuracy["majority"] + 0.03

@@ -1,30 +1,13 @@
 from functools import partial
 
 import pytest
+from planted_settings import Layouts, fitter
 
 import whywins
 from whywins.base.documents import plain, structured
 from whywins.intervention.derived import DerivedRecord
 
 pytestmark = pytest.mark.shared_workers
-
-
-class Layouts(whywins.Problem):
-    knobs = {"layout": ["ring", "strip"], "idle": (0.0, 1.0)}
-
-    def generate(self, rng, layout, idle):
-        return {"layout": layout, "idle": idle}
-
-    def evaluate(self, instance, answer):
-        return answer
-
-
-def fitter(instance, seed, suits="ring"):
-    return 1.0 if instance["layout"] == suits else 2.0
-
-
-fitter.parameters = {"suits": ["ring", "strip"]}
-fitter.deterministic = True
 
 
 @pytest.mark.parametrize("mode", ["components", "switch"])

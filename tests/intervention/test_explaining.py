@@ -1,10 +1,10 @@
 """`explain` on problems whose causes are known."""
 
-import random
 from functools import partial
 
 import numpy as np
 import pytest
+from planted_causes import Dials, EditedFiles, Families, Files, solve
 
 import whywins
 from whywins import InputError
@@ -12,39 +12,6 @@ from whywins import InputError
 pytestmark = pytest.mark.shared_workers
 
 QUICK = {"runs": 2, "subsamples": 2, "jobs": 1}
-
-
-class Stated(whywins.Problem):
-    """The answer is its own cost."""
-
-    def evaluate(self, instance, answer):
-        return answer
-
-
-class Dials(Stated):
-    knobs = {"tilt": (0.0, 1.0), "shape": ["chain", "ring"], "rings": whywins.Range(1, 4, when="shape == 'ring'")}
-
-    def generate(self, rng, tilt, shape, rings):
-        assert (rings is None) == (shape == "chain")
-        return {"tilt": tilt, "shape": shape, "luck": rng.random()}
-
-
-class Files(Stated):
-    def features(self, instance):
-        return {"luck": instance["luck"]}
-
-
-class EditedFiles(Files):
-    edits = {"tilt": (0.0, 1.0), "idle": (0.1, 10.0, "log")}
-
-    def edit(self, instance, rng, tilt, idle):
-        return instance | {"tilt": tilt}
-
-
-def solve(instance, seed, steep=False, steady=False, likes_rings=False):
-    """`steep` helps where the tilt is above 0.25, and `steady` helps by the same everywhere."""
-    gain = steep * 4 * (instance["tilt"] - 0.25) + steady * 0.2 + likes_rings * (instance.get("shape") == "ring")
-    return 20 - gain + instance["luck"] + random.Random(f"{seed} {steep}").gauss(0, 0.1)
 
 
 def files(count):
@@ -137,13 +104,6 @@ def test_edits_need_their_method():
 
     with pytest.raises(InputError, match=r"needs a method edit"):
         whywins.explain({"a": solve, "b": partial(solve, steep=True)}, on=files(3), problem=Forgetful(), **QUICK)
-
-
-class Families(Stated):
-    knobs = {"tilt": (0.990, 0.999), "family": list("abcde"), "side": (1.0, 3.0)}
-
-    def generate(self, rng, tilt, family, side):
-        return {"tilt": tilt, "family": "abcde".index(family), "side": side, "luck": rng.uniform(1, 3)}
 
 
 def on_families(lead, kept=lambda instance: True):

@@ -1,12 +1,12 @@
 """Laws of growth, on solvers whose curves are known."""
 
-import random
 from types import SimpleNamespace
 
 import laws as study
 import numpy as np
 import pandas as pd
 import pytest
+from planted_causes import Grown, clever, simple
 
 import whywins
 from whywins.intervention.scaling.finding import scalings_by_observation
@@ -83,26 +83,6 @@ def test_a_timeout_is_a_bound_and_a_crash_is_left_out():
     assert [growth.law.rate for growth in scaling.growths] == pytest.approx([2, 3])
     assert [(growth.timeouts, growth.left_out) for growth in scaling.growths] == [(0, 6), (18, 6)]
     assert scaling.held
-
-
-class Grown(whywins.Problem):
-    edits = {"n": (10.0, 100.0, "log"), "idle": (0.0, 1.0)}
-
-    def edit(self, instance, rng, n, idle):
-        return instance | {"n": n}
-
-    def evaluate(self, instance, answer):
-        return answer
-
-
-def simple(instance, seed, report):
-    report.evaluations = round(instance["hardness"] * instance["n"] ** 2 * random.Random(seed).uniform(0.9, 1.1))
-    return 1
-
-
-def clever(instance, seed, report):
-    report.evaluations = round(instance["hardness"] * instance["n"] * 300)
-    return 1
 
 
 def test_explain_finds_laws_along_an_edit_and_saves_them(tmp_path):

@@ -3,6 +3,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+from planted_situations import aside, brittle, gapped, heedless, silent, stairs
 from planted_switches import Chores, planted, solve
 
 import whywins
@@ -20,19 +21,6 @@ for step in range(10):
     total += int([*held, sys.argv[1]][0])
 print(total)
 """
-
-
-def silent(instance, seed, report, rule="plain"):
-    return -instance["weight"] * (rule == "keen")
-
-
-def heedless(instance, seed, report, rule="plain"):
-    for step in range(20):
-        report.setting("rule", step=step)
-    return silent(instance, seed, report, rule)
-
-
-silent.parameters = heedless.parameters = {"rule": ["plain", "keen"]}
 
 
 def explained(solver, **options):
@@ -62,33 +50,16 @@ def test_two_variables_that_act_together_are_found_saved_and_drawn():
 
 
 @pytest.mark.parametrize(
-    ("solver", "verdict"), [(chores("none"), "spread"), (heedless, "outside"), (silent, "not asked")]
+    ("solver", "runs", "verdict"),
+    [(chores("none"), 1800, "spread"), (heedless, 1200, "outside"), (silent, 1200, "not asked")],
 )
-def test_no_situation_is_named_where_none_carries_the_lead(solver, verdict):
-    found = explained(solver, max_runs=1800)
+def test_no_situation_is_named_where_none_carries_the_lead(solver, runs, verdict):
+    found = explained(solver, max_runs=runs)
     assert (found.mechanisms, found.switches[0].verdict) == ([], verdict)
 
 
-def brittle(instance, seed, report, rule="plain"):
-    gains = {rule: instance["weight"] * (rule == "keen")}
-    return -sum(gains[report.setting("rule", step=step)] for step in range(20))
-
-
-def aside(instance, seed, report, rule="plain", idle=1):
-    report.setting("idle", weight=instance["weight"])
-    return silent(instance, seed, report, rule)
-
-
-def gapped(instance, seed, report, rule="plain"):
-    rooms = [None if (step + instance["salt"]) % 4 == 0 else step for step in range(20)]
-    return -sum(report.setting("rule", room=room) == "keen" and room is None for room in rooms) * instance["weight"]
-
-
-gapped.deterministic = True
-
-
 def test_runs_that_break_when_switched_give_no_verdict_on_the_lead():
-    (switch,) = explained(brittle, max_runs=1600).switches
+    (switch,) = explained(brittle, max_runs=1200).switches
     assert (switch.verdict, "KeyError" in switch.failure) == ("fails", True)
 
 
@@ -115,7 +86,7 @@ def test_none_is_a_situation_and_only_unions_of_boxes_are_tried(monkeypatch):
     tried = []
     run = Locator._run
     monkeypatch.setattr(Locator, "_run", lambda self, batch, block: (tried.extend(batch), run(self, batch, block)))
-    (mechanism,) = explained(gapped, max_runs=1600).mechanisms
+    (mechanism,) = explained(gapped, max_runs=1200).mechanisms
     assert (list(map(str, mechanism.conditions)), mechanism.share) == (["room == None"], 1)
     assert all(rule.value for rules in tried for rule in rules)
 
@@ -138,15 +109,6 @@ def test_a_program_reads_its_rules_from_a_table():
     runs = whywins.results_table(spec, on="chores", problem=Chores(), runs=1).runs
     assert runs["value"].tolist() == [253]
     assert runs["remark"].isna().all()
-
-
-def stairs(instance, seed, report, pace=1):
-    """Each pace is best on a third of the steps, and no pace is best on them all."""
-    return instance["weight"] * sum(abs(report.setting("pace", step=step) - step // 10) for step in range(30))
-
-
-stairs.parameters = {"pace": [0, 1, 2]}
-stairs.deterministic = True
 
 
 def test_a_redesign_sets_a_parameter_by_the_situation_and_runs_under_its_name():

@@ -1,43 +1,11 @@
-import random
-import time
 from functools import partial
 
 import pytest
-from planted_settings import Dial
+from planted_settings import Dial, lopsided, reckless, spinning
 
 import whywins
 
 pytestmark = pytest.mark.shared_workers
-
-
-def noise(instance, seed, *settings):
-    return random.Random(repr((instance["draw"], seed, settings))).gauss(0, 0.5)
-
-
-def lopsided(instance, seed, report, rate=0.3):
-    """0.6 is best everywhere. On each half of the instances, a miss to one side is cheap."""
-    report.evaluations = 1
-    steepness = 100 if (instance["x"] < 0.5) == (rate < 0.6) else 15
-    return 100 + steepness * (rate - 0.6) ** 2 + noise(instance, seed, rate)
-
-
-def reckless(instance, seed, report, rate=0.3):
-    report.evaluations = 1
-    if rate > 0.6 and instance["draw"] < 0.3:
-        raise RuntimeError("diverged")
-    return 100 - 40 * rate + noise(instance, seed, rate)
-
-
-def spinning(instance, seed, milliseconds=0.5):
-    """It counts no evaluations, and more time always helps."""
-    end = time.thread_time() + milliseconds / 1000
-    while time.thread_time() < end:
-        pass
-    return 100 + 10 / milliseconds
-
-
-lopsided.parameters = reckless.parameters = {"rate": (0.0, 1.0)}
-spinning.parameters = {"milliseconds": [0.5, 6.0]}
 
 
 def model_of(solver, count, **other):

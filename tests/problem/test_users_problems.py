@@ -6,18 +6,12 @@ from pathlib import Path
 import numpy as np
 import problems
 import pytest
+from problems import Number
 
 import whywins
 from whywins import InputError
 
-
-class Number(whywins.Problem):
-    """The answer is its own objective."""
-
-    def evaluate(self, instance, answer):
-        return answer
-
-
+pytestmark = pytest.mark.shared_workers
 ONE = {"on": [{"n": 1}], "problem": Number, "runs": 1}
 
 

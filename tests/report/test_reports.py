@@ -66,6 +66,7 @@ def test_a_long_setting_wraps_within_its_table(browser):
 
 
 def test_figures_save_in_three_formats(pair_model):
-    files = whywins.save_figures(pair_model, "figures")
+    files = whywins.save_figures(pair_model, "figures", ["pdf"])
     assert {file.stem for file in files} >= {"dominance-regions", "causal-graph", "sample-trajectories"}
+    files = whywins.save_figures(whywins.solve(whywins.Instance([6, 5, 4], 10)), "packing")
     assert {file.read_bytes()[:4] for file in files} == {b"<?xm", b"%PDF", b"\x89PNG"}

@@ -1,36 +1,10 @@
 import pandas as pd
 import pytest
+from problems import Level, reporting, silent_and_good, silent_and_poor
 
 import whywins
 
 pytestmark = pytest.mark.shared_workers
-
-
-class Level(whywins.Problem):
-    knobs = {"height": (1.0, 2.0)}
-
-    def generate(self, rng, height):
-        return {"height": height}
-
-    def evaluate(self, instance, answer):
-        return instance["height"] * answer
-
-
-def silent_and_good(instance, seed, report):
-    report.evaluations = int(1000 * instance["height"] ** 4)
-    return 1.0
-
-
-def silent_and_poor(instance, seed, report):
-    report.evaluations = int(600 * instance["height"] ** 4)
-    return 2.0
-
-
-def reporting(instance, seed, report):
-    for factor in (5.0, 4.0, 3.0):
-        report.evaluations += 10_000
-        report(instance["height"] * factor)
-    return 3.0
 
 
 def compared(first, second):

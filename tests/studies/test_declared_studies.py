@@ -10,12 +10,20 @@ import whywins
 ROOT = Path(__file__).parents[2]
 
 
+def save_as_pdf(result, folder, formats, prefix):
+    return whywins.save_figures(result, folder, ["pdf"], prefix)
+
+
 @pytest.mark.parametrize("name", ["perez", "sim", "head-to-head", "aslib", "cns"])
-def test_a_miniature_of_each_study(name, reference, command, pages_without_figures):
+def test_a_miniature_of_each_study(name, reference, command, pages_without_figures, monkeypatch):
+    is_whole = name == "aslib"  # the others render each figure once, and not in both formats
+    if not is_whole:
+        monkeypatch.setattr("whywins.api.studying.save_figures", save_as_pdf)
     found = command("study", ROOT / "studies" / name / "study.toml", "--miniature", "--data", reference, "--out", "out")
     assert all(found["steps"].values())
     assert json.loads(Path("out/study.json").read_text())["versions"]["whywins"] == whywins.__version__
-    assert {file.suffix for file in Path("out").rglob("*.*")} >= {".html", ".csv", ".tex", ".svg", ".pdf"}
+    suffixes = {file.suffix for file in Path("out").rglob("*.*")}
+    assert suffixes >= {".html", ".csv", ".tex", ".pdf"} and (".svg" in suffixes) == is_whole
 
 
 @pytest.mark.parametrize(
