@@ -40,12 +40,12 @@ def test_a_true_cause_is_found_alone(design):
     assert sum(model.causes == ["x"] for model in models_of(design, 10)) >= 9
 
 
-def test_new_families_are_predicted_at_chance_and_the_baseline_is_not_below_it():
+def test_new_families_are_predicted_at_chance_and_the_baseline_is_not_below_it(with_whole_forests):
     model = learn_model(table_of(Design(0.5), 0))
     assert model.accuracy["majority"] >= 0.5
     assert model.accuracy["pre_run"] < model.accuracy["majority"] + 0.03
     assert model.forest is None
-    assert "12 groups, one for each family" in model.grouping.sentence
+    assert (model.grouping.source, model.grouping.count) == ("families", 12)
 
 
 def test_the_interval_of_even_groups_is_the_t_interval_of_their_means():
