@@ -115,7 +115,7 @@ def simulated(case: Case, censored: float, seed: int, instances: int = INSTANCES
     runs |= {"failed": failed, "ending": np.where(crashed, "crash", "timeout")}
     empty = pd.DataFrame(index=range(instances))
     table = ResultsTable(empty, empty, pd.DataFrame(runs), measure, ("a", "b"))
-    others = tuple(np.vander(column, 4)[:, :3] for column in (other, idle))
+    others = {"other": np.vander(other, 4)[:, :3], "idle": np.vander(idle, 4)[:, :3]}
     setting = Setting("n", sizes, groups, others, np.full(instances, case.in_blocks))
     return scaling_along(table, Scale(TIME, "time", is_ratio=True), setting, "experiment")
 

@@ -9,7 +9,8 @@ import pytest
 from planted_causes import Grown, clever, simple
 
 import whywins
-from whywins.intervention.scaling.finding import scalings_by_observation
+from whywins.intervention.scaling.finding import scaling_along, scalings_by_observation
+from whywins.intervention.scaling.series import Setting
 from whywins.report import experiment_figures, style
 from whywins.report.explanation_text import _telling_scalings
 from whywins.results.pairs import QUALITY, TIME, Scale
@@ -107,3 +108,27 @@ def test_runs_made_here_say_which_were_stopped():
     runs = {"failed": pd.notna(failure), "failure": failure, "remark": None, "time": np.tile(SIZES**2, 2)}
     (scaling,) = observed(SIZES, SIZES, Measure("cost", time="seconds"), **runs)
     assert [(growth.timeouts, growth.left_out) for growth in scaling.growths] == [(0, 1), (1, 0)]
+
+
+def along_n(a, b, **others):
+    """Each has a row of runs for each size."""
+    rows = np.tile(np.repeat(np.arange(60), a.shape[1]), 2)
+    runs = {"instance": rows, "algorithm": np.repeat(["a", "b"], a.size), "value": np.append(a, b), "failed": False}
+    empty = pd.DataFrame(index=range(60))
+    table = ResultsTable(empty, empty, pd.DataFrame(runs), Measure("steps"), ("a", "b"))
+    return scaling_along(table, Scale(QUALITY, "steps", True), Setting("n", SIZES, np.arange(60), others), "experiment")
+
+
+def test_laws_cross_where_the_means_do_however_skewed_the_noise():
+    luck = np.random.default_rng(0).exponential(size=(60, 30))
+    (crossing,) = along_n(SIZES[:, None] ** 1.5 * luck, 10 * SIZES[:, None] * np.ones((60, 30))).crossings
+    assert crossing.at == pytest.approx(100, rel=0.15)
+
+
+def test_a_rate_that_another_factor_changes_is_a_range_and_gives_no_crossing():
+    is_hard = (np.arange(60) % 2)[:, None]
+    luck = np.random.default_rng(0).lognormal(0, 0.1, (2, 60, 2))
+    found = along_n(SIZES[:, None] ** (1 + 2 * is_hard) * luck[0], 20 * SIZES[:, None] ** 1.5 * luck[1], kind=is_hard)
+    varying, steady = (growth.law for growth in found.growths)
+    assert (varying.depends_on, steady.depends_on, found.crossings) == (("kind",), (), [])
+    assert varying.rates == pytest.approx((1, 3), abs=0.05)

@@ -90,3 +90,14 @@ def test_a_plain_mean_that_disagrees_with_the_ratio_is_named():
     sizes = np.geomspace(10, 10_000, 100)[:, None]
     (pair,) = compare_table(table_of(np.stack([sizes * np.where(sizes < 4000, 0.5, 1.5), sizes]), 1.0)).pairs
     assert (pair.quality.scale.is_ratio, pair.better_quality, pair.plain_leader) == (True, "A", "B")
+
+
+@given(st.integers(0, 10**6), st.integers(0, 1), st.booleans())
+def test_one_run_beyond_zero_does_not_turn_a_ratio_round(seed, side, is_maximised):
+    rng = np.random.default_rng(seed)
+    values = np.geomspace(1, 100, 60)[:, None] * rng.uniform(0.9, 1.1, (2, 60, 3)) * np.array([1, 2])[:, None, None]
+    values[side, 0, 1] = -0.01
+    sign = -1 if is_maximised else 1
+    gap = quality(sign * values).mean()
+    assert gap.scale.is_ratio
+    assert gap.mean == pytest.approx(sign * np.log(2), abs=0.05)

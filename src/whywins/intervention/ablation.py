@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
@@ -13,13 +13,14 @@ from whywins.experiment.lab import Lab
 from whywins.experiment.tables import task_table
 from whywins.experiment.tasks import Task
 from whywins.intervention.ablation_result import EVERYWHERE, Ablation
-from whywins.intervention.hybrids import ENDS, HybridPlan, algorithm_of, count_of_all, count_of_sampled
+from whywins.intervention.hybrids import HybridPlan, algorithm_of, count_of_all, count_of_sampled
 from whywins.intervention.sharing import Sharer, Split
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.instance import ProblemInstance
 from whywins.results.dominance import PairedRuns
-from whywins.results.gaps import choose_scale, losses_on
+from whywins.results.gaps import choose_scale, has_both_signs, losses_on
 from whywins.results.pairs import QUALITY, TIME, Scale
+from whywins.results.run_times import crashed
 from whywins.results.statistics import ALPHA
 from whywins.results.table import ResultsTable
 
@@ -90,16 +91,22 @@ def ablate_pair(
         for column, hybrid in enumerate(hybrids):
             columns[str(column)].append(lab.task(variants[hybrid] or b, instances[row]))
     table = task_table(lab, columns)
-    is_invalid = np.array([[variants[hybrid] is None for hybrid in hybrids] for hybrids in plan.hybrids])
+    invalid = {hybrid for hybrid, variant in variants.items() if variant is None}
+    is_unknown = np.array([[hybrid in invalid for hybrid in hybrids] for hybrids in plan.hybrids])
+    breakdowns = table.means(crashed(table).astype(float) if table.measure.is_runtime else "failed").to_numpy() > 0
+    broken = plan.breaking(breakdowns & ~is_unknown)
+    is_unknown |= breakdowns & np.array([[hybrid in broken for hybrid in hybrids] for hybrids in plan.hybrids])
     ends = PairedRuns.of(table, str(plan.column(plan.first)), str(plan.column(plan.second)))
     aspects = [aspect for aspect in (QUALITY, TIME) if lab.win_rule.win in (aspect, "both")]
     scales = [scale] if scale else [choose_scale(ends, aspect) for aspect in aspects]
+    if has_both_signs(table.costs.to_numpy()[~is_unknown]):
+        scales = [replace(each, is_ratio=False) if each.aspect == QUALITY else each for each in scales]
     sharer = Sharer(
         pair=pair,
         names=names,
         plan=plan,
         scales=scales,
-        losses=lambda each, inside: _halfway_where(is_invalid[inside], losses_on(each, table, inside)),
+        losses=lambda each, inside: plan.imputed(losses_on(each, table, inside), is_unknown[inside], inside),
         groups=groups[rows],
         meanings=lab.domain.meanings,
     )
@@ -117,7 +124,7 @@ def ablate_pair(
         sampled=not size.is_enumerated,
         runs=lab.runs,
         interactions=sharer.interactions(splits),
-        invalid_hybrids=sum(variant is None for variant in variants.values()),
+        invalid_hybrids=len(invalid | broken),
     )
 
 
@@ -146,8 +153,3 @@ def _affordable_size(differences: int, instances: int, runs: int, allowance: flo
 def _has_medians(table: ResultsTable, rows: np.ndarray) -> bool:
     """Where most of a hybrid's runs time out, its loss is understated, and the region would seem to differ."""
     return not (table.measure.is_runtime and (table.means("failed").iloc[rows].mean() > 1 / 2).any())
-
-
-def _halfway_where(is_invalid: np.ndarray, losses: np.ndarray) -> np.ndarray:
-    """Settings that do not go together count as halfway between the two ends."""
-    return np.where(is_invalid, losses[:, :ENDS].mean(axis=1, keepdims=True), losses)

@@ -1,13 +1,16 @@
 """The hybrids between two settings of one method, and the Shapley values that their losses give."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations, pairwise
 
 import numpy as np
+from scipy.stats import fisher_exact
 
 from whywins.problem.algorithm import Algorithm
+from whywins.results.statistics import ALPHA
 
 Hybrid = frozenset[int]  # the differences on which it takes the first algorithm's side
 ENDS = 2  # the two algorithms themselves
@@ -46,6 +49,27 @@ class HybridPlan:
         """Of a hybrid that every instance runs."""
         return self.hybrids[0].index(hybrid)
 
+    def breaking(self, breakdowns: np.ndarray) -> set[Hybrid]:
+        """Those that break down more often than either end. `breakdowns` has a row for each instance."""
+        outcomes = defaultdict(list)
+        for hybrids, own in zip(self.hybrids, breakdowns.tolist(), strict=True):
+            for hybrid, is_broken in zip(hybrids, own, strict=True):
+                outcomes[hybrid].append(is_broken)
+        ends = [outcomes[self.first], outcomes[self.second]]
+        return {hybrid for hybrid, own in outcomes.items() if fails_more(own, ends, ALPHA)}
+
+    def imputed(self, losses: np.ndarray, is_unknown: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """A hybrid that cannot run gets the loss that an additive fit to the instance's other hybrids gives it."""
+        losses = losses.copy()
+        for place in np.flatnonzero(is_unknown.any(axis=1)).tolist():
+            hybrids = self.hybrids[rows[place]]
+            takes = np.array([[each in hybrid for each in range(self.differences)] for hybrid in hybrids], float)
+            unknown = is_unknown[place]
+            start = losses[place, self.column(self.second)]
+            effects = np.linalg.lstsq(takes[~unknown], losses[place, ~unknown] - start)[0]
+            losses[place, unknown] = start + takes[unknown] @ effects
+        return losses
+
     def contributions(self, losses: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """Each difference's Shapley value on these instances: what it saves, from the second algorithm to the first."""
         values = []
@@ -69,6 +93,15 @@ class HybridPlan:
             for added, (before, after) in zip(steps, pairwise(_chain(steps)), strict=True):
                 values[added] += (loss_of[before] - loss_of[after]) / 2
         return values
+
+
+def fails_more(failures: Sequence[bool], ends: Sequence[Sequence[bool]], alpha: float) -> bool:
+    """Whether a mixture of two algorithms fails more often than both, by Fisher's test.
+
+    If it does, its penalties would pass for an effect of what was mixed.
+    """
+    own, *others = ([sum(runs), len(runs) - sum(runs)] for runs in (failures, *ends))
+    return any(failures) and all(fisher_exact([own, other], "greater").pvalue < alpha for other in others)
 
 
 def count_of_all(differences: int) -> int:

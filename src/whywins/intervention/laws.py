@@ -37,6 +37,8 @@ class Law:
     miss_interval: Interval
     split: float  # the largest of the smaller values
     reach: float  # the largest value at which a run finished
+    depends_on: tuple[str, ...] = ()  # other factors that change the rate, which is then only an average
+    rates: Interval | None = None  # the least and the greatest that those give
 
     @property
     def held(self) -> bool:
@@ -83,7 +85,7 @@ class Scaling:
     low: float  # the range of the knob
     high: float
     growths: list[Growth]
-    crossings: list[Crossing]  # none unless both laws held
+    crossings: list[Crossing]  # none unless both laws held, with rates that depend on nothing else
 
     @property
     def held(self) -> bool:

@@ -132,7 +132,8 @@ def _basis(ablation: Ablation) -> list[str]:
     ]
     if ablation.invalid_hybrids:
         lines.append(
-            f"{counted(ablation.invalid_hybrids, 'hybrid')} cannot run, and each counts as halfway between the two."
+            f"{counted(ablation.invalid_hybrids, 'hybrid')} cannot run, or failed more often than both algorithms. "
+            "There the differences are taken to add up."
         )
     return lines
 

@@ -7,7 +7,7 @@ from whywins.report.gap_text import amount_text, in_words, lead_sentence, number
 from whywins.results.caveats import CUT_OFF, caveats, search_warning
 from whywins.results.comparison import Comparison, Ranking
 from whywins.results.pairs import Gap, Pair, Race, StepSplit
-from whywins.results.run_times import crashed
+from whywins.results.run_times import capped_times, crashed
 from whywins.results.statistics import ALPHA, FEW_GROUPS, sign_test
 from whywins.results.table import ResultsTable
 
@@ -209,7 +209,14 @@ def basis_sentences(table: ResultsTable) -> list[str]:
         lines.append(
             "With one run each, seed noise cannot be measured, and each instance's difference is taken as real."
         )
+    elif not table.measure.is_runtime and (single := _with_single_runs(table)):
+        lines.append(f"The one value of {in_words(single)} on each instance is taken as exact, or as a mean of runs.")
     return lines
+
+
+def _with_single_runs(table: ResultsTable) -> list[str]:
+    counts = table.runs["algorithm"].value_counts()
+    return [name for name in table.algorithms if counts[name] <= len(table)]
 
 
 def bound_sentence(gap: Gap, a: str, b: str) -> str:
@@ -219,8 +226,8 @@ def bound_sentence(gap: Gap, a: str, b: str) -> str:
     faster, slower = (a, b) if gap.mean > 0 else (b, a)
     least = amount_text(min(map(abs, gap.interval)), gap.scale)
     return (
-        f"{faster} is faster than {slower} in {gap.scale.measure}, by at least {least}. "
-        "Too many runs timed out to say how much more."
+        f"On the instances that either of them solved, {faster} is faster than {slower} in {gap.scale.measure}, by at "
+        f"least {least}. Too many runs timed out to say how much more, or who is faster on any others."
     )
 
 
@@ -248,4 +255,6 @@ def censoring_sentence(table: ResultsTable) -> str:
         parts.append(f"It takes {counted(timeouts, 'timeout')} as longer than the limit by an unknown amount.")
     if crashes:
         parts.append(f"It leaves out {counted(crashes, 'run')} that crashed or ran out of memory.")
+    if zeros := int((capped_times(table) == 0).sum()):
+        parts.append(f"It may be understated, since {counted(zeros, 'run')} took too little time to measure.")
     return " ".join(parts)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 
@@ -47,6 +48,9 @@ def law_sentence(scaling: Scaling, names: Naming) -> str:
         subject = f"for {law.algorithm} it" if clauses else f"growth in {scaling.measure} for {law.algorithm}"
         is_flat = law.interval[0] <= 0 <= law.interval[1]
         course = f"is about nil along {name}" if is_flat else f"follows {_formula(law, name)}{interval}"
+        if law.rates:
+            least, most = (_formula(replace(law, rate=rate), name) for rate in law.rates)
+            course = f"ranges from {least} to {most}, depending on {in_words(map(names.of, law.depends_on))}"
         clauses.append(f"{subject} {course}")
     return f"By {scaling.evidence}, {', and '.join(clauses)}."
 
@@ -94,6 +98,7 @@ def law_frame(scalings: Sequence[Scaling]) -> pd.DataFrame:
             "form": law.form,
             "rate": law.rate,
             "interval": law.interval,
+            "averaged over": ", ".join(law.depends_on) or None,
             "verdict": law.verdict,
             "fitted up to": law.split,
             "tested up to": law.reach,
@@ -103,7 +108,7 @@ def law_frame(scalings: Sequence[Scaling]) -> pd.DataFrame:
         for growth in scaling.growths
         for law in filter(None, [growth.law, growth.rival])
     ]
-    return split_intervals(pd.DataFrame(rows))
+    return split_intervals(pd.DataFrame(rows).dropna(axis=1, how="all"))
 
 
 def _challenge_sentence(growth: Growth, measure: str, name: str) -> str:

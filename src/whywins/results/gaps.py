@@ -68,9 +68,7 @@ class Gaps:
 
     @classmethod
     def on(cls, scale: Scale, contrast: Contrast) -> "Gaps":
-        least = _least_size(contrast.a.halves, contrast.b.halves)
-        of_a, halves_of_a = _levels(contrast.a, scale, least)
-        of_b, halves_of_b = _levels(contrast.b, scale, least)
+        (of_a, of_b), (halves_of_a, halves_of_b) = levels([contrast.a, contrast.b], scale)
         is_rounding = (replace(contrast, tolerance=None) if contrast.tolerance else contrast).is_negligible
         values = np.where(is_rounding, 0.0, np.nan_to_num(of_b - of_a))
         even, odd = np.where(is_rounding, 0.0, np.nan_to_num(halves_of_b - halves_of_a))
@@ -191,11 +189,15 @@ def choose_scale(paired: PairedRuns, aspect: str) -> Scale:
 def suits_ratio(costs: np.ndarray) -> bool:
     """Box and Cox's likelihood, for no transform against the logarithm. `costs` has a row for each instance."""
     costs = costs[~np.isnan(costs).any(axis=1)]
-    if not costs.size or not ((costs > 0).all() or (costs < 0).all()):
+    if not costs.size or not costs.all() or has_both_signs(costs):
         return False
     logs = np.log(np.abs(costs))
     in_units = (costs / np.exp(logs.mean())).var(axis=1).mean()
     return bool(_RATIO_MARGIN * logs.var(axis=1).mean() < in_units)
+
+
+def has_both_signs(costs: np.ndarray) -> bool:
+    return bool((costs > 0).any() and (costs < 0).any())
 
 
 def losses_on(scale: Scale, table: ResultsTable, rows: np.ndarray | None = None) -> np.ndarray:
@@ -226,12 +228,17 @@ def _log_slowdowns(table: ResultsTable, rows: np.ndarray) -> np.ndarray:
     return (means + deviations).to_numpy().round(_DIGITS)
 
 
-def on_scale(costs: np.ndarray, scale: Scale, least: float | None = None) -> np.ndarray:
-    """Costs whose differences are gaps. A ratio counts a zero as `least`."""
+def on_scale(costs: np.ndarray, scale: Scale) -> np.ndarray:
+    """Costs whose differences are gaps. All that are to be compared must be given at once.
+
+    A ratio counts a zero, and a stray cost beyond zero, as half the smallest size.
+    """
     if not scale.is_ratio:
         return costs
-    sign = -1.0 if (costs < 0).any() else 1.0  # a measure that is maximised has negative costs
-    return sign * np.log(np.maximum(sign * costs, least or _least_size(costs)))
+    sign = -1.0 if (costs < 0).sum() > (costs > 0).sum() else 1.0  # a measure that is maximised has negative costs
+    sizes = sign * costs
+    least = sizes[sizes > 0].min() / 2 if (sizes > 0).any() else 1.0
+    return sign * np.log(np.maximum(sizes, least))
 
 
 def _digits(scale: Scale, costs: np.ndarray) -> int:
@@ -242,17 +249,12 @@ def _digits(scale: Scale, costs: np.ndarray) -> int:
     return max(_DIGITS - math.ceil(math.log10(np.median(sizes))), 0)
 
 
-def _least_size(*costs: np.ndarray) -> float:
-    """Half the smallest size that is not zero."""
-    sizes = np.abs(np.concatenate(costs, axis=None))
-    return float(sizes[sizes > 0].min()) / 2 if (sizes > 0).any() else 1.0
-
-
-def _levels(sample: Sample, scale: Scale, least: float) -> tuple[np.ndarray, np.ndarray]:
-    """On each instance, and in each half of its runs."""
+def levels(samples: Sequence[Sample], scale: Scale) -> tuple[np.ndarray, np.ndarray]:
+    """Each sample's cost on the scale: on each instance, and in each half of its runs."""
+    scaled = on_scale(np.array([[sample.mean, *sample.halves] for sample in samples]), scale)
+    wholes = scaled[:, 0]
+    halves = scaled[:, 1:]
     if not scale.is_ratio:
-        return sample.mean, sample.halves
-    whole = on_scale(sample.mean, scale, least)
-    halves = on_scale(sample.halves, scale, least)
+        return wholes, halves
     # The logarithm of a mean of few runs is biased towards the noisier algorithm. Quenouille's jackknife mends that.
-    return np.clip(2 * whole - halves.mean(axis=0), halves.min(axis=0), halves.max(axis=0)), halves
+    return np.clip(2 * wholes - halves.mean(axis=1), halves.min(axis=1), halves.max(axis=1)), halves

@@ -68,6 +68,10 @@ def _trial(knob: str, series: Series, form: str) -> Extrapolation:
     final = whole if verdict == HELD else parted
     rate = final.estimate(np.array([0.0, 1.0]))
     low, high = map(_rounded, rate.interval())
+    changes = series.slope_changes(whole, line.shape[1])
+    least_change = _FORGIVEN * max(growth, _LEAST_GROWTH) / (end - start)
+    changes = {name: own for name, own in changes.items() if np.abs(own).max() > least_change}
+    rates = rate.mean + sum(changes.values(), np.zeros(1))
     law = Law(
         knob=knob,
         algorithm=series.algorithm,
@@ -80,6 +84,8 @@ def _trial(knob: str, series: Series, form: str) -> Extrapolation:
         miss_interval=misses[-1].interval(),
         split=series.split,
         reach=reach,
+        depends_on=tuple(changes),
+        rates=(_rounded(rates.min()), _rounded(rates.max())) if changes else None,
     )
     return Extrapolation(law, whole)
 

@@ -30,7 +30,7 @@ def scalings_by_experiment(design: Design, observations: Observations, table: Re
                 knob=factor.name,
                 sizes=settings[factor.name].to_numpy(float),
                 groups=observations.block[rows],
-                others=tuple(own for name, own in contrasts.items() if name != factor.name),
+                others={name: own for name, own in contrasts.items() if name != factor.name},
                 is_blocked=(observations.varying([column]) & is_fresh)[rows],
             )
             found.append(scaling_along(table.rows(rows), observations.gaps.scale, setting, "experiment"))
@@ -65,7 +65,7 @@ def scaling_along(table: ResultsTable, scale: Scale, setting: Setting, evidence:
     tried = [trials(setting.knob, series) for series in pair]
     low = float(pair[0].sizes.min())
     high = float(pair[0].sizes.max())
-    both_held = [own[0].law.held for own in tried] == [True, True]
+    are_general = [own[0].law.held and not own[0].law.depends_on for own in tried] == [True, True]
     sign = measure.sign if scale.aspect == QUALITY else 1
     return Scaling(
         knob=setting.knob,
@@ -74,7 +74,7 @@ def scaling_along(table: ResultsTable, scale: Scale, setting: Setting, evidence:
         low=low,
         high=high,
         growths=list(map(_growth, pair, tried)),
-        crossings=crossings(tried[0], tried[1], low, high, sign) if both_held else [],
+        crossings=crossings(tried[0], tried[1], low, high, sign) if are_general else [],
     )
 
 

@@ -1,9 +1,9 @@
 """One algorithm's runs along one knob, ready for a regression."""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress, pairwise
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,8 @@ import pandas as pd
 from whywins.experiment.timing import timed_out
 from whywins.intervention.laws import Point
 from whywins.results.censoring import CensoredRegression, censored_regression
-from whywins.results.pairs import QUALITY
+from whywins.results.gaps import levels
+from whywins.results.pairs import QUALITY, Scale
 from whywins.results.run_times import time_limit
 from whywins.results.samples import AlgorithmRuns
 from whywins.results.table import ResultsTable
@@ -32,7 +33,7 @@ class Setting:
     knob: str
     sizes: np.ndarray  # the knob's values; NaN where it does not apply
     groups: np.ndarray
-    others: tuple[np.ndarray, ...] = ()  # the contrasts of each other factor
+    others: Mapping[str, np.ndarray] = field(default_factory=dict)  # the contrasts of each other factor
     is_blocked: np.ndarray | None = None  # whether the knob varied within the instance's group, as a block
 
 
@@ -47,6 +48,7 @@ class Series:
     groups: np.ndarray
     others: np.ndarray  # the centred contrasts of the other factors that matter
     is_blocked: np.ndarray
+    owners: tuple[str, ...] = ()  # the factor of each column of `others`
 
     @classmethod
     def of(cls, table: ResultsTable, aspect: str, algorithm: str, setting: Setting) -> "Series | None":
@@ -55,7 +57,10 @@ class Series:
         # Zero has no logarithm, and a knob that starts there would otherwise have no power law.
         applies = setting.sizes > 0 if not (setting.sizes < 0).any() else ~np.isnan(setting.sizes)
         rows = runs.rows[applies[runs.rows]]
-        logs, censored = (each[runs.positions[applies[runs.rows]]] for each in censored_logs(table, aspect))
+        logs, censored = (each[runs.positions] for each in censored_logs(table, aspect))
+        if not table.measure.is_runtime:
+            logs, censored = _as_means(runs, logs, censored)
+        logs, censored = logs[applies[runs.rows]], censored[applies[runs.rows]]
         is_blocked = np.zeros(len(rows), bool) if setting.is_blocked is None else setting.is_blocked[rows]
         series = cls(
             algorithm, setting.sizes[rows], logs, censored, setting.groups[rows], np.empty((len(rows), 0)), is_blocked
@@ -63,7 +68,7 @@ class Series:
         values = len(np.unique(series.finished_sizes))
         if values < 2 * _LEAST_VALUES or len(np.unique(series.groups[series.is_exact])) < _LEAST_GROUPS:
             return None
-        return series._with_others([contrasts[rows] - contrasts[rows].mean(axis=0) for contrasts in setting.others])
+        return series._with_others({name: own[rows] - own[rows].mean(axis=0) for name, own in setting.others.items()})
 
     @cached_property
     def is_exact(self) -> np.ndarray:
@@ -91,6 +96,16 @@ class Series:
             offsets = self.is_blocked[:, None] * (block_means - block_means[self.is_blocked].mean(axis=0))
             predictors.append(offsets[:, offsets.round(_DIGITS).any(axis=0)])
         return censored_regression(np.column_stack(predictors), self.logs, self.censored, self.groups, self._ranks)
+
+    def slope_changes(self, fit: CensoredRegression, terms: int) -> dict[str, np.ndarray]:
+        """How far each other factor moves each run's slope, where that is clear. `fit` is a regression on `terms`."""
+        owners = np.array(self.owners)
+        changes = {}
+        for name in dict.fromkeys(self.owners):
+            columns = terms + len(owners) + np.flatnonzero(owners == name)
+            if fit.p_value(columns) < _ALPHA:
+                changes[name] = self.others[:, owners == name] @ fit.coefficients[columns]
+        return changes
 
     def grows(self) -> bool:
         """Whether a smooth curve rises severalfold anywhere, and by more than chance."""
@@ -130,14 +145,25 @@ class Series:
     def _smooth(self) -> np.ndarray:
         return np.vander(2 * self._ranks - 1, _DEGREE + 1)
 
-    def _with_others(self, others: list[np.ndarray]) -> "Series":
+    def _with_others(self, others: Mapping[str, np.ndarray]) -> "Series":
         """Those that clearly change the measure. All were drawn at random, so leaving one out only adds noise."""
         if not others:
             return self
-        fit = self.regression(np.column_stack([self._smooth, *others]), self._ranks)
-        ends = np.cumsum([_DEGREE + 1, *(contrasts.shape[1] for contrasts in others)])
-        matters = [fit.p_value(np.arange(start, end)) < _ALPHA for start, end in pairwise(ends)]
-        return replace(self, others=np.column_stack([self.others, *compress(others, matters)]))
+        contrasts = np.column_stack(list(others.values()))
+        owners = np.repeat(list(others), [own.shape[1] for own in others.values()])
+        fit = self.regression(np.column_stack([self._smooth, contrasts]), self._ranks)
+        kept = [name for name in others if fit.p_value(_DEGREE + 1 + np.flatnonzero(owners == name)) < _ALPHA]
+        is_kept = np.isin(owners, kept)
+        return replace(self, others=contrasts[:, is_kept], owners=tuple(owners[is_kept].tolist()))
+
+
+def _as_means(runs: AlgorithmRuns, logs: np.ndarray, censored: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each run takes its instance's mean, of which the gap is a ratio. With skewed noise, logs of runs lie lower."""
+    sample = runs.sample(np.where(censored < 0, 0.0, np.exp(logs)), exact=False)
+    (means,), _ = levels([sample], Scale(QUALITY, "", is_ratio=True))
+    has_mean = (sample.mean > 0) & (np.bincount(runs.rows, censored > 0, runs.instances) == 0)
+    is_replaced = has_mean[runs.rows] & ~np.isnan(logs)
+    return np.where(is_replaced, means[runs.rows], logs), np.where(is_replaced, 0, censored)
 
 
 def censored_logs(table: ResultsTable, aspect: str) -> tuple[np.ndarray, np.ndarray]:

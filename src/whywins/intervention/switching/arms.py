@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.stats import fisher_exact
 
 from whywins.experiment.lab import Lab
 from whywins.experiment.tables import task_table
 from whywins.experiment.tasks import Task, seeds_for
+from whywins.intervention.hybrids import fails_more
 from whywins.intervention.tuning.benchmark import Benchmark
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.instance import ProblemInstance
@@ -76,14 +76,8 @@ class ArmRunner:
         return losses[:, places] * benchmark.weights[:, None]
 
     def require_sound(self, ends: Ends) -> None:
-        """If mixtures fail more often than either end, the penalties would pass for a mechanism. By Fisher's test."""
         names = (ends.without.name, ends.having.name)
         mixed = [run for name, runs in self.failures.items() if name not in names for run in runs.values()]
-        counts = [_tally(list(self.failures[name].values())) for name in names]
-        if all(fisher_exact([_tally(mixed), own], "greater").pvalue < _ALPHA_OF_FAILURES for own in counts):
+        of_ends = [list(map(bool, self.failures[name].values())) for name in names]
+        if fails_more(list(map(bool, mixed)), of_ends, _ALPHA_OF_FAILURES):
             raise MixturesFail(next(filter(None, mixed)))
-
-
-def _tally(failures: Sequence[str | None]) -> tuple[int, int]:
-    sound = failures.count(None)
-    return len(failures) - sound, sound
