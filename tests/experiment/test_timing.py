@@ -80,6 +80,14 @@ def test_a_small_steady_bias_of_the_clock_is_no_finding(options):
     assert not whywins.explain(first, copy, on=ON, experiments=False, subsamples=2, jobs=1, **options).causes
 
 
+def test_an_ablation_shares_out_no_bias_of_the_clock():
+    def outcome(size, seed, idle):
+        return {"seconds": 0.01 * size + 0.004 * idle}
+
+    first = Simulated("a", outcome, spaces={"idle": [0, 1]}, idle=0)
+    assert whywins.ablate(first, first.configured(idle=1), on=ON, measure="time", jobs=1).overall.better is None
+
+
 def test_stored_seconds_are_checked_against_fresh_ones():
     slowness = {"a": 1.0, "b": 1.0}
     solvers = [Simulated(name, lambda size, seed, name=name: {"seconds": 0.1 * slowness[name]}) for name in slowness]

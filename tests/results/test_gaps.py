@@ -101,3 +101,11 @@ def test_one_run_beyond_zero_does_not_turn_a_ratio_round(seed, side, is_maximise
     gap = quality(sign * values).mean()
     assert gap.scale.is_ratio
     assert gap.mean == pytest.approx(sign * np.log(2), abs=0.05)
+
+
+def test_an_instance_on_which_both_score_zero_leaves_the_scale_alone():
+    values = np.geomspace(1, 1000, 30)[:, None] * np.array([1, 2])[:, None, None] * np.ones((2, 30, 2))
+    values[:, 0] = 0
+    gaps = quality(values)
+    assert gaps.scale.is_ratio
+    assert gaps.values == pytest.approx([0, *[np.log(2)] * 29])

@@ -101,12 +101,18 @@ def ablate_pair(
     scales = [scale] if scale else [choose_scale(ends, aspect) for aspect in aspects]
     if has_both_signs(table.costs.to_numpy()[~is_unknown]):
         scales = [replace(each, is_ratio=False) if each.aspect == QUALITY else each for each in scales]
+
+    def losses(scale: Scale, inside: np.ndarray) -> np.ndarray:
+        if scale.aspect == TIME and ends.is_level_in_time:  # any lead would be the clock's own error
+            return np.zeros(is_unknown[inside].shape)
+        return plan.imputed(losses_on(scale, table, inside), is_unknown[inside], inside)
+
     sharer = Sharer(
         pair=pair,
         names=names,
         plan=plan,
         scales=scales,
-        losses=lambda each, inside: plan.imputed(losses_on(each, table, inside), is_unknown[inside], inside),
+        losses=losses,
         groups=groups[rows],
         meanings=lab.domain.meanings,
     )

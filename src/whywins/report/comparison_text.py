@@ -113,7 +113,8 @@ def noise_sentence(pair: Pair) -> str | None:
         return None
     return (
         f"By plain means, {pair.a} is ahead of {pair.b} on {pair.ahead:,} and behind on {pair.behind:,}. "
-        f"{set_aside:,} of those may be seed noise, and are not counted as wins on quality."
+        f"{set_aside:,} of those may be seed noise, and are not counted as wins on quality. More --runs would "
+        "settle more of them."
     )
 
 

@@ -119,7 +119,7 @@ def _redesign_answer(redesign: Redesign) -> Sentences:
 
 
 def _baseline_block(redesign: Redesign) -> Block:
-    caption = "Verdicts, counts and ratios are the redesign's, on common seeds. Any intervals allow for groups."
+    caption = "Verdicts, counts and ratios are the redesign's, on common seeds."
     return Block(BASELINES, caption, table=redesign.brief_tables()[BASELINES])
 
 

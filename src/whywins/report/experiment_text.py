@@ -74,7 +74,7 @@ def cause_clause(claim: Claim, scale: Scale, pair: Sequence[str], names: Naming)
         name = _named(claim, names)
         start = setting_text(change.start, curve.values)
         end = setting_text(change.end, curve.values)
-        action = f"raising {name} from {start} to {end}" if curve.is_numeric else f"{name} {end}, instead of {start},"
+        action = f"{'raising' if curve.is_numeric else 'changing'} {name} from {start} to {end}"
         amount = amount_text(change.mean, scale, change.interval)
         return f"{action} moves {gap} towards {pair[change.mean < 0]} by {amount}{_turning(curve, change)}"
 

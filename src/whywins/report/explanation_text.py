@@ -236,7 +236,6 @@ def _details(explanation: Explanation, names: Naming) -> Sentences:
     is_sample = model.provenance.is_sample
     pair = explanation.comparison if is_sample else None
     why = [*_meanings(explanation), *(experiment_text.further_sentences(experiment, names) if experiment else [])]
-    why = [*law_text.challenge_sentences(_telling_scalings(explanation), names), *why]
     is_size_open = experiment is None or (experiment.varies and not experiment.causes)
     is_in_units = explanation.scale is None or not explanation.scale.is_ratio  # as the rules' gaps are
     where = model_text.gap_size(model, names) if is_size_open and is_in_units else []
@@ -250,6 +249,7 @@ def _details(explanation: Explanation, names: Naming) -> Sentences:
         BUDGET: [*comparison_text.budget_sentences(races, explanation.budget_unit, is_cut), *model_text.budgets(model)],
         TRUST: [
             *_basis(explanation),
+            *law_text.challenge_sentences(_telling_scalings(explanation), names),
             *filter(None, [comparison_text.noise_sentence(pair) if pair else None]),
             *(model_text.trust(model) if is_sample else []),
             *model.notes,

@@ -57,6 +57,9 @@ def lead_sentence(gap: Gap, a: str, b: str) -> str:
     leader = a if gap.mean >= 0 else b
     if not gap.mean and not any(gap.interval):
         return f"{a} and {b} are equal in {measure}."
+    if not gap.mean:
+        hidden = amount_text(max(map(abs, gap.interval)), gap.scale)
+        return f"No gap in {measure} shows between {a} and {b}, though one of up to {hidden} could be hidden."
     amount = amount_text(gap.mean, gap.scale, gap.interval, "geometric mean; " * gap.scale.is_ratio + "95% interval ")
     if not gap.is_clear:
         return f"Neither is clearly better in {measure}: the estimate favours {leader} by {amount}."

@@ -142,10 +142,11 @@ def _accuracy_text(model: CausalModel) -> str:
     predictor = "a forest names" if model.forest else "the rules name"
     alone = f" (the rules alone, {accuracy['rules']:.1%})" if model.forest else ""
     is_gain = model.accuracy["intervals"]["pre_run"][0] > accuracy["majority"]
+    is_unclear = not is_gain and accuracy["pre_run"] > accuracy["majority"]
     text = (
         f"On held-out {held_out} {predictor} the winner before a run {accuracy['pre_run']:.1%} of the time{alone}, "
-        f"{'against' if is_gain else 'which is not clearly better than'} {accuracy['majority']:.1%} for always naming "
-        "the usual winner."
+        f"{'which is not clearly better than' if is_unclear else 'against'} {accuracy['majority']:.1%} for always "
+        "naming the usual winner."
     )
     families = model.accuracy.get("families_held_out")
     are_the_groups = model.grouping and model.grouping.source == "families"

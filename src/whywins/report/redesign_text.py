@@ -5,7 +5,7 @@ import math
 import pandas as pd
 
 from whywins.base.errors import listing
-from whywins.base.findings import CHANGE, TRUST, Account, counted, split_intervals
+from whywins.base.findings import CHANGE, TRUST, Account, counted
 from whywins.intervention.ablation_result import EVERYWHERE
 from whywins.intervention.baselines import BETTER, CONTAINED, LEVEL, PARENT, SINGLE, Baseline
 from whywins.intervention.redesign import Redesign
@@ -32,8 +32,7 @@ def verdict(redesign: Redesign) -> str:
         rivals = [by_name[name] for name in redesign.improves_on]
         counts = listing(f"wins {one.wins:,} and loses {one.losses:,} against {one.name}" for one in rivals)
         return " ".join([*warning, f"On {instances}, {redesign.algorithm.name} {counts}."])
-    gaps = {pair.b: pair.quality for pair in redesign.comparison.pairs if pair.a == redesign.algorithm.name}
-    *clauses, last = [baseline_clause(by_name[name], gap) for name, gap in gaps.items()]
+    *clauses, last = [baseline_clause(by_name[name], gap) for name, gap in _quality_gaps(redesign).items()]
     standing = f"{', '.join(clauses)}, and {last}" if clauses else last
     return (
         "; ".join(
@@ -68,22 +67,24 @@ def tables(redesign: Redesign) -> dict[str, pd.DataFrame]:
 
 def brief_tables(redesign: Redesign) -> dict[str, pd.DataFrame]:
     rivals = [baseline for baseline in redesign.baselines if baseline.role != SINGLE or not redesign.is_one_setting]
-    baselines = pd.DataFrame(map(vars, rivals)).drop(columns=["beaten", "time", "effort_is_noise"])
-    plain_mean = baselines.pop("mean")  # the verdict that goes with the difference, where quality is a ratio
-    if (plain_mean != baselines["quality"]).any():
-        baselines.insert(list(baselines).index("difference"), "plain mean", plain_mean)
+    baselines = pd.DataFrame(map(vars, rivals)).drop(columns=["beaten", "mean", "interval", "time", "effort_is_noise"])
     if redesign.comparison.table.measure.is_runtime:
         speed_ups = [math.exp(baseline.time.mean) if baseline.time else 1.0 for baseline in rivals]
         baselines = baselines.assign(quality=speed_ups).rename(columns={"quality": "speed-up"})
     measure = redesign.comparison.table.measure.name
-    titles = {"name": "baseline", "difference": f"difference in {measure}", "effort_ratio": "effort ratio"}
+    titles = {"name": "baseline", "difference": f"difference in mean {measure}", "effort_ratio": "effort ratio"}
     if redesign.comparison.provenance.searched:
-        baselines = baselines.drop(columns=["quality", "plain mean", "interval"], errors="ignore")
-    tables = {BASELINES: split_intervals(baselines.rename(columns=titles))}
+        baselines = baselines.drop(columns="quality", errors="ignore")
+    tables = {BASELINES: baselines.rename(columns=titles)}
     if redesign.changes:
         shares = [found.brief_tables()["Differences"].assign(where=found.overall.region) for found in redesign.changes]
         tables[CHANGES] = pd.concat(shares, ignore_index=True)
     return tables | {"Algorithms": redesign.comparison.brief_tables()["Algorithms"]}
+
+
+def _quality_gaps(redesign: Redesign) -> dict[str, Gap]:
+    """The redesign's advantage over each baseline."""
+    return {pair.b: pair.quality for pair in redesign.comparison.pairs if pair.a == redesign.algorithm.name}
 
 
 def _failures(redesign: Redesign) -> list[str]:
@@ -186,5 +187,5 @@ def _effort_text(baseline: Baseline) -> str:
     if (ratio := baseline.effort_ratio) is None:
         return ""
     if baseline.effort_is_noise:
-        return " in no clearly different time"
+        return " (with no clear difference in time)"
     return f" at {ratio:.0%} of its effort" if ratio < 2 else f" at {ratio:,.1f} times its effort"

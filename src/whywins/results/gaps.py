@@ -188,7 +188,7 @@ def choose_scale(paired: PairedRuns, aspect: str) -> Scale:
 
 def suits_ratio(costs: np.ndarray) -> bool:
     """Box and Cox's likelihood, for no transform against the logarithm. `costs` has a row for each instance."""
-    costs = costs[~np.isnan(costs).any(axis=1)]
+    costs = costs[~np.isnan(costs).any(axis=1) & costs.any(axis=1)]  # where all are zero, either scale gives no gap
     if not costs.size or not costs.all() or has_both_signs(costs):
         return False
     logs = np.log(np.abs(costs))

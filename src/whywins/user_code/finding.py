@@ -130,8 +130,8 @@ def locate_code(code: object, taken: tuple[str, ...] = ()) -> Definition:
     if code in (installed := installed_solvers()):
         return Definition(code, locate(installed[code]), needs_trust=True)
     raise InputError(
-        f"{code} was given as a Python object, so only that Python process knows it. Pass the object again, "
-        "or define it in a module, so that it can be named as module:name."
+        f"{code} was given as a Python object, so only that Python process knows it. To use it in another, define it "
+        "in a module other than the running script, and make the results or the model again."
     )
 
 
