@@ -7,10 +7,9 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.ensemble import RandomForestClassifier
 
+from whywins.causal.cuts import MISSING, CutSearch, quantile_codes
 from whywins.causal.evidence import Evidence
 from whywins.causal.forest_learning import learn_forest
-from whywins.causal.quantiles import MISSING, Quantiles
-from whywins.causal.splits import Splitter
 from whywins.causal.tree_growing import CodedFeatures
 
 SEEDS = st.integers(0, 10**6)
@@ -29,10 +28,13 @@ def g_statistic(low, outcome):
 @given(st.lists(st.floats(-1e6, 1e6) | st.just(np.nan), min_size=1, max_size=300))
 def test_codes_keep_the_order_of_values(cells):
     values = np.array(cells)
-    quantiles = Quantiles.of(values[None])
-    expected = np.where(np.isnan(values), MISSING, np.searchsorted(quantiles.tops[0], values))
-    assert (quantiles.codes[0] == expected).all()
-    assert (quantiles.codes[0][~np.isnan(values)] < MISSING).all()
+    (codes,) = quantile_codes(values[None])
+    is_missing = np.isnan(values)
+    assert ((codes == MISSING) == is_missing).all()
+    known = values[~is_missing]
+    if len(known) < MISSING:
+        assert (codes[~is_missing] == stats.rankdata(known, "dense") - 1).all()
+    assert (np.diff(codes[~is_missing][known.argsort()].astype(int)) >= 0).all()
 
 
 @settings(max_examples=15)
@@ -43,10 +45,10 @@ def test_the_best_cut_has_scipys_greatest_g_statistic(seed, sides):
     outcome = rng.integers(sides, size=90)
     lows = [np.where(np.isnan(values), missing, values <= cut) for cut in range(8) for missing in (False, True)]
     greatest = max(g_statistic(low, outcome) for low in lows if 10 <= low.sum() <= 80)
-    splitter = Splitter(evidence_of(values[None], outcome))
-    (split,) = splitter.best(np.arange(90), np.arange(1))
+    search = CutSearch(evidence_of(values[None], outcome))
+    (split,) = search.best(np.arange(90), np.arange(1))
     assert split.gain == pytest.approx(greatest, abs=1e-9)
-    assert g_statistic(splitter.goes_low(split, np.arange(90)), outcome) == pytest.approx(greatest, abs=1e-9)
+    assert g_statistic(search.goes_low(split, np.arange(90)), outcome) == pytest.approx(greatest, abs=1e-9)
     assert split.p_value >= stats.chi2.sf(greatest, sides - 1) * (1 - 1e-6)
 
 
@@ -57,10 +59,10 @@ def test_levels_only_leave_out_the_cuts_that_fail_them(seed, level):
     values = rng.normal(size=(8, 300)) + rng.normal(size=(8, 25))[:, groups]
     outcome = np.digitize(values[0] + values[1] / 2 + 2 * rng.normal(size=25)[groups], [0, 2])
     values[rng.random(values.shape) < 0.05] = np.nan
-    splitter = Splitter(evidence_of(values, outcome, groups))
-    every_split = splitter.best(np.arange(300), np.arange(8))
-    passing = splitter.best(np.arange(300), np.arange(8), levels=np.full(8, level))
-    assert passing == [split for split in every_split if split.p_value < level]
+    search = CutSearch(evidence_of(values, outcome, groups))
+    every_cut = search.best(np.arange(300), np.arange(8))
+    passing = search.best(np.arange(300), np.arange(8), levels=np.full(8, level))
+    assert passing == [split for split in every_cut if split.p_value < level]
 
 
 @pytest.mark.parametrize("sides", [[0, 1, 2], [0, 2, 2]])

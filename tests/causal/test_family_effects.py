@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import whywins
-from whywins.causal.clustering import instance_worth, intraclass_correlation
-from whywins.causal.grouped_cuts import group_model, score_tests
+from whywins.causal.clustering import effective_share, intraclass_correlation
+from whywins.causal.cuts import group_model, score_tests
 from whywins.causal.learning import learn_model
 from whywins.causal.logistic import Regression, fit_nested
 from whywins.results.statistics import mean_interval
@@ -63,7 +63,7 @@ def test_intraclass_correlation_by_hand():
 @given(st.lists(st.tuples(st.booleans(), st.integers(0, 6)), min_size=1))
 def test_instances_are_worth_no_more_than_independent_ones(pairs):
     hits, groups = map(np.array, zip(*pairs, strict=True))
-    assert 1 / len(pairs) - 1e-12 <= instance_worth(hits, groups, np.arange(len(pairs))) <= 1
+    assert 1 / len(pairs) - 1e-12 <= effective_share(hits, groups, np.arange(len(pairs))) <= 1
 
 
 def test_a_cut_that_halves_every_group_gets_the_mantel_haenszel_statistic():

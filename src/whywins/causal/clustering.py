@@ -1,4 +1,4 @@
-"""What instances are worth as evidence when they come in groups. `groups` is None where each stands alone."""
+"""The effective sample size of instances that come in groups. `groups` is None where each stands alone."""
 
 from statistics import NormalDist
 
@@ -46,8 +46,8 @@ def design_effects(levels: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
     return 1 + (weighted_group_size(groups) - 1) * np.outer(clustered, clustered)
 
 
-def instance_worth(hits: np.ndarray, groups: np.ndarray | None, rows: np.ndarray) -> float:
-    """What each of these rows is worth in independent instances, for the share of them that are hits.
+def effective_share(hits: np.ndarray, groups: np.ndarray | None, rows: np.ndarray) -> float:
+    """The effective sample size for the rate of hits among these rows, as a share of their number.
 
     This is Korn and Graubard's effective size, which also pays for estimating a variance from few groups.
     """
@@ -69,5 +69,5 @@ def instance_worth(hits: np.ndarray, groups: np.ndarray | None, rows: np.ndarray
 
 
 def grouped_share_interval(hits: np.ndarray, groups: np.ndarray | None) -> Interval:
-    worth = instance_worth(hits, groups, np.arange(len(hits)))
-    return share_interval(worth * hits.sum(), worth * len(hits))
+    share = effective_share(hits, groups, np.arange(len(hits)))
+    return share_interval(share * hits.sum(), share * len(hits))

@@ -6,10 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from whywins.causal.cuts import CutSearch
 from whywins.causal.evidence import Evidence
 from whywins.causal.rule_learning import FALSE_PATTERN_RATE, learn_rules
 from whywins.causal.rules import Rule, indicators_of
-from whywins.causal.splits import Splitter
 from whywins.causal.variables import KNOB, TIERS, Variable, round_between
 
 MOST_IN_A_TIER = 6
@@ -57,9 +57,9 @@ def _telling(evidence: Evidence) -> list[str]:
     whole = evidence.only([name for name in evidence.names if name not in evidence.opening])
     opening = [evidence.only([name]).rows(evidence.known(name)) for name in evidence.opening]
     p_values = {
-        part.names[split.column]: split.p_value
+        part.names[cut.column]: cut.p_value
         for part in (whole, *opening)
-        for split in Splitter(part).best(np.arange(len(part)), np.arange(len(part.names)))
+        for cut in CutSearch(part).best(np.arange(len(part)), np.arange(len(part.names)))
     }
     telling = [name for name in p_values if p_values[name] * len(evidence.names) < FALSE_PATTERN_RATE]
     return sorted(telling, key=p_values.__getitem__)

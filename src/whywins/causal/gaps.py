@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from whywins.causal.cuts import NEGLIGIBLE_GAIN, CutSearch
 from whywins.causal.evidence import Evidence
 from whywins.causal.rule_learning import FALSE_PATTERN_RATE
 from whywins.causal.rules import Driver, Gap
-from whywins.causal.splits import NEGLIGIBLE_GAIN, Splitter
 from whywins.causal.variables import round_between
 from whywins.results.dominance import TIE
 from whywins.results.statistics import estimate_mean
@@ -37,13 +37,13 @@ def _driver(region: Evidence, lead: np.ndarray) -> Driver | None:
     """Ranks tell which indicators bear on the size. They cannot tell a step from a leap, so sizes place the cut."""
     sizes = np.abs(lead)
     classes = np.searchsorted(np.quantile(sizes, _SIZE_CLASSES), sizes)
-    splitter = Splitter(replace(region, outcome=classes))
-    splits = splitter.best(np.arange(len(region)), np.arange(len(region.names)))
+    search = CutSearch(replace(region, outcome=classes))
+    splits = search.best(np.arange(len(region)), np.arange(len(region.names)))
     columns = [split.column for split in splits if split.p_value * len(region.names) < FALSE_PATTERN_RATE]
     if not columns:
         return None
     tempered = np.sqrt(np.minimum(sizes, np.sort(sizes)[-1 - _MOST_OUTLIERS]))
-    steps = {column: step for column in columns if (step := _step(region.values[column], tempered, splitter.least))}
+    steps = {column: step for column in columns if (step := _step(region.values[column], tempered, search.least))}
     for column in sorted(steps, key=lambda column: -steps[column].saved):
         values = region.values[column]
         cut = steps[column].cut

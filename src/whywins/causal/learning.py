@@ -8,10 +8,10 @@ import numpy as np
 from whywins.base.documents import plain
 from whywins.base.errors import InputError, unknown
 from whywins.base.provenance import Provenance
-from whywins.causal.assessment import Assessment, Assessor
 from whywins.causal.budgets import budget_ladder, budget_unit, gather_over_budgets
 from whywins.causal.choices import knob_of
 from whywins.causal.conditions import with_words
+from whywins.causal.evaluation import Validation, Validator
 from whywins.causal.evidence import Evidence, gather
 from whywins.causal.experience import Experience
 from whywins.causal.experiments import ExperimentFindings
@@ -93,13 +93,13 @@ def learn_model(
     if probes is not None and len(table) >= LEAST_INSTANCES and not over_budgets:
         probed = replace(gather(probes, a, b), outcome=evidence.outcome, on_quality=evidence.on_quality)
     fit = fit_with(evidence, a, b, subsamples, seed, jobs=jobs)
-    assessment = Assessment()
+    validation = Validation()
     if evaluate and len(table) > 1:
 
         def in_fold(known: Evidence, graph: bool = True) -> Fit:
             return fit_with(known, a, b, subsamples=0, seed=seed, graph=graph)
 
-        assessor = Assessor(
+        validator = Validator(
             evidence=evidence,
             fold=_folds(table, evidence, seed),
             families=family_codes(table.instances),
@@ -107,7 +107,7 @@ def learn_model(
             as_published=as_published,
             jobs=jobs,
         )
-        assessment = assessor.assess(fit, probed)
+        validation = validator.validate(fit, probed)
 
     post_run_rules = () if fit.post_run_rules == fit.rules else fit.post_run_rules
     ranges = table.ranges()
@@ -129,7 +129,7 @@ def learn_model(
         probe_rules=() if probed is None else learn_rules(probed, a, b),
         network=fit.network and replace(fit.network, edits=findings.edits),
         other_networks=fit.other_networks,
-        accuracy=plain(assessment.accuracy),
+        accuracy=plain(validation.accuracy),
         ranges=ranges,
         points={name: evidence[name][shown].tolist() for name in indicators_of(fit.rules)},
         outcomes=evidence.outcome[shown].tolist(),
@@ -142,11 +142,11 @@ def learn_model(
         at_run_end=[v.name for v in in_graph if v.tier == BEHAVIOUR and v.name not in evidence.opening],
         confirmed=list(evidence.confirmed),
         refuted=list(evidence.refuted),
-        differ=fit.differ or assessment.forest_predicts,
+        differ=fit.differ or validation.forest_predicts,
         grouping=None if as_published else Grouping(table.groups.source, len(table.groups), table.groups.sentence()),
         budgets=[] if ladder is None else ladder.tolist(),
-        sharpness=assessment.sharpness,
-        forest=learn_forest(evidence.before_run()) if assessment.forest_predicts else None,
+        sharpness=validation.sharpness,
+        forest=learn_forest(evidence.before_run()) if validation.forest_predicts else None,
         experience=None if as_published else _experience(evidence.before_run().rows(shown)),
     )
     return replace(model, symptoms=[name for name in evidence.symptoms if name not in model.causes])

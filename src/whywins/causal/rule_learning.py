@@ -6,11 +6,11 @@ from itertools import islice
 
 import numpy as np
 
-from whywins.causal.clustering import instance_worth
+from whywins.causal.clustering import effective_share
 from whywins.causal.conditions import Condition, condition_type, narrowed, with_words
+from whywins.causal.cuts import Cut, CutSearch
 from whywins.causal.evidence import Evidence
 from whywins.causal.rules import Rule
-from whywins.causal.splits import Split, Splitter
 from whywins.causal.variables import SIDES, TIE_NAME
 
 # Settled on generated instances.
@@ -36,7 +36,7 @@ class _Region:
     conditions: tuple[Condition, ...]
     counts: np.ndarray  # of each side
     probabilities: np.ndarray
-    proposal: Split | None = None
+    proposal: Cut | None = None
     promise: float = 0.0
     parts: list["_Region"] = field(default_factory=list)
 
@@ -55,8 +55,8 @@ class _Region:
 
 def learn_rules(evidence: Evidence, a: str, b: str, most: int = MOST_RULES) -> tuple[Rule, ...]:
     """Rules that cover every instance once, the widest first. Without a pattern there is one."""
-    grower = _Grower(Splitter(evidence), len(evidence.names))
-    root = grower.grow(_OVERGROWTH * most)
+    tree = _RuleTree(CutSearch(evidence), len(evidence.names))
+    root = tree.grow(_OVERGROWTH * most)
     _prune(root, most)
     leaves = sorted(root.leaves(), key=lambda region: -len(region.rows))
     return tuple(counted_rule(evidence, a, b, leaf.rows, leaf.conditions, leaf.probabilities) for leaf in leaves)
@@ -73,7 +73,7 @@ def counted_rule(
     outcome = evidence.outcome[rows]
     counts = np.bincount(outcome, minlength=SIDES)
     on_quality = np.bincount(outcome[evidence.on_quality[rows]], minlength=SIDES)
-    worth = instance_worth(evidence.outcome == chances.argmax(), evidence.groups, rows)
+    worth = effective_share(evidence.outcome == chances.argmax(), evidence.groups, rows)
     if conditions and evidence.groups is not None:
         worth *= _WORTH_AFTER_CHOOSING
     return Rule(
@@ -86,15 +86,15 @@ def counted_rule(
     )
 
 
-class _Grower:
-    def __init__(self, splitter: Splitter, columns: int) -> None:
-        self.splitter = splitter
+class _RuleTree:
+    def __init__(self, search: CutSearch, columns: int) -> None:
+        self.search = search
         self.columns = np.arange(columns)
         self.used = set[int]()
         self.competitors = np.full(columns, columns)  # an indicator in use competes only with the others in use
 
     def grow(self, most: int) -> _Region:
-        root = self._region(np.arange(len(self.splitter.evidence)), (), np.array([1, 1, 0]) / 2)
+        root = self._region(np.arange(len(self.search.evidence)), (), np.array([1, 1, 0]) / 2)
         for _ in range(most - 1):
             region = max(root.leaves(), key=lambda leaf: leaf.promise)
             if region.proposal is None:
@@ -106,13 +106,13 @@ class _Grower:
         return root
 
     def _region(self, rows: np.ndarray, conditions: tuple[Condition, ...], prior: np.ndarray) -> _Region:
-        counts = np.bincount(self.splitter.evidence.outcome[rows], minlength=SIDES)
+        counts = np.bincount(self.search.evidence.outcome[rows], minlength=SIDES)
         region = _Region(rows, conditions, counts, (counts + _PRIOR_WEIGHT * prior) / (len(rows) + _PRIOR_WEIGHT))
         self._propose(region)
         return region
 
-    def _credible(self, rows: np.ndarray, columns: np.ndarray, rate: float) -> Iterator[Split]:
-        return iter(self.splitter.best(rows, columns, rate / self.competitors))
+    def _credible(self, rows: np.ndarray, columns: np.ndarray, rate: float) -> Iterator[Cut]:
+        return iter(self.search.best(rows, columns, rate / self.competitors))
 
     def _propose(self, region: _Region) -> None:
         """Among the best few cuts, take the one that does best together with the next cut on each side."""
@@ -121,32 +121,32 @@ class _Grower:
         credible = list(islice(self._credible(region.rows, columns, rate), _SHORTLIST))
         promising = columns
         if len(columns) > _MANY_INDICATORS:
-            promising = np.array([split.column for split in credible])
+            promising = np.array([cut.column for cut in credible])
         region.proposal = None
         region.promise = 0.0
-        for split in credible[:_RIVALS]:
-            low = self.splitter.goes_low(split, region.rows)
+        for cut in credible[:_RIVALS]:
+            low = self.search.goes_low(cut, region.rows)
             following = sum(self._next_gain(region.rows[side], promising) for side in (low, ~low))
-            promise = _FIRST_CUT_WEIGHT * split.gain + following
+            promise = _FIRST_CUT_WEIGHT * cut.gain + following
             if promise > region.promise + _ROUNDING:
-                region.proposal = split
+                region.proposal = cut
                 region.promise = promise
 
     def _next_gain(self, rows: np.ndarray, columns: np.ndarray) -> float:
         best = next(self._credible(rows, columns, _FALSE_REFINEMENT_RATE), None)
         return best.gain if best else 0.0
 
-    def _divide(self, region: _Region, split: Split) -> None:
-        self.used.add(split.column)
+    def _divide(self, region: _Region, cut: Cut) -> None:
+        self.used.add(cut.column)
         self.competitors[list(self.used)] = len(self.used)
-        name = self.splitter.evidence.names[split.column]
-        values = self.splitter.evidence.values[split.column][region.rows]
-        cut = self.splitter.roundest_cut(split, region.rows)
+        name = self.search.evidence.names[cut.column]
+        values = self.search.evidence.values[cut.column][region.rows]
+        threshold = self.search.roundest_threshold(cut, region.rows)
         saw_missing = bool(np.isnan(values).any())
-        kind = condition_type(name, self.splitter.evidence[name])
-        below = kind(name, None, cut, takes_missing=split.missing_goes_low, saw_missing=saw_missing)
-        above = kind(name, cut, None, takes_missing=not split.missing_goes_low, saw_missing=saw_missing)
-        if cut is None:  # the low side has every known value, so the other's range is empty
+        kind = condition_type(name, self.search.evidence[name])
+        below = kind(name, None, threshold, takes_missing=cut.missing_goes_low, saw_missing=saw_missing)
+        above = kind(name, threshold, None, takes_missing=not cut.missing_goes_low, saw_missing=saw_missing)
+        if threshold is None:  # the low side has every known value, so the other's range is empty
             above = replace(above, above=0.0, up_to=0.0)
         low = below.holds(values)
         region.parts = [
