@@ -138,8 +138,8 @@ def selection_chapter(selection: Selection) -> Chapter:
         blocks += policy_blocks(policy, name, selection.example)
     return Chapter.of(
         title="Algorithm selection",
-        answer={WHO: selection.findings()},
-        sections=[Section("The selectors", (), blocks), Section(TRUST, selection.cautions())],
+        answer=selection.answer(),
+        sections=[Section("The selectors", (), blocks), Section(TRUST, selection.details())],
         names=selection.names,
         record=Record.of(selection.provenance, commands.for_selection(selection)),
     )

@@ -16,9 +16,11 @@ from whywins.report import (
     experiment_text,
     explanation_text,
     redesign_text,
+    selection_text,
     separation_text,
 )
 from whywins.results.comparison import Comparison
+from whywins.selection.selection import Selection
 from whywins.separation.result import Separation
 
 Tables = dict[str, pd.DataFrame]
@@ -94,10 +96,12 @@ account.register(Ablation, ablation_text.account)
 account.register(Comparison, comparison_text.account)
 account.register(Explanation, explanation_text.account)
 account.register(Redesign, redesign_text.account)
+account.register(Selection, selection_text.account)
 account.register(Separation, separation_text.account)
 account.register(Verification, experiment_text.verification_account)
 tables.register(Ablation, ablation_text.tables)
 tables.register(Comparison, comparison_text.tables)
 tables.register(Explanation, explanation_text.tables)
 tables.register(Redesign, redesign_text.tables)
+tables.register(Selection, selection_text.tables)
 tables.register(Separation, separation_text.tables)
