@@ -9,8 +9,9 @@ import numpy as np
 
 from whywins.api.catalogue import spread
 from whywins.api.inputs import Inputs, Measuring, Plan, inputs_for
-from whywins.api.options import Algorithms, Data, Indicators, Judging, run_options, with_options
+from whywins.api.options import Algorithms, Data, Indicators, Judging, run_options
 from whywins.base.errors import InputError
+from whywins.base.options import with_options
 from whywins.causal.evidence import gather
 from whywins.causal.rule_learning import learn_regions
 from whywins.experiment.tables import independent_table
@@ -75,7 +76,8 @@ def compare(
 
     Examples
     --------
-    >>> whywins.compare("ta-multi", "ta-single", on="small", budget=50_000).pairs[0].wins  # doctest: +SKIP
+    >>> whywins.compare("ts-multi", "ts-single", on="small", runs=3).pairs[0].leader
+    'ts-multi'
     """
     measuring = Measuring(indicators=indicators, cheap_only=True, labels=labels or {})
 

@@ -1,6 +1,7 @@
 """Collections that are generated, or drawn from another."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace as replaced
 
 import numpy as np
 
@@ -9,13 +10,13 @@ from whywins.api.collecting import add_to_collection, domain_for
 from whywins.api.options import ProblemLike
 from whywins.api.problems import name_in_store, workload_of
 from whywins.base.errors import InputError, unknown
-from whywins.base.findings import Receipt
 from whywins.binpacking.domain import PACKING
 from whywins.binpacking.generators import generate_instances
 from whywins.problem.domain import Domain
 from whywins.problem.generation import spread_instances
 from whywins.problem.instance import ProblemInstance
 from whywins.problem.spaces import read_spaces
+from whywins.results.receipts import Added
 
 COUNT = 200
 
@@ -33,7 +34,7 @@ def generate(
     knobs: Mapping[str, object] | None = None,
     jobs: int | None = None,
     replace: bool = False,
-) -> Receipt:
+) -> Added:
     """Add seeded instances to a collection: spread over a problem's knobs, or from the bin packing recipes.
 
     Parameters
@@ -57,7 +58,8 @@ def generate(
 
     Examples
     --------
-    >>> whywins.generate("tours", problem="tsp.py:Tsp", count=300).instances  # doctest: +SKIP
+    >>> whywins.generate("lists", count=30, knobs={"items": (20, 80)}).instances
+    30
     """
     domain = domain_for(collection, problem, store)
     if domain is PACKING and count is None and not knobs:
@@ -75,22 +77,19 @@ def generate(
             if source.instances.problems().get(collection) == name_in_store(domain.name, source):
                 domain.keep_to(source.instances.of(collection, domain.from_bytes))
     instances = spread_instances(domain, wanted, seed, jobs, spaces)
-    receipt = _filled(collection, instances, domain, store, replace)
-    if len(instances) < wanted:
-        receipt.lines.append(f"{wanted:,} were asked for, but the generator repeats itself. Does it use `rng`?")
-    return receipt
+    return replaced(_filled(collection, instances, domain, store, replace), wanted=wanted)
 
 
 def _filled(
     collection: str, instances: Sequence[ProblemInstance], domain: Domain, store: StoreLike, replace: bool
-) -> Receipt:
+) -> Added:
     with opened(store, create=True) as target, target.database.transaction():
         if replace:
             target.instances.empty(collection)
         return add_to_collection(instances, collection, domain, target)
 
 
-def sample(on: str, size: int, collection: str, seed: int = 0, store: StoreLike = None) -> Receipt:
+def sample(on: str, size: int, collection: str, seed: int = 0, store: StoreLike = None) -> Added:
     """Make a collection of instances drawn at random from another.
 
     Parameters
@@ -106,7 +105,8 @@ def sample(on: str, size: int, collection: str, seed: int = 0, store: StoreLike 
 
     Examples
     --------
-    >>> whywins.sample("classic", 324, "some")  # doctest: +SKIP
+    >>> whywins.sample("small", 10, "some").instances
+    10
     """
     with opened(store) as source:
         workload = workload_of(source, on)

@@ -9,14 +9,15 @@ from typing import Any, Unpack
 from whywins.api.access import StoreLike, opened, store_exists
 from whywins.api.collecting import add_to_collection, domain_for
 from whywins.api.instance_files import read_sources
-from whywins.api.options import ProblemLike, Reading, with_options
+from whywins.api.options import ProblemLike
 from whywins.base.errors import InputError
 from whywins.base.files import FilePath
-from whywins.base.findings import Receipt
+from whywins.base.options import with_options
 from whywins.binpacking.bounds import lower_bound
 from whywins.binpacking.domain import packing_instance
 from whywins.binpacking.formats.options import ReadOptions
 from whywins.problem.instance import ProblemInstance
+from whywins.results.receipts import Added
 from whywins.store.bounds import Bounds
 from whywins.store.store import store_path
 
@@ -30,8 +31,8 @@ def import_instances(
     *,
     problem: ProblemLike = None,
     replace: bool = False,
-    **reading: Unpack[Reading],
-) -> Receipt:
+    **reading: Unpack[ReadOptions],
+) -> Added:
     """Add instances to a collection.
 
     Parameters
@@ -55,12 +56,14 @@ def import_instances(
 
     Examples
     --------
-    >>> whywins.import_instances("tours/", "tours", problem="tsp.py:Tsp").added  # doctest: +SKIP
+    >>> orders = [whywins.Instance([6, 5, 4], 10), whywins.Instance([7, 3, 3], 10)]
+    >>> whywins.import_instances(orders, "orders").added
+    2
     """
     domain = domain_for(collection, problem, store)
     not_instances = {store_path(store).resolve(), optima and Path(optima).resolve()}
     listed = [sources] if isinstance(sources, str | os.PathLike) else sources
-    instances = read_sources(listed, domain, ReadOptions(**reading), lambda file: file.resolve() in not_instances)
+    instances = read_sources(listed, domain, reading, lambda file: file.resolve() in not_instances)
     if not instances:
         raise InputError("There are no instances to import.")
     if optima is not None:

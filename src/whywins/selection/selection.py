@@ -79,6 +79,6 @@ class Selection(Described):
                 "baselines": {name: self.scores[name] for name in BASELINES},
                 **details,
                 "conclusions": self.conclusions(),
-                "provenance": self.provenance.to_dict(),
+                "provenance": self.provenance.facts(),
             }
         )
