@@ -45,7 +45,7 @@ if __name__ == "__main__":
     print("| Features that matter | Unscreened | Gain by screening | Training is faster by |\n|---|---|---|---|")
     for kind, features, losses in tables(np.random.default_rng(11)):
         screened, quick = held_out_losses(features, losses)
-        with patch("whywins.selection.forest._MOST_CELLS", math.inf):
+        with patch("whywins.selection.regret._MOST_CELLS", math.inf):
             whole, slow = held_out_losses(features, losses)
         single_best = losses[TRAINING:].mean(axis=0).min()
         gap = single_best - losses[TRAINING:].min(axis=1).mean()

@@ -147,7 +147,7 @@ def prediction():
     before_run = [variable for variable in model.network.variables if variable.tier == "instance"]
     levels = pd.DataFrame({v.name: np.array(v.labels)[v.levels(features[v.name].to_numpy())] for v in before_run})
     network = model.to_pgmpy()
-    ours = cpu_seconds(lambda: model.predict(features), 5)
+    ours = cpu_seconds(lambda: model.predict(features).columns, 5)
     theirs = cpu_seconds(lambda: network.predict(levels.astype(object), n_jobs=1), 5)
     yield "Predicting 10,000 rows against pgmpy's `predict`", f"{theirs / ours:.1f} × ({ours * 1000:.0f} CPU ms)"
 

@@ -28,6 +28,12 @@ def noise(rng, count):
     return Sample(rng.random((count, FEATURES)), rng.normal(size=(count, ALGORITHMS)))
 
 
+def one_ahead(rng, count):
+    sample = noise(rng, count)
+    sample.losses[:, 0] -= 1
+    return sample
+
+
 def partly_clear(rng, count):
     """One algorithm always wins on 70% of the space, and the rest is nearly a toss-up."""
     sample = noise(rng, count)
@@ -65,6 +71,7 @@ def families(rng, known, spread=0.02, cause=0.0):
 
 DESIGNS = {
     "Noise": partial(alike, noise),
+    "Noise, one algorithm ahead": partial(alike, one_ahead),
     "Partly clear": partial(alike, partly_clear),
     "Gradual": partial(alike, gradual),
     "Half tied": partial(alike, tied),
@@ -90,7 +97,8 @@ def trained(sample, selector=SELECTOR):
 
 def predicted(model, sample):
     """The predictions, and whether each was among the best."""
-    found = whywins.predict(model, features=frame(sample.features, "x")).frame
+    predictions = whywins.predict(model, features=frame(sample.features, "x"))
+    found = predictions.frame.assign(grounds=predictions.grounds)
     chosen = sample.losses[np.arange(len(found)), found["winner"].map(model.algorithms.index)]
     return found.assign(right=chosen <= sample.losses.min(axis=1))
 
@@ -100,7 +108,7 @@ def scores(design, rng):
     training, new = design(rng)
     model = trained(training)
     found = predicted(model, new)
-    baseline = predicted(replace(model, bands={}), new)["probability"]
+    baseline = predicted(replace(model, on_new_groups=None), new)["probability"]
     briers = [((stated - found["right"]) ** 2).mean() for stated in (found["probability"], baseline)]
     return [found["right"].mean(), found["probability"].mean(), baseline.mean(), *briers]
 

@@ -18,7 +18,7 @@ def test_the_sharpness_is_scipys_root(seed):
     overall = [0.4, 0.3, 0.3]
     accuracy = (votes.argmax(axis=1) == outcome).mean()
     root = optimize.brentq(lambda power: sharpened(votes, overall, power).max(axis=1).mean() - accuracy, 0.05, 4)
-    assert best_sharpness(votes, overall, outcome) == pytest.approx(root, abs=0.001)
+    assert best_sharpness(votes, overall, votes.argmax(axis=1), accuracy) == pytest.approx(root, abs=0.001)
 
 
 @given(SEEDS)

@@ -10,9 +10,9 @@ from helpers import duel
 
 import whywins
 from whywins import InputError
+from whywins.causal.experience import UNFAMILIAR
 from whywins.causal.experiments import ExperimentFindings
 from whywins.causal.learning import learn_model
-from whywins.causal.predicting import UNFAMILIAR
 from whywins.causal.rules import matching
 from whywins.intervention.explanation import Explanation
 from whywins.report.lettering import label_lines

@@ -5,7 +5,7 @@ from helpers import duel
 from whywins.base.documents import plain, structured
 from whywins.causal.conditions import Condition
 from whywins.causal.evidence import gather
-from whywins.causal.exceptions import Exceptions
+from whywins.causal.exceptions import ExceptionSearch
 from whywins.causal.experience import Experience
 from whywins.causal.rule_learning import learn_rules
 from whywins.causal.rules import Rule
@@ -31,5 +31,6 @@ def test_an_exception_names_each_indicator_once():
     experience = Experience.of(("x",), x[None], (x > 3.3).astype(int), np.arange(300))
     wide = Condition("x", 1.0, None, takes_missing=False)
     rule = Rule((wide,), ("a", "b", "tie"), counts=(230, 70, 0), on_quality=(230, 70, 0), probabilities=(0.8, 0.2, 0))
-    (text,) = Exceptions(rule, experience).describe(np.array([[3.8]]), np.array([1]))
-    assert text.startswith("Where x > 3.34, b wins 66 of 66")
+    (exception,) = ExceptionSearch(rule, experience).covering(np.array([[3.8]]), np.array([1]))
+    assert [(one.indicator, one.above, one.up_to) for one in exception.conditions] == [("x", 3.34, None)]
+    assert (exception.side, exception.wins, exception.size) == (1, 66, 66)

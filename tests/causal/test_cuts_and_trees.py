@@ -9,8 +9,7 @@ from sklearn.ensemble import RandomForestClassifier
 
 from whywins.causal.cuts import MISSING, CutSearch, quantile_codes
 from whywins.causal.evidence import Evidence
-from whywins.causal.forest_learning import learn_forest
-from whywins.causal.tree_growing import CodedFeatures
+from whywins.causal.forest_growing import CodedFeatures, learn_forest
 
 SEEDS = st.integers(0, 10**6)
 

@@ -47,8 +47,10 @@ def test_neighbours_are_weighed_by_distance_and_ties_alike(rows):
 @pytest.mark.parametrize(("chosen_needs", "planned"), [(5, [Try(1, 3)]), (99, [])])
 def test_a_try_is_planned_unless_the_choice_needs_all_its_time(chosen_needs, planned):
     times = np.array([[chosen_needs] * 30 + [FAILED] * 10, [FAILED] * 30 + [2] * 10])
-    planner = Planner(times, np.full(40, 100.0), cutoff=100, penalty=FAILED)
-    assert planner.plan(np.zeros((1, 40), np.float32), np.array([0])).of(0) == planned
+    planner = Planner(
+        Neighbours.of(np.zeros((40, 1)), np.ones(1)), times, np.full(40, 100.0), cutoff=100, penalty=FAILED
+    )
+    assert planner.plan(np.zeros((1, 1)), np.array([0])).of(0) == planned
 
 
 def test_schedules_differ_by_instance_and_survive_saving():
@@ -83,7 +85,7 @@ def stepped(**dear_step):
 
 def test_a_dear_and_useless_feature_step_is_neither_read_nor_paid_for():
     found = whywins.select(on=stepped(), split="alternate")
-    assert (found.model.feature_steps, found.model.policy.needs) == (["cheap"], ["x"])
+    assert (found.model.feature_steps, found.model.policy.needs) == (["cheap"], ("x",))
     assert found.costs["default"].min() == 51
 
 

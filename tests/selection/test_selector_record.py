@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import whywins
-from whywins.selection.record import Tally
+from whywins.causal.experience import UNFAMILIAR
+from whywins.selection.record import Hits, ScaledCalibration
 from whywins.selection.scoring import Scorer
-from whywins.selection.tallying import by_support
 
 TESTS = Path(__file__).parents[1]
 GAINS = runpy.run_path(str(TESTS.parent / "studies" / "validity" / "selector_gains.py"))
@@ -52,16 +52,6 @@ def test_a_blank_is_trusted_once_training_had_enough(blanks, is_learned):
     assert row["probability"] > 0.9 if is_learned else row["probability"] < 0.6
 
 
-def test_a_released_selector_gives_its_average_and_allows_for_blanks():
-    model = whywins.load_model(TESTS / "released" / "selector-1.json")
-    columns = {name: np.array([low, np.nan]) for name, (low, _) in model.ranges.items()}
-    whole, blank = model.predict(columns, ["whole", "blank"])
-    best, chosen, _ = model.record[model.algorithms.index(whole["winner"])]
-    assert whole["probability"] == pytest.approx((best + 1) / (chosen + 2))
-    assert "its average, whatever the instance" in whole["rule"]
-    assert blank["outside_range"] and "A feature is blank" in blank["rule"]
-
-
 @pytest.mark.parametrize("selector", [SELECTOR, "causal"])
 def test_the_probability_tells_a_sure_choice_from_a_toss_up(selector):
     training, new = ODDS["alike"](ODDS["partly_clear"], np.random.default_rng(0))
@@ -75,45 +65,48 @@ def test_known_families_and_new_ones_each_get_their_own_record():
     _, new = ODDS["families"](np.random.default_rng(0), known=False)
     model = ODDS["trained"](training, SELECTOR)
     # Ten families tell the rate on new ones only roughly: its standard error is 0.14.
-    for sample, words, error in [(known, "groups seen in training", 0.1), (new, "held-out group", 0.2)]:
+    for sample, is_known, error in [(known, True, 0.1), (new, False, 0.2)]:
         found = ODDS["predicted"](model, sample)
         assert found["probability"].mean() == pytest.approx(found["right"].mean(), abs=error)
-        assert found["rule"].str.contains(words).mean() > 0.9
+        assert np.mean([basis.of_known_groups == is_known for basis in found["grounds"]]) > 0.9
 
 
 def test_a_record_of_siblings_is_not_trusted_on_an_unfamiliar_instance():
     table = GAINS["family_table"](GAINS["Design"](0.9), np.random.default_rng(0))
     model = whywins.select(on=table, selector=SELECTOR, split="alternate").model
     corner = {name: np.array([high]) for name, (_, high) in model.ranges.items()}
-    (row,) = model.predict(corner, ["corner"])
-    assert row["outside_range"] == ["combination of indicators"]
-    assert "A new group may differ" in row["rule"]
+    found = model.predict(corner, ["corner"])
+    assert found.outside_range == [[UNFAMILIAR]]
+    assert found.grounds[0].of_known_groups
 
 
-def test_tallies_worked_by_hand():
-    assert Tally(8, 8).probability() == pytest.approx(0.9)
-    assert Tally(0, 200, groups=8).probability(prior=0.2) == pytest.approx(0.04)
-    are_best = np.concatenate([np.arange(40) < best for best in (20, 10, 40)])
-    bands = by_support(np.repeat([0.2, 0.5, 0.9], 40), are_best)
-    assert bands.edges == [0.9]
-    assert bands.tallies == [Tally(30, 80), Tally(40, 40)]
+def test_rates_worked_by_hand():
+    assert Hits(8, 8).rate() == pytest.approx(0.9)
+    assert Hits(0, 200, groups=8).rate(prior=0.2) == pytest.approx(0.04)
 
 
 @settings(max_examples=30, deadline=None, derandomize=True)
-@given(st.integers(1, 500), st.integers(1, 50))
-def test_bands_hold_every_choice_and_rise_with_support(count, levels):
+@given(st.integers(1, 500), st.integers(1, 50), st.integers(2, 150))
+def test_probabilities_rise_with_support_and_are_never_certain(count, levels, algorithms):
     rng = np.random.default_rng(count)
-    support = rng.integers(levels, size=count) / levels
-    are_best = rng.random(count) < support
-    best, chosen = np.array([tally[:2] for tally in by_support(support, are_best).tallies]).T
-    assert (best.sum(), chosen.sum()) == (are_best.sum(), count)
-    assert chosen.min() >= min(count, 30)
-    assert (np.diff(best / chosen) > 0).all()
+    support = np.sort(rng.integers(levels + 1, size=count)) / levels
+    calibration = ScaledCalibration.fit(support, rng.random(count) < support, algorithms)
+    probabilities = np.array([odds.probability for odds in calibration.odds(support, algorithms)])
+    assert (np.diff(probabilities) >= 0).all()
+    assert 0 < probabilities.min() <= probabilities.max() < 1
+
+
+def test_support_that_says_nothing_leaves_the_overall_rate():
+    rng = np.random.default_rng(0)
+    calibration = ScaledCalibration.fit(rng.random(2000), rng.random(2000) < 0.6, algorithms=2)
+    assert [odds.probability for odds in calibration.odds(np.array([0.0, 1.0]), 2)] == pytest.approx(
+        [0.6] * 2, abs=0.05
+    )
 
 
 def test_a_damaged_record_is_refused():
     saved = json.loads(ODDS["trained"](halves(), "default:trees=3").save("s.json").read_text())
-    saved["bands"]["familiar"]["tallies"].pop()
+    saved["on_new_groups"]["hits"]["best"] = 10**6
     Path("s.json").write_text(json.dumps(saved))
     with pytest.raises(whywins.InputError, match="damaged"):
         whywins.load_model("s.json")
@@ -123,9 +116,6 @@ def test_hindsight_alone_does_not_make_a_selector_worse():
     found = GAINS["selections"](GAINS["Design"](0, families=40, size=1, algorithms=25), 4, declared=False)
     assert (GAINS["ends"](found)[1] < 0).any()
     assert not GAINS["called_worse"](found).any()
-    for selection in found:
-        assert "picked with hindsight" in selection.findings()[0]
-        assert "it is worse" not in selection.findings()[1]
 
 
 def test_a_true_loss_is_called_worse():
@@ -135,5 +125,4 @@ def test_a_true_loss_is_called_worse():
     everyone = np.arange(len(table))
     worst = scorer.score(scorer.outcomes(everyone, scorer.costs.argmax(axis=1), training=everyone))
     losing = replace(selection, standings=selection.standings | {SELECTOR: worst})
-    assert "so it is worse than the single best" in losing.findings()[1]
     assert losing.to_dict()["shown_worse"] == [SELECTOR]

@@ -11,10 +11,7 @@ import whywins
 from whywins import InputError
 from whywins.base.documents import pack_array, unpack_array
 from whywins.binpacking.generators import generate_instances
-from whywins.causal.trees import LEAF, Trees
 from whywins.results.folds import is_held_out, make_folds
-from whywins.selection.neighbours import Neighbours
-from whywins.selection.regret_policy import RegretPolicy
 
 TESTS = Path(__file__).parents[1]
 STUDY = runpy.run_path(str(TESTS.parent / "studies" / "validity" / "selector_gains.py"))
@@ -55,7 +52,7 @@ def test_no_gain_is_claimed_on_noise():
     found = whywins.select(
         on=whywins.read_results(frame.iloc[:, :3], frame.iloc[:, 3:], maximise=True), selector="default:trees=20"
     )
-    assert "not shown to be better" in found.conclusions()[1]
+    assert found.standings["default:trees=20"].gap_closed_interval[0] <= 0
     assert found.to_dict()["virtual_best"] == pytest.approx(frame.iloc[:, :3].max(axis=1).mean())
 
 
@@ -63,7 +60,7 @@ def test_a_forest_that_points_outside_itself_is_refused():
     saved = json.loads(
         whywins.select(on=INSTANCES, selector="default:trees=3", split="alternate").save("s.json").read_text()
     )
-    trees = saved["policy"]["by_instance"]
+    trees = saved["policy"]["forest"]
     trees["high"] = pack_array(unpack_array(trees["high"]) + np.int32(10**6))
     Path("s.json").write_text(json.dumps(saved))
     with pytest.raises(InputError, match="damaged"):
@@ -87,31 +84,6 @@ def test_any_scale_or_sign_of_measure_is_learned(scale):
     assert whywins.select(on=table, selector="default:trees=20", split="alternate").to_dict()["accuracy"] > 0.85
 
 
-def stump(right_gains):
-    """A forest of one leaf."""
-    first = np.zeros(1, np.int32)
-    return Trees(first, first + LEAF, np.zeros(1), first, first, np.array([[0, -right_gains]], np.float32))
-
-
-@pytest.mark.parametrize("dissenter", [None, "by_instance", "by_group", "neighbours"])
-def test_an_unfamiliar_instance_leaves_the_single_best_only_if_all_models_agree(dissenter):
-    gains = dict.fromkeys(["by_instance", "by_group", "neighbours"], 9.0) | {dissenter: -1.0}
-    policy = RegretPolicy(
-        needs=["x"],
-        single_best=0,
-        by_instance=stump(gains["by_instance"]),
-        by_group=stump(gains["by_group"]),
-        neighbours=Neighbours.of(np.array([[0.0], [1.0]]), np.ones(1)),
-        neighbour_losses=np.array([[0, -gains["neighbours"]]] * 2),
-        reach=0.1,
-        familiar_caution=0,
-        unfamiliar_caution=0,
-    )
-    familiar, unfamiliar = policy.choose({"x": np.array([1.0, 5.0])}, None, 2)
-    assert familiar == 1
-    assert unfamiliar == (0 if dissenter else 1)
-
-
 def test_a_clear_pattern_is_followed_far_from_training():
     features, losses = regions(300, 0)
     selector = whywins.RegretSelector(50).fit(features, losses, groups=np.arange(300) // 10)
@@ -122,10 +94,22 @@ def test_a_clear_pattern_is_followed_far_from_training():
 def test_caution_is_taken_only_where_choices_would_lose_to_the_single_best():
     features, losses = regions(400, 0)
     noise = np.random.default_rng(1).normal(size=(400, 2)) + np.array([0, 0.5])
-    assert whywins.RegretSelector(50).fit(features, losses).policy_.familiar_caution == 0
+    assert whywins.RegretSelector(50).fit(features, losses).policy_.caution == 0
     on_noise = whywins.RegretSelector(50).fit(features, noise)
-    assert on_noise.policy_.familiar_caution > 0
+    assert on_noise.policy_.caution > 0
     assert np.mean(on_noise.predict(regions(400, 1)[0]) == 0) > 0.85
+
+
+def test_the_luck_of_groups_is_followed_for_their_siblings_and_not_for_new_groups():
+    rng = np.random.default_rng(0)
+    centres, luck = rng.normal(size=(2, 40, 4))
+    luck[:, 0] -= 1
+    groups = np.repeat(np.arange(40), 6)
+    features = centres[groups] + 0.02 * rng.normal(size=(240, 4))
+    selector = whywins.RegretSelector(50).fit(features, luck[groups], groups)
+    assert selector.policy_.caution == 0 < selector.policy_.caution_on_new_groups
+    assert np.mean(selector.choose(centres) == luck.argmin(axis=1)) > 0.9
+    assert np.mean(selector.choose(rng.normal(size=(200, 4))) == 0) > 0.9
 
 
 def test_the_causal_selector_takes_no_rule_from_a_few_groups():
@@ -179,21 +163,15 @@ def test_the_result_says_which_groups_were_used():
     whole = whywins.select(on=table, selector="default:trees=10").to_dict()
     assert whole["groups"] == {"count": 12, "source": "declared", "with_siblings": 0}
     assert whole["gap_closed_interval"][0] > 0
-    assert "12 groups, as declared" in whole["conclusions"][2]
     halves = whywins.select(on=table, selector="default:trees=10", split="alternate")
-    assert "leaves siblings of 240" in halves.conclusions()[2]
-
-
-def test_a_released_selector_chooses_as_it_did():
-    chosen = [row["winner"] for row in whywins.predict(TESTS / "released" / "selector-1.json", INSTANCES[::3])]
-    assert "".join(name[0] for name in chosen) == "fffddfffffdddddddfffdddfffffd"
+    assert halves.with_siblings == 240
 
 
 def test_a_large_table_is_screened_down_to_the_features_that_matter(monkeypatch):
-    monkeypatch.setattr("whywins.selection.forest._MOST_CELLS", 1000)
+    monkeypatch.setattr("whywins.selection.regret._MOST_CELLS", 1000)
     features = np.random.default_rng(0).normal(size=(900, 80))
     losses = np.column_stack([features[:, 57] - features[:, 9], np.zeros(900)])
     selector = whywins.RegretSelector(20).fit(features[:600], losses[:600])
-    used = set(selector.policy_.by_instance.feature.tolist()) - {LEAF}
-    assert {9, 57} <= used and len(used) <= 20
+    used = set(selector.policy_.needs)
+    assert {"9", "57"} <= used and len(used) <= 20
     assert np.mean(selector.choose(features[600:]) == losses[600:].argmin(axis=1)) > 0.9

@@ -3,8 +3,10 @@
 from typing import Any
 
 from whywins.binpacking.domain import PACKING
+from whywins.binpacking.selection.policy import NeighbourPolicy
 from whywins.intervention.claims import CONFIRMED, KNOB
 from whywins.problem.settings import split_settings
+from whywins.selection.released import BandedCalibration, BlendedPolicy
 from whywins.store.format_1 import current_name
 
 
@@ -15,7 +17,9 @@ def current_explanation(saved: dict[str, Any], version: int) -> dict[str, Any]:
 
 
 def current_selector(saved: dict[str, Any], version: int) -> dict[str, Any]:
-    return _with_provenance_of_format_2(saved) if version == 1 else saved
+    if version == 1:
+        saved = _with_provenance_of_format_2(saved)
+    return _selector_from_format_2(saved) if version <= 2 else saved
 
 
 def _with_provenance_of_format_2(saved: dict[str, Any]) -> dict[str, Any]:
@@ -75,6 +79,7 @@ def _explanation_from_format_2(saved: dict[str, Any]) -> dict[str, Any]:
     }
     return saved | {
         "network": network,
+        "forest": saved["forest"] and _forest(saved["forest"], saved["forest"]["needs"], "shares"),
         "notes": [*saved["standing"], *saved["effort"], *filter(None, map(_note, claims)), *saved["notes"]],
         "comparison": None,
         "scale": None,
@@ -107,3 +112,44 @@ def _note(claim: dict[str, Any]) -> str:
 def _edge(edge: dict[str, Any], knobs: set[str]) -> dict[str, Any]:
     was_measured = edge.get("by_experiment") and edge["source"] not in knobs
     return edge | {"by_experiment": False, "hidden_cause_possible": True} if was_measured else edge
+
+
+def _selector_from_format_2(saved: dict[str, Any]) -> dict[str, Any]:
+    bands = saved.get("bands")
+    return saved | {
+        "policy": _policy(saved["policy"]),
+        "released_policy": {key: part for key, part in saved["policy"].items() if key != "kind"},
+        "record": list(map(_hits, saved["record"])),
+        "on_known_groups": _calibration(bands["familiar"]) if bands else None,
+        "on_new_groups": _calibration(bands["unfamiliar"]) if bands else None,
+    }
+
+
+def _policy(saved: dict[str, Any]) -> dict[str, Any]:
+    match saved["kind"]:
+        case "forest":
+            return {"kind": "forest", "forest": _forest(saved, saved["needs"], "losses")}
+        case "pairwise":
+            return saved | {"pairs": saved["duels"]}
+        case "regret":
+            return saved | {
+                "kind": BlendedPolicy.kind,
+                "forest": _forest(saved["by_instance"], saved["needs"], "losses"),
+                "by_group": saved["by_group"] and _forest(saved["by_group"], saved["needs"], "losses"),
+                "caution": saved["familiar_caution"],
+                "caution_on_new_groups": saved["unfamiliar_caution"],
+                "planner": saved["planner"] and saved["planner"] | {"neighbours": saved["neighbours"]},
+            }
+    return saved | {"kind": NeighbourPolicy.kind}
+
+
+def _forest(saved: dict[str, Any], needs: list[str], values: str) -> dict[str, Any]:
+    return saved | {"needs": needs, "values": saved[values]}
+
+
+def _calibration(saved: dict[str, Any]) -> dict[str, Any]:
+    return saved | {"kind": BandedCalibration.kind, "bands": list(map(_hits, saved["tallies"]))}
+
+
+def _hits(saved: list[int]) -> dict[str, int]:
+    return dict(zip(("best", "chosen", "groups"), saved, strict=False))

@@ -10,13 +10,11 @@ from whywins.api.migration import current_explanation, current_selector
 from whywins.base.documents import load_document, structured
 from whywins.base.errors import InputError
 from whywins.base.files import FilePath
-from whywins.binpacking.selection.policy import NeighbourPolicy
 from whywins.causal.model import CausalModel
 from whywins.intervention import explanation
 from whywins.intervention.explanation import Explanation
 from whywins.selection import model as selection
 from whywins.selection.model import SelectorModel
-from whywins.selection.policies import POLICIES
 
 if TYPE_CHECKING:
     from whywins.intervention.survey import Survey
@@ -86,4 +84,4 @@ def _explanation(saved: dict[str, Any], version: int) -> Explanation:
 
 
 def _selector(saved: dict[str, Any], version: int) -> SelectorModel:
-    return SelectorModel.from_dict(current_selector(saved, version), POLICIES | {NeighbourPolicy.kind: NeighbourPolicy})
+    return structured(current_selector(saved, version), SelectorModel)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
 import numpy as np
@@ -202,4 +202,5 @@ def _from_instances(
     predictions = model.predict(columns, names, probe)
     if not probe:
         return predictions
-    return Predictions(predictions.columns | {"probe_evaluations": [each.probe_evaluations for each in measured]})
+    costs = {"probe_evaluations": [each.probe_evaluations for each in measured]}
+    return replace(predictions, further=predictions.further | costs)

@@ -1,4 +1,4 @@
-"""Temperature scaling: one power that makes a predictor's votes honest probabilities on held-out groups."""
+"""Temperature scaling: one power that turns the votes of rules, forests and selectors into probabilities."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -16,14 +16,13 @@ def sharpened(votes: np.ndarray, overall: Sequence[float], sharpness: float) -> 
     return powers / powers.sum(axis=1, keepdims=True)
 
 
-def best_sharpness(votes: np.ndarray, overall: Sequence[float], outcome: np.ndarray) -> float:
-    """The power at which the mean stated probability is the share of held-out predictions that were right.
+def best_sharpness(votes: np.ndarray, overall: Sequence[float], named: np.ndarray | int, accuracy: float) -> float:
+    """The power at which the mean probability of the `named` sides is their `accuracy` on held-out instances.
 
     That mean rises with the power. Importing SciPy's root finders would take a tenth of an explanation's time.
     """
-    accuracy = (votes.argmax(axis=1) == outcome).mean()
 
     def is_too_sure(sharpness: float) -> bool:
-        return sharpened(votes, overall, sharpness).max(axis=1).mean() >= accuracy
+        return sharpened(votes, overall, sharpness)[np.arange(len(votes)), named].mean() >= accuracy
 
     return float(_POWERS[bisect_left(_POWERS[:-1], True, key=is_too_sure)])

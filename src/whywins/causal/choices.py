@@ -26,6 +26,11 @@ def knob_of(name: str) -> str:
     return name.partition("=")[0]
 
 
+def folded_knob(name: str) -> str:
+    """`kind` for `Kind=word`, and empty for a name that is no choice."""
+    return knob_of(name).casefold() if names_a_choice(name) else ""
+
+
 def word_of(name: str) -> str:
     return name.partition("=")[2]
 

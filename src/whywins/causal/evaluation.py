@@ -13,7 +13,7 @@ from whywins.causal.calibration import best_sharpness, sharpened
 from whywins.causal.clustering import grouped_share_interval
 from whywins.causal.evidence import Evidence
 from whywins.causal.fitting import Fit, overall_rule
-from whywins.causal.forest_learning import TREES, learn_forest
+from whywins.causal.forest_growing import TREES, learn_forest
 from whywins.causal.rule_learning import learn_rules
 from whywins.causal.rules import probabilities
 from whywins.causal.statuses import EXPLAINED, NO_PATTERN
@@ -142,7 +142,8 @@ class Validator:
         overall = overall_rule(evidence, "", "").probabilities
         sharpness = {}
         for predictor, votes in self._to_calibrate(whole, chances).items():
-            sharpness[predictor] = best_sharpness(votes, overall, evidence.outcome)
+            rate = are_right(votes, evidence.outcome).mean()
+            sharpness[predictor] = best_sharpness(votes, overall, votes.argmax(axis=1), rate)
             chances["pre_run"] = sharpened(votes, overall, sharpness[predictor])
         accuracy = accuracy_of(chances, evidence)
         if _FAMILIES in found:

@@ -5,16 +5,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whywins.causal.conditions import Condition, condition_type, conditions_text, narrowed, with_words
+from whywins.causal.conditions import Condition, condition_type, narrowed, with_words
 from whywins.causal.experience import Experience
 from whywins.causal.rules import Rule
-from whywins.causal.variables import TIE_NAME
 
 _MOST_CONDITIONS = 3
 _QUANTILES = np.linspace(0, 1, 24)  # tried on each indicator
 _PRIOR_LOSSES = 3  # so that a wide part with a few exceptions goes before a tiny pure one
 _CONVINCING = 0.7  # a part with this merit needs no further condition
 _ROUNDING = 1e-6
+
+
+class RuleException(NamedTuple):
+    """Where, within a rule's region, another side wins."""
+
+    rule: Rule
+    side: int
+    conditions: tuple[Condition, ...] | None  # None if no short rule was found, and the counts are of the whole region
+    wins: int
+    size: int
 
 
 class _Part(NamedTuple):
@@ -28,7 +37,7 @@ class _Part(NamedTuple):
         return self.wins / (self.size + _PRIOR_LOSSES)
 
 
-class Exceptions:
+class ExceptionSearch:
     """Narrower regions within one rule."""
 
     def __init__(self, rule: Rule, experience: Experience) -> None:
@@ -46,7 +55,7 @@ class Exceptions:
         self.up_to = np.where(is_upper, self.cuts, np.inf)
         self.met = self._meet(values).astype(np.float32)
         self._part = cache(self._part_of)
-        self._sentence = cache(self._sentence_of)
+        self._exception = cache(self._exception_of)
 
     def _meet(self, values: np.ndarray) -> np.ndarray:
         """From indicators by instances to conditions by instances."""
@@ -59,13 +68,15 @@ class Exceptions:
         above, up_to = (cut, None) if place % 2 else (None, cut)
         return condition_type(name, self._experience[name])(name, above, up_to, takes_missing=False)
 
-    def describe(self, values: np.ndarray, sides: np.ndarray) -> list[str]:
+    def covering(self, values: np.ndarray, sides: np.ndarray) -> list[RuleException]:
         """For each instance, a narrower rule that covers it and names its side. Sought to fit, it has no interval.
 
         `values` has a row for each indicator, in the order of the experience, and a column for each instance.
         """
         usable = np.ascontiguousarray(self._meet(values).T)
-        return [self._sentence(side, self._sought(own, side)) for own, side in zip(usable, sides.tolist(), strict=True)]
+        return [
+            self._exception(side, self._sought(own, side)) for own, side in zip(usable, sides.tolist(), strict=True)
+        ]
 
     def _sought(self, usable: np.ndarray, side: int) -> tuple[int, ...]:
         added: tuple[int, ...] = ()
@@ -85,18 +96,12 @@ class Exceptions:
         next_merits = (self.met @ wins) / (self.met @ inside + _PRIOR_LOSSES)
         return _Part(int(wins.sum()), int(inside.sum()), next_merits)
 
-    def _sentence_of(self, side: int, places: tuple[int, ...]) -> str:
+    def _exception_of(self, side: int, places: tuple[int, ...]) -> RuleException:
         wins, count, _ = self._part(side, places)
-        added = list(map(self._condition, places))
-        winner = self.rule.sides[side]
-        verb = "the two tie on" if winner == TIE_NAME else f"{winner} wins"
-        if added and 2 * wins > count:
-            where = conditions_text(with_words(reduce(narrowed, added, self.rule.conditions), self._experience))
-            return f"Where {where}, {verb} {wins:,} of {count:,} instances, as an exception to the wider rule."
-        return (
-            f"Where {self.rule.where}, {verb} {self.rule.counts[side]:,} of {self.rule.count:,} instances. "
-            "The forest takes this for one of them, though no short rule says why."
-        )
+        if not places or 2 * wins <= count:
+            return RuleException(self.rule, side, None, self.rule.counts[side], self.rule.count)
+        conditions = reduce(narrowed, map(self._condition, places), self.rule.conditions)
+        return RuleException(self.rule, side, with_words(conditions, self._experience), wins, count)
 
 
 def _cuts(values: np.ndarray) -> list[float]:

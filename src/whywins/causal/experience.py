@@ -1,20 +1,27 @@
-"""A sample of the training instances, against which a new instance is judged.
+"""The warning that an instance is unlike those that a model or a selector was trained on.
 
+Each indicator is held against its range in training, and the combination against a sample of those instances.
 An instance is familiar if it could belong to a group that was seen, or lies among several of them.
 One or two groups nearby are no support: they may follow a law of their own.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Self
 
 import numpy as np
 
-from whywins.base.documents import pack_array, unpack_array
 from whywins.base.kernel import kernel
+from whywins.causal.choices import folded_knob
+from whywins.causal.rules import Columns
 
+UNFAMILIAR = "combination of indicators"  # in `outside_range`, for an instance far from all that were seen
+MOST_INSTANCES = 2000  # in the sample
+Ranges = Mapping[str, Sequence[float]]
+_MARGIN = 0.1  # of an indicator's range in training
+_MOST_MARGIN_BELOW = 0.25  # of its lowest value, so that a wide range does not excuse a value near zero
 # Settled on generated instances. Distances are root mean square differences in rank, from 0 to 1.
 _SUPPORTING_GROUPS = 5
 _REACH = 1.1  # times the usual distance to that many other groups
@@ -32,27 +39,20 @@ class Experience:
 
     names: tuple[str, ...]
     values: np.ndarray  # a row for each indicator and a column for each instance
-    outcome: np.ndarray
+    outcome: np.ndarray  # the side or the algorithm that won
     groups: np.ndarray
 
     @classmethod
     def of(cls, names: tuple[str, ...], values: np.ndarray, outcome: np.ndarray, groups: np.ndarray) -> "Experience":
         order = np.argsort(groups, kind="stable")
         codes = np.unique(groups[order], return_inverse=True)[1]
-        return cls(names, values[:, order], outcome[order].astype(np.uint8), codes.astype(np.int32))
+        return cls(names, values[:, order], outcome[order].astype(np.int16), codes.astype(np.int32))
 
-    @classmethod
-    def from_dict(cls, saved: Mapping[str, Any]) -> "Experience":
-        values = unpack_array(saved["values"]).reshape(len(saved["names"]), -1)
-        return cls.of(tuple(saved["names"]), values, unpack_array(saved["outcome"]), unpack_array(saved["groups"]))
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "names": self.names,
-            "values": pack_array(self.values),
-            "outcome": pack_array(self.outcome),
-            "groups": pack_array(self.groups),
-        }
+    def __post_init__(self) -> None:
+        """The kernels check no index, so a damaged file must be caught here."""
+        are_in_order = self.groups[0] == 0 and np.isin(np.diff(self.groups), (0, 1)).all()
+        if not are_in_order or self.values.shape != (len(self.names), len(self)) or len(self.groups) != len(self):
+            raise ValueError("its training instances are inconsistent")
 
     def __getitem__(self, name: str) -> np.ndarray:
         return self.values[self.names.index(name)]
@@ -69,39 +69,90 @@ class Experience:
         own = self._ranks(self, names)
         unfamiliar = ~self._are_among_groups(new, own)
         if unfamiliar.any():
-            unfamiliar[unfamiliar] = ~self._are_siblings(new[unfamiliar], own)
+            unfamiliar[unfamiliar] = ~_Siblings.of(own, self.groups).include(new[unfamiliar])
         return unfamiliar
+
+    def are_siblings(self, columns: Columns, count: int) -> np.ndarray:
+        """Whether each instance could belong to one of these groups. It needs every indicator."""
+        if not self.names or len(self) < 2:
+            return np.ones(count, bool)
+        return self._siblings.include(self._ranks(columns, self.names))
 
     def _are_among_groups(self, new: np.ndarray, own: np.ndarray) -> np.ndarray:
         starts = np.flatnonzero(np.diff(self.groups, prepend=-1))
         support = min(_SUPPORTING_GROUPS, len(starts) - 1)
-        usual = np.median(_distances(own[self._probes], own, starts, support + 1))  # one more, for its own group
+        usual = np.median(_distances(_probes(own), own, starts, support + 1))  # one more, for its own group
         return _distances(new, own, starts, max(support, 1)) <= max(_REACH * usual, _LEAST_REACH)
 
-    def _are_siblings(self, new: np.ndarray, own: np.ndarray) -> np.ndarray:
-        """Each indicator counts in units of its spread within groups, so what a recipe fixes must match."""
-        sizes = np.bincount(self.groups)
-        means = np.column_stack([np.bincount(self.groups, ranks) / sizes for ranks in own.T])
-        variances = np.square(own - means[self.groups]).sum(axis=0) / max(len(self) - len(sizes), 1)
-        spreads = np.maximum(np.sqrt(variances), _LEAST_SPREAD)
-        new = new / spreads
-        own = own / spreads
-        alone = np.arange(len(self))
-        reach = np.quantile(_distances(own[self._probes], own, alone, 2), _SIBLING_QUANTILE)
-        return _distances(new, own, alone, 1) <= reach + _ROUNDING
-
-    @property
-    def _probes(self) -> slice:
-        """Enough of the instances to measure their usual distances."""
-        return slice(None, None, math.ceil(len(self) / _MOST_PROBES))
+    @cached_property
+    def _siblings(self) -> "_Siblings":
+        return _Siblings.of(self._ranks(self, self.names), self.groups)
 
     @cached_property
     def _sorted(self) -> dict[str, np.ndarray]:
         return {name: np.sort(row[~np.isnan(row)]) for name, row in zip(self.names, self.values, strict=True)}
 
-    def _ranks(self, columns: "Mapping[str, np.ndarray] | Experience", names: Sequence[str]) -> np.ndarray:
+    def _ranks(self, columns: Columns, names: Sequence[str]) -> np.ndarray:
         """A row for each instance, of its place from 0 to 1 on each indicator. A missing value takes the middle."""
         return np.array([_places(np.array(columns[name], float), self._sorted[name]) for name in names]).T
+
+
+@dataclass(frozen=True, eq=False)
+class _Siblings:
+    """Each indicator counts in units of its spread within groups, so what a recipe fixes must match."""
+
+    spreads: np.ndarray
+    points: np.ndarray
+    reach: float
+
+    @classmethod
+    def of(cls, ranks: np.ndarray, groups: np.ndarray) -> Self:
+        sizes = np.bincount(groups)
+        means = np.column_stack([np.bincount(groups, own) / sizes for own in ranks.T])
+        variances = np.square(ranks - means[groups]).sum(axis=0) / max(len(ranks) - len(sizes), 1)
+        spreads = np.maximum(np.sqrt(variances), _LEAST_SPREAD)
+        points = ranks / spreads
+        to_nearest_fellow = _distances(_probes(points), points, np.arange(len(points)), 2)
+        return cls(spreads, points, np.quantile(to_nearest_fellow, _SIBLING_QUANTILE))
+
+    def include(self, ranks: np.ndarray) -> np.ndarray:
+        return _distances(ranks / self.spreads, self.points, np.arange(len(self.points)), 1) <= self.reach + _ROUNDING
+
+
+def outside_range(
+    columns: Mapping[str, np.ndarray],
+    count: int,
+    ranges: Ranges,
+    decisive: Collection[str],
+    experience: Experience | None,
+) -> list[list[str]]:
+    """For each instance, the indicators beyond the training range, the words that training never had, or `UNFAMILIAR`.
+
+    Indicators that do not decide the prediction get a margin, or one of many would always be just outside.
+    """
+    flags: list[list[str]] = [[] for _ in range(count)]
+    for name, (low, high) in ranges.items():
+        if name in columns:
+            margin = 0.0 if name in decisive else _MARGIN * (high - low)
+            margin_below = min(margin, _MOST_MARGIN_BELOW * abs(low))
+            beyond = (columns[name] < low - margin_below) | (columns[name] > high + margin)
+            for row in np.flatnonzero(beyond | (np.isnan(columns[name]) & (name in decisive))).tolist():
+                flags[row].append(name)
+    counts = {folded_knob(name) for name, ends in ranges.items() if not set(ends) <= {0, 1}}  # such as `degree=1`
+    choices = set(map(folded_knob, ranges)) - counts - {""}
+    for name, values in columns.items():
+        if name not in ranges and folded_knob(name) in choices:
+            for row in np.flatnonzero(values == 1).tolist():
+                flags[row].append(name)
+    if experience is not None:
+        for row in np.flatnonzero(experience.are_unfamiliar(columns, count)).tolist():
+            flags[row] = flags[row] or [UNFAMILIAR]
+    return flags
+
+
+def _probes(points: np.ndarray) -> np.ndarray:
+    """Enough of the instances to measure their usual distances."""
+    return points[:: math.ceil(len(points) / _MOST_PROBES)]
 
 
 @kernel

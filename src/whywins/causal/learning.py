@@ -13,10 +13,10 @@ from whywins.causal.choices import knob_of
 from whywins.causal.conditions import with_words
 from whywins.causal.evaluation import Validation, Validator
 from whywins.causal.evidence import Evidence, gather
-from whywins.causal.experience import Experience
+from whywins.causal.experience import MOST_INSTANCES, Experience
 from whywins.causal.experiments import ExperimentFindings
 from whywins.causal.fitting import Fit, Method, fit_default, overall_rule
-from whywins.causal.forest_learning import learn_forest
+from whywins.causal.forest_growing import learn_forest
 from whywins.causal.gaps import measure_gap
 from whywins.causal.model import CausalModel, Grouping
 from whywins.causal.paper import fit_paper, published_evidence
@@ -32,7 +32,6 @@ from whywins.results.table import ResultsTable
 
 METHODS: dict[str, Method] = {"default": fit_default, "paper": fit_paper}
 SUBSAMPLES = 50
-_MOST_POINTS = 2000
 
 
 def find_method(method: str) -> Method:
@@ -116,7 +115,7 @@ def learn_model(
     if ladder is not None:
         ranges[BUDGET_NAME] = (float(ladder[0]), float(ladder[-1]))
         meanings[BUDGET_NAME] = f"the {budget_unit(table)} allowed"
-    shown = np.sort(np.random.default_rng(seed).permutation(len(evidence))[:_MOST_POINTS])
+    shown = np.sort(np.random.default_rng(seed).permutation(len(evidence))[:MOST_INSTANCES])
     whole_runs = gather(table, a, b) if over_budgets else evidence
     in_graph = fit.network.variables if fit.network and not as_published else ()
     model = CausalModel(

@@ -2,7 +2,7 @@
 
 from abc import ABC
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +18,7 @@ from whywins.causal.network import Network
 from whywins.causal.predicting import predict_winners
 from whywins.causal.prediction import Predictions
 from whywins.causal.rules import Rule
+from whywins.causal.variables import SIDES
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -82,11 +83,9 @@ class CausalModel(ABC):
     experience: Experience | None = None
     labels: dict[str, str] = field(default_factory=dict)  # indicators in plain words
 
-    def saved_form(self) -> dict[str, Any]:
-        parts = {part.name: getattr(self, part.name) for part in fields(self)}
-        parts["forest"] = self.forest and self.forest.to_dict()
-        parts["experience"] = self.experience and self.experience.to_dict()
-        return parts
+    def __post_init__(self) -> None:
+        if self.forest and self.forest.outputs != SIDES:
+            raise ValueError("its trees are inconsistent")
 
     def export(self, path: FilePath) -> Path:
         return export_network(self._network(), path)

@@ -1,20 +1,20 @@
 """A causal model's predictions for new instances."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from whywins.causal.calibration import sharpened
-from whywins.causal.exceptions import Exceptions
-from whywins.causal.prediction import Predictions, matched_columns, outside_range
+from whywins.causal.exceptions import ExceptionSearch
+from whywins.causal.experience import outside_range
+from whywins.causal.prediction import Predictions, matched_columns
 from whywins.causal.rules import indicators_of, matching
 from whywins.causal.variables import BUDGET_NAME, FOREST, RULES
 
 if TYPE_CHECKING:
     from whywins.causal.model import CausalModel
-
-UNFAMILIAR = "combination of indicators"  # in `outside_range`, for an instance far from all that were seen
 
 
 def predict_winners(model: "CausalModel", features: Any, given_names: Iterable[object], probe: bool) -> Predictions:
@@ -28,42 +28,41 @@ def predict_winners(model: "CausalModel", features: Any, given_names: Iterable[o
     chances = np.array([rule.probabilities for rule in rules])
     if RULES in model.sharpness and not probe:
         chances = sharpened(chances, model.overall.probabilities, model.sharpness[RULES])
-    by_rule: dict[str, list[Any]] = {
-        "winner": [rule.winner for rule in rules],
-        "probability": [float(own[rule.side]) for rule, own in zip(rules, chances, strict=True)],
-        "rule": [rule.description if model.provenance.searched else str(rule) for rule in rules],
-        "experience": [rule.count for rule in rules],
-    }
-    predictions = Predictions.by_choice(names, by_rule, chosen, _flags(model, columns, len(names), decisive))
+    stated = np.array([own[rule.side] for rule, own in zip(rules, chances, strict=True)])
+    predictions = Predictions(
+        instances=names,
+        winners=_picked([rule.winner for rule in rules], chosen),
+        probabilities=stated[chosen].tolist(),
+        grounds=_picked(rules, chosen),
+        outside_range=outside_range(columns, len(names), model.ranges, decisive, model.experience),
+        further={"experience": _picked([rule.count for rule in rules], chosen)},
+        is_sample=model.provenance.is_sample,
+    )
     if probe or model.forest is None or not set(model.forest.needs) <= set(columns):
         return predictions
-    by_forest = _by_forest(model, columns, chosen, predictions.columns["rule"])
-    return Predictions(predictions.columns | by_forest)
+    return _by_forest(model, columns, chosen, predictions)
 
 
 def _by_forest(
-    model: "CausalModel", columns: dict[str, np.ndarray], chosen: np.ndarray, texts: list[str]
-) -> dict[str, list[Any]]:
+    model: "CausalModel", columns: dict[str, np.ndarray], chosen: np.ndarray, by_rules: Predictions
+) -> Predictions:
+    """The forest's winners. Where it overrules the `chosen` rule, the grounds are an exception to that rule."""
     assert model.forest is not None and model.experience is not None
     votes = model.forest.votes(columns, len(chosen))
     chances = sharpened(votes, model.overall.probabilities, model.sharpness[FOREST])
     sides = chances.argmax(axis=1)
-    texts = list(texts)
+    grounds = list(by_rules.grounds)
     for number, rule in enumerate(model.rules):
         overruled = np.flatnonzero((chosen == number) & (sides != rule.side))
         if not len(overruled):
             continue
         values = np.array([columns[name][overruled] for name in model.experience.names])
-        narrower = Exceptions(rule, model.experience).describe(values, sides[overruled])
-        for row, text in zip(overruled.tolist(), narrower, strict=True):
-            texts[row] = text
-    winners = np.array(model.overall.sides, object)[sides].tolist()
-    return {"winner": winners, "probability": chances.max(axis=1).tolist(), "rule": texts}
+        exceptions = ExceptionSearch(rule, model.experience).covering(values, sides[overruled])
+        for row, exception in zip(overruled.tolist(), exceptions, strict=True):
+            grounds[row] = exception
+    winners = _picked(model.overall.sides, sides)
+    return replace(by_rules, winners=winners, probabilities=chances.max(axis=1).tolist(), grounds=grounds)
 
 
-def _flags(model: "CausalModel", columns: dict[str, np.ndarray], count: int, decisive: list[str]) -> list[list[str]]:
-    flags = outside_range(columns, count, model.ranges, decisive)
-    if model.experience is not None:
-        for row in np.flatnonzero(model.experience.are_unfamiliar(columns, count)).tolist():
-            flags[row] = flags[row] or [UNFAMILIAR]
-    return flags
+def _picked(options: Sequence[Any], chosen: np.ndarray) -> list[Any]:
+    return np.fromiter(options, object, len(options))[chosen].tolist()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from whywins.base.documents import save_document
+from whywins.base.documents import save_document, saved_form
 from whywins.base.files import FilePath
 from whywins.base.findings import Findings
 from whywins.base.labels import Labels
@@ -84,7 +84,7 @@ class Explanation(_OfModel, Findings):
     def save(self, path: FilePath, overwrite: bool = False) -> Path:
         own = {part.name: getattr(self, part.name) for part in fields(self) if part.name != "model"}
         with overwriting(overwrite):
-            return save_document(path, KIND, self.model.saved_form() | own)
+            return save_document(path, KIND, saved_form(self.model) | own)
 
     def export(self, path: FilePath, overwrite: bool = False) -> Path:
         """Write the network as BIF, XMLBIF, Hugin, Tetrad text or DOT, by the ending of `path`."""

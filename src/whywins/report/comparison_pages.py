@@ -16,7 +16,7 @@ from whywins.report.record import Record
 from whywins.results.comparison import Comparison, Pair
 from whywins.results.race import Race
 from whywins.results.table import ResultsTable
-from whywins.selection.policy import Policy
+from whywins.selection.policies import SelectionPolicy
 from whywins.selection.selection import Selection
 
 _MOST_BARS = 12  # more regions than these would not fit a page
@@ -146,6 +146,6 @@ def selection_chapter(selection: Selection) -> Chapter:
 
 
 @singledispatch
-def policy_blocks(policy: Policy, name: str, example: ProblemInstance | None) -> Iterator[Block]:
+def policy_blocks(policy: SelectionPolicy, name: str, example: ProblemInstance | None) -> Iterator[Block]:
     """A problem's own selectors may have something to show."""
     yield from ()

@@ -27,6 +27,7 @@ from whywins.results.comparison import Comparison
 from whywins.results.effort import effort_unit
 from whywins.results.pairs import Pair
 from whywins.results.totals import SHIFT, family_totals, instance_totals
+from whywins.selection.selection import BASELINES, Selection
 from whywins.separation.result import Example, Separation, answer_data
 
 Document = dict[str, Any]
@@ -237,6 +238,35 @@ def _baseline(baseline: Baseline, is_sample: bool) -> Document:
     if is_sample:
         return record
     return record | {"interval": None, "time": record["time"] and _with_null(record["time"], ("interval", "p_value"))}
+
+
+@contents.register
+def _selection(selection: Selection) -> Document:
+    first = selection.choices.columns[0]
+    scores = selection.scores
+    details: dict[str, Document] = {}
+    for name, policy in selection.policies.items():
+        for key, value in policy.details().items():
+            details.setdefault(key, {})[name] = value
+    groups = selection.groups
+    return {
+        "selector": first,
+        "algorithms": selection.table.algorithms,
+        "instances": len(selection.table),
+        "measure": selection.table.measure.label,
+        **scores[first],
+        **{name: selection.standings[name].mean for name in BASELINES},
+        "groups": {"count": len(groups), "source": groups.source, "with_siblings": selection.with_siblings},
+        "shown_worse": [
+            name for name in selection.choices if selection.is_sample and selection.standings[name].is_worse
+        ],
+        **bound_facts(selection.table),
+        "selectors": {name: row for name, row in scores.items() if name not in BASELINES},
+        "baselines": {name: scores[name] for name in BASELINES},
+        **details,
+        "conclusions": selection.conclusions(),
+        "provenance": selection.provenance.facts(),
+    }
 
 
 @contents.register

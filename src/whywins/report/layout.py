@@ -59,10 +59,10 @@ def _redraws_chapter(redraws: Redraws) -> Chapter:
 @chapter.register
 def _predictions_chapter(predictions: Predictions) -> Chapter:
     """The table has each instance's sentence, so the answer only counts them."""
-    winners = Counter(predictions.columns["winner"]).most_common()
+    winners = Counter(predictions.winners).most_common()
     tally = ", ".join(f"{winner} on {count:,}" for winner, count in winners)
     answer = [f"Of {counted(len(predictions), 'instance')}, the model predicts {tally}."]
-    if unlike := sum(map(bool, predictions.columns["outside_range"])):
+    if unlike := sum(map(bool, predictions.outside_range)):
         answer.append(f"Do not rely on it for {unlike:,} of them: the model saw none like those.")
     table = predictions.frame.rename(columns=lambda name: name.replace("_", " "))
     return Chapter("Predicted winners", {WHO: answer}, Block("Predictions", table=table))

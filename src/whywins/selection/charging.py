@@ -7,6 +7,7 @@ import pandas as pd
 
 from whywins.results.statistics import clearly_positive
 from whywins.results.table import ResultsTable
+from whywins.selection.neighbours import Neighbours
 from whywins.selection.schedules import Planner, Tries, Try, limits_of, time_with_try, with_try
 
 # The limits that a presolver may have. Longer tries are better left to the schedule, which knows the instance.
@@ -63,7 +64,7 @@ def learn_presolvers(table: ResultsTable, choices: np.ndarray) -> list[Try]:
     return presolvers
 
 
-def planner_for(table: ResultsTable, rows: np.ndarray, presolvers: Sequence[Try]) -> Planner:
+def planner_for(table: ResultsTable, rows: np.ndarray, neighbours: Neighbours, presolvers: Sequence[Try]) -> Planner:
     """It plans from these instances, as they stand once the presolvers have run and the features are known."""
     cutoff = table.measure.cutoff or 0.0
     times = table.values.to_numpy()[rows]
@@ -74,6 +75,7 @@ def planner_for(table: ResultsTable, rows: np.ndarray, presolvers: Sequence[Try]
     for algorithm, limit in presolvers:
         time_left[times[:, algorithm] <= limit] = 0
     return Planner(
+        neighbours=neighbours,
         times=np.ascontiguousarray(times.T),
         time_left=np.maximum(time_left, 0),
         cutoff=cutoff,

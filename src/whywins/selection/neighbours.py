@@ -1,12 +1,11 @@
 """The training instances nearest to a new one, and how near they are."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields
-from typing import Any, Self
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from whywins.base.documents import pack_array, unpack_array
 from whywins.base.kernel import kernel
 
 _MARKS = 65  # quantiles kept of each feature
@@ -42,16 +41,12 @@ class Neighbours:
         positions = np.ascontiguousarray(_positions(rows, marks).T)
         return cls(marks, positions, shares.astype(np.float32))
 
-    @classmethod
-    def from_dict(cls, saved: Mapping[str, Any], features: int) -> Self:
-        found = cls(**{part.name: unpack_array(saved[part.name]) for part in fields(cls)})
-        shapes = [found.marks.shape, found.positions.shape, found.weights.shape]
-        if shapes != [(features, _MARKS), (features, len(found)), (features,)] or not len(found):
+    def __post_init__(self) -> None:
+        """The kernels check no index, so a damaged file must be caught here."""
+        features = len(self.marks)
+        shapes = [self.marks.shape, self.positions.shape, self.weights.shape]
+        if shapes != [(features, _MARKS), (features, len(self)), (features,)] or not len(self):
             raise ValueError("its training instances are inconsistent")
-        return found
-
-    def to_dict(self) -> dict[str, object]:
-        return {name: pack_array(array) for name, array in vars(self).items()}
 
     def __len__(self) -> int:
         return self.positions.shape[1]

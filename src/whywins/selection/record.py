@@ -1,82 +1,99 @@
 """How a selector's choices fared on held-out instances, which gives its predictions their probabilities."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from enum import Enum, auto
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from whywins.base.documents import Tagged
+from whywins.causal.calibration import best_sharpness, sharpened
 
-class Tally(NamedTuple):
+
+@dataclass(frozen=True)
+class Hits:
     """How many of some held-out choices were among the best."""
 
     best: int
     chosen: int
     groups: int | None = None  # that they came from, if whole groups were held out
 
-    @classmethod
-    def from_list(cls, saved: Sequence[int]) -> Self:
-        tally = cls(*saved)
-        if not 0 <= tally.best <= tally.chosen or not 0 <= (tally.groups or 0) <= tally.chosen:
+    def __post_init__(self) -> None:
+        if not 0 <= self.best <= self.chosen or not 0 <= (self.groups or 0) <= self.chosen:
             raise ValueError("its record is inconsistent")
-        return tally
 
-    def probability(self, prior: float = 0.5) -> float:
+    @classmethod
+    def of(cls, are_best: np.ndarray, groups: np.ndarray | None = None) -> Self:
+        return cls(int(are_best.sum()), len(are_best), None if groups is None else len(np.unique(groups)))
+
+    def rate(self, prior: float = 0.5) -> float:
         """By Laplace's rule, so that a short record claims no certainty. Siblings may share luck, so count as one."""
         weight = self.groups or self.chosen
         successes = weight * self.best / max(self.chosen, 1)
         return (successes + 2 * prior) / (weight + 2)
 
-    def __str__(self) -> str:
-        return f"{self.best:,} times out of {self.chosen:,}"
+
+class Counted(Enum):
+    """Which held-out choices a probability was counted from."""
+
+    ALL = auto()
+    SCALED = auto()  # all, and it rises with the policy's support
+    BAND = auto()  # those of like support
+    ALGORITHM = auto()  # those of the same algorithm
+    REGARDLESS = auto()  # those of the same algorithm, out of all the instances
+
+
+class Basis(NamedTuple):
+    counted: Counted
+    hits: Hits
+    of_known_groups: bool = False
 
 
 class Odds(NamedTuple):
     probability: float
-    reason: str  # what the probability was counted from
+    basis: Basis
 
 
 @dataclass(frozen=True)
-class Bands:
-    """Held-out choices, tallied by how much support the policy had for them."""
+class Calibration(Tagged):
+    """From a policy's support for a choice to the probability that the choice is among the best."""
 
-    edges: list[float]  # the least support in each band but the first
-    tallies: list[Tally]
-    of_known_groups: bool = False  # whether the instances were held out with their siblings left in training
-
-    @classmethod
-    def from_dict(cls, saved: Mapping[str, Any]) -> Self:
-        edges = [float(edge) for edge in saved["edges"]]
-        tallies = [Tally.from_list(tally) for tally in saved["tallies"]]
-        if len(tallies) != len(edges) + 1 or edges != sorted(edges):
-            raise ValueError("its record is inconsistent")
-        return cls(edges, tallies, bool(saved["of_known_groups"]))
+    of_known_groups: bool  # whether the instances were held out with their siblings left in training
 
     def odds(self, support: np.ndarray, algorithms: int) -> list[Odds]:
-        by_band = [Odds(tally.probability(prior=1 / algorithms), self._sentence(tally)) for tally in self.tallies]
-        return [by_band[band] for band in np.searchsorted(self.edges, support, "right").tolist()]
-
-    def _sentence(self, tally: Tally) -> str:
-        choices = "choices this clear" if self.edges else "the selector's choices"
-        record = f"{choices} were among the best {tally}."
-        if self.of_known_groups:
-            return f"On held-out instances of groups seen in training, {record} A new group may differ."
-        if tally.groups:
-            return f"On {tally.groups:,} held-out {'group' if tally.groups == 1 else 'groups'}, {record}"
-        return f"On held-out instances, {record}"
+        raise NotImplementedError
 
 
-def overall_odds(tally: Tally) -> Odds:
-    """For a policy that cannot tell a clear choice from a close one."""
-    record = f"On held-out instances, this choice was among the best {tally}."
-    return Odds(tally.probability(), f"{record} That is its average, whatever the instance.")
+@dataclass(frozen=True)
+class ScaledCalibration(Calibration):
+    """Temperature scaling. Trees disagree on noise too, so it departs from the overall rate only as far as paid."""
+
+    kind: ClassVar[str] = "scaled"
+    hits: Hits
+    sharpness: float
+    slope: float  # of being among the best on the scaled support, from 0 to 1
+
+    @classmethod
+    def fit(cls, support: np.ndarray, are_best: np.ndarray, algorithms: int, groups: np.ndarray | None = None) -> Self:
+        """`groups` are those of the instances, if whole groups were held out."""
+        hits = Hits.of(are_best, groups)
+        votes = _votes(support, algorithms)
+        sharpness = best_sharpness(votes, [1.0] * algorithms, 0, hits.rate(1 / algorithms))
+        scaled = _scaled(votes, sharpness)
+        slope = np.cov(scaled, are_best, bias=True)[0, 1] / scaled.var() if np.ptp(scaled) else 0.0
+        return cls(False, hits, sharpness, float(np.clip(slope, 0, 1)))
+
+    def odds(self, support: np.ndarray, algorithms: int) -> list[Odds]:
+        rate = self.hits.rate(1 / algorithms)
+        probabilities = rate + self.slope * (_scaled(_votes(support, algorithms), self.sharpness) - rate)
+        basis = Basis(Counted.SCALED if self.slope else Counted.ALL, self.hits, self.of_known_groups)
+        return [Odds(probability, basis) for probability in probabilities.tolist()]
 
 
-def blind_odds(tally: Tally, held_out: int) -> Odds:
-    """For a choice that may rest on a blank. The algorithm was among the best at least this often."""
-    blind = Tally(tally.best, held_out)
-    return Odds(
-        blind.probability(),
-        "A feature is blank, so only the record over all held-out instances counts: "
-        f"this algorithm was chosen and among the best {blind}.",
-    )
+def _votes(support: np.ndarray, algorithms: int) -> np.ndarray:
+    """The choice comes first, and the other algorithms share the rest."""
+    return np.column_stack([support, *[(1 - support) / (algorithms - 1)] * (algorithms - 1)])
+
+
+def _scaled(votes: np.ndarray, sharpness: float) -> np.ndarray:
+    return sharpened(votes, [1.0] * votes.shape[1], sharpness)[:, 0]

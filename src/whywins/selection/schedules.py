@@ -1,14 +1,13 @@
 """Schedules: algorithms to try briefly before the chosen one, planned from the nearest training instances."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from whywins.base.documents import pack_array, unpack_array
 from whywins.base.kernel import kernel
-from whywins.selection.neighbours import Decay, weights_by_rank
+from whywins.selection.neighbours import Decay, Neighbours, blocks, weights_by_rank
 
 # Settled on simulated run times and on the development scenarios of studies/selectors.
 MOST_TRIES = 4
@@ -59,28 +58,19 @@ def time_with_try(needed: np.ndarray, limit: np.ndarray | float, rest: np.ndarra
 class Planner:
     """The run times of the training instances, from which it plans tries for a new one."""
 
+    neighbours: Neighbours
     times: np.ndarray  # algorithms by training instances
     time_left: np.ndarray  # after the presolvers and the features; 0 where an instance is settled by then
     cutoff: float
     penalty: float  # the cost of not finishing
 
-    @classmethod
-    def from_dict(cls, saved: Mapping[str, Any], algorithms: int, instances: int) -> Self:
-        planner = cls(
-            times=unpack_array(saved["times"]),
-            time_left=unpack_array(saved["time_left"]),
-            cutoff=float(saved["cutoff"]),
-            penalty=float(saved["penalty"]),
-        )
-        if planner.times.shape != (algorithms, instances) or planner.time_left.shape != (instances,):
-            raise ValueError("its run times are inconsistent")
-        return planner
+    def fits(self, algorithms: int, features: int) -> bool:
+        instances = len(self.neighbours)
+        shapes = (self.times.shape, self.time_left.shape, self.neighbours.weights.shape)
+        return shapes == ((algorithms, instances), (instances,), (features,))
 
-    def to_dict(self) -> dict[str, object]:
-        return vars(self) | {"times": pack_array(self.times), "time_left": pack_array(self.time_left)}
-
-    def plan(self, distances: np.ndarray, choices: np.ndarray) -> Tries:
-        """`distances` are from each instance to the training instances, of which those still unsolved have a say."""
+    def plan(self, rows: np.ndarray, choices: np.ndarray, own_places: np.ndarray | None = None) -> Tries:
+        """The training instances that are still unsolved have a say, but not on themselves, at their `own_places`."""
         tries = Tries.none(len(choices))
         is_open = self.time_left > 0
         if not is_open.any():
@@ -88,12 +78,16 @@ class Planner:
         among_open = replace(
             self, times=np.ascontiguousarray(self.times[:, is_open]), time_left=self.time_left[is_open]
         )
-        weights = weights_by_rank(np.ascontiguousarray(distances[:, is_open]), _DECAY)
         limits = np.array(limits_of(_SHARES_OF_CUTOFF, self.cutoff))
-        for row, choice in enumerate(choices):
-            for place, step in enumerate(among_open._schedule(choice, weights[row], limits)):
-                tries.algorithms[row, place] = step.algorithm
-                tries.limits[row, place] = step.limit
+        for block in blocks(len(choices)):
+            distances = self.neighbours.distances(rows[block])
+            if own_places is not None:
+                distances[np.arange(len(distances)), own_places[block]] = np.inf
+            weights = weights_by_rank(np.ascontiguousarray(distances[:, is_open]), _DECAY)
+            for row, own_weights in enumerate(weights, block.start):
+                for place, step in enumerate(among_open._schedule(choices[row], own_weights, limits)):
+                    tries.algorithms[row, place] = step.algorithm
+                    tries.limits[row, place] = step.limit
         return tries
 
     def _schedule(self, choice: int, weights: np.ndarray, limits: np.ndarray) -> list[Try]:

@@ -25,7 +25,7 @@ class Outcomes:
     are_best: np.ndarray
     optimal: np.ndarray  # the share of runs that reach the bound; 0 where there is none
     support: np.ndarray  # the policy's, for its choice
-    are_familiar: np.ndarray
+    are_of_known_groups: np.ndarray
     costs_of_training_best: np.ndarray  # of the algorithm that was best on average over the fold's training part
 
     @classmethod
@@ -59,7 +59,7 @@ class Score:
         """Hindsight flatters the single best, so the loss must also show against that of the training part."""
         return self.gap_closed_interval is not None and self.gap_closed_interval[1] < 0 and self.gain_interval[1] < 0
 
-    def to_dict(self, excess_name: str) -> dict[str, Any]:
+    def by_key(self, excess_name: str) -> dict[str, Any]:
         optional = {
             "optimal": self.optimal,
             excess_name: self.excess,
@@ -95,7 +95,7 @@ class Scorer:
             are_best=costs <= self.least_costs[rows],
             optimal=self.optimal[rows, choices],
             support=np.full(len(rows), np.nan),
-            are_familiar=np.ones(len(rows), bool),
+            are_of_known_groups=np.ones(len(rows), bool),
             costs_of_training_best=self.costs[rows, self._single_best(training)],
         )
 

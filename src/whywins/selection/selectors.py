@@ -22,14 +22,12 @@ from whywins.problem.algorithm import Algorithm
 from whywins.problem.instance import ProblemInstance
 from whywins.problem.settings import converted, split_settings
 from whywins.results.dominance import outcomes
-from whywins.selection.forest import Targets
 from whywins.selection.model import SelectorModel
-from whywins.selection.policies import Duel, PairwisePolicy
-from whywins.selection.policy import Policy
+from whywins.selection.policies import PairRules, PairwisePolicy, SelectionPolicy
 from whywins.selection.regret import TREES, fit_regret
 
 INSTANCES = "instance"
-Findings: TypeAlias = pd.DataFrame | ArrayLike | Sequence[ProblemInstance]  # instances, or their features
+Cases: TypeAlias = pd.DataFrame | ArrayLike | Sequence[ProblemInstance]  # instances, or their features
 Losses: TypeAlias = pd.DataFrame | ArrayLike
 
 
@@ -41,7 +39,6 @@ class Examples:
     instances: Sequence[ProblemInstance]  # empty where only their features were given
     losses: pd.DataFrame
     groups: np.ndarray | None  # numbered from 0 without gaps; None where every instance stands alone
-    are_times: bool
 
 
 class Selector(BaseEstimator):
@@ -49,10 +46,10 @@ class Selector(BaseEstimator):
     reads_instances: ClassVar[bool] = False
     learns_from_fitness: ClassVar[bool] = False  # rather than from the objective
 
-    def _train(self, examples: Examples) -> Policy:
+    def _train(self, examples: Examples) -> SelectionPolicy:
         raise NotImplementedError
 
-    def fit(self, X: Findings, y: Losses, groups: ArrayLike | None = None, run_times: bool = False) -> Self:
+    def fit(self, X: Cases, y: Losses, groups: ArrayLike | None = None, run_times: bool = False) -> Self:
         """Learn from instances whose losses are known.
 
         Parameters
@@ -64,7 +61,7 @@ class Selector(BaseEstimator):
         groups
             A label for each instance, the same for those that share a recipe.
         run_times
-            Whether the losses are run times, whose ratios matter as well as their differences.
+            It has no effect: run times are learned as other losses are.
         """
         self.check_settings()
         features, instances = _features_and_instances(X)
@@ -76,11 +73,7 @@ class Selector(BaseEstimator):
         if len(losses) != len(features) or losses.empty or not np.isfinite(losses.to_numpy(float)).all():
             raise InputError("Give a finite loss for each instance and algorithm, with a penalty for a failed run.")
         examples = Examples(
-            features=features,
-            instances=instances or [],
-            losses=losses,
-            groups=_group_codes(groups, len(losses)),
-            are_times=run_times,
+            features=features, instances=instances or [], losses=losses, groups=_group_codes(groups, len(losses))
         )
         self.policy_ = self._train(examples)
         self.algorithms_ = losses.columns.to_numpy()
@@ -97,23 +90,23 @@ class Selector(BaseEstimator):
         """For a selector that solves an instance itself, rather than choose one algorithm for it."""
         return None
 
-    def predict(self, X: Findings) -> np.ndarray:
+    def predict(self, X: Cases) -> np.ndarray:
         """The column of the losses that is chosen for each instance."""
         return self.algorithms_[self.choose(X)]
 
-    def choose(self, X: Findings) -> np.ndarray:
+    def choose(self, X: Cases) -> np.ndarray:
         """The position of that column."""
         features, instances = _features_and_instances(X)
         return self.policy_.choose(features, instances, len(features))
 
-    def score(self, X: Findings, y: Losses) -> float:
+    def score(self, X: Cases, y: Losses) -> float:
         """The mean regret, negated so that higher is better."""
         losses = np.asarray(y, float)
         chosen = losses[np.arange(len(losses)), self.choose(X)]
         return float((losses.min(axis=1) - chosen).mean())
 
 
-def _features_and_instances(described: Findings) -> tuple[pd.DataFrame, Sequence[ProblemInstance] | None]:
+def _features_and_instances(described: Cases) -> tuple[pd.DataFrame, Sequence[ProblemInstance] | None]:
     if isinstance(described, Sequence | np.ndarray | pd.Series):
         instances = [item for item in described if isinstance(item, ProblemInstance)]
         if instances:
@@ -136,12 +129,12 @@ def _group_codes(groups: ArrayLike | None, count: int) -> np.ndarray | None:
 class RegretSelector(Selector):
     """The default. It chooses the least expected loss, so a near miss costs it less than a disaster.
 
-    On an instance unlike those it was trained on, it leaves the single best only if all its models agree.
+    It is a forest of extra trees, which keeps to the single best where its choices lost on held-out instances.
 
     Parameters
     ----------
     trees
-        How many trees learn from resampled instances. A fifth as many more learn from resampled groups.
+        How many trees the forest has.
     presolve
         Whether `select` gives run times that have a cutoff a schedule of algorithms to try first.
     seed
@@ -167,11 +160,11 @@ class RegretSelector(Selector):
         self.presolve = presolve
         self.seed = seed
 
-    def _train(self, examples: Examples) -> Policy:
+    def _train(self, examples: Examples) -> SelectionPolicy:
         self.fit_ = fit_regret(
             names=list(examples.features.columns),
             rows=np.array(examples.features.to_numpy(float), order="C"),
-            targets=Targets.of(examples.losses.to_numpy(float), examples.are_times),
+            losses=examples.losses.to_numpy(float),
             groups=examples.groups,
             trees=self.trees,
             seed=self.seed,
@@ -180,7 +173,7 @@ class RegretSelector(Selector):
 
 
 class CausalSelector(Selector):
-    """It learns the pre-run rules of each pair, and chooses the algorithm whose worst duel is the most favourable.
+    """It learns the pre-run rules of each pair, and chooses the algorithm that fares best against its hardest rival.
 
     It has no parameters.
 
@@ -198,12 +191,12 @@ class CausalSelector(Selector):
 
     name = "causal"
 
-    def _train(self, examples: Examples) -> Policy:
+    def _train(self, examples: Examples) -> SelectionPolicy:
         indicators = tuple(examples.features)
         values = np.ascontiguousarray(examples.features.to_numpy(float).T)
         costs = examples.losses.to_numpy(float)
         algorithms = [str(name) for name in examples.losses.columns]
-        duels = []
+        pairs = []
         for first, second in combinations(range(len(algorithms)), 2):
             difference = costs[:, first] - costs[:, second]
             evidence = Evidence(
@@ -214,9 +207,9 @@ class CausalSelector(Selector):
                 on_quality=difference != 0,
                 groups=examples.groups,
             )
-            duels.append(Duel(first, second, learn_rules(evidence, algorithms[first], algorithms[second])))
+            pairs.append(PairRules(first, second, learn_rules(evidence, algorithms[first], algorithms[second])))
         preference = np.argsort(costs.mean(axis=0), kind="stable").tolist()
-        return PairwisePolicy.of(duels, preference)
+        return PairwisePolicy(pairs, preference)
 
 
 SELECTORS: dict[str, type[Selector]] = {selector.name: selector for selector in (RegretSelector, CausalSelector)}

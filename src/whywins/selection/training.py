@@ -8,19 +8,21 @@ from sklearn.base import clone
 
 from whywins.base.errors import InputError
 from whywins.base.provenance import Provenance
+from whywins.causal.forest import feature_rows
 from whywins.problem.instance import ProblemInstance
 from whywins.results.statistics import mean_interval
 from whywins.results.table import ResultsTable
 from whywins.selection.charging import charged_costs, learn_presolvers, planner_for
 from whywins.selection.feature_steps import choose_steps, paying_for
-from whywins.selection.forest import Targets, grow_forest
 from whywins.selection.model import SelectorModel
-from whywins.selection.regret import RegretFit
+from whywins.selection.neighbours import Neighbours
+from whywins.selection.record import Hits
+from whywins.selection.regret import RegretFit, fit_regret
 from whywins.selection.schedules import Planner, Try
 from whywins.selection.selectors import INSTANCES, RegretSelector, Selector
 
 _MOST_SCHEDULES_TRIED = 300  # planning is slow, and this many show a clear harm
-_TREES_PER_TRIAL_TREE = 3  # each set of feature steps gets a forest of its own, so those are smaller
+_TREES_PER_TRIAL_TREE = 2  # each set of feature steps gets a forest of its own, so those are smaller
 
 
 def train(
@@ -39,21 +41,19 @@ def train(
     if instances is not None:
         inputs = inputs.assign(**{INSTANCES: np.fromiter(instances, object, len(instances))})
     losses = -table.means("fitness") if selector.learns_from_fitness else table.costs
-    fitted = clone(selector).fit(inputs, losses, groups=groups, run_times=table.measure.is_runtime)
+    fitted = clone(selector).fit(inputs, losses, groups=groups)
 
     policy = fitted.policy_
     presolvers: list[Try] = []
     if isinstance(fitted, RegretSelector) and fitted.presolve and table.measure.is_runtime and table.measure.cutoff:
         presolvers = learn_presolvers(table, fitted.fit_.unseen_choices)
-        planner = planner_for(table, fitted.fit_.neighbour_rows, presolvers)
-        if not _schedules_harm(table, fitted.fit_, presolvers, planner):
-            policy = replace(fitted.fit_.policy, planner=planner)
+        policy = replace(fitted.fit_.policy, planner=_planner(table, fitted.fit_, presolvers))
     return SelectorModel(
         selector=selector.name,
         algorithms=list(table.algorithms),
         policy=policy,
         presolvers=presolvers,
-        record=[],
+        record=[Hits(0, 0)] * len(table.algorithms),
         ranges=table.ranges(),
         provenance=replace(provenance, instance_keys=list(table.instances.index)),
         feature_steps=steps,
@@ -61,22 +61,24 @@ def train(
     )
 
 
-def _schedules_harm(table: ResultsTable, fit: RegretFit, presolvers: Sequence[Try], planner: Planner) -> bool:
-    """Whether training instances clearly cost more with schedules that are planned from the others.
+def _planner(table: ResultsTable, fit: RegretFit, presolvers: Sequence[Try]) -> Planner | None:
+    """None if training instances clearly cost more with schedules that are planned from the others.
 
     A few timeouts decide the total, so asking that it be lower would often throw good schedules away.
     """
-    own_places = np.argsort(fit.neighbour_rows[:_MOST_SCHEDULES_TRIED])  # among the neighbours, in the table's order
-    rows = fit.neighbour_rows[own_places]
-    places = np.arange(len(rows))
+    features = feature_rows(table.features, fit.policy.needs, len(table))
+    # The root keeps minor features in the distance, since a new kind of instance may show in those alone.
+    neighbours = Neighbours.of(features[fit.sample], np.sqrt(fit.importances))
+    planner = planner_for(table, fit.sample, neighbours, presolvers)
+
+    own_places = np.argsort(fit.sample[:_MOST_SCHEDULES_TRIED])  # among the neighbours, in the table's order
+    rows = fit.sample[own_places]
     tried = table.rows(rows)
-    distances = fit.policy.neighbours.distances(np.ascontiguousarray(tried.features.to_numpy(float, copy=True)))
-    distances[places, own_places] = np.inf
     choices = fit.unseen_choices[rows]
-    with_schedules = charged_costs(tried, presolvers, planner.plan(distances, choices))
+    with_schedules = charged_costs(tried, presolvers, planner.plan(features[rows], choices, own_places))
     harms = with_schedules - charged_costs(tried, presolvers)
-    least_harm, _ = mean_interval(harms[places, choices])
-    return least_harm > 0
+    least_harm, _ = mean_interval(harms[np.arange(len(rows)), choices])
+    return None if least_harm > 0 else planner
 
 
 def _steps_worth_paying_for(selector: Selector, table: ResultsTable) -> list[str] | None:
@@ -84,8 +86,9 @@ def _steps_worth_paying_for(selector: Selector, table: ResultsTable) -> list[str
         return None
 
     def unseen_choices(narrowed: ResultsTable) -> np.ndarray:
-        targets = Targets.of(narrowed.costs.to_numpy(), are_times=True)
+        rows = narrowed.features.to_numpy(float)
         trees = max(selector.trees // _TREES_PER_TRIAL_TREE, 1)
-        return grow_forest(narrowed.features.to_numpy(float), targets, trees, selector.seed).unseen_choices
+        fit = fit_regret(list(narrowed.features), rows, narrowed.costs.to_numpy(), None, trees, selector.seed)
+        return fit.unseen_choices
 
     return choose_steps(table, unseen_choices)

@@ -49,7 +49,7 @@ def pack_by_bins(policy: ForestPolicy, rules: Sequence[BinRule], instance: Insta
     while pool.tally[ITEMS]:
         chosen = 0  # any rule will do for weightless items
         if pool.tally[WEIGHT]:
-            (chosen,) = policy.choose_rows(np.array([_indicators_left(pool, instance.reduced_capacity)]))
+            chosen = int(policy.forest.mean(np.array([_indicators_left(pool, instance.reduced_capacity)])).argmin())
         fill_bins(pool, instance.reduced_capacity, bound, rules[chosen], 1 + bound // _MOST_CHOICES)
         choices += 1
     return pool.bin_of, int(pool.tally[WORK]) + choices

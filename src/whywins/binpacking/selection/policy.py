@@ -1,39 +1,30 @@
 """What the selectors of Sim, Hart and Paechter keep once trained."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
 
-from whywins.base.documents import pack_array, unpack_array
 from whywins.base.errors import InputError
 from whywins.binpacking.domain import packing_instance
 from whywins.binpacking.selection.neighbours import two_nearest_vote
 from whywins.binpacking.size_ranges import range_shares
 from whywins.causal.rules import Columns
 from whywins.problem.instance import ProblemInstance
-from whywins.selection.policy import Policy
+from whywins.selection.policies import SelectionPolicy
 
 
 @dataclass(frozen=True, eq=False)
-class NeighbourPolicy(Policy):
+class NeighbourPolicy(SelectionPolicy):
     kind: ClassVar[str] = "neighbours"
-    needs = ()
     cuts: Sequence[float]
     known: np.ndarray  # size ranges by training instances
     labels: np.ndarray
 
-    @classmethod
-    def from_dict(cls, saved: Mapping[str, Any], algorithms: int) -> Self:
-        known = unpack_array(saved["known"]).astype(float)
-        labels = np.array(saved["labels"], np.int64)
-        if known.shape != (len(saved["cuts"]) + 1, len(labels)) or not 0 <= labels.min() <= labels.max() < algorithms:
-            raise ValueError("its neighbours are inconsistent")
-        return cls(saved["cuts"], known, labels)
-
-    def to_dict(self) -> dict[str, object]:
-        return {"cuts": self.cuts, "known": pack_array(self.known), "labels": self.labels}
+    def fits(self, algorithms: int) -> bool:
+        is_shaped = self.known.shape == (len(self.cuts) + 1, len(self.labels))
+        return is_shaped and self.labels.dtype == np.int64 and 0 <= self.labels.min() <= self.labels.max() < algorithms
 
     def details(self) -> dict[str, object]:
         return {"size_ranges": list(self.cuts)}

@@ -12,10 +12,9 @@ from whywins.binpacking.selection.per_bin import PER_BIN, PerBinPacker, bin_rule
 from whywins.binpacking.selection.policy import NeighbourPolicy, encoded
 from whywins.binpacking.size_ranges import FIXED_CUTS
 from whywins.problem.algorithm import Algorithm
-from whywins.selection.forest import Targets, grow_forest
 from whywins.selection.model import SelectorModel
-from whywins.selection.policies import ForestPolicy
-from whywins.selection.policy import Policy
+from whywins.selection.policies import ForestPolicy, SelectionPolicy
+from whywins.selection.regret import grow_loss_forest
 from whywins.selection.selectors import Examples, Selector
 
 
@@ -43,7 +42,7 @@ class FixedNeighbours(Selector):
     def _cuts(self, instances: Sequence[Instance], labels: np.ndarray) -> Sequence[float]:
         return FIXED_CUTS
 
-    def _train(self, examples: Examples) -> Policy:
+    def _train(self, examples: Examples) -> SelectionPolicy:
         instances = cast(Sequence[Instance], examples.instances)
         labels = examples.losses.to_numpy().argmin(axis=1)
         cuts = self._cuts(instances, labels)
@@ -97,14 +96,14 @@ class PerBinSelector(Selector):
         self.trees = trees
         self.seed = seed
 
-    def _train(self, examples: Examples) -> Policy:
+    def _train(self, examples: Examples) -> SelectionPolicy:
         rules = bin_rules(list(examples.losses.columns))
         instances = cast(Sequence[Instance], examples.instances)
         states = [state for instance in instances for state in training_states(rules, instance)]
         indicators = np.array([state.indicators for state in states])
         results = np.array([state.results for state in states])
-        forest = grow_forest(indicators, Targets.of(results), self.trees, self.seed)
-        return ForestPolicy(CHEAP[: indicators.shape[1]], forest.trees)
+        names = CHEAP[: indicators.shape[1]]
+        return ForestPolicy(grow_loss_forest(names, indicators, results, self.trees, self.seed).forest)
 
     def as_algorithm(self, model: SelectorModel) -> Algorithm:
         return PerBinPacker(PER_BIN, model)
