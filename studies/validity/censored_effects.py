@@ -11,16 +11,16 @@ import numpy as np
 import pandas as pd
 from censoring import NOISES, print_rates, timed_table
 
-from whywins.intervention.causes.curves import Curves
+from whywins.intervention.causes.curves import EffectCurves
 from whywins.intervention.causes.design import Look, Observations
 from whywins.intervention.causes.factors import Factor
 from whywins.intervention.causes.surface import Surface
 from whywins.intervention.claims import KNOB
 from whywins.problem.spaces import Range
-from whywins.results.dominance import Duel
+from whywins.results.dominance import PairedRuns
 from whywins.results.gaps import Gaps, losses_on
+from whywins.results.pairs import TIME, Scale
 from whywins.results.run_times import RunTimes
-from whywins.results.scale import TIME, Scale
 from whywins.results.statistics import estimate_ratio
 
 SCALE = Scale(TIME, "seconds", is_ratio=True)
@@ -70,10 +70,12 @@ def curve_coverage(setting, tables, seed):
     counts = Counter()
     for _ in range(tables):
         table = simulated(setting, np.outer([-0.5, 0.5], EFFECT * (KNOBS - 0.5)), rng)
-        gaps = Gaps.of_duel(Duel.of_pair(table), SCALE)
+        gaps = Gaps.of_runs(PairedRuns.of_pair(table), SCALE)
         for name, own in {"whywins": gaps, "as if known": replace(gaps, measured=None)}.items():
             surface = Surface.fit(Observations.of([factor], [look], own), rows, [0])
-            curve, change = Curves(surface.allowing_for_timeouts(), own.values - surface.at(look.places), rng).along(0)
+            curve, change = EffectCurves(
+                surface.allowing_for_timeouts(), own.values - surface.at(look.places), rng
+            ).along(0)
             truths = EFFECT * (np.array(curve.values) - 0.5)
             counts[f"Curve, {name}"] += np.mean(list(map(covers, curve.intervals, truths)))
             counts[f"Change, {name}"] += covers(change.interval, EFFECT * (change.end - change.start))

@@ -11,8 +11,8 @@ from helpers import duel
 import whywins
 from whywins import InputError
 from whywins.causal.experience import UNFAMILIAR
-from whywins.causal.experiments import ExperimentFindings
 from whywins.causal.learning import learn_model
+from whywins.causal.network import ExperimentFindings
 from whywins.causal.rules import matching
 from whywins.intervention.explanation import Explanation
 from whywins.report.lettering import label_lines
@@ -127,7 +127,7 @@ def test_the_budget_is_an_indicator_and_each_instance_counts_once():
         quick(replace(table, curves=None), over_budgets=True)
 
 
-def test_a_forest_predicts_what_rules_cannot_and_shows_a_rule_that_agrees():
+def test_a_forest_predicts_what_rules_cannot_and_shows_a_rule_that_agrees(with_whole_forests):
     rng = np.random.default_rng(0)
     known, new = (pd.DataFrame(rng.random((count, 4)), columns=list("wxyz")) for count in (700, 1000))
     model = Explanation(learn_model(duel(dict(known), known.sum(axis=1) > 2), subsamples=1))

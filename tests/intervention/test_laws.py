@@ -1,18 +1,18 @@
 """Laws of growth, on solvers whose curves are known."""
 
-import random
 from types import SimpleNamespace
 
 import laws as study
 import numpy as np
 import pandas as pd
 import pytest
+from planted_causes import Grown, clever, simple
 
 import whywins
 from whywins.intervention.scaling.finding import scalings_by_observation
-from whywins.report import law_figure, style
+from whywins.report import experiment_figures, style
 from whywins.report.explanation_text import _telling_scalings
-from whywins.results.scale import QUALITY, TIME, Scale
+from whywins.results.pairs import QUALITY, TIME, Scale
 from whywins.results.table import Measure, ResultsTable
 
 SIZES = np.rint(np.geomspace(10, 1000, 60))
@@ -85,26 +85,6 @@ def test_a_timeout_is_a_bound_and_a_crash_is_left_out():
     assert scaling.held
 
 
-class Grown(whywins.Problem):
-    edits = {"n": (10.0, 100.0, "log"), "idle": (0.0, 1.0)}
-
-    def edit(self, instance, rng, n, idle):
-        return instance | {"n": n}
-
-    def evaluate(self, instance, answer):
-        return answer
-
-
-def simple(instance, seed, report):
-    report.evaluations = round(instance["hardness"] * instance["n"] ** 2 * random.Random(seed).uniform(0.9, 1.1))
-    return 1
-
-
-def clever(instance, seed, report):
-    report.evaluations = round(instance["hardness"] * instance["n"] * 300)
-    return 1
-
-
 def test_explain_finds_laws_along_an_edit_and_saves_them(tmp_path):
     files = [{"n": 10.0, "hardness": hardness} for hardness in np.geomspace(10, 1000, 20).tolist()]
     found = whywins.explain([simple, clever], on=files, problem=Grown(), runs=1, subsamples=2, max_runs=300, jobs=1)
@@ -117,7 +97,7 @@ def test_explain_finds_laws_along_an_edit_and_saves_them(tmp_path):
     assert first["crossings"][0]["leader"] == found.b
     assert whywins.load_model(found.save(tmp_path / "model.json")).scalings == found.scalings
     with style.styled():
-        (axes,) = law_figure.scaling_curves(found.scalings, (found.a, found.b), found.names).axes
+        (axes,) = experiment_figures.scaling_curves(found.scalings, (found.a, found.b), found.names).axes
     assert axes.get_xlim()[1] > 300
 
 

@@ -12,7 +12,7 @@ import whywins
 from whywins import InputError
 from whywins.binpacking.solvers.catalogue import BUILT_IN
 from whywins.experiment.lab import Lab
-from whywins.intervention.tuning.panel import Panel
+from whywins.intervention.tuning.benchmark import Benchmark
 from whywins.intervention.tuning.space import SearchSpace, free_parameters
 from whywins.intervention.tuning.trials import Mean, effort_ratio
 
@@ -46,7 +46,7 @@ def test_branches_get_nearly_all_that_choosing_for_each_instance_could():
     assert ((chosen - best) ** 2).mean() <= 0.1 * best.var()
     assert found.algorithm.needs == ["x"]
     assert {baseline.role: baseline.quality for baseline in found.baselines}["best single setting"] == "better"
-    assert "beats the best single setting on quality at 100% of its effort" in found.conclusions()[0]
+    assert found.baseline("best single setting").effort_ratio == pytest.approx(1, abs=0.005)
     assert found.runs <= 1500
 
 
@@ -55,7 +55,7 @@ def test_no_branches_where_the_best_setting_is_the_same_and_effort_is_held(flat)
     found = whywins.redesign(model, "one", max_runs=1000, store=store)
     assert found.causes == ["x"] and len(found.algorithm.branches) == 1
     assert settings(found)["turn"] == pytest.approx(0.6, abs=0.08) and settings(found)["work"] == 10
-    assert "branches add nothing" in found.conclusions()[0]
+    assert found.is_one_setting
     (change,) = found.changes[0].differences
     assert (change.parameter, change.share) == ("turn", pytest.approx(1))
 
@@ -66,7 +66,7 @@ def test_effort_may_be_set_and_parameters_kept(flat):
     generous = settings(whywins.redesign(model, "two", effort=np.inf, **options))
     assert (generous["turn"], generous["work"]) == (0.3, 40)
     assert settings(whywins.redesign(model, "two", effort=0.5, **options))["work"] == 5
-    assert "the search adds nothing" in whywins.redesign(model, "two", **options).conclusions()[0]
+    assert whywins.redesign(model, "two", **options).is_parent
 
 
 def test_an_interrupted_redesign_resumes_from_the_store(flat, monkeypatch):
@@ -151,12 +151,12 @@ def test_proposals_stay_in_range_and_keep_the_start(seed):
         assert space.candidate(dict(proposal)) is candidate
 
 
-def test_weights_undo_the_unequal_chances_of_a_panel():
+def test_weights_undo_the_unequal_chances_of_a_benchmark():
     interest = np.linspace(0.2, 5, 300)
     rng = np.random.default_rng(0)
-    panels = [Panel.drawn(interest, 2, 150, rng) for _ in range(200)]
-    assert np.mean([interest[panel.rows].mean() for panel in panels]) > 1.2 * interest.mean()
-    weighted = [Mean.of(interest[panel.rows], panel.weights).value for panel in panels]
+    benchmarks = [Benchmark.drawn(interest, 2, 150, rng) for _ in range(200)]
+    assert np.mean([interest[benchmark.rows].mean() for benchmark in benchmarks]) > 1.2 * interest.mean()
+    weighted = [Mean.of(interest[benchmark.rows], benchmark.weights).value for benchmark in benchmarks]
     assert np.mean(weighted) == pytest.approx(interest.mean(), rel=0.01)
 
 

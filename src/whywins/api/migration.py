@@ -7,7 +7,7 @@ from whywins.binpacking.selection.policy import NeighbourPolicy
 from whywins.intervention.claims import CONFIRMED, KNOB
 from whywins.problem.settings import split_settings
 from whywins.selection.released import BandedCalibration, BlendedPolicy
-from whywins.store.format_1 import current_name
+from whywins.store.migration import current_name
 
 
 def current_explanation(saved: dict[str, Any], version: int) -> dict[str, Any]:

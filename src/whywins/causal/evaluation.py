@@ -14,9 +14,9 @@ from whywins.causal.clustering import grouped_share_interval
 from whywins.causal.evidence import Evidence
 from whywins.causal.fitting import Fit, overall_rule
 from whywins.causal.forest_growing import TREES, learn_forest
+from whywins.causal.model import EXPLAINED, NO_PATTERN
 from whywins.causal.rule_learning import learn_rules
 from whywins.causal.rules import probabilities
-from whywins.causal.statuses import EXPLAINED, NO_PATTERN
 from whywins.causal.variables import FOREST, RULES, SIDES
 from whywins.results.folds import MOST_FAMILY_FOLDS, Fold, folds_of
 from whywins.results.statistics import estimate_mean

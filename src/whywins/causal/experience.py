@@ -14,8 +14,8 @@ from typing import Self
 import numpy as np
 
 from whywins.base.kernel import kernel
-from whywins.causal.choices import folded_knob
 from whywins.causal.rules import Columns
+from whywins.causal.variables import folded_knob
 
 UNFAMILIAR = "combination of indicators"  # in `outside_range`, for an instance far from all that were seen
 MOST_INSTANCES = 2000  # in the sample

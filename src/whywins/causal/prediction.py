@@ -10,7 +10,7 @@ import numpy as np
 
 from whywins.base.errors import InputError, listing
 from whywins.base.findings import Findings
-from whywins.causal.choices import folded_knob
+from whywins.causal.variables import folded_knob
 
 if TYPE_CHECKING:
     import pandas as pd

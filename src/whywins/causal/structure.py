@@ -8,14 +8,11 @@ from itertools import combinations
 import numpy as np
 
 from whywins.base.parallel import in_parallel
-from whywins.causal.choices import knob_of
 from whywins.causal.confirmation import Confirmation
-from whywins.causal.evidence import Evidence
-from whywins.causal.independence import ChiSquared
+from whywins.causal.evidence import Evidence, Levels, sample_of
 from whywins.causal.network import Edge, Network, leads_to
-from whywins.causal.pc import Arrows, one_way, run_pc
-from whywins.causal.sample import Sample, sample_of
-from whywins.causal.variables import KNOB, OUTCOME, OUTCOME_NAME, TIERS, UNKNOWN, Variable
+from whywins.causal.pc import Arrows, ChiSquared, one_way, run_pc
+from whywins.causal.variables import KNOB, OUTCOME, OUTCOME_NAME, TIERS, UNKNOWN, Variable, knob_of
 from whywins.results.statistics import ALPHA
 
 MOST_ROWS = 10_000
@@ -25,8 +22,8 @@ _DECIDED = 0.8  # the share of subsamples that must agree on a direction
 _ROWS_FOR_TWO_CONDITIONS = 120
 _ROWS_FOR_THREE_CONDITIONS = 800
 _RAREST_OUTCOME = 100  # one instance in this many
-_WITNESS_ALPHA = ALPHA / 50  # strict, since many witnesses and conditions are tried
-_MOST_WITNESS_CONDITIONS = 2
+_INSTRUMENT_ALPHA = ALPHA / 50  # strict, since many instruments and conditions are tried
+_MOST_INSTRUMENT_CONDITIONS = 2
 
 
 def depth_for(rows: int) -> int:
@@ -76,7 +73,7 @@ class _Draw:
 class _Search:
     """Variables go by their position, and the outcome is the last."""
 
-    def __init__(self, sample: Sample, variables: Sequence[Variable], tiered: bool) -> None:
+    def __init__(self, sample: Levels, variables: Sequence[Variable], tiered: bool) -> None:
         self.sample = sample
         self.variables = variables
         self.tiered = tiered
@@ -135,11 +132,11 @@ class _Search:
 def _is_visible(x: int, y: int, directed: Arrows, arrows: Arrows, test: ChiSquared) -> bool:
     """Whether some cause of x bears on y only through x, which a hidden common cause of the two would prevent."""
     others = [source for source, target in directed if target == y and source != x]
-    conditions = [given for size in range(_MOST_WITNESS_CONDITIONS + 1) for given in combinations(others, size)]
-    for witness in (source for source, target in directed if target == x):
-        if (witness, y) in arrows or (y, witness) in arrows:
+    conditions = [given for size in range(_MOST_INSTRUMENT_CONDITIONS + 1) for given in combinations(others, size)]
+    for instrument in (source for source, target in directed if target == x):
+        if (instrument, y) in arrows or (y, instrument) in arrows:
             continue
         for given in conditions:
-            if 0 < test(witness, y, given) < _WITNESS_ALPHA and test(witness, y, (*given, x)) > ALPHA:
+            if 0 < test(instrument, y, given) < _INSTRUMENT_ALPHA and test(instrument, y, (*given, x)) > ALPHA:
                 return True
     return False

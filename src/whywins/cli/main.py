@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from typing import Annotated
 
 import typer
@@ -17,8 +18,7 @@ from whywins.cli import analysis_commands as analysis
 from whywins.cli import data_commands as data
 from whywins.cli import experiment_commands as experiments
 from whywins.cli import packing_commands as packing
-from whywins.cli.groups import with_groups
-from whywins.cli.help import Command, Commands
+from whywins.cli.options import Command, Commands, with_groups
 from whywins.cli.output import print_lines
 
 _BAD_INPUT = 2  # the exit code, as for a wrong option
@@ -67,10 +67,15 @@ def _root(
     """Why one algorithm beats another, where it will, and how to redesign it. Start with: whywins demo"""
 
 
+@cache
+def _parser() -> Callable[..., object]:
+    return typer.main.get_command(app)
+
+
 def execute(arguments: list[str]) -> int:
     """Run one command line, and return its exit code."""
     try:
-        app(arguments, prog_name="whywins")
+        _parser()(arguments, prog_name="whywins")
     except InputError as error:
         print_lines(f"Error: {error}".splitlines(), sys.stderr)
         return _BAD_INPUT

@@ -5,19 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from whywins.base.account import CHANGE, DIFFERENCE, TRUST, WHERE, Account
 from whywins.base.errors import listing
-from whywins.base.findings import cell_text, counted
-from whywins.base.intervals import split_intervals
+from whywins.base.findings import CHANGE, DIFFERENCE, TRUST, WHERE, Account, cell_text, counted, split_intervals
 from whywins.base.labels import Naming
 from whywins.intervention.ablation_result import EVERYWHERE, Ablation, Difference, Interaction, Shares
 from whywins.intervention.components import ComponentEffect, ComponentEffects
 from whywins.report.gap_text import amount_text, gap_column, percent_text
 from whywins.results.caveats import search_warning
-from whywins.results.scale import Scale
+from whywins.results.pairs import Scale
 
 DIFFERENCES = "Differences"
-_MOST_RIVALS_NAMED = 3
+_MOST_NAMED = 3
 
 
 def account(ablation: Ablation) -> Account:
@@ -90,8 +88,8 @@ def _finding(shares: Shares, better: str | None = None) -> str:
     share = f"{percent_text(top.share)} ({low} to {high})"
     if not shares.rivals:
         return f"{_title(top)} has the largest part in {lead}: {share}."
-    rivals = [other.setting for other in rest if other.setting in shares.rivals]
-    either = " or ".join(rivals) if len(rivals) <= _MOST_RIVALS_NAMED else listing(rivals, _MOST_RIVALS_NAMED)
+    close = [other.setting for other in rest if other.setting in shares.rivals]
+    either = " or ".join(close) if len(close) <= _MOST_NAMED else listing(close, _MOST_NAMED)
     return f"{_title(top)} accounts for {share} of {lead}, but cannot be told from {either}."
 
 

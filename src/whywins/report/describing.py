@@ -4,17 +4,16 @@ from functools import singledispatch
 
 import pandas as pd
 
-from whywins.base.account import WHO, Account
-from whywins.base.findings import Findings
+from whywins.base.findings import WHO, Account, Findings
 from whywins.causal.redraws import Redraws
 from whywins.intervention.ablation_result import Ablation
 from whywins.intervention.components import ComponentEffects
-from whywins.intervention.explanation import Explanation
+from whywins.intervention.explanation import Explanation, Verification
 from whywins.intervention.redesign import Redesign
 from whywins.intervention.survey import Survey
-from whywins.intervention.verification import Verification
 from whywins.report import (
     ablation_text,
+    comparison_tables,
     comparison_text,
     experiment_text,
     explanation_text,
@@ -51,7 +50,7 @@ def brief_tables(result: Findings) -> Tables:
         case Explanation():
             titles = explanation_text.brief_titles(result)
         case Comparison():
-            titles = comparison_text.brief_titles(result)
+            titles = comparison_tables.brief_titles(result)
         case Redesign():
             titles = list(redesign_text.brief_tables(result))
         case Redraws():
@@ -75,7 +74,7 @@ def _survey_account(survey: Survey) -> Account:
 
 @tables.register
 def _survey_tables(survey: Survey) -> Tables:
-    found = {comparison_text.ALGORITHMS: comparison_text.algorithm_frame(survey.comparison)}
+    found = {comparison_tables.ALGORITHMS: comparison_tables.algorithm_frame(survey.comparison)}
     for model in survey.models:
         found |= {f"{model.a} against {model.b}: {title}": table for title, table in tables(model).items()}
     return found
@@ -100,7 +99,7 @@ account.register(Verification, experiment_text.verification_account)
 tables.register(Ablation, ablation_text.tables)
 tables.register(ComponentEffects, ablation_text.components_tables)
 tables.register(Redraws, model_tables.redraws_tables)
-tables.register(Comparison, comparison_text.tables)
+tables.register(Comparison, comparison_tables.tables)
 tables.register(Explanation, explanation_text.tables)
 tables.register(Redesign, redesign_text.tables)
 tables.register(Selection, selection_text.tables)

@@ -5,13 +5,11 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from whywins.base.findings import counted
-from whywins.base.intervals import split_intervals
+from whywins.base.findings import counted, split_intervals
 from whywins.base.labels import Naming
 from whywins.intervention.claims import Crossing
 from whywins.intervention.laws import FAILED, POWER, Growth, Law, Scaling
-from whywins.report.experiment_text import in_words
-from whywins.report.gap_text import number_text
+from whywins.report.gap_text import in_words, number_text
 
 LAWS = "Laws of growth"
 CAPTION = (
@@ -24,6 +22,10 @@ _MOST_LOG = 700  # beyond it, a double overflows
 def _formula(law: Law, symbol: str) -> str:
     rate = _rate_text(law.rate)
     return f"{symbol}^{rate}" if law.form == POWER else f"e^({rate} × {symbol})"
+
+
+def tells_apart(scaling: Scaling) -> bool:
+    return bool(scaling.crossings) or rates_differ(scaling)
 
 
 def rates_differ(scaling: Scaling) -> bool:
