@@ -3,9 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from whywins.base.account import WHO, Account
 from whywins.base.errors import listing
-from whywins.base.findings import counted
+from whywins.base.findings import WHO, Account, counted
 from whywins.causal.conditions import conditions_text
 from whywins.causal.exceptions import RuleException
 from whywins.causal.prediction import Predictions

@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from whywins.base.account import TRUST, WHO, Account
-from whywins.base.findings import cell_text, counted
+from whywins.base.findings import TRUST, WHO, Account, cell_text, counted
 from whywins.results.caveats import caveats, search_warning
 from whywins.results.description import descriptive_tables
 from whywins.selection.scoring import ORACLE, SINGLE_BEST, Score
