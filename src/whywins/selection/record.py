@@ -66,7 +66,7 @@ class Calibration(Tagged):
 
 @dataclass(frozen=True)
 class ScaledCalibration(Calibration):
-    """Temperature scaling. Trees disagree on noise too, so it departs from the overall rate only as far as paid."""
+    """Temperature scaling. Trees disagree on noise too, so the result is drawn towards the overall rate."""
 
     kind: ClassVar[str] = "scaled"
     hits: Hits
@@ -91,8 +91,9 @@ class ScaledCalibration(Calibration):
 
 
 def _votes(support: np.ndarray, algorithms: int) -> np.ndarray:
-    """The choice comes first, and the other algorithms share the rest."""
-    return np.column_stack([support, *[(1 - support) / (algorithms - 1)] * (algorithms - 1)])
+    """The choice comes first, and its rivals share the rest. Votes are per rival, so that doubt does not mount up."""
+    rivals = algorithms - 1
+    return np.column_stack([rivals * support, *[1 - support] * rivals])
 
 
 def _scaled(votes: np.ndarray, sharpness: float) -> np.ndarray:
