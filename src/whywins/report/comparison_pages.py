@@ -15,7 +15,7 @@ from whywins.report.page import Block, Chapter, Record, Section, folded, table_b
 from whywins.results.comparison import Comparison, Pair
 from whywins.results.pairs import Race
 from whywins.results.table import ResultsTable
-from whywins.selection.policy import Policy
+from whywins.selection.policies import SelectionPolicy
 from whywins.selection.selection import Selection
 
 _MOST_BARS = 12  # more regions than these would not fit a page
@@ -140,14 +140,14 @@ def selection_chapter(selection: Selection) -> Chapter:
         blocks += policy_blocks(policy, name, selection.example)
     return Chapter.of(
         title="Algorithm selection",
-        answer={WHO: selection.findings()},
-        sections=[Section("The selectors", (), blocks), Section(TRUST, selection.cautions())],
+        answer=selection.answer(),
+        sections=[Section("The selectors", (), blocks), Section(TRUST, selection.details())],
         names=selection.names,
         record=Record.of(selection.provenance, commands.for_selection(selection)),
     )
 
 
 @singledispatch
-def policy_blocks(policy: Policy, name: str, example: ProblemInstance | None) -> Iterator[Block]:
+def policy_blocks(policy: SelectionPolicy, name: str, example: ProblemInstance | None) -> Iterator[Block]:
     """A problem's own selectors may have something to show."""
     yield from ()

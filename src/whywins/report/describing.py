@@ -20,10 +20,12 @@ from whywins.report import (
     model_tables,
     model_text,
     redesign_text,
+    selection_text,
     separation_text,
 )
 from whywins.report.documents import document
 from whywins.results.comparison import Comparison
+from whywins.selection.selection import Selection
 from whywins.separation.result import Separation
 
 __all__ = ["account", "brief_tables", "document", "tables"]
@@ -91,6 +93,7 @@ account.register(Redraws, model_text.redraws_account)
 account.register(Comparison, comparison_text.account)
 account.register(Explanation, explanation_text.account)
 account.register(Redesign, redesign_text.account)
+account.register(Selection, selection_text.account)
 account.register(Separation, separation_text.account)
 account.register(Verification, experiment_text.verification_account)
 tables.register(Ablation, ablation_text.tables)
@@ -99,4 +102,5 @@ tables.register(Redraws, model_tables.redraws_tables)
 tables.register(Comparison, comparison_tables.tables)
 tables.register(Explanation, explanation_text.tables)
 tables.register(Redesign, redesign_text.tables)
+tables.register(Selection, selection_text.tables)
 tables.register(Separation, separation_text.tables)
