@@ -29,7 +29,7 @@ CODES = 256
 MISSING = CODES - 1  # the code of a missing value; the codes below it are bins
 
 
-class Cut(NamedTuple):
+class ScoredCut(NamedTuple):
     column: int
     code: int  # the last bin on the low side
     missing_goes_low: bool
@@ -45,7 +45,7 @@ class CutSearch:
         self._groups = np.zeros(len(evidence), int) if evidence.groups is None else evidence.groups
         self._x_log_x = x_log_x_table(len(evidence))
 
-    def best(self, rows: np.ndarray, columns: np.ndarray, levels: np.ndarray | None = None) -> list[Cut]:
+    def best(self, rows: np.ndarray, columns: np.ndarray, levels: np.ndarray | None = None) -> list[ScoredCut]:
         """Each column's best cut among these rows, the least likely by chance first.
 
         `levels` has, for every indicator, the p-value from which its cut is of no interest.
@@ -62,20 +62,20 @@ class CutSearch:
             least=self.least,
             x_log_x=self._x_log_x,
         )
-        return sorted(map(Cut._make, found), key=lambda cut: (cut.p_value, -round(cut.gain, _GAIN_DIGITS)))
+        return sorted(map(ScoredCut._make, found), key=lambda cut: (cut.p_value, -round(cut.gain, _GAIN_DIGITS)))
 
-    def goes_low(self, cut: Cut, rows: np.ndarray) -> np.ndarray:
+    def goes_low(self, cut: ScoredCut, rows: np.ndarray) -> np.ndarray:
         codes = self.codes[cut.column][rows]
         return (codes <= cut.code) | ((codes == MISSING) & cut.missing_goes_low)
 
-    def _exact_threshold(self, cut: Cut, rows: np.ndarray) -> float | None:
+    def _exact_threshold(self, cut: ScoredCut, rows: np.ndarray) -> float | None:
         """A round number in the gap at the cut. None if it parts known values from missing ones."""
         values = self.evidence.values[cut.column][rows]
         codes = self.codes[cut.column][rows]
         high = values[(codes > cut.code) & (codes != MISSING)]
         return round_between(float(values[codes <= cut.code].max()), float(high.min())) if len(high) else None
 
-    def roundest_threshold(self, cut: Cut, rows: np.ndarray) -> float | None:
+    def roundest_threshold(self, cut: ScoredCut, rows: np.ndarray) -> float | None:
         """The threshold with the fewest digits among those that fit about as well as the best."""
         exact = self._exact_threshold(cut, rows)
         if exact is None:
@@ -124,7 +124,7 @@ def best_cuts(
     least: int,
     x_log_x: np.ndarray,
 ) -> list[tuple[int, int, bool, float, float]]:
-    """The best cut of each column whose p-value is below its entry in `levels`, as the fields of a `Cut`.
+    """The best cut of each column whose p-value is below its entry in `levels`, as the fields of a `ScoredCut`.
 
     `outcome` and `groups` are those of the `rows`. Each side of a cut keeps at least `least` of them.
     """

@@ -26,7 +26,7 @@ class RuleException(NamedTuple):
     size: int
 
 
-class _Part(NamedTuple):
+class _Subregion(NamedTuple):
     wins: int
     size: int
     next_merits: np.ndarray  # with each further condition
@@ -90,11 +90,11 @@ class ExceptionSearch:
             part = self._part(side, added)
         return added
 
-    def _part_of(self, side: int, added: tuple[int, ...]) -> _Part:
+    def _part_of(self, side: int, added: tuple[int, ...]) -> _Subregion:
         inside = self.met[list(added)].prod(axis=0)
         wins = inside * (self.outcome == side)
         next_merits = (self.met @ wins) / (self.met @ inside + _PRIOR_LOSSES)
-        return _Part(int(wins.sum()), int(inside.sum()), next_merits)
+        return _Subregion(int(wins.sum()), int(inside.sum()), next_merits)
 
     def _exception_of(self, side: int, places: tuple[int, ...]) -> RuleException:
         wins, count, _ = self._part(side, places)

@@ -8,7 +8,7 @@ import numpy as np
 
 from whywins.causal.clustering import effective_share
 from whywins.causal.conditions import Condition, condition_type, narrowed, with_words
-from whywins.causal.cuts import Cut, CutSearch
+from whywins.causal.cuts import CutSearch, ScoredCut
 from whywins.causal.evidence import Evidence
 from whywins.causal.rules import Rule
 from whywins.causal.variables import SIDES, TIE_NAME
@@ -36,7 +36,7 @@ class _Region:
     conditions: tuple[Condition, ...]
     counts: np.ndarray  # of each side
     probabilities: np.ndarray
-    proposal: Cut | None = None
+    proposal: ScoredCut | None = None
     promise: float = 0.0
     parts: list["_Region"] = field(default_factory=list)
 
@@ -111,7 +111,7 @@ class _RuleTree:
         self._propose(region)
         return region
 
-    def _credible(self, rows: np.ndarray, columns: np.ndarray, rate: float) -> Iterator[Cut]:
+    def _credible(self, rows: np.ndarray, columns: np.ndarray, rate: float) -> Iterator[ScoredCut]:
         return iter(self.search.best(rows, columns, rate / self.competitors))
 
     def _propose(self, region: _Region) -> None:
@@ -136,7 +136,7 @@ class _RuleTree:
         best = next(self._credible(rows, columns, _FALSE_REFINEMENT_RATE), None)
         return best.gain if best else 0.0
 
-    def _divide(self, region: _Region, cut: Cut) -> None:
+    def _divide(self, region: _Region, cut: ScoredCut) -> None:
         self.used.add(cut.column)
         self.competitors[list(self.used)] = len(self.used)
         name = self.search.evidence.names[cut.column]

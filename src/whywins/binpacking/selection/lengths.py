@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from whywins.base.documents import plain
 from whywins.base.findings import Findings
 from whywins.base.parallel import in_parallel
 from whywins.base.provenance import Provenance
@@ -24,12 +22,14 @@ from whywins.results.folds import make_folds
 from whywins.results.statistics import ALPHA
 from whywins.results.table import ResultsTable
 
-METRICS = ("accuracy", "optimal", "extra_bins")
 _LEAST_FOR_SHAPIRO = 3  # values, below which the test is undefined
+METRICS = ("accuracy", "optimal", "extra_bins")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LengthStudy(Findings):
+    described_by = "whywins.binpacking.selection.length_text"
+
     runs: pd.DataFrame  # length, seed, and the metrics on the test half
     fixed: dict[str, float]  # the same metrics for the fixed attributes
     ten_fold: dict[str, float]  # accuracy over all instances
@@ -37,50 +37,24 @@ class LengthStudy(Findings):
     notes: list[str]
     provenance: Provenance
 
-    def conclusions(self) -> list[str]:
-        runs = self.runs
-        return [
-            f"Over {len(runs)} runs, evolved attributes solve {runs['optimal'].mean():.1f} test instances optimally on "
-            f"average, with {runs['extra_bins'].mean():.1f} extra bins. The fixed attributes solve "
-            f"{self.fixed['optimal']:.0f}, with {self.fixed['extra_bins']:.0f}.",
-            f"The best single figures, picked with hindsight, are {runs['optimal'].max():.0f} optimal and "
-            f"{runs['extra_bins'].min():.0f} extra bins.",
-            f"Ten-fold accuracy is {self.ten_fold['evolved']:.1%} with the fittest evolved attributes and "
-            f"{self.ten_fold['fixed']:.1%} with the fixed ones. As in the paper, those attributes have seen half of "
-            "these instances; `select` evolves them inside each fold instead.",
-            *self.notes,
-        ]
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return self.brief_tables() | {"Significance tests": self._tests()}
-
-    def brief_tables(self) -> dict[str, pd.DataFrame]:
-        wanted = {"accuracy": ["mean", "max"], "optimal": ["mean", "max"], "extra_bins": ["mean", "min"]}
-        summary = self.runs.groupby("length").agg(wanted)
-        summary.columns = [f"{metric.replace('_', ' ')}, {statistic}" for metric, statistic in summary.columns]
-        return {"By chromosome length": summary.reset_index()}
-
-    def _tests(self) -> pd.DataFrame:
-        """The paper's tests, uncorrected as there: Welch's where both samples pass Shapiro-Wilk, else Mann-Whitney."""
-        groups = dict(list(self.runs.groupby("length")))
-        rows = []
-        lengths = sorted(groups)
-        against_shortest = [(lengths[0], length) for length in lengths[2:]]
-        for short, long in [*pairwise(lengths), *against_shortest]:
-            for metric in METRICS:
-                samples = [groups[length][metric] for length in (short, long)]
-                if all(_looks_normal(sample) for sample in samples):
-                    name = "Welch"
-                    test = stats.ttest_ind(*samples, equal_var=False)
-                else:
-                    name = "Mann-Whitney"
-                    test = stats.mannwhitneyu(*samples)
-                rows.append((f"{short} against {long}", metric, name, test.pvalue))
-        return pd.DataFrame(rows, columns=["lengths", "metric", "test", "p"])
-
-    def to_dict(self) -> dict[str, Any]:
-        converted = {"runs": self.runs.to_dict("records"), "provenance": self.provenance.facts()}
-        return plain(vars(self) | converted | {"conclusions": self.conclusions()})
+def length_tests(runs: pd.DataFrame) -> pd.DataFrame:
+    """The paper's tests, uncorrected as there: Welch's where both samples pass Shapiro-Wilk, else Mann-Whitney."""
+    groups = dict(list(runs.groupby("length")))
+    rows = []
+    lengths = sorted(groups)
+    against_shortest = [(lengths[0], length) for length in lengths[2:]]
+    for short, long in [*pairwise(lengths), *against_shortest]:
+        for metric in METRICS:
+            samples = [groups[length][metric] for length in (short, long)]
+            if all(_looks_normal(sample) for sample in samples):
+                name = "Welch"
+                test = stats.ttest_ind(*samples, equal_var=False)
+            else:
+                name = "Mann-Whitney"
+                test = stats.mannwhitneyu(*samples)
+            rows.append((f"{short} against {long}", metric, name, test.pvalue))
+    return pd.DataFrame(rows, columns=["lengths", "metric", "test", "p"])
 
 
 def _looks_normal(sample: pd.Series) -> bool:
