@@ -120,3 +120,12 @@ class Number(whywins.Problem):
 
     def evaluate(self, instance, answer):
         return answer
+
+
+def alone(instance, seed, report, work=0):
+    report.evaluations = work * (len(instance) - 1)
+    return list(range(len(instance)))
+
+
+def uncounted(instance, seed, report):
+    return list(range(len(instance)))

@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -30,3 +31,13 @@ def test_predict_names_what_is_wrong_with_its_sources(pair_model, pair_store):
         whywins.predict(pair_model, features, whywins.Instance([6, 4], 10))
     with pytest.raises(InputError, match="read_results"):
         whywins.predict(pair_model, on=features)
+
+
+@pytest.mark.parametrize("probability", [None, "high", float("nan")])
+def test_a_model_whose_probabilities_are_not_numbers_is_refused(pair_model, tmp_path, probability):
+    path = pair_model.save(tmp_path / "model.json")
+    saved = json.loads(path.read_text())
+    saved["overall"]["probabilities"][0] = probability
+    path.write_text(json.dumps(saved))
+    with pytest.raises(whywins.InputError, match="damaged"):
+        whywins.load_model(path)

@@ -177,7 +177,6 @@ def test_the_tutorial_on_a_program_of_ones_own(follow):
 
 
 def test_the_tutorial_on_mechanisms(follow):
-    """Its search takes another path at the least change in rounding, so the page's figures are not compared."""
     printed, _ = follow("mechanisms")
     (model,) = printed["explain"]
     (mechanism,) = model["mechanisms"]

@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -6,12 +7,14 @@ import pytest
 from helpers import stored_runs
 from hypothesis import given
 from hypothesis import strategies as st
-from planted_settings import best_turn
+from planted_settings import Dial, Layouts, best_turn, fitter, lopsided, reckless, spinning
 
 import whywins
 from whywins import InputError
+from whywins.base.documents import plain, structured
 from whywins.binpacking.solvers.catalogue import BUILT_IN
 from whywins.experiment.lab import Lab
+from whywins.intervention.derived import DerivedRecord
 from whywins.intervention.tuning.benchmark import Benchmark
 from whywins.intervention.tuning.space import SearchSpace, free_parameters
 from whywins.intervention.tuning.trials import Mean, effort_ratio
@@ -21,10 +24,10 @@ pytestmark = pytest.mark.shared_workers
 PLANTED = Path(__file__).with_name("planted_settings.py")
 
 
-def planted(a, b, problem="Dial", count=120, store=None):
+def planted(a, b, problem="Dial", count=120, store=None, experiments=False, win="both"):
     whywins.generate("c", problem=f"{PLANTED}:{problem}", count=count, store=store)
     pair = {"a": f"{PLANTED}:{a}", "b": f"{PLANTED}:{b}"}
-    return whywins.explain(pair, on="c", runs=1, subsamples=3, experiments=False, store=store)
+    return whywins.explain(pair, on="c", runs=1, subsamples=3, experiments=experiments, win=win, store=store)
 
 
 def settings(found, x=0.5):
@@ -166,3 +169,63 @@ def test_means_and_ratios_against_hand_worked_values():
     assert (mean.value, mean.error) == pytest.approx((3, (7 / 3) ** 0.5))
     ratio = effort_ratio(np.array([2.0, 2, 8]), np.array([1.0, 2, 3]), ones)
     assert (ratio.value, ratio.error) == pytest.approx((2, 2 / 3**0.5 / 2))
+
+
+def test_a_model_of_time_alone_is_switched_by_time_and_not_tuned_for_quality():
+    model = planted("turner:work=40", "turner:work=5", count=60, win="time")
+    with pytest.raises(InputError, match=r"--win time.*--mode switch"):
+        whywins.redesign(model, "new")
+    assert [member.name for member in whywins.redesign(model, "new", "switch").algorithm.members] == ["b"]
+
+
+def test_a_share_of_time_says_nothing_of_quality():
+    model = planted("turner:work=5,turn=0.9", "turner:work=10", count=60, win="time", experiments=True)
+    assert model.ablation.overall.measure == "time"
+    assert [(each.parameter, each.share) for each in model.differences] == [("work", 1), ("turn", 0)]
+
+
+def model_of(solver, count, **other):
+    whywins.generate("dials", problem=Dial(), count=count, jobs=1)
+    pair = {"own": solver, "other": partial(solver, **other)}
+    return whywins.explain(pair, on="dials", runs=2, subsamples=3, experiments=False, jobs=1)
+
+
+def test_branches_that_one_setting_between_them_beats_are_dropped(monkeypatch):
+    from whywins.intervention.tuning.branching import Brancher
+    from whywins.intervention.tuning.tree import Cut, Tree
+
+    def misled(brancher, single):
+        low, high = (Tree(brancher.space.candidate({"rate": rate})) for rate in (0.7, 0.5))
+        return Tree(single, Cut("x", 0.5, low, high))
+
+    monkeypatch.setattr(Brancher, "tree", misled)
+    found = whywins.redesign(model_of(lopsided, 200, rate=0.9), "new", max_runs=1200, jobs=1)
+    assert found.causes == ["x"]
+    (branch,) = found.algorithm.branches
+    assert abs(branch.algorithm.parameters["rate"] - 0.6) < 0.06
+
+
+def test_no_gain_pays_for_failing_on_a_third_of_the_instances():
+    found = whywins.redesign(model_of(reckless, 80, rate=0.1), "new", max_runs=700, jobs=1)
+    assert 0.45 < found.algorithm.members[0].parameters["rate"] <= 0.6
+    assert found.is_one_setting and not found.causes
+
+
+def test_effort_is_held_for_a_quick_solver_that_counts_nothing():
+    found = whywins.redesign(model_of(spinning, 30, milliseconds=0.4), "new", max_runs=60, jobs=1)
+    assert found.algorithm.members[0].parameters["milliseconds"] == 0.5
+
+
+@pytest.mark.parametrize("mode", ["components", "switch"])
+def test_a_branch_on_a_choice_reads_as_one_and_runs_from_the_store(mode):
+    whywins.generate("layouts", problem=Layouts(), count=240, jobs=1)
+    pair = {"round": fitter, "flat": partial(fitter, suits="strip")}
+    model = whywins.explain(pair, on="layouts", subsamples=3, experiments=False, jobs=1)
+    found = whywins.redesign(model, "either", mode=mode, jobs=1)
+    assert found.algorithm.rule[0].startswith(("if layout = ", "if layout is not "))
+    assert (found.comparison.table.values["either"] == 1).all()
+
+    saved = plain(DerivedRecord(found.algorithm.named_branches, [], "layouts", []))
+    members = {member.spec: member for member in found.algorithm.members}
+    reopened = structured(saved, DerivedRecord).algorithm("either", members.get, found.algorithm.features)
+    assert reopened.rule == found.algorithm.rule

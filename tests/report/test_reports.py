@@ -11,6 +11,9 @@ from whywins.base.documents import plain
 from whywins.report.output import write_page
 from whywins.report.page import Block, Chapter
 
+HEIGHTS = """return [...document.querySelectorAll('figure svg')]
+    .map(svg => [svg.closest('figure').getAttribute('aria-label'), svg.getBoundingClientRect().height])"""
+
 
 @pytest.fixture(scope="module")
 def browser():
@@ -46,9 +49,9 @@ def test_the_demo_report_in_a_browser(browser, with_switches, with_whole_forests
         headings
     )
     assert ask("return document.querySelector('.conclusion').getBoundingClientRect().top") < 300
-    assert (
-        min(ask("return [...document.querySelectorAll('figure svg')].map(s => s.getBoundingClientRect().height)")) > 80
-    )
+    heights = dict(ask(HEIGHTS))
+    assert heights.pop("Causal graph") > 80  # one row of two boxes
+    assert len(heights) >= 4 and min(heights.values()) > 100
     assert "confirmed" in ask("return document.querySelector('[aria-label=\"Causal graph\"]').textContent")
     assert ask("return document.documentElement.scrollWidth <= window.innerWidth")
     assert ask("return performance.getEntriesByType('resource').length") == 0

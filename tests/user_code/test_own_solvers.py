@@ -5,8 +5,10 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pytest
 from helpers import stored_runs, wait_until
+from problems import alone, uncounted
 
 import whywins
 from whywins import InputError, Instance
@@ -183,3 +185,27 @@ def test_a_default_that_is_a_word_and_partials_and_lambdas_get_usable_names():
     assert table.algorithms == ("packer", "packer:budget=3", "mine")
     assert table.means("evaluations").iloc[0].tolist()[:2] == [7, 3]
     assert whywins.explain(packer, "ffd", on="c", runs=1, experiments=False, subsamples=1).status == "too few"
+
+
+def test_a_run_that_counts_no_work_keeps_budgets_in_evaluations():
+    solvers = {"less": partial(alone, work=1), "more": partial(alone, work=9)}
+    assert whywins.compare(solvers, on=INSTANCES[:3], runs=1, independent=False, jobs=1).budget_unit == "evaluations"
+
+
+def test_a_count_of_zero_differs_from_no_count():
+    times = whywins.results_table(alone, uncounted, on=INSTANCES[:3], runs=1, jobs=1).means("evaluations").to_numpy()
+    np.testing.assert_array_equal(times, [[0, np.nan]] * 3)
+
+
+WITH_WORDS = """\
+def solve(instance, seed, start="random"):
+    return [[item] for item in range(len(instance))]
+solve.parameters = {"start": ["random", "greedy"]}
+"""
+
+
+@pytest.mark.parametrize(("word", "notices"), [("gredy", 1), ("Greedy", 1), ("greedy", 0), ("spectral", 0)])
+def test_a_near_miss_of_a_declared_word_runs_with_a_notice(word, notices, caplog):
+    Path("own.py").write_text(WITH_WORDS)
+    assert whywins.solve(whywins.Instance([6, 5, 4], 10), f"own.py:solve:start={word}").bins == 3
+    assert caplog.text.count("random, greedy. Did you mean 'greedy'?") == notices

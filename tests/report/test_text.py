@@ -1,8 +1,11 @@
+"""Sentences say what the data show, and no more."""
+
 from dataclasses import replace
 
 from whywins.intervention.baselines import BETTER, OTHER, WORSE, Baseline
 from whywins.report import redesign_text
-from whywins.results.pairs import QUALITY, Gap, Scale
+from whywins.report.comparison_text import race_sentence
+from whywins.results.pairs import QUALITY, Gap, Lead, Race, Scale
 
 
 def baseline_clause(baseline):
@@ -31,3 +34,8 @@ def test_a_mean_that_disagrees_with_the_relative_gaps_is_told():
     assert baseline_clause(replace(level, mean=BETTER, quality=BETTER)).startswith(
         "beats full in bins by 2 (1.5 to 2.5)"
     )
+
+
+def test_a_lead_at_one_budget_is_no_span():
+    race = Race("p", "q", None, [Lead(40.0, 1.0, (0.9, 1.0), "p", (0.0, 1.0))], [], [])
+    assert race_sentence(race, "evaluations").endswith("is p's, at 40 evaluations.")
