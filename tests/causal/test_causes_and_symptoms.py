@@ -138,7 +138,16 @@ def test_a_forest_predicts_what_rules_cannot_and_shows_a_rule_that_agrees(with_w
     assert right.mean() == pytest.approx(model.accuracy["pre_run"], abs=0.04)
     assert right.mean() == pytest.approx(predicted["probability"].mean(), abs=0.04)
     assert all(f" {row.winner} wins" in row.rule for row in predicted.itertuples())
+    assert not predicted["rule"].str.contains("too close").any()
     assert predicted.equals(model.predict(new).frame)
+
+
+@pytest.mark.parametrize(("blanks", "flags"), [(0, ["x"]), (30, [])])
+def test_a_blank_is_flagged_only_if_training_had_none(blanks, flags):
+    x = np.random.default_rng(0).permutation(np.linspace(0, 1, 120))
+    x[:blanks] = np.nan
+    model = quick(duel({"x": x}, x > 0.5))
+    assert model.predict(pd.DataFrame({"x": [np.nan]})).outside_range == [flags]
 
 
 def test_an_unseen_combination_is_flagged_though_each_value_is_in_range():

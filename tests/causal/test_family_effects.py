@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import whywins
+from whywins.base.documents import saved_form
 from whywins.causal.clustering import effective_share, intraclass_correlation
 from whywins.causal.cuts import group_model, score_tests
 from whywins.causal.learning import learn_model
@@ -96,6 +97,6 @@ def test_logistic_fits_match_statsmodels_and_find_the_groups_variance():
 
 def test_the_model_does_not_depend_on_the_cores_used():
     table = table_of(Design(0.5, size=15, cause="within"), 0)
-    one, two = (learn_model(table, subsamples=4, jobs=jobs).to_dict() for jobs in (1, 2))
-    assert one == two
-    assert one["causes"] == ["x"]
+    one, two = (learn_model(table, subsamples=4, jobs=jobs) for jobs in (1, 2))
+    assert saved_form(one) == saved_form(two)
+    assert list(one.causes) == ["x"]

@@ -24,7 +24,8 @@ def model():
     Path("helper.py").write_text("")
     whywins.explain("solver:solve", "ffd", on="c", runs=1, experiments=False, subsamples=1).save("model.json")
     with whywins.Store() as store:
-        store.define("gift", {"branches": [{"conditions": [], "algorithm": "solver:solve"}], "training_keys": []})
+        branches = [{"conditions": [], "algorithm": "solver:solve"}]
+        store.define("gift", {"branches": branches, "training_keys": [], "problem": "bin-packing", "indicators": []})
 
 
 def test_a_name_that_is_trusted_here_is_not_trusted_elsewhere(model, command, monkeypatch, tmp_path_factory):

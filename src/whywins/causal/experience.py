@@ -60,6 +60,9 @@ class Experience:
     def __len__(self) -> int:
         return len(self.outcome)
 
+    def has_blanks(self, name: str) -> bool:
+        return name in self.names and bool(np.isnan(self[name]).any())
+
     def are_unfamiliar(self, columns: Mapping[str, np.ndarray], count: int) -> np.ndarray:
         """Whether each instance is unlike these, on the indicators that it is given with."""
         names = [name for name in self.names if name in columns]
@@ -124,9 +127,10 @@ def outside_range(
     count: int,
     ranges: Ranges,
     decisive: Collection[str],
+    never_blank: Collection[str],
     experience: Experience | None,
 ) -> list[list[str]]:
-    """For each instance, the indicators beyond the training range, the words that training never had, or `UNFAMILIAR`.
+    """For each instance, the indicators with a value, a word or a blank that training never had, or `UNFAMILIAR`.
 
     Indicators that do not decide the prediction get a margin, or one of many would always be just outside.
     """
@@ -136,7 +140,7 @@ def outside_range(
             margin = 0.0 if name in decisive else _MARGIN * (high - low)
             margin_below = min(margin, _MOST_MARGIN_BELOW * abs(low))
             beyond = (columns[name] < low - margin_below) | (columns[name] > high + margin)
-            for row in np.flatnonzero(beyond | (np.isnan(columns[name]) & (name in decisive))).tolist():
+            for row in np.flatnonzero(beyond | (np.isnan(columns[name]) & (name in never_blank))).tolist():
                 flags[row].append(name)
     counts = {folded_knob(name) for name, ends in ranges.items() if not set(ends) <= {0, 1}}  # such as `degree=1`
     choices = set(map(folded_knob, ranges)) - counts - {""}

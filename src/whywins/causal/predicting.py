@@ -29,31 +29,32 @@ def predict_winners(model: "CausalModel", features: Any, given_names: Iterable[o
     if RULES in model.sharpness and not probe:
         chances = sharpened(chances, model.overall.probabilities, model.sharpness[RULES])
     stated = np.array([own[rule.side] for rule, own in zip(rules, chances, strict=True)])
+    forest = None if probe or model.forest is None or not set(model.forest.needs) <= set(columns) else model.forest
+    read = {*decisive, *(forest.needs if forest else ())}
+    never_blank = {name for name in read if model.experience is None or not model.experience.has_blanks(name)}
     predictions = Predictions(
         instances=names,
         winners=_picked([rule.winner for rule in rules], chosen),
         probabilities=stated[chosen].tolist(),
         grounds=_picked(rules, chosen),
-        outside_range=outside_range(columns, len(names), model.ranges, decisive, model.experience),
+        outside_range=outside_range(columns, len(names), model.ranges, decisive, never_blank, model.experience),
         further={"experience": _picked([rule.count for rule in rules], chosen)},
         is_sample=model.provenance.is_sample,
     )
-    if probe or model.forest is None or not set(model.forest.needs) <= set(columns):
-        return predictions
-    return _by_forest(model, columns, chosen, predictions)
+    return _by_forest(model, columns, chosen, predictions) if forest else predictions
 
 
 def _by_forest(
     model: "CausalModel", columns: dict[str, np.ndarray], chosen: np.ndarray, by_rules: Predictions
 ) -> Predictions:
-    """The forest's winners. Where it overrules the `chosen` rule, the grounds are an exception to that rule."""
+    """The forest's winners. Where the `chosen` rule does not clearly name them, the grounds are a narrower rule."""
     assert model.forest is not None and model.experience is not None
     votes = model.forest.votes(columns, len(chosen))
     chances = sharpened(votes, model.overall.probabilities, model.sharpness[FOREST])
     sides = chances.argmax(axis=1)
     grounds = list(by_rules.grounds)
     for number, rule in enumerate(model.rules):
-        overruled = np.flatnonzero((chosen == number) & (sides != rule.side))
+        overruled = np.flatnonzero((chosen == number) & ((sides != rule.side) | (not rule.clear)))
         if not len(overruled):
             continue
         values = np.array([columns[name][overruled] for name in model.experience.names])

@@ -59,7 +59,7 @@ def _line(row: Mapping[str, Any]) -> str:
     if "probe_evaluations" in row:
         line += f" The probe cost {counted(row['probe_evaluations'], 'evaluation')}."
     if row["outside_range"]:
-        line += f" Do not rely on this: the model saw nothing like its {listing(row['outside_range'], _MOST_NAMED)}."
+        line += f" Do not rely on this: it is outside the training range ({listing(row['outside_range'], _MOST_NAMED)})."
     return line
 
 
@@ -79,7 +79,9 @@ def _exception_text(exception: RuleException) -> str:
     verb = "the two tie on" if winner == TIE_NAME else f"{winner} wins"
     tally = f"{verb} {exception.wins:,} of {exception.size:,} instances"
     if exception.conditions is not None:
-        return f"Where {conditions_text(exception.conditions)}, {tally}, as an exception to the wider rule."
+        is_refinement = exception.side == exception.rule.side
+        standing = "within a wider rule that is unclear" if is_refinement else "as an exception to the wider rule"
+        return f"Where {conditions_text(exception.conditions)}, {tally}, {standing}."
     return (
         f"Where {exception.rule.where}, {tally}. The forest takes this for one of them, though no short rule says why."
     )

@@ -96,10 +96,7 @@ class SelectorModel:
         ]
 
     def _flags(self, columns: dict[str, np.ndarray], are_known: np.ndarray) -> list[list[str]]:
-        flags = outside_range(columns, len(are_known), self.ranges, (), self.policy.experience)
-        for name in self._seldom_blank(1):
-            for row in np.flatnonzero(np.isnan(columns[name])).tolist():
-                flags[row].append(name)
+        flags = outside_range(columns, len(are_known), self.ranges, (), self._seldom_blank(1), self.policy.experience)
         if self.on_new_groups and self.on_new_groups.of_known_groups:  # so the record says nothing of a new group
             for row in np.flatnonzero(~are_known).tolist():
                 flags[row] = flags[row] or [UNFAMILIAR]
