@@ -7,12 +7,13 @@ import sys
 import tempfile
 from pathlib import Path
 
+import experiments
 import features
 import framework
 import limits
 import peers
 
-CASES = {case.__name__: case for case in peers.CASES + features.CASES + framework.CASES + limits.CASES}
+CASES = {case.__name__: case for module in (peers, features, framework, experiments, limits) for case in module.CASES}
 
 
 def main(names):
