@@ -12,6 +12,7 @@ from whywins.api.inputs import Inputs, Measuring, Plan, inputs_for
 from whywins.api.options import Algorithms, Data, Indicators, Judging, run_options
 from whywins.base.errors import InputError
 from whywins.base.options import with_options
+from whywins.base.parallel import one_library_thread
 from whywins.causal.evidence import gather
 from whywins.causal.rule_learning import learn_regions
 from whywins.experiment.tables import independent_table
@@ -24,6 +25,7 @@ _MOST_PAIRS_WITH_REGIONS = 6
 
 
 @with_options
+@one_library_thread()
 def compare(
     *algorithms: Algorithms,
     on: Data,

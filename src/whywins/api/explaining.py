@@ -16,6 +16,7 @@ from whywins.api.problems import workload_of
 from whywins.api.provenance import with_code
 from whywins.base.errors import InputError, listing
 from whywins.base.options import with_options
+from whywins.base.parallel import one_library_thread
 from whywins.base.provenance import Provenance
 from whywins.binpacking.selection.policy import NeighbourPolicy
 from whywins.causal.evidence import gather
@@ -59,6 +60,7 @@ def explain(
     **options: Unpack[Explaining],
 ) -> Explanation | Survey: ...
 @with_options
+@one_library_thread()
 def explain(
     *algorithms: Algorithms,
     on: Data,

@@ -23,6 +23,7 @@ from whywins.api.options import (
 from whywins.api.provenance import as_recorded, requested, versions
 from whywins.base.errors import InputError
 from whywins.base.options import with_options
+from whywins.base.parallel import one_library_thread
 from whywins.causal.evidence import gather
 from whywins.causal.rule_learning import learn_regions
 from whywins.experiment.measuring import feature_frame
@@ -38,6 +39,7 @@ from whywins.intervention.verification import PAIRS, of_imported_results, verify
 
 
 @with_options
+@one_library_thread()
 def verify(
     model: ModelLike,
     pairs: int = PAIRS,
@@ -99,6 +101,7 @@ def _require_own_timing(model: Explanation, plan: Plan) -> None:
 
 
 @with_options
+@one_library_thread()
 def components(
     model: ModelLike,
     algorithm: "OneAlgorithm | None" = None,
@@ -153,6 +156,7 @@ def components(
 
 
 @with_options
+@one_library_thread()
 def ablate(
     *algorithms: Algorithms,
     on: Instances,

@@ -18,6 +18,7 @@ from whywins.api.provenance import as_recorded, requested, with_code
 from whywins.base.documents import plain
 from whywins.base.errors import InputError, notice, unknown
 from whywins.base.options import with_options
+from whywins.base.parallel import one_library_thread
 from whywins.base.provenance import Provenance
 from whywins.binpacking.domain import PACKING
 from whywins.binpacking.solvers.catalogue import BUILT_IN, POOLS
@@ -48,6 +49,7 @@ _LEAST_ON_A_SIDE = 10  # with fewer instances, neither a derivation nor its scor
 
 
 @with_options
+@one_library_thread()
 def redesign(
     model: ModelLike,
     name: str,

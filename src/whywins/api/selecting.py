@@ -13,6 +13,7 @@ from whywins.api.options import Algorithms, Data, Indicators, Instances, RunOpti
 from whywins.api.problems import instances_of, workload_of
 from whywins.base.errors import InputError, unknown
 from whywins.base.options import with_options
+from whywins.base.parallel import one_library_thread
 from whywins.binpacking.domain import PACKING
 from whywins.binpacking.selection.per_bin import PER_BIN
 from whywins.binpacking.selection.selectors import ITEM_SELECTORS
@@ -29,6 +30,7 @@ _KNOWN = SELECTORS | ITEM_SELECTORS
 
 
 @with_options
+@one_library_thread()
 def select(
     *algorithms: Algorithms,
     on: Data,

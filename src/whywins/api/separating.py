@@ -14,6 +14,7 @@ from whywins.api.problems import name_in_store
 from whywins.api.provenance import requested, with_code
 from whywins.base.errors import InputError, unknown
 from whywins.base.options import with_options
+from whywins.base.parallel import one_library_thread
 from whywins.problem.instance import ProblemInstance
 from whywins.separation.result import SearchRequest, Separation
 from whywins.separation.separating import find_separation
@@ -22,6 +23,7 @@ MAX_RUNS = 20_000
 
 
 @with_options
+@one_library_thread()
 def separate(
     *algorithms: Algorithms,
     on: Instances,

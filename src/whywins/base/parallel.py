@@ -33,6 +33,15 @@ def thread_count(jobs: int | None) -> int:
 
 
 @contextmanager
+def one_library_thread() -> Iterator[None]:
+    """Our matrices are small and our workers fill the cores, so BLAS's own threads would only spin."""
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1):
+        yield
+
+
+@contextmanager
 def working(work: Callable[[Item], None], items: Sequence[Item], jobs: int | None) -> Iterator[Callable[[], bool]]:
     """Start the work, and yield a function that waits a moment and says whether it is still going on.
 
@@ -105,8 +114,6 @@ def _on_threads(
 
 def _in_forks(function: Callable[[Item], Answer], items: Sequence[Item], jobs: int | None, title: str) -> list[Answer]:
     """Forks share this process's memory and compiled kernels."""
-    from threadpoolctl import threadpool_limits
-
     workers = min(thread_count(jobs), len(items), _MOST_FORKS)
     if workers <= 1:
         return [function(item) for item in items]
@@ -114,7 +121,7 @@ def _in_forks(function: Callable[[Item], Answer], items: Sequence[Item], jobs: i
     def work(place: int) -> Answer:
         return function(items[place])
 
-    with threadpool_limits(1):  # the workers already use every core
+    with one_library_thread():
         if not _can_fork():
             return _on_threads(function, items, jobs, title)
         with multiprocessing.get_context("fork").Pool(workers, _inherit, (work,)) as pool:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from whywins.base.parallel import one_library_thread
 from whywins.causal.calibration import sharpened
 from whywins.causal.exceptions import ExceptionSearch
 from whywins.causal.experience import outside_range
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from whywins.causal.model import CausalModel
 
 
+@one_library_thread()
 def predict_winners(model: "CausalModel", features: Any, given_names: Iterable[object], probe: bool) -> Predictions:
     names = [str(name) for name in given_names]
     rules = model.probe_rules if probe else model.rules
