@@ -1,10 +1,12 @@
-"""The part of a rule's region in which another side wins, for instances where the forest overrules the rule."""
+"""The part of a rule's region in which a side wins, where the rule does not clearly name the forest's winner."""
 
-from functools import cache, reduce
-from typing import NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
+from whywins.base.kernel import kernel
 from whywins.causal.conditions import Condition, condition_type, narrowed, with_words
 from whywins.causal.experience import Experience
 from whywins.causal.rules import Rule
@@ -14,27 +16,18 @@ _QUANTILES = np.linspace(0, 1, 24)  # tried on each indicator
 _PRIOR_LOSSES = 3  # so that a wide part with a few exceptions goes before a tiny pure one
 _CONVINCING = 0.7  # a part with this merit needs no further condition
 _ROUNDING = 1e-6
+_NONE = -1
 
 
-class RuleException(NamedTuple):
-    """Where, within a rule's region, another side wins."""
+@dataclass(frozen=True)
+class RuleException:
+    """Where, within a rule's region, a side wins."""
 
     rule: Rule
     side: int
     conditions: tuple[Condition, ...] | None  # None if no short rule was found, and the counts are of the whole region
     wins: int
     size: int
-
-
-class _Subregion(NamedTuple):
-    wins: int
-    size: int
-    next_merits: np.ndarray  # with each further condition
-
-    @property
-    def merit(self) -> float:
-        """The side's share of wins, less a margin."""
-        return self.wins / (self.size + _PRIOR_LOSSES)
 
 
 class ExceptionSearch:
@@ -54,8 +47,6 @@ class ExceptionSearch:
         self.above = np.where(is_upper, -np.inf, self.cuts)
         self.up_to = np.where(is_upper, self.cuts, np.inf)
         self.met = self._meet(values).astype(np.float32)
-        self._part = cache(self._part_of)
-        self._exception = cache(self._exception_of)
 
     def _meet(self, values: np.ndarray) -> np.ndarray:
         """From indicators by instances to conditions by instances."""
@@ -73,35 +64,49 @@ class ExceptionSearch:
 
         `values` has a row for each indicator, in the order of the experience, and a column for each instance.
         """
-        usable = np.ascontiguousarray(self._meet(values).T)
-        return [
-            self._exception(side, self._sought(own, side)) for own, side in zip(usable, sides.tolist(), strict=True)
-        ]
+        usable = self._meet(values)
+        found = np.empty(len(sides), object)
+        for side in np.unique(sides).tolist():
+            for rows, exception in self._narrowed(usable, np.flatnonzero(sides == side), side, ()):
+                found[rows] = exception
+        return found.tolist()
 
-    def _sought(self, usable: np.ndarray, side: int) -> tuple[int, ...]:
-        added: tuple[int, ...] = ()
-        part = self._part(side, added)
-        while len(usable) and len(added) < _MOST_CONDITIONS and part.merit < _CONVINCING:
-            merits = usable * part.next_merits
-            best = int(merits.argmax())
-            if merits[best] <= part.merit + _ROUNDING:
-                break
-            added = (*added, best)
-            part = self._part(side, added)
-        return added
-
-    def _part_of(self, side: int, added: tuple[int, ...]) -> _Subregion:
+    def _narrowed(
+        self, usable: np.ndarray, rows: np.ndarray, side: int, added: tuple[int, ...]
+    ) -> Iterator[tuple[np.ndarray, RuleException]]:
+        """Each instance adds the best condition that it meets, and those that add the same one go on together."""
         inside = self.met[list(added)].prod(axis=0)
-        wins = inside * (self.outcome == side)
-        next_merits = (self.met @ wins) / (self.met @ inside + _PRIOR_LOSSES)
-        return _Subregion(int(wins.sum()), int(inside.sum()), next_merits)
+        won = inside * (self.outcome == side)
+        wins = int(won.sum())
+        count = int(inside.sum())
+        merit = wins / (count + _PRIOR_LOSSES)
+        if len(added) < _MOST_CONDITIONS and merit < _CONVINCING:
+            merits = (self.met @ won) / (self.met @ inside + _PRIOR_LOSSES)
+            better = np.flatnonzero(merits > merit + _ROUNDING)
+            ranking = better[np.argsort(-merits[better], kind="stable")]
+            best = _first_met(usable, rows, ranking)
+            for place in sorted(set(best.tolist()) - {_NONE}):
+                yield from self._narrowed(usable, rows[best == place], side, (*added, place))
+            rows = rows[best == _NONE]
+        if len(rows):
+            yield rows, self._exception(side, added, wins, count)
 
-    def _exception_of(self, side: int, places: tuple[int, ...]) -> RuleException:
-        wins, count, _ = self._part(side, places)
+    def _exception(self, side: int, places: tuple[int, ...], wins: int, count: int) -> RuleException:
         if not places or 2 * wins <= count:
             return RuleException(self.rule, side, None, self.rule.counts[side], self.rule.count)
         conditions = reduce(narrowed, map(self._condition, places), self.rule.conditions)
         return RuleException(self.rule, side, with_words(conditions, self._experience), wins, count)
+
+
+@kernel
+def _first_met(met: np.ndarray, instances: np.ndarray, conditions: np.ndarray) -> np.ndarray:
+    first = np.full(len(instances), _NONE)
+    for place, instance in enumerate(instances):
+        for condition in conditions:
+            if met[condition, instance]:
+                first[place] = condition
+                break
+    return first
 
 
 def _cuts(values: np.ndarray) -> list[float]:

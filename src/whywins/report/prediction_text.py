@@ -59,9 +59,8 @@ def _line(row: Mapping[str, Any]) -> str:
     if "probe_evaluations" in row:
         line += f" The probe cost {counted(row['probe_evaluations'], 'evaluation')}."
     if row["outside_range"]:
-        line += (
-            f" Do not rely on this: it is outside the training range ({listing(row['outside_range'], _MOST_NAMED)})."
-        )
+        unlike = listing(row["outside_range"], _MOST_NAMED)
+        line += f" Do not rely on this: it is outside the training range ({unlike})."
     return line
 
 
