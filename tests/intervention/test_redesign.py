@@ -17,7 +17,8 @@ from whywins.experiment.lab import Lab
 from whywins.intervention.derived import DerivedRecord
 from whywins.intervention.tuning.benchmark import Benchmark
 from whywins.intervention.tuning.space import SearchSpace, free_parameters
-from whywins.intervention.tuning.trials import Mean, effort_ratio
+from whywins.intervention.tuning.trials import effort_ratio
+from whywins.results.statistics import estimate_weighted_mean
 
 pytestmark = pytest.mark.shared_workers
 
@@ -159,16 +160,16 @@ def test_weights_undo_the_unequal_chances_of_a_benchmark():
     rng = np.random.default_rng(0)
     benchmarks = [Benchmark.drawn(interest, 2, 150, rng) for _ in range(200)]
     assert np.mean([interest[benchmark.rows].mean() for benchmark in benchmarks]) > 1.2 * interest.mean()
-    weighted = [Mean.of(interest[benchmark.rows], benchmark.weights).value for benchmark in benchmarks]
+    weighted = [estimate_weighted_mean(interest[benchmark.rows], benchmark.weights).mean for benchmark in benchmarks]
     assert np.mean(weighted) == pytest.approx(interest.mean(), rel=0.01)
 
 
 def test_means_and_ratios_against_hand_worked_values():
     ones = np.ones(3)
-    mean = Mean.of(np.array([1.0, 2, 6]), ones)
-    assert (mean.value, mean.error) == pytest.approx((3, (7 / 3) ** 0.5))
+    mean = estimate_weighted_mean(np.array([1.0, 2, 6]), ones)
+    assert (mean.mean, mean.error) == pytest.approx((3, (7 / 3) ** 0.5))
     ratio = effort_ratio(np.array([2.0, 2, 8]), np.array([1.0, 2, 3]), ones)
-    assert (ratio.value, ratio.error) == pytest.approx((2, 2 / 3**0.5 / 2))
+    assert (ratio.mean, ratio.error) == pytest.approx((2, 2 / 3**0.5 / 2))
 
 
 def test_a_model_of_time_alone_is_switched_by_time_and_not_tuned_for_quality():

@@ -2,7 +2,7 @@ import numpy as np
 from sklearn.gaussian_process.kernels import RBF
 
 from whywins.intervention.tuning.surrogate import MainEffects, SettingsProcess, Surrogate
-from whywins.intervention.tuning.trials import Mean
+from whywins.results.statistics import Estimate
 
 
 def test_main_effects_are_the_mean_of_one_kernel_for_each_coordinate():
@@ -26,10 +26,10 @@ def test_changes_tried_alone_predict_their_combination():
 def test_one_lucky_screening_does_not_move_the_predicted_best():
     rng = np.random.default_rng(1)
     places = np.linspace(0, 1, 41)
-    gains = [Mean(1 - 4 * (place - 0.3) ** 2 + rng.normal(0, 0.03), 0.03) for place in places]
-    gains[30] = Mean(2.0, 0.8)
+    gains = [Estimate(1 - 4 * (place - 0.3) ** 2 + rng.normal(0, 0.03), 0.03) for place in places]
+    gains[30] = Estimate(2.0, 0.8)
     surrogate = Surrogate(1)
-    surrogate.fit(places[:, None], gains, [Mean(1.0, 0.01)] * len(gains))
+    surrogate.fit(places[:, None], gains, [Estimate(1.0, 0.01)] * len(gains))
     predicted = surrogate.gains(surrogate.quality.predict(places[:, None])[0])
     assert abs(places[predicted.argmax()] - 0.3) <= 0.05
     assert abs(predicted.max() - 1) < 0.05

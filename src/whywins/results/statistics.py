@@ -11,7 +11,7 @@ Functions that take `samples` do the same for each row at once, since a comparis
 import gc
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
@@ -36,10 +36,10 @@ class Estimate:
 
     mean: float
     error: float
-    freedom: float
+    freedom: float = math.inf
 
     def interval(self, alpha: float = ALPHA) -> Interval:
-        half = _critical_t(self.freedom, alpha) * self.error
+        half = critical_t(self.freedom, alpha) * self.error
         return self.mean - half, self.mean + half
 
     def minus(self, other: "Estimate") -> "Estimate":
@@ -75,7 +75,7 @@ class Estimates:
         return Estimate(float(self.means[sample]), float(self.errors[sample]), self.freedom)
 
     def intervals(self, alpha: float = ALPHA) -> tuple[np.ndarray, np.ndarray]:
-        halves = _critical_t(self.freedom, alpha) * self.errors
+        halves = critical_t(self.freedom, alpha) * self.errors
         return self.means - halves, self.means + halves
 
     @property
@@ -83,10 +83,16 @@ class Estimates:
         return _t_tests(self.means, self.errors, self.freedom)
 
 
-def _critical_t(freedom: float, alpha: float) -> float:
+def critical_t(freedom: float, alpha: float = ALPHA) -> float:
+    """Half the width of Student's interval, in standard errors."""
     from scipy.special import stdtrit
 
     return float(stdtrit(freedom, 1 - alpha / 2))
+
+
+def critical_z(alpha: float = ALPHA) -> float:
+    """Half the width of a normal interval, in standard errors."""
+    return NormalDist().inv_cdf(1 - alpha / 2)
 
 
 def _t_tests(means: np.ndarray | float, errors: np.ndarray | float, freedom: float) -> np.ndarray:
@@ -122,6 +128,19 @@ def estimate_means(samples: np.ndarray, groups: np.ndarray | None = None) -> Est
     jackknife = np.sqrt(_jackknife_variances(samples, codes))
     # A few groups may agree by luck, but they never know more than their instances would if independent.
     return Estimates(means, np.maximum(jackknife, errors), group_freedom(codes))
+
+
+def estimate_weighted_mean(values: np.ndarray, weights: np.ndarray) -> Estimate:
+    """Hájek's estimate, for independent values whose weights undo their unequal chances of being drawn."""
+    if len(values) < 2:
+        return Estimate(float(values.sum()), math.inf, 1)
+    mean = float(np.average(values, weights=weights))
+    influences = weights * (values - mean) / weights.mean()
+    return replace(estimate_mean(influences), mean=mean)
+
+
+def estimate_covariance(first: np.ndarray, second: np.ndarray, groups: np.ndarray | None = None) -> Estimate:
+    return estimate_mean((first - first.mean()) * (second - second.mean()), groups)
 
 
 def estimate_ratio(numerators: np.ndarray, denominators: np.ndarray, groups: np.ndarray | None = None) -> Estimate:
@@ -181,7 +200,7 @@ def share_interval(count: float, total: float, alpha: float = ALPHA) -> Interval
     """Wilson's score interval."""
     if not total:
         return 0.0, 1.0
-    z = NormalDist().inv_cdf(1 - alpha / 2)
+    z = critical_z(alpha)
     centre = (count + z * z / 2) / (total + z * z)
     half = z * math.sqrt(count * (total - count) / total + z * z / 4) / (total + z * z)
     return max(centre - half, 0.0), min(centre + half, 1.0)
@@ -200,6 +219,12 @@ def mean_tests(samples: np.ndarray, groups: np.ndarray | None = None) -> np.ndar
     """The two-sided p-value of a mean of zero. It is never below the chance that all the signs agree."""
     all_agree = _binomial_tests(np.count_nonzero(samples, axis=1), 0)
     return np.maximum(estimate_means(samples, groups).p_values, all_agree)
+
+
+def rank_shares(values: np.ndarray) -> np.ndarray:
+    """The share of the values that lie below each, with those equal to it counted as half."""
+    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return (np.cumsum(counts) - counts / 2)[places] / len(places)
 
 
 def with_outliers_capped(values: np.ndarray) -> np.ndarray:
@@ -236,7 +261,7 @@ def signs_intervals(
     total = samples.shape[1]
     up = ((samples > 0).sum(axis=1) + 1) / (total + 2)
     down = ((samples < 0).sum(axis=1) + 1) / (total + 2)
-    half = NormalDist().inv_cdf(1 - alpha / 2) * np.sqrt((up + down - (up - down) ** 2) / (total + 2))
+    half = critical_z(alpha) * np.sqrt((up + down - (up - down) ** 2) / (total + 2))
     lows = up - down - half
     highs = up - down + half
     if count_units(total, groups) < total:

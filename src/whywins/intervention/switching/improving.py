@@ -23,9 +23,10 @@ from whywins.intervention.switching.rule_lists import (
 from whywins.intervention.switching.situations import Situations
 from whywins.intervention.tuning.benchmark import Benchmark
 from whywins.intervention.tuning.space import Candidate, SearchSpace, Settings
-from whywins.intervention.tuning.trials import CLEARLY, EFFORT_MARGIN, Mean, Trials, effort_ratio, merit
+from whywins.intervention.tuning.trials import CLEARLY, EFFORT_MARGIN, Trials, effort_ratio, merit
 from whywins.problem.policy import Policy
 from whywins.problem.spaces import Range, Space, Value
+from whywins.results.statistics import Estimate
 
 MOST_RULES = 5  # which makes six lines with the fixed setting
 LEAST_RUNS = 500
@@ -160,8 +161,8 @@ class RuleSearch:
             self.seen.blocks.append(block)
             self.seen.gains.append(float(gain.mean()) if candidate else -math.inf)  # its settings do not go together
             self.seen.variances.append(float(luck.var(ddof=1)) / len(slots))
-            self.seen.log_efforts.append(math.log(effort.value))
-            self.seen.effort_variances.append((effort.error / effort.value) ** 2)
+            self.seen.log_efforts.append(math.log(effort.mean))
+            self.seen.effort_variances.append((effort.error / effort.mean) ** 2)
 
     def _fit(self, space: RuleSpace, block: int) -> None:
         """Losses are squashed, so that a disaster does not hide the differences at the top."""
@@ -234,8 +235,8 @@ def search_around(
 def _room_for_effort(trials: Trials, fixed: Candidate, benchmark: Benchmark) -> float:
     """What rules may spend, as a multiple of what this setting does. It has been found affordable itself."""
     benchmark = benchmark.part(trials.has_run(fixed, benchmark) & trials.has_run(trials.parent, benchmark))
-    effort = trials.standing(fixed, benchmark).effort if len(benchmark) > 1 else Mean(1.0, 0.0)
-    return max(1 / (effort.value + EFFORT_MARGIN * effort.error), 1.0)
+    effort = trials.standing(fixed, benchmark).effort if len(benchmark) > 1 else Estimate(1.0, 0.0)
+    return max(1 / (effort.mean + EFFORT_MARGIN * effort.error), 1.0)
 
 
 def _kind(rule: SettingRule) -> tuple[object, ...]:

@@ -8,8 +8,9 @@ import numpy as np
 
 from whywins.intervention.tuning.space import Candidate, SearchSpace, Settings
 from whywins.intervention.tuning.surrogate import Surrogate
-from whywins.intervention.tuning.trials import EFFORT_MARGIN, Mean, Performance, merit
+from whywins.intervention.tuning.trials import EFFORT_MARGIN, Performance, merit
 from whywins.problem.spaces import Range
+from whywins.results.statistics import Estimate
 
 _BATCH = 6  # settings screened between two fits of the surrogate
 _SHORTLIST = 60
@@ -33,14 +34,14 @@ class Acquisition:
     space: SearchSpace
     surrogate: Surrogate
     estimates: Mapping[Candidate, Performance]  # those that the surrogate was fitted to
-    incumbent_effort: Mean  # its error is about what a rival's will be, once that has run the whole benchmark
+    incumbent_effort: Estimate  # its error is about what a rival's will be, once that has run the whole benchmark
 
     def gains(self, tried: Sequence[Candidate], optimism: float = 0.0) -> np.ndarray:
         """The surrogate's view and each candidate's own runs, by their precision. At a cliff, the runs decide."""
         quality, doubt = self.surrogate.quality.predict(self._points(tried))
         expected = self.surrogate.gains(quality)
         deviations = (self.surrogate.gains(quality + doubt) - self.surrogate.gains(quality - doubt)) / 2
-        observed = np.array([self.estimates[candidate].gain.value for candidate in tried])
+        observed = np.array([self.estimates[candidate].gain.mean for candidate in tried])
         errors = np.array([self.estimates[candidate].gain.error for candidate in tried])
         own_weights = deviations**2 / (deviations**2 + errors**2)
         return expected + own_weights * (observed - expected) + optimism * deviations * np.sqrt(1 - own_weights)
@@ -80,8 +81,8 @@ class Acquisition:
     def _merits(self, gains: np.ndarray, points: np.ndarray) -> np.ndarray:
         """Any setting that is likely to be affordable comes before all that are not."""
         log_effort, doubt = self.surrogate.log_effort.predict(points)
-        margin = EFFORT_MARGIN * self.incumbent_effort.error / self.incumbent_effort.value
-        lowest = -np.abs(gains).max() - max(abs(estimate.gain.value) for estimate in self.estimates.values())
+        margin = EFFORT_MARGIN * self.incumbent_effort.error / self.incumbent_effort.mean
+        lowest = -np.abs(gains).max() - max(abs(estimate.gain.mean) for estimate in self.estimates.values())
         within = np.maximum(merit(gains, np.exp(log_effort) + margin), lowest)
         beyond = lowest * (2 + log_effort)  # below `lowest`, and the cheapest first
         return np.where(log_effort - doubt > math.log(_EFFORT_SLACK), beyond, within)

@@ -10,8 +10,8 @@ from whywins.intervention.tuning.benchmark import Benchmark
 from whywins.intervention.tuning.search import Tuner
 from whywins.intervention.tuning.space import Candidate, SearchSpace
 from whywins.intervention.tuning.tree import LEAST_IN_A_LEAF, NESTED_ALPHA, Causes, Tree, TreeGrower
-from whywins.intervention.tuning.trials import CLEARLY, Mean, Trials
-from whywins.results.statistics import ALPHA
+from whywins.intervention.tuning.trials import Trials, is_clear_gain
+from whywins.results.statistics import ALPHA, estimate_weighted_mean
 
 _PROBE_SHARE = 0.2  # of the runs left, for a look at both ends of each cause
 _NESTED_PROBE_SHARE = 0.4
@@ -81,8 +81,10 @@ class Brancher:
             tree = replace(tree, choice=single)
             for choice, mask in parts:
                 trials.run({choice: benchmark.part(mask)})
-            lead = Mean.of(trials.losses(single, benchmark) - grower.losses(tree, benchmark), benchmark.weights)
-            if lead.value <= CLEARLY * lead.error and trials.standing(single, benchmark).is_affordable:
+            lead = estimate_weighted_mean(
+                trials.losses(single, benchmark) - grower.losses(tree, benchmark), benchmark.weights
+            )
+            if not is_clear_gain(lead) and trials.standing(single, benchmark).is_affordable:
                 return Tree(single)
         return tree
 
@@ -121,8 +123,7 @@ class Brancher:
         for end in ends:
             until = min(self.trials.meter.spent + allowance / len(ends), self.trials.meter.allowance)
             champion = Tuner(self.trials, self.space, end, self.rng).improve(until)
-            gain = self.trials.gain(champion, incumbent, end)
-            if gain.value > CLEARLY * gain.error:
+            if is_clear_gain(self.trials.gain(champion, incumbent, end)):
                 self.trials.run({champion: self.choosing})
 
     def _refined(self, tree: Tree, until: float) -> Tree:

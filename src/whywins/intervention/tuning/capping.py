@@ -126,7 +126,7 @@ class TimedTrials(Trials):
     def gains_clearly(self, standing: Performance) -> bool:
         """By more than the clock's bias too, or the luckiest of many equal settings would pass."""
         parents_loss = np.nanmean(self._costs[self.parent].reshape(-1, self.lab.runs).T / self.pilot.units)
-        return bool(standing.gain.value - CLEARLY * standing.gain.error > CLOCK_BIAS * min(parents_loss, 1.0))
+        return bool(standing.gain.mean - CLEARLY * standing.gain.error > CLOCK_BIAS * min(parents_loss, 1.0))
 
     def _batch(self, candidate: Candidate, benchmark: Benchmark, incumbent: Candidate) -> _CappedRuns:
         part = benchmark.part(~self.has_run(candidate, benchmark))

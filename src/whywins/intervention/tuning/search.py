@@ -9,7 +9,8 @@ from whywins.intervention.tuning.acquisition import Acquisition
 from whywins.intervention.tuning.benchmark import Benchmark
 from whywins.intervention.tuning.space import Candidate, SearchSpace
 from whywins.intervention.tuning.surrogate import Surrogate, steadied_errors
-from whywins.intervention.tuning.trials import CLEARLY, Mean, Performance, Trials, effort_ratio
+from whywins.intervention.tuning.trials import CLEARLY, Performance, Trials, effort_ratio
+from whywins.results.statistics import Estimate, estimate_weighted_mean
 
 _BLOCKS = 8  # a screening takes one such part of the benchmark
 _LEAST_BLOCK = 5
@@ -84,7 +85,7 @@ class Tuner:
         """Without the changes that do nothing, if a trial bears that out."""
         acquisition = self._acquisition
         settings = candidate.settings
-        gain = self.trials.standing(candidate, self.benchmark).gain.value
+        gain = self.trials.standing(candidate, self.benchmark).gain.mean
         enough = acquisition.merits([settings])[0] - _NEGLIGIBLE * abs(gain)
         for name in self.space.changed(settings):
             reverted = {**settings, name: self.space.parent.settings[name]}
@@ -126,11 +127,11 @@ class Tuner:
             if seen.sum() < min(_LEAST_SEEN, len(self.benchmark)):
                 continue
             part = self.benchmark.part(seen)
-            lead = Mean.of(losses[seen] - trials.losses(candidate, part), part.weights)
+            lead = estimate_weighted_mean(losses[seen] - trials.losses(candidate, part), part.weights)
             ratio = effort_ratio(trials.efforts(candidate, part), efforts[seen], part.weights)
             estimates[candidate] = Performance(
-                Mean(reference.gain.value + lead.value, lead.error),
-                Mean(reference.effort.value * ratio.value, reference.effort.value * ratio.error),
+                Estimate(reference.gain.mean + lead.mean, lead.error),
+                Estimate(reference.effort.mean * ratio.mean, reference.effort.mean * ratio.error),
             )
         return estimates
 
@@ -145,7 +146,7 @@ class Tuner:
         errors = np.array([standing.gain.error for standing in estimates.values()])
         errors = steadied_errors(errors, counts, points, is_brief=counts < len(self.benchmark) / 2)
         self._estimates = {
-            candidate: Performance(Mean(standing.gain.value, error), standing.effort)
+            candidate: Performance(Estimate(standing.gain.mean, error), standing.effort)
             for (candidate, standing), error in zip(estimates.items(), errors.tolist(), strict=True)
         }
         fitted = np.argsort(counts, kind="stable")[::-1][:_MOST_FITTED]
@@ -167,7 +168,7 @@ class Tuner:
         while self._extend(challenger, int(self.trials.has_run(challenger, self.benchmark).sum()), until):
             has_run = True
             estimate = self._estimate([challenger])[challenger]
-            is_behind = to_beat.is_affordable and estimate.gain.value <= to_beat.merit
+            is_behind = to_beat.is_affordable and estimate.gain.mean <= to_beat.merit
             if is_behind or not estimate.is_affordable or not self._is_undecided(challenger):
                 break
         return has_run
@@ -179,7 +180,7 @@ class Tuner:
         """The incumbent was picked for its result, which flatters it and would turn better settings away."""
         standing = self.trials.standing(incumbent, self.benchmark)
         (expected,) = self._acquisition.gains([incumbent])
-        return standing.with_gain(min(expected, standing.gain.value))
+        return standing.with_gain(min(expected, standing.gain.mean))
 
     def _extend(self, candidate: Candidate, count: int, until: float) -> bool:
         part = self._next_slots(candidate, max(count, self.block))
@@ -205,7 +206,7 @@ class Tuner:
             for candidate, glance in glances.items()
             if len(glance)
             and not self.trials.is_beaten(candidate)
-            and self.trials.standing(candidate, glance).effort.value < _HOPELESS_EFFORT
+            and self.trials.standing(candidate, glance).effort.mean < _HOPELESS_EFFORT
         ]
         self.trials.challenge({candidate: blocks[candidate] for candidate in hopeful}, self._ranked()[0])
         return bool(chosen)
@@ -213,5 +214,5 @@ class Tuner:
 
 def _could_beat(estimate: Performance, incumbent: Performance) -> bool:
     if not incumbent.is_affordable:
-        return estimate.effort.value < incumbent.effort.value
-    return estimate.is_affordable and estimate.gain.value + CLEARLY * estimate.gain.error > incumbent.merit
+        return estimate.effort.mean < incumbent.effort.mean
+    return estimate.is_affordable and estimate.gain.mean + CLEARLY * estimate.gain.error > incumbent.merit

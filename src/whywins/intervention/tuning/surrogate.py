@@ -9,7 +9,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Kernel, Matern, WhiteKernel
 
-from whywins.intervention.tuning.trials import CLEARLY, Mean
+from whywins.intervention.tuning.trials import CLEARLY
+from whywins.results.statistics import Estimate
 
 _LENGTHS = (0.3, 10.0)  # in widths of a range; the lower end keeps noise from passing for detail
 _RELEARN = 1.4  # the kernel is fitted again when the trials have grown by this factor
@@ -85,8 +86,8 @@ class Surrogate:
         self.quality = SettingsProcess(coordinates)
         self.log_effort = SettingsProcess(coordinates)
 
-    def fit(self, points: np.ndarray, gains: Sequence[Mean], efforts: Sequence[Mean]) -> None:
-        values = np.array([gain.value for gain in gains])
+    def fit(self, points: np.ndarray, gains: Sequence[Estimate], efforts: Sequence[Estimate]) -> None:
+        values = np.array([gain.mean for gain in gains])
         errors = np.array([gain.error for gain in gains])
         # The highest value is mostly a lucky screening, and the scale must be straight across what noise can do.
         self._top = float(values[np.argmax(values - CLEARLY * errors)])
@@ -95,7 +96,7 @@ class Surrogate:
         self._width = float(max(usual_distance, CLEARLY * np.median(errors)))
         slopes = 1 / np.hypot(self._width, shortfalls.clip(min=0))
         self.quality.fit(points, -np.arcsinh(shortfalls / self._width), slopes * errors)
-        ratios = np.array([effort.value for effort in efforts])
+        ratios = np.array([effort.mean for effort in efforts])
         self.log_effort.fit(points, np.log(ratios), np.array([effort.error for effort in efforts]) / ratios)
 
     def gains(self, quality: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ from whywins.intervention.tuning.benchmark import CLOCK_TICK, Benchmark, Pilot
 from whywins.intervention.tuning.space import Candidate
 from whywins.problem.instance import ProblemInstance
 from whywins.results.horizons import FAILURE_MARGIN
+from whywins.results.statistics import Estimate, estimate_weighted_mean
 
 EFFORT_MARGIN = 1.5  # standard errors kept in hand, so that the limit holds on other instances too
 CLEARLY = 2  # standard errors
@@ -26,41 +27,31 @@ _ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
-class Mean:
-    value: float
-    error: float
-
-    @classmethod
-    def of(cls, values: np.ndarray, weights: np.ndarray) -> "Mean":
-        if len(values) < 2:
-            return cls(float(values.sum()), math.inf)
-        mean = float(np.average(values, weights=weights))
-        terms = weights * (values - mean) / weights.mean()
-        return cls(mean, float(terms.std(ddof=1)) / math.sqrt(len(values)))
-
-
-@dataclass(frozen=True)
 class Performance:
     """A gain in quality over the parent, and an effort as a share of what is allowed."""
 
-    gain: Mean
-    effort: Mean
+    gain: Estimate
+    effort: Estimate
 
     def with_gain(self, gain: float) -> "Performance":
-        return Performance(Mean(float(gain), self.gain.error), self.effort)
+        return Performance(replace(self.gain, mean=float(gain)), self.effort)
 
     @property
     def is_affordable(self) -> bool:
-        return self.effort.value - CLEARLY * self.effort.error <= 1 + _ROUNDING
+        return self.effort.mean - CLEARLY * self.effort.error <= 1 + _ROUNDING
 
     @property
     def merit(self) -> float:
-        return float(merit(self.gain.value, self.effort.value + EFFORT_MARGIN * self.effort.error))
+        return float(merit(self.gain.mean, self.effort.mean + EFFORT_MARGIN * self.effort.error))
 
     @property
     def rank(self) -> tuple[bool, float, float]:
         """Higher is better. Among those that spend too much, the cheapest comes first."""
-        return self.is_affordable, self.merit if self.is_affordable else -self.effort.value, self.gain.value
+        return self.is_affordable, self.merit if self.is_affordable else -self.effort.mean, self.gain.mean
+
+
+def is_clear_gain(gain: Estimate) -> bool:
+    return gain.mean > CLEARLY * gain.error
 
 
 def merit(gain: np.ndarray | float, effort: np.ndarray | float) -> np.ndarray:
@@ -139,7 +130,7 @@ class Trials:
         """A setting that lost on some instances may still win on others."""
 
     def gains_clearly(self, standing: Performance) -> bool:
-        return standing.gain.value > CLEARLY * standing.gain.error
+        return is_clear_gain(standing.gain)
 
     def _record(self, needed: Sequence[tuple[Candidate, int]], costs: np.ndarray, efforts: np.ndarray) -> None:
         self.count += len(needed)
@@ -170,16 +161,18 @@ class Trials:
     def efforts(self, candidate: Candidate, benchmark: Benchmark) -> np.ndarray:
         return self._efforts[candidate][benchmark.slots]
 
-    def gain(self, candidate: Candidate, rival: Candidate, benchmark: Benchmark) -> Mean:
-        return Mean.of(self.losses(rival, benchmark) - self.losses(candidate, benchmark), benchmark.weights)
+    def gain(self, candidate: Candidate, rival: Candidate, benchmark: Benchmark) -> Estimate:
+        return estimate_weighted_mean(
+            self.losses(rival, benchmark) - self.losses(candidate, benchmark), benchmark.weights
+        )
 
     def standing(self, candidate: Candidate, benchmark: Benchmark) -> Performance:
         return self.standing_of(self.losses(candidate, benchmark), self.efforts(candidate, benchmark), benchmark)
 
     def standing_of(self, losses: np.ndarray, efforts: np.ndarray, benchmark: Benchmark) -> Performance:
-        gain = Mean.of(self.losses(self.parent, benchmark) - losses, benchmark.weights)
+        gain = estimate_weighted_mean(self.losses(self.parent, benchmark) - losses, benchmark.weights)
         ratio = effort_ratio(efforts, self.efforts(self.parent, benchmark), benchmark.weights)
-        return Performance(gain, Mean(ratio.value / self.limit, ratio.error / self.limit))
+        return Performance(gain, Estimate(ratio.mean / self.limit, ratio.error / self.limit))
 
     def _task(self, candidate: Candidate, slot: int) -> Task:
         row, repeat = divmod(slot, self.lab.runs)
@@ -210,8 +203,8 @@ class Trials:
         return costs, efforts.to_numpy()
 
 
-def effort_ratio(own: np.ndarray, other: np.ndarray, weights: np.ndarray) -> Mean:
+def effort_ratio(own: np.ndarray, other: np.ndarray, weights: np.ndarray) -> Estimate:
     """The ratio of the two totals, either of which may be zero."""
     usual = float(np.average(other, weights=weights)) + _ROUNDING
     ratio = (float(np.average(own, weights=weights)) + _ROUNDING) / usual
-    return Mean(ratio, Mean.of(own - ratio * other, weights).error / usual)
+    return Estimate(ratio, estimate_weighted_mean(own - ratio * other, weights).error / usual)
