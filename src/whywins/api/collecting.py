@@ -27,6 +27,7 @@ from whywins.problem.domain import Domain
 from whywins.problem.generation import spread_instances
 from whywins.problem.instance import ProblemInstance
 from whywins.problem.spaces import read_spaces
+from whywins.results.folds import random_rows
 from whywins.results.receipts import Added
 from whywins.store.instances import Bounds
 from whywins.store.store import store_path
@@ -125,7 +126,7 @@ def sample(on: str, size: int, collection: str, seed: int = 0, store: StoreLike 
         workload = workload_of(source, on)
         if not 0 < size <= len(workload.instances) or seed < 0:
             raise InputError(f"Draw from 1 to {len(workload.instances)} instances, with a seed of 0 or more.")
-        rows = np.sort(np.random.default_rng(seed).permutation(len(workload.instances))[:size])
+        rows = random_rows(len(workload.instances), size, np.random.default_rng(seed))
         drawn = [workload.instances[row] for row in rows]
         if {member.key for member in source.instances.members(collection)} - {instance.key for instance in drawn}:
             raise InputError(f"The collection {collection!r} already holds other instances. Choose another name.")

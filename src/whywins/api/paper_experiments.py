@@ -17,6 +17,7 @@ from whywins.binpacking.solvers.constructive import PAPER_POOL
 from whywins.causal.evidence import gather
 from whywins.causal.learning import find_method
 from whywins.causal.redraws import Redraws, redraw_models
+from whywins.results.folds import random_rows
 
 _LEAST_INSTANCES = 20
 
@@ -95,7 +96,7 @@ def redraw(
             raise InputError(f"Name two algorithms, one or more draws, and a size below {len(table)}.")
         a, b = table.algorithms
         rng = np.random.default_rng(options["seed"])
-        samples = [np.sort(rng.permutation(len(table))[:size]) for _ in range(draws)]
+        samples = [random_rows(len(table), size, rng) for _ in range(draws)]
         return redraw_models(
             gather(table, a, b), a, b, method, samples, replace(inputs.provenance, size=size, method=method)
         )

@@ -1,13 +1,11 @@
 """The effective sample size of instances that come in groups. `groups` is None where each stands alone."""
 
-from statistics import NormalDist
-
 import numpy as np
 
 from whywins.results.statistics import (
-    ALPHA,
-    Estimate,
     Interval,
+    critical_t,
+    critical_z,
     group_freedom,
     jackknife_variance,
     share_interval,
@@ -63,8 +61,7 @@ def effective_share(hits: np.ndarray, groups: np.ndarray | None, rows: np.ndarra
         design_effect = 1 + (size - 1) * intraclass_correlation(hits[None], groups)
     else:
         design_effect = jackknife_variance(own_hits, own_groups) * len(rows) / (share * (1 - share))
-    _, t_quantile = Estimate(mean=0.0, error=1.0, freedom=group_freedom(own_groups)).interval()
-    few_groups = (NormalDist().inv_cdf(1 - ALPHA / 2) / t_quantile) ** 2
+    few_groups = (critical_z() / critical_t(group_freedom(own_groups))) ** 2
     return float(max(few_groups / max(design_effect, 1.0), 1 / size))
 
 

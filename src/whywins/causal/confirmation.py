@@ -9,10 +9,10 @@ from functools import cache, lru_cache
 
 import numpy as np
 from scipy.special import chdtrc
-from scipy.stats import rankdata
 
 from whywins.causal.evidence import Levels
 from whywins.causal.logistic import MixedLogistic, NestedFits, fit_nested
+from whywins.results.statistics import rank_shares
 
 _ALPHA = 0.002  # strict, since the candidates and their cuts were chosen on the same data
 _KNOTS = (0.0, 0.2, 0.4, 0.6, 0.8)  # the ranks at which the effect of another cause may bend
@@ -87,7 +87,7 @@ class Confirmation:
         dummies = _dummies(self.sample.levels[variable])
         if len(np.unique(values)) <= len(dummies) + 1:
             return dummies
-        rank = (rankdata(values) - 0.5) / len(values)
+        rank = rank_shares(values)
         return np.vstack([dummies, _SLOPE_SCALE * np.maximum(rank - np.array(knots)[:, None], 0)])
 
 

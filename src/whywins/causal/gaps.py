@@ -10,7 +10,7 @@ from whywins.causal.rule_learning import FALSE_PATTERN_RATE
 from whywins.causal.rules import Driver, RegionGap
 from whywins.causal.variables import round_between
 from whywins.results.dominance import TIE
-from whywins.results.statistics import estimate_mean
+from whywins.results.statistics import estimate_covariance, estimate_mean
 
 _SIZE_CLASSES = (0.5, 0.8)  # quantiles that part small, middling and large gaps; ranks withstand a few huge ones
 _MOST_OUTLIERS = 4  # in placing a cut, so many of the largest gaps count as no larger than the next
@@ -82,4 +82,4 @@ def _step(values: np.ndarray, sizes: np.ndarray, least: int) -> _Step | None:
 
 def _shifts(lead: np.ndarray, is_above: np.ndarray, groups: np.ndarray | None) -> bool:
     """Whether the signed lead differs across a cut. Wider seed noise also makes gaps larger, but both ways."""
-    return estimate_mean((lead - lead.mean()) * (is_above - is_above.mean()), groups).excludes_zero()
+    return estimate_covariance(lead, is_above, groups).excludes_zero()

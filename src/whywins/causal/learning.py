@@ -24,7 +24,7 @@ from whywins.causal.symptoms import find_symptoms
 from whywins.causal.variables import BEHAVIOUR, BUDGET_NAME, TIE_NAME, behaviour_name, knob_of
 from whywins.problem import trajectory
 from whywins.results.caveats import caveats
-from whywins.results.folds import deal_folds, family_codes, identifier_ranks
+from whywins.results.folds import deal_folds, family_codes, identifier_ranks, random_rows
 from whywins.results.table import ResultsTable
 
 METHODS: dict[str, Method] = {"default": fit_default, "paper": fit_paper}
@@ -112,7 +112,7 @@ def learn_model(
     if ladder is not None:
         ranges[BUDGET_NAME] = (float(ladder[0]), float(ladder[-1]))
         meanings[BUDGET_NAME] = f"the {budget_unit(table)} allowed"
-    shown = np.sort(np.random.default_rng(seed).permutation(len(evidence))[:MOST_INSTANCES])
+    shown = random_rows(len(evidence), MOST_INSTANCES, np.random.default_rng(seed))
     whole_runs = gather(table, a, b) if over_budgets else evidence
     in_graph = fit.network.variables if fit.network and not as_published else ()
     model = CausalModel(

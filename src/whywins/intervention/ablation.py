@@ -18,6 +18,7 @@ from whywins.intervention.sharing import Sharer, Split
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.instance import ProblemInstance
 from whywins.results.dominance import PairedRuns
+from whywins.results.folds import random_rows
 from whywins.results.gaps import choose_scale, has_both_signs, losses_on
 from whywins.results.pairs import QUALITY, TIME, Scale
 from whywins.results.run_times import crashed
@@ -78,7 +79,7 @@ def ablate_pair(
     if size is None:
         return None
     rng = np.random.default_rng(lab.seed)
-    rows = np.sort(rng.permutation(len(instances))[: size.instances])
+    rows = random_rows(len(instances), size.instances, rng)
     if size.is_enumerated:
         plan = HybridPlan.enumerated(len(names), size.instances)
     else:

@@ -18,6 +18,7 @@ from whywins.problem.instance import ProblemInstance
 from whywins.problem.settings import setting_text
 from whywins.problem.spaces import Value
 from whywins.results.effort import CLOCK_BIAS, is_clocked
+from whywins.results.folds import random_rows
 from whywins.results.gaps import losses_on, suits_ratio
 from whywins.results.pairs import QUALITY, TIME, Scale
 from whywins.results.statistics import ALPHA, Interval, excludes_zero, mean_interval
@@ -131,7 +132,7 @@ def measure_components(
         raise InputError(
             f"A component experiment needs 1 or more trials, and {algorithm.name} to declare `parameters`."
         )
-    rows = np.sort(np.random.default_rng(lab.seed).permutation(len(instances))[:_MOST_INSTANCES])
+    rows = random_rows(len(instances), _MOST_INSTANCES, np.random.default_rng(lab.seed))
     variants = [algorithm, *(flip.algorithm for flip in flips)]
     table = results_table(lab.with_runs(trials), variants, [instances[row] for row in rows.tolist()])
     if table.measure.is_runtime:

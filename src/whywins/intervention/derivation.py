@@ -29,6 +29,7 @@ from whywins.problem.algorithm import Algorithm
 from whywins.problem.features import Features
 from whywins.problem.instance import ProblemInstance
 from whywins.results.comparison import compare_table
+from whywins.results.folds import random_rows
 from whywins.results.table import ResultsTable
 
 _MOST_INSTANCES = 4000
@@ -101,7 +102,7 @@ def derive_variant(
 ) -> Derivation:
     """Every step follows from the seed and from the runs, so a second call replays the first from the store."""
     rng = np.random.default_rng([lab.seed, brief.seed])
-    instances = [instances[row] for row in np.sort(rng.permutation(len(instances))[:_MOST_INSTANCES]).tolist()]
+    instances = [instances[row] for row in random_rows(len(instances), _MOST_INSTANCES, rng).tolist()]
     table = results_table(lab, pair, instances, features)
     explained = lab.spans([lab.task(algorithm, instance) for algorithm in pair for instance in instances])
     meter = Meter(brief.max_runs, free=explained)

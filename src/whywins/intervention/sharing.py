@@ -14,7 +14,7 @@ from whywins.problem.algorithm import Algorithm
 from whywins.problem.settings import setting_text
 from whywins.results.gaps import lead_test
 from whywins.results.pairs import Scale
-from whywins.results.statistics import ALPHA, estimate_mean, estimate_ratio, mean_interval
+from whywins.results.statistics import ALPHA, estimate_covariance, estimate_ratio, mean_interval
 
 _RESIDUE = 1e-9  # of the gap; shares closer than this differ by rounding
 _OVERLAP = 0.15  # how far the effects alone must add up beyond the gap, or short of it, for that to be said
@@ -99,8 +99,7 @@ class Sharer:
         savings = [(split, self._savings(split)) for split in splits]
         for (split, saved), (place, name) in product(savings, enumerate(self.names)):
             gains = saved[:, place]
-            contrast = (gains - gains.mean()) * (split.is_high - split.is_high.mean())
-            p_value = estimate_mean(contrast, self.groups).p_value * len(splits) * len(self.names)
+            p_value = estimate_covariance(gains, split.is_high, self.groups).p_value * len(splits) * len(self.names)
             if p_value >= ALPHA or np.ptp(gains) <= _RESIDUE * np.abs(saved).max():
                 continue
             means = {where: float(gains[inside].mean()) for where, inside in split.regions().items()}

@@ -12,12 +12,12 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
 from whywins.base.errors import InputError
 from whywins.results.effort import is_clocked, within_clock_error
 from whywins.results.samples import AlgorithmRuns, Contrast, Sample
-from whywins.results.statistics import estimate_mean, with_outliers_capped
+from whywins.results.statistics import estimate_mean, rank_shares, with_outliers_capped
 from whywins.results.table import ResultsTable, WinRule
 
 __all__ = ["FIRST", "SECOND", "TIE", "Dominance", "PairedRuns", "WinRule", "dominance", "outcomes", "winners"]
@@ -257,7 +257,7 @@ def _by_empirical_bayes(scores: np.ndarray) -> Verdicts:
     prior = _fitted_prior(counts)
     joint = _LIKELIHOOD * prior
     is_equal = (joint[:, len(_EDGES)] > joint.sum(axis=1) / 2)[cells]
-    share_below = (stats.rankdata(scores) - 0.5) / len(scores)
+    share_below = rank_shares(scores)
     a_wins = (scores > 0) & (1 - share_below < prior[_TRUE_SCORES > 0].sum())
     b_wins = (scores < 0) & (share_below < prior[_TRUE_SCORES < 0].sum())
     return Verdicts(np.select([is_equal, a_wins, b_wins], [0.0, 1.0, -1.0]), is_equal)

@@ -66,6 +66,11 @@ def make_folds(instances: "pd.DataFrame", split: str = "folds", seed: int = 0) -
     yield from folds_of(fold)
 
 
+def random_rows(count: int, most: int, rng: np.random.Generator) -> np.ndarray:
+    """At most so many of `count` positions, drawn without replacement, in ascending order."""
+    return np.sort(rng.permutation(count)[:most])
+
+
 def family_codes(instances: "pd.DataFrame") -> np.ndarray:
     return np.unique(instances["family"].to_numpy(str), return_inverse=True)[1]
 

@@ -5,19 +5,17 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from scipy.special import ndtri
 
 from whywins.intervention.causes.factors import Factor, settings_at
 from whywins.intervention.causes.surface import Surface
 from whywins.intervention.claims import TURN, Change, Crossing, Curve, Slice
 from whywins.problem.conditions import names_in
-from whywins.results.statistics import ALPHA, Interval
+from whywins.results.statistics import ALPHA, Interval, critical_z
 
 _CURVE_POINTS = 33
 _BACKGROUND = 60  # settings of the other factors, over which a curve is averaged. Up to six words divide it.
 _BACKGROUNDS = 4  # such averages, whose spread shows their own error
 _POSTERIOR_BACKGROUND = 20
-_REACH = float(ndtri(1 - ALPHA / 2))
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +51,7 @@ class EffectCurves:
 
         def interval(contrast: np.ndarray) -> Interval:
             variance = max(contrast @ posterior @ contrast, contrast @ sandwich @ contrast)
-            margin = _REACH * np.sqrt(max(variance + contrast @ of_averaging @ contrast, 0))
+            margin = critical_z() * np.sqrt(max(variance + contrast @ of_averaging @ contrast, 0))
             return float(contrast @ means - margin), float(contrast @ means + margin)
 
         points = np.eye(len(grid))
@@ -144,7 +142,7 @@ def crossings(curve: Curve, a: str, b: str) -> list[Crossing]:
     lows, highs = np.array(curve.intervals).T
     sides = (lows > 0).astype(int) - (highs < 0)
     # Some point of a long curve is clear by chance, so each side must lead somewhere by a band that holds jointly.
-    widening = ndtri(1 - ALPHA / (2 * len(gaps))) / _REACH
+    widening = critical_z(ALPHA / len(gaps)) / critical_z()
     is_sure = np.abs(gaps) > widening * (highs - lows) / 2
     found = []
     for old, new in pairwise(np.flatnonzero(is_sure).tolist()):

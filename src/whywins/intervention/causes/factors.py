@@ -6,12 +6,13 @@ from functools import cached_property
 from itertools import combinations
 
 import numpy as np
-from scipy.stats import chi2_contingency, rankdata
+from scipy.stats import chi2_contingency
 
 from whywins.intervention.claims import EDIT, KNOB
 from whywins.problem.domain import Domain
 from whywins.problem.instance import ProblemInstance
 from whywins.problem.spaces import Choice, Range, Space, Value, active_settings
+from whywins.results.statistics import rank_shares
 
 _EDIT_VALUES = 840  # spread over an edit's range; every number of words up to eight divides it
 _DEGREE = 20  # of the polynomials that bound an effect: any shape on 21 values, or about six waves over a range
@@ -54,7 +55,7 @@ class Factor:
     def codes(self) -> np.ndarray:
         """For each place, the columns that a regression sees: a rank from 0 to 1, or a flag for each word."""
         if self.is_numeric or self.levels.max() == 1:
-            return (rankdata(self.levels)[:, None] - 0.5) / len(self)
+            return rank_shares(self.levels)[:, None]
         return np.eye(self.levels.max() + 1)[self.levels] / 2
 
     @cached_property

@@ -15,6 +15,7 @@ from whywins.results.gaps import levels
 from whywins.results.pairs import QUALITY, Scale
 from whywins.results.run_times import time_limit
 from whywins.results.samples import AlgorithmRuns
+from whywins.results.statistics import rank_shares
 from whywins.results.table import ResultsTable
 
 _LEAST_VALUES = 2  # on each side of the split, for a line
@@ -137,9 +138,7 @@ class Series:
 
     @cached_property
     def _ranks(self) -> np.ndarray:
-        """From 0 to 1."""
-        _, places, counts = np.unique(self.sizes, return_inverse=True, return_counts=True)
-        return (np.cumsum(counts) - counts / 2)[places] / len(places)
+        return rank_shares(self.sizes)
 
     @cached_property
     def _smooth(self) -> np.ndarray:
