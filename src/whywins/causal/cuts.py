@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from whywins.base.kernel import inlined, kernel
+from whywins.base.rounding import round_between, significant
 from whywins.causal.evidence import Evidence
-from whywins.causal.variables import SIDES, round_between
+from whywins.causal.variables import SIDES
 
 NEGLIGIBLE_GAIN = 2.0  # cuts whose G statistics differ by less fit the data equally well
 _PLAUSIBLE_GAIN = 7.35  # bounds the 95% confidence set of a threshold, by likelihood ratio: -2 ln(1 - sqrt(0.95))
@@ -94,7 +95,7 @@ class CutSearch:
         best = fit(exact)
         # A fourth digit is kept only if the data reject the shorter cuts.
         for allowance, lengths in ((NEGLIGIBLE_GAIN, (1, 2, 3)), (_PLAUSIBLE_GAIN, (2, 3))):
-            for rounded in (float(f"{exact:.{digits}g}") for digits in lengths):
+            for rounded in (significant(exact, digits) for digits in lengths):
                 if fit(rounded) > best - allowance:
                     return rounded
         return exact

@@ -6,11 +6,12 @@ from itertools import pairwise
 
 import numpy as np
 
+from whywins.base.rounding import round_between
 from whywins.causal.cuts import CutSearch
 from whywins.causal.evidence import Evidence
 from whywins.causal.rule_learning import FALSE_PATTERN_RATE, learn_rules
 from whywins.causal.rules import Rule, indicators_of
-from whywins.causal.variables import KNOB, TIERS, Variable, round_between
+from whywins.causal.variables import KNOB, TIERS, Variable
 
 MOST_IN_A_TIER = 6
 _MOST_LEVELS = 3

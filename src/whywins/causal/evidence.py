@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from whywins.base.errors import InputError
+from whywins.base.rounding import significant
 from whywins.causal.variables import BEHAVIOUR, BUDGET_NAME, INSTANCE, KNOB, OUTCOME_NAME, Variable, behaviour_name
 from whywins.results.curves import Horizon
 from whywins.results.dominance import PairedRuns, differences_repeat
@@ -162,7 +163,7 @@ def budget_ladder(table: ResultsTable) -> np.ndarray:
     if not largest:
         raise InputError(f"No run has spent any {unit}, so the budget cannot be an indicator. Leave it out.")
     smallest = max(np.nanmedian(efforts[table.curves.starts[numbers]]), largest / _WIDEST_LADDER)
-    rounded = [float(f"{budget:.2g}") for budget in np.geomspace(smallest, largest, _RUNGS)[:-1]]
+    rounded = [significant(budget, 2) for budget in np.geomspace(smallest, largest, _RUNGS)[:-1]]
     return np.unique(np.minimum([*rounded, largest], largest))
 
 

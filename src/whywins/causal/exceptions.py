@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from whywins.base.rounding import significant
 from whywins.causal.conditions import Condition, condition_type, narrowed, with_words
 from whywins.causal.experience import Experience
 from whywins.causal.rules import Rule
@@ -108,4 +109,4 @@ def _cuts(values: np.ndarray) -> list[float]:
     """Evenly spaced quantiles, to three digits."""
     known = np.sort(values[np.isfinite(values)])
     quantiles = known[((len(known) - 1) * _QUANTILES).astype(int)] if len(known) else known
-    return sorted({float(f"{cut:.3g}") for cut in set(quantiles.tolist())})
+    return sorted({significant(cut, 3) for cut in set(quantiles.tolist())})

@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from whywins.base.rounding import round_between, significant
 from whywins.causal.cuts import NEGLIGIBLE_GAIN, CutSearch
 from whywins.causal.evidence import Evidence
 from whywins.causal.rule_learning import FALSE_PATTERN_RATE
 from whywins.causal.rules import Driver, RegionGap
-from whywins.causal.variables import round_between
 from whywins.results.dominance import TIE
 from whywins.results.statistics import estimate_covariance, estimate_mean
 
@@ -74,7 +74,7 @@ def _step(values: np.ndarray, sizes: np.ndarray, least: int) -> _Step | None:
     best = int(saved.argmax())
     noise = max(deviations @ deviations - saved[best], 0) / count
     exact = round_between(float(values[best - 1]), float(values[best]))
-    rounded = (float(f"{exact:.{digits}g}") for digits in (1, 2, 3))
+    rounded = (significant(exact, digits) for digits in (1, 2, 3))
     enough = saved[best] - NEGLIGIBLE_GAIN * noise
     cut = next((cut for cut in rounded if saved[np.searchsorted(values, cut, side="right")] >= enough), exact)
     return _Step(cut, float(saved[best]))

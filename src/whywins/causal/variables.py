@@ -20,7 +20,6 @@ TIE_NAME = "tie"
 SIDES = 3  # the first algorithm, the second, and a tie
 UNKNOWN = 255  # the level of opening behaviour on an instance whose runs were already decided
 _LEAST_WITH_COMMAS = 10_000
-_MOST_DIGITS = 16  # that a double holds
 OTHER_WORD = ""  # among a knob's words, it stands for those without an indicator
 
 
@@ -62,19 +61,6 @@ def span_text(low: float | None, high: float | None) -> str:
     if low is None:
         return "any value" if high is None else f"≤ {number_text(high)}"
     return f"> {number_text(low)}" if high is None else f"{number_text(low)} to {number_text(high)}"
-
-
-def round_between(low: float, high: float) -> float:
-    """The number nearest the middle, among those with the fewest digits in [low, high)."""
-    is_whole = float(low).is_integer()
-    if is_whole and high == low + 1:  # for a count, "up to 3" reads better than "up to 3.5"
-        return float(low)
-    middle = low / 2 + high / 2
-    for digits in range(_MOST_DIGITS):
-        cut = float(f"{middle:.{digits}e}")
-        if low < cut < high or (cut == low < high and is_whole):
-            return cut
-    return float(low)
 
 
 class Indicators(Protocol):

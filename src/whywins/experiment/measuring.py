@@ -7,6 +7,7 @@ import pandas as pd
 
 from whywins.base.errors import InputError, unknown
 from whywins.base.parallel import in_parallel
+from whywins.base.rounding import ROUNDING
 from whywins.experiment.lab import Lab
 from whywins.experiment.tasks import SURVEY_SEEDS, Task, seeds_for, subject_of
 from whywins.problem.algorithm import Algorithm
@@ -14,8 +15,6 @@ from whywins.problem.domain import BOUND
 from whywins.problem.features import Features, IndicatorSource
 from whywins.problem.instance import ProblemInstance
 from whywins.problem.run import Decisions
-
-_ROUNDING = 1e-9  # a bound and an objective may add the same terms in another order
 
 
 def identifiers(instances: Sequence[ProblemInstance]) -> pd.Index:
@@ -103,7 +102,7 @@ def target_frame(lab: Lab, instances: Sequence[ProblemInstance], best_values: np
         stored_lower, stored_best = np.array([known[instance.key] for instance in instances], float).T
         lower = np.fmax(lower, stored_lower)
         best = np.fmin(best, stored_best)
-    proven = np.isclose(best, lower, rtol=_ROUNDING, atol=0)
+    proven = np.isclose(best, lower, rtol=ROUNDING, atol=0)
     if (beaten := (best < lower) & ~proven).any() and domain.bounds:
         row = int(beaten.argmax())
         raise InputError(

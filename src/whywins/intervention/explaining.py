@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from whywins.base.errors import notice
+from whywins.base.rounding import round_between
 from whywins.causal.model import CausalModel
 from whywins.causal.network import ExperimentFindings, edit_network
 from whywins.causal.rules import Rule
-from whywins.causal.variables import TIE_NAME, round_between
+from whywins.causal.variables import TIE_NAME
 from whywins.experiment.lab import Lab
 from whywins.experiment.tasks import Meter
 from whywins.intervention import mechanisms

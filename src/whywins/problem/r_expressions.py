@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from whywins.base.errors import InputError
+from whywins.base.rounding import significant
 
 Vector = list[Any]
 _TOKEN = re.compile(
@@ -189,7 +190,7 @@ def _as_text(value: Any) -> str:
     """R writes a number to 15 digits, and with an exponent only where that is shorter."""
     if isinstance(value, str | bool):
         return value if isinstance(value, str) else str(value).upper()
-    number = float(f"{value:.15g}")
+    number = significant(value, 15)
     return min(np.format_float_positional(number, trim="-"), np.format_float_scientific(number, trim="-"), key=len)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from whywins.base.findings import BUDGET, EFFORT, TRUST, WHO, Account, cell_text, counted
+from whywins.base.rounding import significant
 from whywins.report.gap_text import amount_text, in_words, lead_sentence, number_text
 from whywins.results.caveats import CUT_OFF, caveats, search_warning
 from whywins.results.comparison import Comparison, Ranking
@@ -170,7 +171,7 @@ def race_sentence(race: Race, unit: str | None) -> str:
 
 def _rough(*budgets: float) -> str:
     """Budgets lie on a coarse grid, which bears out two digits."""
-    return cell_text(tuple(float(f"{budget:.2g}") for budget in budgets))
+    return cell_text(tuple(significant(budget, 2) for budget in budgets))
 
 
 def ranking_sentence(ranking: Ranking) -> str:

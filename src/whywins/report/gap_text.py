@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from whywins.base.findings import cell_text
+from whywins.base.rounding import significant
 from whywins.causal import variables
 from whywins.problem.spaces import Value
 from whywins.results.pairs import TIME, Gap, Scale
@@ -29,7 +30,7 @@ def number_text(value: Value | None, digits: int = 2) -> str:
     if not math.isfinite(value):
         return "an unknown amount"
     digits += 10**digits <= abs(value) < 1000
-    return cell_text(float(f"{value:.{digits}g}"))
+    return cell_text(significant(value, digits))
 
 
 def setting_text(value: Value | None, among: Sequence[Value | None]) -> str:
@@ -38,7 +39,7 @@ def setting_text(value: Value | None, among: Sequence[Value | None]) -> str:
         return number_text(value)
     span = float(np.ptp([other for other in (*among, value) if isinstance(other, int | float)]))
     further = max(math.ceil(math.log10(abs(value) / (2 * span))), 0) if span else 0
-    return variables.number_text(float(f"{value:.{2 + further}g}"))
+    return variables.number_text(significant(value, 2 + further))
 
 
 def amount_text(gap: float, scale: Scale, interval: Interval | None = None, level: str = "") -> str:

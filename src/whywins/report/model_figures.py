@@ -10,6 +10,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
+from whywins.base.rounding import significant
 from whywins.causal.model import CausalModel
 from whywins.causal.rules import Rule, matching
 from whywins.report import style
@@ -151,7 +152,7 @@ def _fit_axis(axes: Axes, axis: Axis, direction: _Direction, model: CausalModel)
     if model.names.choice(direction.indicator):
         labels = ["yes" if level else "no" for level in direction.levels]
     else:
-        labels = [tick_text(float(f"{level:.4g}")) for level in direction.levels]
+        labels = [tick_text(significant(level, 4)) for level in direction.levels]
     axis.set_ticks(range(len(labels)), labels)
     set_limits = axes.set_xlim if axis is axes.xaxis else axes.set_ylim
     set_limits(-0.5, max(len(labels), 1) - 0.5)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from whywins.base.findings import cell_text, joined_intervals
 from whywins.base.labels import Labels
+from whywins.base.rounding import significant
 from whywins.causal.variables import OUTCOME_NAME, number_text
 from whywins.report.model_tables import OUTCOME_LABEL
 
@@ -108,7 +109,7 @@ def _even_digits(values: Sequence[float], digits: int) -> NumberText:
             decimals = min(decimals, digits)  # shares and their like, of which some are small
         is_uneven = sizes.max() > _WIDEST_RANGE * max(sizes.min(), 10.0**-digits)
         if decimals > _MOST_DECIMALS or is_uneven:
-            return lambda value: cell_text(float(f"{value:.{digits}g}") if value < 10**digits else float(value))
+            return lambda value: cell_text(significant(value, digits) if value < 10**digits else float(value))
 
     def write(value: float) -> str:
         if abs(value) >= _LARGEST_PLAIN or (value and abs(value) < 10.0**-decimals):

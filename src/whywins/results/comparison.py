@@ -10,12 +10,12 @@ import numpy as np
 from whywins.base.findings import Findings
 from whywins.base.labels import Labels
 from whywins.base.provenance import Provenance
+from whywins.base.rounding import ROUNDING
 from whywins.results.budgets import equal_efforts, races
 from whywins.results.dominance import PairedRuns, Standing
 from whywins.results.horizons import curve_unit, read_progress
 from whywins.results.paired_tests import PairCase, tested_pairs
 from whywins.results.pairs import Pair, Race
-from whywins.results.samples import ROUNDING
 from whywins.results.statistics import ALPHA
 from whywins.results.table import ResultsTable
 from whywins.results.totals import optimal_shares, totals, whole

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from whywins.base.rounding import ROUNDING
 from whywins.results.table import LARGEST_EXACT_WHOLE, ResultsTable, exact_means
 
-ROUNDING = 1e-9  # the relative error that a long sum of doubles can gather
 _SCALE_RANGE = 4  # how far a borrowed scale may be from an instance's own, so that no instance dominates
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from whywins.base.rounding import ROUNDING
 from whywins.results.run_times import capped_times
-from whywins.results.samples import ROUNDING
 from whywins.results.table import ResultsTable
 
 SHIFT = 1.0  # of a shifted geometric mean, in the measure's unit: a second, so that shorter runs count for little

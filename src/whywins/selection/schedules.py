@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from whywins.base.kernel import kernel
+from whywins.base.rounding import significant
 from whywins.selection.neighbours import Decay, Neighbours, blocks, weights_by_rank
 
 # Settled on simulated run times and on the development scenarios of studies/selectors.
@@ -41,7 +42,7 @@ class Tries:
 
 def limits_of(shares: tuple[float, ...], cutoff: float) -> list[float]:
     """Round numbers, since a user reads them."""
-    return [float(f"{share * cutoff:.3g}") for share in shares]
+    return [significant(share * cutoff, 3) for share in shares]
 
 
 def with_try(tries: Sequence[Try], new: Try) -> list[Try]:

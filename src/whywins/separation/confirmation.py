@@ -51,7 +51,7 @@ def confirm(trials: Evaluator, archives: Sequence[Archive], limit: int) -> Verdi
     close = min(len(archives) * trials.price(CLOSE_LOOK * trials.lab.runs), int(_CLOSE_SHARE * (limit - trials.spent)))
     runs = max(trials.lab.runs, least_runs(len(claims)))
     tested = measured(trials, claims, runs, limit - close)
-    wins = significant(trials, tested, FAMILY_ALPHA)
+    wins = significant_wins(trials, tested, FAMILY_ALPHA)
     best = _best_of_each(claims) | _best_of_each(tested) | _best_of_each(wins)
     runs = min(CLOSE_LOOK * trials.lab.runs, trials.affordable((limit - trials.spent) // max(len(best), 1)))
     again = measured(trials, list(best.values()), runs, limit) if runs >= least_runs(len(best)) else []
@@ -59,7 +59,7 @@ def confirm(trials: Evaluator, archives: Sequence[Archive], limit: int) -> Verdi
     others = [win for win in wins if (win.winner, win.candidate) not in looked_at]
     others.sort(key=lambda win: win.gap, reverse=True)
     tested = again + [win for win in tested if (win.winner, win.candidate) not in looked_at]
-    return Verdict(significant(trials, again, FAMILY_ALPHA) + others, tested)
+    return Verdict(significant_wins(trials, again, FAMILY_ALPHA) + others, tested)
 
 
 def repeat(trials: Evaluator, claims: Sequence[Win], limit: int) -> list[Win]:
@@ -84,7 +84,7 @@ def measured(trials: Evaluator, claims: Sequence[Win], runs: int, limit: int) ->
     return [replace(claim, sample=sample) for claim, sample in zip(claims, samples[:met], strict=False)]
 
 
-def significant(trials: Evaluator, claims: Sequence[Win], alpha: float) -> list[Win]:
+def significant_wins(trials: Evaluator, claims: Sequence[Win], alpha: float) -> list[Win]:
     """By Holm's correction, so the chance that any of them is luck is at most `alpha`."""
     p_values = holm([claim.sample.p_value(claim.winner, trials.measure.margin) for claim in claims])
     return [claim for claim, p_value in zip(claims, p_values, strict=True) if p_value < alpha]

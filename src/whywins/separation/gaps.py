@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from whywins.base.errors import InputError
+from whywins.base.rounding import ROUNDING
 from whywins.experiment.lab import Lab
 from whywins.experiment.timing import EVALUATIONS, SECONDS
 from whywins.problem.instance import ProblemInstance
 from whywins.problem.run import OVERRAN, STOPPED, Run
 from whywins.results.effort import CLOCK_BIAS, CLOCK_SHIFT
 from whywins.results.pairs import QUALITY, TIME, Scale
-from whywins.results.samples import ROUNDING
 from whywins.results.statistics import Estimate, estimate_mean, mean_test
 from whywins.store.runs import Outcome
 

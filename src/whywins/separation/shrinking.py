@@ -9,7 +9,15 @@ from itertools import chain
 
 from whywins.problem.instance import ProblemInstance
 from whywins.separation.atlas import size_of
-from whywins.separation.confirmation import CLOSE_LOOK, FAMILY_ALPHA, Win, least_runs, measured, repeat, significant
+from whywins.separation.confirmation import (
+    CLOSE_LOOK,
+    FAMILY_ALPHA,
+    Win,
+    least_runs,
+    measured,
+    repeat,
+    significant_wins,
+)
 from whywins.separation.gaps import InstanceRuns
 from whywins.separation.trials import Evaluator, RunRequest
 
@@ -57,7 +65,7 @@ def _confirmed(trials: Evaluator, reduction: Reduction, limit: int, alpha: float
     for place in dict.fromkeys(round(share * last) or 1 for share in _RETREATS):
         claim = replace(reduction.start, sample=steps[place])
         runs = min(CLOSE_LOOK * trials.lab.runs, trials.affordable(limit - trials.spent))
-        if runs >= least_runs(1) and (shown := significant(trials, measured(trials, [claim], runs, limit), alpha)):
+        if runs >= least_runs(1) and (shown := significant_wins(trials, measured(trials, [claim], runs, limit), alpha)):
             return Reduction(reduction.start, [*steps[:place], shown[0].sample], reduction.is_minimal and place == last)
     return Reduction(reduction.start, steps[:1], is_minimal=False)
 

@@ -7,6 +7,7 @@ from itertools import pairwise, product
 
 import numpy as np
 
+from whywins.base.rounding import significant
 from whywins.intervention.claims import Crossing
 from whywins.intervention.laws import EXPONENTIAL, FAILED, HELD, POWER, UNDECIDED, Law, straightened
 from whywins.intervention.scaling.series import Series
@@ -161,4 +162,4 @@ def _root(sizes: np.ndarray, curve: np.ndarray, after: int) -> float:
 
 
 def _rounded(value: float) -> float:
-    return float(f"{value:.{_DIGITS}g}")
+    return significant(value, _DIGITS)

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from whywins.causal.variables import round_between
+from whywins.base.rounding import round_between
 from whywins.problem.policy import Bound, Box
 from whywins.problem.run import Decisions
 

@@ -13,6 +13,7 @@ from functools import cached_property
 import numpy as np
 
 from whywins.base.parallel import thread_count
+from whywins.base.rounding import ROUNDING
 from whywins.experiment.lab import Lab
 from whywins.experiment.tasks import MOST_RUNS, Meter, Task
 from whywins.experiment.timing import reached_limit
@@ -22,7 +23,6 @@ from whywins.intervention.tuning.trials import CLEARLY, Performance, Trials
 from whywins.problem.instance import ProblemInstance
 from whywins.results.effort import CLOCK_BIAS, CLOCK_SHIFT
 from whywins.results.run_times import RunTimes
-from whywins.results.samples import ROUNDING
 from whywins.results.table import ResultsTable
 
 _DEVIATIONS = (0.25, 1.0)  # of a log ratio. The model's pair may be more alike than other settings are, or far less.

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from whywins.base.rounding import round_between
 from whywins.causal.conditions import condition_type
-from whywins.causal.variables import round_between
 from whywins.intervention.derived import Branch
 from whywins.intervention.tuning.benchmark import Benchmark
 from whywins.intervention.tuning.space import Candidate
