@@ -8,12 +8,13 @@ from typing import Unpack
 import numpy as np
 
 from whywins.api.catalogue import spread
-from whywins.api.inputs import Inputs, Measuring, Plan, inputs_for
+from whywins.api.inputs import Inputs, Measuring, inputs_for
 from whywins.api.options import Algorithms, Data, Indicators, Judging, run_options
 from whywins.base.errors import InputError
 from whywins.base.options import with_options
 from whywins.causal.evidence import gather
 from whywins.causal.rule_learning import learn_regions
+from whywins.experiment.plan import Plan
 from whywins.experiment.tables import independent_table
 from whywins.results.comparison import Comparison, Groups, compare_table
 from whywins.results.dominance import FIRST, dominance

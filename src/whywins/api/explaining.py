@@ -8,7 +8,7 @@ import numpy as np
 
 from whywins.api.access import StoreLike, opened
 from whywins.api.catalogue import spread
-from whywins.api.inputs import Inputs, Measuring, Plan, inputs_for
+from whywins.api.inputs import Inputs, Measuring, inputs_for
 from whywins.api.model_files import ModelLike, load_model
 from whywins.api.options import Algorithms, Data, Explaining, Indicators, Instances, OneAlgorithm, run_options
 from whywins.api.predicting import probes_of
@@ -22,8 +22,9 @@ from whywins.causal.evidence import gather
 from whywins.causal.learning import find_method, learn_model
 from whywins.causal.model import CausalModel, TrajectorySample
 from whywins.causal.network import ExperimentFindings
+from whywins.experiment.plan import Plan
 from whywins.experiment.tables import results_table
-from whywins.intervention.explaining import Subject, explain_by_experiment, explain_by_observation
+from whywins.intervention.explaining import explain_by_experiment, explain_by_observation
 from whywins.intervention.explanation import Explanation
 from whywins.intervention.survey import Survey, pairs_that_matter
 from whywins.problem import trajectory
@@ -210,8 +211,7 @@ def explain_pair(inputs: Inputs, table: ResultsTable, request: Request) -> Expla
         return Explanation(learn(table))
     if plan is None or not request.experiments:
         return explain_by_observation(table, learn(table))
-    subject = Subject(lab=plan.lab, pair=pair, instances=plan.instances, features=plan.features)
-    return explain_by_experiment(table, learn, subject, request.max_runs)
+    return explain_by_experiment(table, learn, replace(plan, algorithms=pair), request.max_runs)
 
 
 def _provenance(inputs: Inputs, pair: Sequence[Algorithm], table: ResultsTable, request: Request) -> Provenance:

@@ -21,12 +21,12 @@ from whywins.causal.variables import BUDGET_NAME, behaviour_name
 from whywins.experiment.clocks import EffortUnit, Timekeeper
 from whywins.experiment.lab import Lab, RunCount
 from whywins.experiment.measuring import require_indicators
+from whywins.experiment.plan import Plan
 from whywins.experiment.tables import requested_table
 from whywins.experiment.timing import EVALUATIONS, SECONDS, Timing, reached_limit
 from whywins.intervention.explanation import Explanation
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.domain import Domain
-from whywins.problem.features import Features
 from whywins.problem.instance import ProblemInstance
 from whywins.results.curves import Horizon
 from whywins.results.effort import is_clocked
@@ -56,20 +56,6 @@ class Measuring:
     knobs: bool = True
     opening: bool = False
     labels: Mapping[str, str] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Plan:
-    """What is to be run, and where."""
-
-    lab: Lab
-    algorithms: Sequence[Algorithm]
-    instances: Sequence[ProblemInstance]
-    features: Features
-
-    @property
-    def runs(self) -> int:
-        return self.lab.count_of_runs(self.algorithms, len(self.instances))
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Unpack
 
 from whywins.api.access import StoreLike
 from whywins.api.catalogue import Catalogue, spread
-from whywins.api.inputs import Measuring, Plan, completed, planned, reopened, timing_of
+from whywins.api.inputs import Measuring, completed, planned, reopened, timing_of
 from whywins.api.model_files import ModelLike, load_explanation
 from whywins.api.options import (
     Algorithms,
@@ -26,13 +26,13 @@ from whywins.base.options import with_options
 from whywins.causal.evidence import gather
 from whywins.causal.rule_learning import learn_regions
 from whywins.experiment.measuring import feature_frame
+from whywins.experiment.plan import Plan
 from whywins.experiment.tables import results_table
 from whywins.experiment.timing import EVALUATIONS
 from whywins.intervention.ablation import ablate_pair, require_differences, runs_of_hybrids
 from whywins.intervention.ablation_result import Ablation
 from whywins.intervention.causes.experiment import most_instances
 from whywins.intervention.components import TRIALS, ComponentEffects, ComponentsRequest, measure_components
-from whywins.intervention.explaining import Subject
 from whywins.intervention.explanation import Explanation, Verification, VerificationRequest
 from whywins.intervention.verification import PAIRS, of_imported_results, verify_model
 
@@ -85,10 +85,9 @@ def verify(
         _require_own_timing(model, plan)
         plan.lab.pace.expect(plan.lab.count_of_runs(plan.algorithms, most_instances(pairs)))
         table = results_table(plan.lab, plan.algorithms, plan.instances, plan.features)
-        subject = Subject(lab=plan.lab, pair=plan.algorithms, instances=plan.instances, features=plan.features)
         further = [also] if isinstance(also, str) else list(also)
         request = VerificationRequest(pairs=pairs, runs=plan.lab.runs, seed=seed, also=further, versions=versions())
-        return verify_model(model, subject, table, request)
+        return verify_model(model, plan, table, request)
 
 
 def _require_own_timing(model: Explanation, plan: Plan) -> None:

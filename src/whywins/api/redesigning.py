@@ -10,7 +10,7 @@ import numpy as np
 
 from whywins.api.access import StoreLike
 from whywins.api.comparing import comparison_of
-from whywins.api.inputs import Plan, completed, reopened
+from whywins.api.inputs import completed, reopened
 from whywins.api.model_files import ModelLike, load_explanation
 from whywins.api.options import Instances, Place, ProblemLike, SchedulerLike, Timed, run_options
 from whywins.api.problems import instances_of
@@ -22,6 +22,7 @@ from whywins.base.provenance import Provenance
 from whywins.binpacking.domain import PACKING
 from whywins.binpacking.solvers.catalogue import BUILT_IN, POOLS
 from whywins.experiment.lab import Lab
+from whywins.experiment.plan import Plan
 from whywins.experiment.tables import grouping_frame
 from whywins.experiment.tasks import MOST_RUNS
 from whywins.intervention.baselines import CONTAINED, OTHER, PARENT, SINGLE, baselines_in

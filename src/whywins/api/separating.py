@@ -8,12 +8,13 @@ import whywins.binpacking.wording  # noqa: F401  (it prints packings as bins)
 from whywins.api.access import check_collection_name
 from whywins.api.catalogue import spread
 from whywins.api.collecting import add_to_collection
-from whywins.api.inputs import Measuring, Plan, planned
+from whywins.api.inputs import Measuring, planned
 from whywins.api.options import Algorithms, Indicators, Instances, Running, run_options
 from whywins.api.problems import name_in_store
 from whywins.api.provenance import requested, with_code
 from whywins.base.errors import InputError, unknown
 from whywins.base.options import with_options
+from whywins.experiment.plan import Plan
 from whywins.problem.instance import ProblemInstance
 from whywins.separation.result import SearchRequest, Separation
 from whywins.separation.separating import find_separation

@@ -11,7 +11,7 @@ from whywins.causal.model import CausalModel
 from whywins.causal.network import ExperimentFindings, edit_network
 from whywins.causal.rules import Rule
 from whywins.causal.variables import TIE_NAME
-from whywins.experiment.lab import Lab
+from whywins.experiment.plan import Plan
 from whywins.experiment.tasks import Meter
 from whywins.intervention import mechanisms
 from whywins.intervention.ablation import ablate_pair, differences_between
@@ -24,8 +24,7 @@ from whywins.intervention.laws import Scaling
 from whywins.intervention.scaling.finding import scalings_by_experiment, scalings_by_observation
 from whywins.intervention.sharing import Split
 from whywins.intervention.switching import experiment as switching
-from whywins.problem.algorithm import Algorithm
-from whywins.problem.features import Features, is_categorical, level_name
+from whywins.problem.features import is_categorical, level_name
 from whywins.problem.instance import DataInstance, ProblemInstance
 from whywins.results.comparison import compare_table
 from whywins.results.dominance import PairedRuns
@@ -38,26 +37,16 @@ _LEAST_TO_PROBE = 100  # runs allowed, for a few to go on finding out whether th
 Learner = Callable[[ResultsTable, ExperimentFindings], CausalModel]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Subject:
-    """A pair that can be run, on the instances that it is explained on."""
-
-    lab: Lab
-    pair: Sequence[Algorithm]
-    instances: Sequence[ProblemInstance]
-    features: Features
-
-
-def explain_by_experiment(table: ResultsTable, learn: Learner, subject: Subject, max_runs: int | None) -> Explanation:
+def explain_by_experiment(table: ResultsTable, learn: Learner, plan: Plan, max_runs: int | None) -> Explanation:
     """The causes, the model, the differences in design, and the mechanisms. Each step uses those before it."""
-    plan = _planned(subject, len(table.runs), max_runs)
-    study = find_causes(plan.design, PairedRuns.of_pair(table), subject.features, plan.for_causes)
+    allocation = _allocated(plan, len(table.runs), max_runs)
+    study = find_causes(allocation.design, PairedRuns.of_pair(table), plan.features, allocation.for_causes)
     if study:
         table = replace(table, scale=study.experiment.scale)
-    model = learn(table, _findings(subject, study))
-    observed = explain_by_observation(table, model, _scalings(plan.design, study))
-    ablation = _ablation(plan, table, model, study)
-    switches = _switches(plan, table, observed, ablation, study)
+    model = learn(table, _findings(plan, study))
+    observed = explain_by_observation(table, model, _scalings(allocation.design, study))
+    ablation = _ablation(allocation, table, model, study)
+    switches = _switches(allocation, table, observed, ablation, study)
     if ablation and model.provenance.searched:
         ablation = ablation.descriptive()
     return replace(
@@ -65,8 +54,8 @@ def explain_by_experiment(table: ResultsTable, learn: Learner, subject: Subject,
         experiment=_with_interactions(study.experiment, ablation) if study else None,
         ablation=ablation,
         switches=switches,
-        cost=Cost(plan.meter.spent, plan.allowance),
-        editable=[] if study else _numeric_parts(subject.instances[0]),
+        cost=Cost(allocation.meter.spent, allocation.allowance),
+        editable=[] if study else _numeric_parts(plan.instances[0]),
     )
 
 
@@ -89,10 +78,10 @@ def explain_by_observation(
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Plan:
+class _Allocation:
     """Which experiments can be made, and their parts of the further runs."""
 
-    subject: Subject  # its lab counts the runs on `meter`
+    plan: Plan  # its lab counts the runs on `meter`
     meter: Meter
     design: Design
     asked: set[str] | None  # the parameters that the solvers ask for as they run; None if that was not looked into
@@ -102,18 +91,18 @@ class _Plan:
     most_for_switches: int  # they get what the others leave
 
 
-def _planned(subject: Subject, explained: int, max_runs: int | None) -> _Plan:
+def _allocated(plan: Plan, explained: int, max_runs: int | None) -> _Allocation:
     """By default, as many further runs as are being `explained`, and more if a parameter can be switched."""
-    own_runs = [subject.lab.task(one, instance) for one in subject.pair for instance in subject.instances]
-    meter = Meter(free=subject.lab.spans(own_runs))
-    lab = replace(subject.lab, meter=meter)
-    design = Design(lab, subject.pair, subject.instances, seed=0, knobs=subject.features.knobs is not None)
-    differences = differences_between(*subject.pair)
+    own_runs = [plan.lab.task(one, instance) for one in plan.algorithms for instance in plan.instances]
+    meter = Meter(free=plan.lab.spans(own_runs))
+    lab = replace(plan.lab, meter=meter)
+    design = Design(lab, plan.algorithms, plan.instances, seed=0, knobs=plan.features.knobs is not None)
+    differences = differences_between(*plan.algorithms)
 
     asked = None
-    is_searched = all(instance.searched for instance in subject.instances)
+    is_searched = all(instance.searched for instance in plan.instances)
     if (max_runs is None or max_runs >= _LEAST_TO_PROBE) and not is_searched:
-        asked = switching.asked_parameters(lab, subject.pair, subject.instances) if differences else set()
+        asked = switching.asked_parameters(lab, plan.algorithms, plan.instances) if differences else set()
     can_switch = asked is not None and not asked.isdisjoint(differences)
 
     rest = max(explained, least_allowance(design)) if max_runs is None else max_runs - meter.spent
@@ -122,8 +111,8 @@ def _planned(subject: Subject, explained: int, max_runs: int | None) -> _Plan:
         notice(f"Experimenting, in at most {allowance:,} further runs. --no-experiments skips this.")
         lab.pace.revise(allowance)
     is_shared = design.factors or (can_switch and max_runs is not None)
-    return _Plan(
-        subject=replace(subject, lab=lab),
+    return _Allocation(
+        plan=replace(plan, lab=lab),
         meter=meter,
         design=design,
         asked=asked,
@@ -135,17 +124,21 @@ def _planned(subject: Subject, explained: int, max_runs: int | None) -> _Plan:
 
 
 def _switches(
-    plan: _Plan, table: ResultsTable, observed: Explanation, ablation: Ablation | None, study: CauseStudy | None
+    allocation: _Allocation,
+    table: ResultsTable,
+    observed: Explanation,
+    ablation: Ablation | None,
+    study: CauseStudy | None,
 ) -> list[mechanisms.Switch]:
-    if plan.asked is None:
+    if allocation.asked is None:
         return []
-    subject = plan.subject
+    plan = allocation.plan
     assert observed.scale is not None
-    lead = switching.clear_lead(subject.pair, subject.instances, table, observed.scale, _rules(observed.model))
+    lead = switching.clear_lead(plan.algorithms, plan.instances, table, observed.scale, _rules(observed.model))
     if lead is None:
         return []
-    runs = min(plan.allowance - plan.meter.spent, plan.most_for_switches)
-    return switching.find_mechanisms(subject.lab, lead, plan.asked, ablation, _causes(study), runs)
+    runs = min(allocation.allowance - allocation.meter.spent, allocation.most_for_switches)
+    return switching.find_mechanisms(plan.lab, lead, allocation.asked, ablation, _causes(study), runs)
 
 
 def _rules(model: CausalModel) -> Sequence[Rule]:
@@ -166,12 +159,12 @@ def _scalings(design: Design, study: CauseStudy | None) -> list[Scaling] | None:
     return scalings_by_experiment(design, study.observations, study.paired.table)
 
 
-def _findings(subject: Subject, study: CauseStudy | None) -> ExperimentFindings:
+def _findings(plan: Plan, study: CauseStudy | None) -> ExperimentFindings:
     """The verdicts on knobs as verdicts on their indicators, and the edits as a network of their own."""
     if study is None or study.observations is None or study.paired is None:
         return ExperimentFindings()
     experiment = study.experiment
-    spaces = subject.lab.domain.knobs
+    spaces = plan.lab.domain.knobs
     confirmed = []
     for claim in experiment.causes:
         if claim.kind == KNOB and claim.change:
@@ -185,13 +178,15 @@ def _findings(subject: Subject, study: CauseStudy | None) -> ExperimentFindings:
     return ExperimentFindings(tuple(confirmed), tuple(cleared), network)
 
 
-def _ablation(plan: _Plan, table: ResultsTable, model: CausalModel, study: CauseStudy | None) -> Ablation | None:
+def _ablation(
+    allocation: _Allocation, table: ResultsTable, model: CausalModel, study: CauseStudy | None
+) -> Ablation | None:
     """On the experiment's instances, where the causes were set. Without causes, in the rules' regions."""
-    subject = plan.subject
-    if not differences_between(*subject.pair):
+    plan = allocation.plan
+    if not differences_between(*plan.algorithms):
         return None
-    lab = subject.lab
-    allowance = plan.for_hybrids
+    lab = plan.lab
+    allowance = allocation.for_hybrids
     if study and study.observations and study.experiment.causes:
         observations = study.observations
         rows = observations.look == observations.look[observations.is_typical][0]  # one look has one number of runs
@@ -200,9 +195,9 @@ def _ablation(plan: _Plan, table: ResultsTable, model: CausalModel, study: Cause
         regions = {where: inside for split in splits for where, inside in split.regions().items()}
         lab = replace(lab, runs=look.runs)
         groups = observations.block[rows]
-        return ablate_pair(lab, subject.pair, look.instances, groups, regions, allowance, table.scale, splits)
+        return ablate_pair(lab, plan.algorithms, look.instances, groups, regions, allowance, table.scale, splits)
     regions = {rule.where: rule.covers(table.features, len(table)) for rule in _rules(model)}
-    return ablate_pair(lab, subject.pair, subject.instances, table.groups.codes, regions, allowance, table.scale)
+    return ablate_pair(lab, plan.algorithms, plan.instances, table.groups.codes, regions, allowance, table.scale)
 
 
 def _with_interactions(experiment: Experiment, ablation: Ablation | None) -> Experiment:

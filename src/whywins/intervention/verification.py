@@ -7,10 +7,10 @@ import numpy as np
 
 from whywins.base.errors import InputError, unknown
 from whywins.causal.variables import behaviour_name, knob_of
+from whywins.experiment.plan import Plan
 from whywins.intervention.causes.design import Design
 from whywins.intervention.causes.experiment import repeat
 from whywins.intervention.claims import BEHAVIOUR, FEATURE, NOT_TESTABLE, Claim
-from whywins.intervention.explaining import Subject
 from whywins.intervention.explanation import Explanation, Verification, VerificationRequest
 from whywins.results.dominance import PairedRuns
 from whywins.results.gaps import leading_gaps
@@ -20,13 +20,11 @@ PAIRS = 100
 _LEAST_PAIRS = 4
 
 
-def verify_model(
-    model: Explanation, subject: Subject, table: ResultsTable, request: VerificationRequest
-) -> Verification:
+def verify_model(model: Explanation, plan: Plan, table: ResultsTable, request: VerificationRequest) -> Verification:
     """Every knob and edit is tested, claimed or not."""
     if request.pairs < _LEAST_PAIRS:
         raise InputError(f"Give --pairs of {_LEAST_PAIRS} or more.")
-    design = Design(subject.lab, subject.pair, subject.instances, seed=request.seed + 1)  # `explain` has seed 0
+    design = Design(plan.lab, plan.algorithms, plan.instances, seed=request.seed + 1)  # `explain` has seed 0
     behaviours = [behaviour_name(name, algorithm) for algorithm, frame in table.behaviour.items() for name in frame]
     known = [*(factor.name for factor in design.factors), *table.features, *behaviours]
     for name in request.also:
@@ -35,7 +33,7 @@ def verify_model(
     experiment = None
     if design.factors:
         scale = model.scale or leading_gaps(PairedRuns.of_pair(table)).scale
-        experiment = repeat(design, scale, subject.features, request.pairs)
+        experiment = repeat(design, scale, plan.features, request.pairs)
         experiment = replace(experiment, claims=[_beside(claim, model) for claim in experiment.claims])
     was_set = {factor.name for factor in design.factors}
     measured = [name for name in dict.fromkeys([*model.causes, *request.also]) if knob_of(name) not in was_set]
