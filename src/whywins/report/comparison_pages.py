@@ -10,12 +10,13 @@ from whywins.base.findings import BUDGET, EFFORT, TRUST, WHERE, WHO
 from whywins.base.labels import Labels
 from whywins.problem.instance import ProblemInstance
 from whywins.report import commands, comparison_figures, result_figures
-from whywins.report.comparison_tables import FAMILY_TOTALS, INSTANCE_TOTALS, SPEED_UPS
+from whywins.report.comparison_tables import ALGORITHMS, FAMILY_TOTALS, GAPS, INSTANCE_TOTALS, PAIRS, SPEED_UPS
 from whywins.report.page import Block, Chapter, Record, Section, folded, table_blocks, taken
 from whywins.results.comparison import Comparison, Pair
 from whywins.results.pairs import Race
 from whywins.results.table import ResultsTable
 from whywins.selection.policies import SelectionPolicy
+from whywins.selection.scoring import SINGLE_BEST
 from whywins.selection.selection import Selection
 
 _MOST_BARS = 12  # more regions than these would not fit a page
@@ -78,12 +79,12 @@ def _standing_blocks(comparison: Comparison, tables: dict[str, pd.DataFrame]) ->
         caption += f" Only the best {comparison_figures.MOST_PROFILES} algorithms are drawn."
     blocks.append(Block("Performance profile", caption, profile))
     caption = "Each total sums, over instances, the mean over runs."
-    if "share with top fitness" in tables["Algorithms"]:
+    if "share with top fitness" in tables[ALGORITHMS]:
         caption += " Top fitness is the highest among these algorithms on an instance, ties included."
     unsolved = "The shifted geometric mean takes an unsolved run at the time limit."
     if comparison.table.measure.is_runtime:
         caption += f" {unsolved}"
-    blocks += taken(tables, "Algorithms", caption)
+    blocks += taken(tables, ALGORITHMS, caption)
     blocks += folded(taken(tables, FAMILY_TOTALS, unsolved))
     caption = "Of the runs that gave an answer. The gap is that of the mean to the best known, in per cent."
     blocks += folded(taken(tables, INSTANCE_TOTALS, caption))
@@ -95,10 +96,10 @@ def _standing_blocks(comparison: Comparison, tables: dict[str, pd.DataFrame]) ->
         else f"Counts are A's{seeds}."
     )
     is_long = len(comparison.pairs) > _MOST_OPEN_PAIRS
-    blocks += [replace(block, folded=is_long) for block in taken(tables, "Pairs", caption)]
+    blocks += [replace(block, folded=is_long) for block in taken(tables, PAIRS, caption)]
     caption = "B's geometric mean time over A's, with timeouts censored. Above 1, A is faster."
     blocks += [replace(block, folded=is_long) for block in taken(tables, SPEED_UPS, caption)]
-    return blocks + folded(taken(tables, "Quality and time apart"))
+    return blocks + folded(taken(tables, GAPS))
 
 
 def _cactus_block(table: ResultsTable) -> Block:
@@ -133,7 +134,7 @@ def race_blocks(races: Sequence[Race], unit: str, names: Labels, suffix: str = "
 
 def selection_chapter(selection: Selection) -> Chapter:
     blocks = table_blocks(selection.tables())
-    if selection.scores["single_best"]["gap_closed_interval"] is not None:
+    if selection.scores[SINGLE_BEST]["gap_closed_interval"] is not None:
         caption = "With 95% intervals from a paired bootstrap."
         blocks.append(Block("Gap closed", caption, partial(result_figures.gap_closed, selection)))
     for name, policy in selection.policies.items():

@@ -7,6 +7,7 @@ import pandas as pd
 
 from whywins.report.gap_text import gap_column
 from whywins.results.comparison import Comparison
+from whywins.results.description import descriptive_tables
 from whywins.results.pairs import Gap, Pair, Race
 from whywins.results.table import ResultsTable
 from whywins.results.totals import SHIFT, family_totals, instance_totals
@@ -22,31 +23,30 @@ _MOST_SIDE_BY_SIDE = 3  # algorithms whose columns fit a page
 
 
 def tables(comparison: Comparison) -> dict[str, pd.DataFrame]:
-    is_sample = comparison.provenance.is_sample
     found = {
         ALGORITHMS: algorithm_frame(comparison),
-        PAIRS: pair_frame(comparison.pairs, is_sample),
-        GAPS: gap_frame(comparison.pairs, is_sample),
+        PAIRS: pair_frame(comparison.pairs),
+        GAPS: gap_frame(comparison.pairs),
     }
     table = comparison.table
     if table.measure.is_runtime:
-        found[SPEED_UPS] = speed_up_frame(comparison.pairs, is_sample)
+        found[SPEED_UPS] = speed_up_frame(comparison.pairs)
         found[FAMILY_TOTALS] = family_frame(table)
         if comparison.families:
-            found[f"{SPEED_UPS} by family"] = speed_up_frame(comparison.families, is_sample)
+            found[f"{SPEED_UPS} by family"] = speed_up_frame(comparison.families)
     else:
         found[INSTANCE_TOTALS] = instance_frame(table)
     if comparison.races:
-        found[f"Time to target, in {comparison.budget_unit}"] = target_frame(comparison.races)
+        found[_target_title(comparison)] = target_frame(comparison.races)
     for title, pairs in {
         "By family": comparison.families,
         "By region, on held-out instances": comparison.regions,
     }.items():
         if pairs:
-            found[title] = pair_frame(pairs, is_sample)
+            found[title] = pair_frame(pairs)
     if any(race.crossovers for race in comparison.races):
         found[f"Changes of lead, in {comparison.budget_unit}"] = crossover_frame(comparison.races)
-    return found
+    return found if comparison.provenance.is_sample else descriptive_tables(found)
 
 
 def brief_titles(comparison: Comparison) -> list[str]:
@@ -56,13 +56,11 @@ def brief_titles(comparison: Comparison) -> list[str]:
         fits = families > 1 and (families + 1) * len(table.algorithms) <= _MOST_BRIEF_ROWS
         return [ALGORITHMS, *([FAMILY_TOTALS] if fits else []), PAIRS, SPEED_UPS]
     fits = len(table) * len(table.algorithms) <= _MOST_BRIEF_ROWS
-    return [
-        ALGORITHMS,
-        *([INSTANCE_TOTALS] if fits else []),
-        PAIRS,
-        GAPS,
-        f"Time to target, in {comparison.budget_unit}",
-    ]
+    return [ALGORITHMS, *([INSTANCE_TOTALS] if fits else []), PAIRS, GAPS, _target_title(comparison)]
+
+
+def _target_title(comparison: Comparison) -> str:
+    return f"Time to target, in {comparison.budget_unit}"
 
 
 def algorithm_frame(comparison: Comparison) -> pd.DataFrame:
@@ -73,30 +71,26 @@ def algorithm_frame(comparison: Comparison) -> pd.DataFrame:
     return with_headings(frame.dropna(axis=1, how="all"))
 
 
-def pair_frame(pairs: Sequence[Pair], is_sample: bool) -> pd.DataFrame:
+def pair_frame(pairs: Sequence[Pair]) -> pd.DataFrame:
     rows = []
     for pair in pairs:
         row: dict[str, object] = {"group": pair.group, "a": pair.a, "b": pair.b}
         row |= {"wins": pair.wins, "ties": pair.ties, "losses": pair.losses}
         row |= {"quality wins": pair.quality_wins, "quality losses": pair.quality_losses}
-        if is_sample:
-            low, high = pair.effect_interval
-            row |= {"p": pair.p_value, "net share low": low, "net share high": high}
+        low, high = pair.effect_interval
+        row |= {"p": pair.p_value, "net share low": low, "net share high": high}
         rows.append(row | {"domination success": pair.domination_success})
     return pd.DataFrame(rows).dropna(axis=1, how="all")
 
 
-def gap_frame(pairs: Sequence[Pair], is_sample: bool) -> pd.DataFrame:
+def gap_frame(pairs: Sequence[Pair]) -> pd.DataFrame:
     rows = []
     for pair in pairs:
         row: dict[str, object] = {"a": pair.a, "b": pair.b, "mean a − b": pair.difference}
         row |= {"quality in": gap_column(pair.quality.scale), "quality gap": pair.quality.mean}
-        if is_sample:
-            low, high = pair.quality.interval
-            row |= {"quality low": low, "quality high": high, "quality p": pair.quality.p_value}
-        row["time gap"] = pair.time.mean
-        if is_sample:
-            row["time p"] = pair.time.p_value
+        low, high = pair.quality.interval
+        row |= {"quality low": low, "quality high": high, "quality p": pair.quality.p_value}
+        row |= {"time gap": pair.time.mean, "time p": pair.time.p_value}
         rows.append(row | {"effort a / b": pair.effort_ratio})
     return pd.DataFrame(rows).dropna(axis=1, how="all")
 
@@ -131,24 +125,23 @@ def target_frame(races: Sequence[Race]) -> pd.DataFrame:
     return pd.DataFrame(rows).replace(np.inf, np.nan)
 
 
-def speed_up_frame(pairs: Sequence[Pair], is_sample: bool) -> pd.DataFrame:
+def speed_up_frame(pairs: Sequence[Pair]) -> pd.DataFrame:
     """Ratios of b's over a's. A bound has no estimate, and an interval that is open at one end or both."""
     rows = []
     for pair in pairs:
-        row = {"group": pair.group, "a": pair.a, "b": pair.b, **_ratios("speed-up of a", "95%", pair.time, is_sample)}
-        if is_sample:
-            row["p"] = pair.time.p_value
+        row = {"group": pair.group, "a": pair.a, "b": pair.b, **_ratios("speed-up of a", "95%", pair.time)}
+        row["p"] = pair.time.p_value
         if pair.steps:
-            row |= _ratios("from fewer steps", "steps", pair.steps.count, is_sample)
-            row |= _ratios("from cheaper steps", "cost", pair.steps.cost, is_sample)
+            row |= _ratios("from fewer steps", "steps", pair.steps.count)
+            row |= _ratios("from cheaper steps", "cost", pair.steps.cost)
         rows.append(row)
     return pd.DataFrame(rows).dropna(axis=1, how="all")
 
 
-def _ratios(heading: str, stem: str, gap: Gap, is_sample: bool) -> dict[str, object]:
+def _ratios(heading: str, stem: str, gap: Gap) -> dict[str, object]:
     with np.errstate(over="ignore"):
         ratio, low, high = np.exp([np.nan if gap.is_bound else gap.mean, *gap.interval]).tolist()
-    return {heading: ratio, f"{stem} low": low, f"{stem} high": high} if is_sample else {heading: ratio}
+    return {heading: ratio, f"{stem} low": low, f"{stem} high": high}
 
 
 def with_headings(totals: pd.DataFrame) -> pd.DataFrame:

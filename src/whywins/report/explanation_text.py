@@ -39,6 +39,7 @@ from whywins.report import (
 from whywins.report.experiment_text import EXPERIMENTS
 from whywins.report.gap_text import in_words
 from whywins.results.caveats import search_warning
+from whywins.results.description import descriptive_tables
 from whywins.results.pairs import QUALITY
 
 MOST_WORDS = 120
@@ -98,14 +99,10 @@ def tables(explanation: Explanation) -> dict[str, pd.DataFrame]:
         found[law_text.LAWS] = law_text.law_frame(explanation.scalings)
     if explanation.ablation:
         found |= ablation_text.tables(explanation.ablation)
-    observed = model_tables.tables(explanation.model)
     if explanation.comparison:
-        observed = {
-            comparison_tables.GAPS: comparison_tables.gap_frame(
-                [explanation.comparison], explanation.provenance.is_sample
-            )
-        } | observed
-    return found | observed
+        gaps = {comparison_tables.GAPS: comparison_tables.gap_frame([explanation.comparison])}
+        found |= gaps if explanation.provenance.is_sample else descriptive_tables(gaps)
+    return found | model_tables.tables(explanation.model)
 
 
 def brief_titles(explanation: Explanation) -> list[str]:

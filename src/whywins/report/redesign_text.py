@@ -10,6 +10,7 @@ from whywins.intervention.ablation_result import EVERYWHERE
 from whywins.intervention.baselines import BETTER, CONTAINED, LEVEL, PARENT, SINGLE, Baseline
 from whywins.intervention.redesign import Redesign
 from whywins.report import ablation_text
+from whywins.report.comparison_tables import ALGORITHMS
 from whywins.report.gap_text import amount_text
 from whywins.results.caveats import caveats, search_warning
 from whywins.results.pairs import Gap
@@ -77,9 +78,12 @@ def brief_tables(redesign: Redesign) -> dict[str, pd.DataFrame]:
         baselines = baselines.drop(columns="quality", errors="ignore")
     tables = {BASELINES: baselines.rename(columns=titles)}
     if redesign.changes:
-        shares = [found.brief_tables()["Differences"].assign(where=found.overall.region) for found in redesign.changes]
+        shares = [
+            found.brief_tables()[ablation_text.DIFFERENCES].assign(where=found.overall.region)
+            for found in redesign.changes
+        ]
         tables[CHANGES] = pd.concat(shares, ignore_index=True)
-    return tables | {"Algorithms": redesign.comparison.brief_tables()["Algorithms"]}
+    return tables | {ALGORITHMS: redesign.comparison.brief_tables()[ALGORITHMS]}
 
 
 def _quality_gaps(redesign: Redesign) -> dict[str, Gap]:
