@@ -9,9 +9,9 @@ import numpy as np
 from whywins.causal.variables import (
     Indicators,
     choice_text,
+    exact_text,
     knob_of,
     names_a_choice,
-    number_text,
     word_of,
     words_of_knob,
 )
@@ -42,9 +42,9 @@ class Condition(Bound):
 
     def _range_text(self) -> str:
         if self.up_to is None:
-            return f"{self.indicator} > {number_text(self.above or 0)}"
-        at_most = f"{self.indicator} ≤ {number_text(self.up_to)}"
-        return at_most if self.above is None else f"{number_text(self.above)} < {at_most}"
+            return f"{self.indicator} > {exact_text(self.above or 0)}"
+        at_most = f"{self.indicator} ≤ {exact_text(self.up_to)}"
+        return at_most if self.above is None else f"{exact_text(self.above)} < {at_most}"
 
 
 @dataclass(frozen=True)

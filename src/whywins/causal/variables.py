@@ -53,14 +53,15 @@ class Variable:
         return np.where(np.isnan(values), self.missing_level, np.searchsorted(self.cuts, values)).astype(np.uint8)
 
 
-def number_text(value: float) -> str:
+def exact_text(value: float) -> str:
+    """For a number that is already as round as it may be, such as a cut."""
     return f"{value:,.12g}" if abs(value) >= _LEAST_WITH_COMMAS else f"{value:.12g}"
 
 
 def span_text(low: float | None, high: float | None) -> str:
     if low is None:
-        return "any value" if high is None else f"≤ {number_text(high)}"
-    return f"> {number_text(low)}" if high is None else f"{number_text(low)} to {number_text(high)}"
+        return "any value" if high is None else f"≤ {exact_text(high)}"
+    return f"> {exact_text(low)}" if high is None else f"{exact_text(low)} to {exact_text(high)}"
 
 
 class Indicators(Protocol):

@@ -11,6 +11,7 @@ from whywins.base.labels import Naming
 from whywins.intervention.ablation_result import EVERYWHERE, Ablation, Difference, Interaction, Shares
 from whywins.intervention.components import ComponentEffect, ComponentEffects
 from whywins.report.gap_text import amount_text, gap_column, percent_text
+from whywins.report.lettering import capitalised
 from whywins.results.caveats import search_warning
 from whywins.results.pairs import Scale
 
@@ -51,7 +52,7 @@ def interaction_sentence(interaction: Interaction, scale: Scale, names: Naming) 
     elsewhere = amount_text(interaction.gain_elsewhere, scale)
     otherwise = elsewhere if interaction.gain_elsewhere >= 0 else f"a loss of {elsewhere}"
     where = names.in_region(interaction.region)
-    subject = _capitalised(interaction.meaning) if interaction.meaning else interaction.setting
+    subject = capitalised(interaction.meaning) if interaction.meaning else interaction.setting
     return f"{subject} helps more where {where}: by {there} on average, against {otherwise}."
 
 
@@ -118,10 +119,6 @@ def _is_one_alone(shares: Shares) -> bool:
 
 def _title(difference: Difference) -> str:
     return f"{difference.meaning} ({difference.setting})" if difference.meaning else difference.setting
-
-
-def _capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def _basis(ablation: Ablation) -> list[str]:

@@ -27,7 +27,7 @@ from whywins.intervention.claims import (
     Slice,
 )
 from whywins.intervention.explanation import Verification
-from whywins.report.gap_text import amount_text, gap_column, in_words, number_text, percent_text, setting_text
+from whywins.report.gap_text import amount_text, gap_column, in_words, level_text, number_text, percent_text, share_text
 from whywins.results.caveats import search_warning
 from whywins.results.pairs import Scale
 from whywins.results.statistics import excludes_zero
@@ -55,8 +55,7 @@ def explained_sentence(experiment: Experiment, labels: Labels) -> str | None:
         return f"The {gap} is not shown to vary by more than seed noise, so no cause is claimed."
     if not experiment.causes:
         return f"How the {gap} varies is unexplained: nothing that was set is shown to change it."
-    low, high = map(percent_text, experiment.explained_interval)
-    share = percent_text(experiment.explained) + (f" ({low} to {high})" if low != high else "")
+    share = share_text(experiment.explained, experiment.explained_interval)
     first, *others = experiment.causes
     subject = "the causes found explain" if others else f"{labels.of(first.variable)} explains"
     if explains_little(experiment):
@@ -72,13 +71,13 @@ def cause_clause(claim: Claim, scale: Scale, pair: Sequence[str], names: Naming)
 
     def move(curve: Curve, change: Change, gap: str) -> str:
         name = _named(claim, names)
-        start = setting_text(change.start, curve.values)
-        end = setting_text(change.end, curve.values)
+        start = level_text(change.start, curve.values)
+        end = level_text(change.end, curve.values)
         action = f"{'raising' if curve.is_numeric else 'changing'} {name} from {start} to {end}"
         amount = amount_text(change.mean, scale, change.interval)
         return f"{action} moves {gap} towards {pair[change.mean < 0]} by {amount}{_turning(curve, change)}"
 
-    if not claim.slices and claim.change.interval[0] <= 0 <= claim.change.interval[1]:
+    if not claim.slices and not excludes_zero(claim.change.interval):
         return f"the gap in {scale.measure} depends on {_named(claim, names)}, in no clear direction"
     if not claim.slices:
         return move(claim.curve, claim.change, f"the gap in {scale.measure}")
@@ -90,7 +89,7 @@ def cause_clause(claim: Claim, scale: Scale, pair: Sequence[str], names: Naming)
 
 
 def slice_text(part: Slice, names: Naming) -> str:
-    values = [setting_text(value, part.values) for value in part.values]
+    values = [level_text(value, part.values) for value in part.values]
     return f"{names.of(part.partner)} is {(' to ' if part.is_range else ' or ').join(dict.fromkeys(values))}"
 
 
@@ -108,12 +107,12 @@ def crossing_sentence(claim: Claim, scale: Scale, pair: Sequence[str], names: Na
     name = _named(claim, names)
     if not curve.is_numeric:
         lows, highs = np.array(curve.intervals).T
-        words = np.array([setting_text(word, curve.values) for word in curve.values])
+        words = np.array([level_text(word, curve.values) for word in curve.values])
         of_a = f"{pair[0]} leads in {scale.measure} where {name} is {' or '.join(words[lows > 0])}"
         return f"{basis(claim)}, {of_a}, and {pair[1]} where it is {' or '.join(words[highs < 0])}."
 
     def place(crossing: Crossing) -> str:
-        at, low, high = (setting_text(value, curve.values) for value in (crossing.at, *crossing.interval))
+        at, low, high = (level_text(value, curve.values) for value in (crossing.at, *crossing.interval))
         return f"{at} ({low} to {high})"
 
     first, *later = claim.crossings
@@ -128,7 +127,7 @@ def peak_sentence(claim: Claim, scale: Scale, pair: Sequence[str], names: Naming
     assert curve is not None
     peak = int(np.abs(curve.gaps).argmax())
     gap = curve.gaps[peak]
-    value = ("about " if curve.is_numeric else "") + setting_text(curve.values[peak], curve.values)
+    value = ("about " if curve.is_numeric else "") + level_text(curve.values[peak], curve.values)
     amount = amount_text(gap, scale, curve.intervals[peak])
     where = f"where {_named(claim, names)} is {value}"
     return f"{basis(claim)}, {pair[gap < 0]} leads most in {scale.measure} {where}, by {amount}."

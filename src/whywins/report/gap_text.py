@@ -1,13 +1,14 @@
 """Gaps in words: amounts in the measure's units, or as a percentage or a factor."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
 from whywins.base.findings import cell_text
 from whywins.base.rounding import significant
-from whywins.causal import variables
+from whywins.causal.variables import exact_text
+from whywins.problem.policy import value_text
 from whywins.problem.spaces import Value
 from whywins.results.pairs import TIME, Gap, Scale
 from whywins.results.statistics import Interval
@@ -23,23 +24,23 @@ def in_words(names: Iterable[str]) -> str:
 
 def number_text(value: Value | None, digits: int = 2) -> str:
     """Rounded, but never in the whole part of a number below a thousand."""
-    if isinstance(value, bool):
-        return "on" if value else "off"
+    if isinstance(value, bool | None):
+        return value_text(value)
     if not isinstance(value, float):
-        return "None" if value is None else cell_text(value)
+        return cell_text(value)
     if not math.isfinite(value):
         return "an unknown amount"
     digits += 10**digits <= abs(value) < 1000
     return cell_text(significant(value, digits))
 
 
-def setting_text(value: Value | None, among: Sequence[Value | None]) -> str:
+def level_text(value: Value | None, among: Sequence[Value | None]) -> str:
     """A factor's value, with the digits that its range needs."""
     if not isinstance(value, float) or not value:
         return number_text(value)
     span = float(np.ptp([other for other in (*among, value) if isinstance(other, int | float)]))
     further = max(math.ceil(math.log10(abs(value) / (2 * span))), 0) if span else 0
-    return variables.number_text(significant(value, 2 + further))
+    return exact_text(significant(value, 2 + further))
 
 
 def amount_text(gap: float, scale: Scale, interval: Interval | None = None, level: str = "") -> str:
@@ -77,6 +78,25 @@ def percent_text(share: float) -> str:
     return f"{share:z.0%}"
 
 
+def share_text(share: float, interval: Interval) -> str:
+    return with_interval(share, interval, percent_text)
+
+
+def with_interval(value: float, interval: Interval, write: Callable[[float], str] = number_text) -> str:
+    """As in `3 (2 to 4)`. An interval whose ends look alike is left out."""
+    return write(value) + interval_text(interval, write)
+
+
+def interval_text(interval: Interval, write: Callable[[float], str]) -> str:
+    """To follow an estimate."""
+    low, high = map(write, interval)
+    return f" ({low} to {high})" if low != high else ""
+
+
+def factor_of(log_ratio: float) -> float:
+    return math.exp(min(log_ratio, _MOST_LOG))
+
+
 def _distinct(gaps: list[float], scale: Scale, as_factor: bool) -> list[str]:
     """With more digits where two would make an interval's ends look alike."""
     for digits in (2, 3):
@@ -89,5 +109,5 @@ def _distinct(gaps: list[float], scale: Scale, as_factor: bool) -> list[str]:
 def _on_scale(gap: float, scale: Scale, as_factor: bool, digits: int) -> str:
     if not scale.is_ratio:
         return number_text(float(gap), digits)
-    ratio = math.exp(min(gap, _MOST_LOG))
+    ratio = factor_of(gap)
     return number_text(ratio, digits) if as_factor else f"{number_text(100 * (ratio - 1), digits)}%"

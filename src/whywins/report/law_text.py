@@ -1,6 +1,5 @@
 """The sentences and the table of laws of growth."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,14 +9,14 @@ from whywins.base.findings import counted, split_intervals
 from whywins.base.labels import Naming
 from whywins.intervention.claims import Crossing
 from whywins.intervention.laws import FAILED, POWER, Growth, Law, Scaling
-from whywins.report.gap_text import in_words, number_text
+from whywins.report.gap_text import factor_of, in_words, interval_text, number_text, with_interval
+from whywins.results.statistics import excludes_zero
 
 LAWS = "Laws of growth"
 CAPTION = (
     "A power law is value^rate, and an exponential law is e^(rate × value). The likelier form stands first. A law that "
     "held takes its rate from all the values, and any other from the smaller ones."
 )
-_MOST_LOG = 700  # beyond it, a double overflows
 
 
 def _formula(law: Law, symbol: str) -> str:
@@ -43,10 +42,9 @@ def law_sentence(scaling: Scaling, names: Naming) -> str:
     laws = [growth.law for growth in scaling.growths if growth.law.held]
     clauses: list[str] = []
     for law in laws:
-        low, high = map(_rate_text, law.interval)
-        interval = f" ({low} to {high})" if low != high else ""
+        interval = interval_text(law.interval, _rate_text)
         subject = f"for {law.algorithm} it" if clauses else f"growth in {scaling.measure} for {law.algorithm}"
-        is_flat = law.interval[0] <= 0 <= law.interval[1]
+        is_flat = not excludes_zero(law.interval)
         course = f"is about nil along {name}" if is_flat else f"follows {_formula(law, name)}{interval}"
         if law.rates:
             least, most = (_formula(replace(law, rate=rate), name) for rate in law.rates)
@@ -57,8 +55,7 @@ def law_sentence(scaling: Scaling, names: Naming) -> str:
 
 def crossing_sentence(scaling: Scaling, crossing: Crossing, names: Naming) -> str:
     name = names.of(scaling.knob)
-    low, high = map(number_text, crossing.interval)
-    place = f"{name} rises past {number_text(crossing.at)}" + (f" ({low} to {high})" if low != high else "")
+    place = f"{name} rises past {with_interval(crossing.at, crossing.interval)}"
     laws = "the observed laws of growth" if scaling.evidence == "observation" else "the laws of growth"
     basis = f"By {laws}" if crossing.at <= scaling.reach else f"If {laws} hold beyond {_size_text(scaling.reach)}"
     return f"{basis}, {crossing.leader} takes the lead as {place}."
@@ -102,7 +99,7 @@ def law_frame(scalings: Sequence[Scaling]) -> pd.DataFrame:
             "verdict": law.verdict,
             "fitted up to": law.split,
             "tested up to": law.reach,
-            "measured / foretold": _factor(law.miss),
+            "measured / foretold": factor_of(law.miss),
         }
         for scaling in scalings
         for growth in scaling.growths
@@ -125,19 +122,14 @@ def _challenge_sentence(growth: Growth, measure: str, name: str) -> str:
     if law.verdict != FAILED or growth.is_form_open:
         return f"Along {name}, no law is established for the {subject}: the runs are too few or too noisy to test one."
     verdict = "neither a power nor an exponential law fits" if growth.rival else "no exponential law fits"
-    low, high = law.miss_interval
-    if low <= 0 <= high:  # it is wrong elsewhere
+    if not excludes_zero(law.miss_interval):  # it is wrong elsewhere
         return f"Along {name}, {verdict} the {subject}."
-    miss = f"{number_text(_factor(abs(law.miss)))} times too {'low' if law.miss > 0 else 'high'}"
+    miss = f"{number_text(factor_of(abs(law.miss)))} times too {'low' if law.miss > 0 else 'high'}"
     return f"Along {name}, {verdict} the {subject}: {fit} is {miss} at {reach}."
 
 
 def _grows(law: Law) -> bool:
     return law.interval[0] > 0
-
-
-def _factor(log_ratio: float) -> float:
-    return math.exp(min(log_ratio, _MOST_LOG))
 
 
 def _rate_text(rate: float) -> str:

@@ -54,8 +54,12 @@ def line_count(label: str) -> int:
     return label.count("\n") + 1
 
 
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def sentence_case(text: str) -> str:
     """With a capital, unless it opens with a symbol such as `n`, `pH` or `n_vars`."""
     word = text.partition(" ")[0].rstrip(",")
     is_word = len(word) > _SYMBOL_LETTERS and word.isascii() and word.isalpha() and word.islower()
-    return text[0].upper() + text[1:] if is_word else text
+    return capitalised(text) if is_word else text

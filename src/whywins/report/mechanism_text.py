@@ -8,13 +8,12 @@ import pandas as pd
 from whywins.base.errors import listing
 from whywins.base.findings import counted, split_intervals
 from whywins.base.labels import Naming
-from whywins.causal import variables
 from whywins.causal.conditions import Condition
+from whywins.causal.variables import exact_text
 from whywins.intervention import mechanisms
 from whywins.intervention.mechanisms import Mechanism, Occurrence, Switch
 from whywins.problem.policy import Bound
-from whywins.report.gap_text import number_text, percent_text
-from whywins.results.statistics import Interval
+from whywins.report.gap_text import number_text, percent_text, share_text
 
 MECHANISMS = "Mechanisms"
 OCCURRENCES = "How often their situations arise"
@@ -70,14 +69,14 @@ def tables(switches: Sequence[Switch]) -> dict[str, pd.DataFrame]:
 def _finding(switch: Switch, mechanism: Mechanism, names: Naming) -> str:
     return (
         f"Switched within runs{_among(switch, names)}, {_subject(switch)} earns "
-        f"{_share(mechanism.share, mechanism.interval)} of {_lead(switch)} in the {_decisions(mechanism)} of decisions "
-        f"where {_in_words(mechanism.conditions, names)}."
+        f"{share_text(mechanism.share, mechanism.interval)} of {_lead(switch)} "
+        f"in the {_decisions(mechanism)} of decisions where {_in_words(mechanism.conditions, names)}."
     )
 
 
 def _further_finding(mechanism: Mechanism, names: Naming) -> str:
     return (
-        f"It earns {_share(mechanism.share, mechanism.interval)} in another {_decisions(mechanism)}, "
+        f"It earns {share_text(mechanism.share, mechanism.interval)} in another {_decisions(mechanism)}, "
         f"where {_in_words(mechanism.conditions, names)}."
     )
 
@@ -88,10 +87,10 @@ def _both_ways(switch: Switch, mechanism: Mechanism, names: Naming) -> str:
     variant = switch.winner if switch.within != switch.loser else f"{switch.loser} with it"
     text = (
         f"Given {switch.setting} only where {where}, {gainer} gains {percent_text(mechanism.share)} of the lead. "
-        f"Denied it only there, {variant} loses {_share(mechanism.lost, mechanism.lost_interval)}."
+        f"Denied it only there, {variant} loses {share_text(mechanism.lost, mechanism.lost_interval)}."
     )
     if switch.everywhere is not None and switch.everywhere_interval and switch.everywhere != 1:
-        text += f" At every decision it gives {_share(switch.everywhere, switch.everywhere_interval)}."
+        text += f" At every decision it gives {share_text(switch.everywhere, switch.everywhere_interval)}."
         if switch.everywhere_interval[0] > 1 and switch.within is None:
             text += " That passes 100%, since the setting also has a cost outside the choices that ask for it."
     if mechanism.interval[0] > max(switch.everywhere or 1, 1):
@@ -167,11 +166,6 @@ def _among(switch: Switch, names: Naming) -> str:
     return f" on instances where {names.in_region(switch.region)}" if switch.region else ""
 
 
-def _share(share: float, interval: Interval) -> str:
-    low, high = map(percent_text, interval)
-    return percent_text(share) if low == high else f"{percent_text(share)} ({low} to {high})"
-
-
 def _decisions(mechanism: Mechanism) -> str:
     return _small_percent(mechanism.decisions)
 
@@ -187,7 +181,7 @@ def _in_words(conditions: Sequence[Bound], names: Naming) -> str:
         if bound.above is None or bound.up_to is None:
             texts.append(names.in_region(_bound_text(bound)))
         else:
-            above, up_to = map(variables.number_text, bound.limits)
+            above, up_to = map(exact_text, bound.limits)
             texts.append(f"{names.of(bound.indicator)} is above {above} and at most {up_to}")
     return " and ".join(texts)
 

@@ -20,10 +20,10 @@ from whywins.causal.variables import (
     OUTCOME_NAME,
     Variable,
     choice_text,
+    exact_text,
     exclusive_words,
     knob_of,
     names_a_choice,
-    number_text,
 )
 
 OUTCOME_LABEL = "who wins"
@@ -157,7 +157,7 @@ def gap_frame(model: CausalModel) -> pd.DataFrame:
             row["95% interval"] = rule.gap.interval
         if model.differ and (driver := rule.gap.driver):
             larger = ">" if driver.size_above > driver.size_up_to else "≤"
-            row["wider where"] = f"{driver.indicator} {larger} {number_text(driver.cut)}"
+            row["wider where"] = f"{driver.indicator} {larger} {exact_text(driver.cut)}"
         rows.append(row)
     return pd.DataFrame(rows)
 

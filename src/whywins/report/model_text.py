@@ -3,12 +3,11 @@
 from whywins.base.errors import listing
 from whywins.base.findings import WHY, Account, counted
 from whywins.base.labels import Naming
-from whywins.causal import variables
 from whywins.causal.accuracy import scores_in
 from whywins.causal.model import EXPLAINED, LEAST_INSTANCES, ONE_SIDED, TOO_FEW, CausalModel
 from whywins.causal.redraws import Redraws
 from whywins.causal.rules import Rule
-from whywins.causal.variables import TIE_NAME
+from whywins.causal.variables import TIE_NAME, exact_text
 from whywins.intervention.explanation import Explanation
 from whywins.report.gap_text import number_text
 from whywins.results.statistics import FEW_GROUPS
@@ -78,7 +77,7 @@ def gap_size(model: CausalModel, names: Naming) -> list[str]:
         ]
     return [
         f"By observation, the size of the gap in {measure} goes with {names.of(driver.indicator)}: it averages "
-        f"{number_text(driver.size_up_to)} where that is at most {variables.number_text(driver.cut)}, and "
+        f"{number_text(driver.size_up_to)} where that is at most {exact_text(driver.cut)}, and "
         f"{number_text(driver.size_above)} elsewhere."
     ]
 
@@ -88,7 +87,7 @@ def budgets(model: CausalModel) -> list[str]:
         return []
     return [
         f"For the rules each instance was read at one of {len(model.budgets)} budgets, from "
-        f"{variables.number_text(model.budgets[0])} to {variables.number_text(model.budgets[-1])}, so each counts once."
+        f"{exact_text(model.budgets[0])} to {exact_text(model.budgets[-1])}, so each counts once."
     ]
 
 

@@ -11,7 +11,8 @@ import pandas as pd
 from whywins.base.findings import cell_text, joined_intervals
 from whywins.base.labels import Labels
 from whywins.base.rounding import significant
-from whywins.causal.variables import OUTCOME_NAME, number_text
+from whywins.causal.variables import OUTCOME_NAME, exact_text
+from whywins.report.lettering import capitalised
 from whywins.report.model_tables import OUTCOME_LABEL
 
 _OF_REGIONS = ("where", "wider where", "region", "group")  # columns
@@ -64,7 +65,7 @@ def _heading(title: str, is_of_pairs: bool) -> str:
     if is_of_pairs:
         title = _SIDES.sub(lambda side: side[0].upper(), title)
     title = re.sub("^cpu ", "CPU ", title)
-    return title if title == "p" else title[:1].upper() + title[1:]
+    return title if title == "p" else capitalised(title)
 
 
 def _column(title: str, heading: str, values: pd.Series, estimates: list[float], names: Labels) -> Column:
@@ -94,7 +95,7 @@ def _number_writer(title: str, values: Sequence[float]) -> NumberText:
     if _OF_P_VALUES.fullmatch(title):
         return "{:.2g}".format
     if _OF_CUTS.fullmatch(title):
-        return number_text  # already as round as the data allow
+        return exact_text  # already as round as the data allow
     return _even_digits(values, _DIGITS + bool(_OF_MEANS.fullmatch(title)))
 
 
