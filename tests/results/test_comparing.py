@@ -16,9 +16,9 @@ from whywins.results import statistics
 from whywins.results.caveats import bound_facts, caveats
 from whywins.results.comparison import compare_table
 from whywins.results.curves import Curves, Horizon
-from whywins.results.dominance import FIRST, SECOND, TIE, PairedRuns, WinRule, dominance
+from whywins.results.dominance import FIRST, SECOND, TIE, PairedRuns, dominance
 from whywins.results.horizons import table_at
-from whywins.results.table import Measure
+from whywins.results.table import Measure, WinRule
 
 study = runpy.run_path(str(Path(__file__).parents[2] / "studies" / "validity" / "comparisons.py"))
 table_of = study["table_of"]

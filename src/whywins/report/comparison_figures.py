@@ -31,8 +31,8 @@ from whywins.report.style import (
     set_symlog,
     whole_ticks,
 )
-from whywins.results.comparison import Pair, Ranking
-from whywins.results.pairs import Race
+from whywins.results.comparison import Ranking
+from whywins.results.pairs import Pair, Race
 from whywins.results.run_times import crashed, positive_times, time_limit
 from whywins.results.samples import AlgorithmRuns
 from whywins.results.table import ResultsTable

@@ -12,8 +12,8 @@ from whywins.problem.instance import ProblemInstance
 from whywins.report import commands, comparison_figures, result_figures
 from whywins.report.comparison_tables import ALGORITHMS, FAMILY_TOTALS, GAPS, INSTANCE_TOTALS, PAIRS, SPEED_UPS
 from whywins.report.page import Block, Chapter, Record, Section, folded, table_blocks, taken
-from whywins.results.comparison import Comparison, Pair
-from whywins.results.pairs import Race
+from whywins.results.comparison import Comparison
+from whywins.results.pairs import Pair, Race
 from whywins.results.table import ResultsTable
 from whywins.selection.policies import SelectionPolicy
 from whywins.selection.scoring import SINGLE_BEST

@@ -14,7 +14,7 @@ from whywins.causal.variables import OUTCOME
 from whywins.report.lettering import label_lines
 from whywins.report.style import LETTER_WIDTH, LINE_HEIGHT, figure_width, is_narrow, letters_wide
 
-TITLES = {"design": "Design", "knob": "Set", "instance": "Instance", "behaviour": "Behaviour", OUTCOME: "Outcome"}
+TITLES = {"knob": "Set", "instance": "Instance", "behaviour": "Behaviour", OUTCOME: "Outcome"}
 _PAGE_TYPE = 8.5  # in points
 _COLUMN_TYPE = 6.0
 _MARGIN = 0.06  # of the figure's width, on the left, for the arcs within the first tier

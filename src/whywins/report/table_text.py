@@ -16,11 +16,10 @@ from whywins.report.lettering import capitalised
 from whywins.report.model_tables import OUTCOME_LABEL
 
 _OF_REGIONS = ("where", "wider where", "region", "group")  # columns
-_OF_INDICATORS = ("variable", "also moved", "from", "to")
+_OF_INDICATORS = ("variable", "from", "to")
 _OF_P_VALUES = re.compile(r"(.* )?p")
 _OF_CUTS = re.compile(r"cut \d+")
 _OF_MEANS = re.compile(r"mean|score|.*\(PAR.*\)")  # which tell algorithms apart, often in their fourth digit
-_HELD = re.compile(r"(?<=, holding ).+")  # the indicators that an experiment kept as they were
 _SIDES = re.compile(r"\b[ab]\b")  # in the headings of a table of pairs
 _DIGITS = 3
 _MOST_DECIMALS = 5  # beyond these, each number takes an exponent of its own
@@ -86,8 +85,6 @@ def _in_words(title: str, cell: object, names: Labels) -> str:
         return names.in_region(cell)
     if isinstance(cell, str) and title in _OF_INDICATORS:
         return OUTCOME_LABEL if cell == OUTCOME_NAME else names.of(cell)
-    if isinstance(cell, str) and title == "experiment":
-        return _HELD.sub(lambda held: ", ".join(map(names.of, held[0].split(", "))), cell)
     return cell_text(cell)
 
 

@@ -18,10 +18,9 @@ from whywins.results.paired_tests import PairCase, tested_pairs
 from whywins.results.pairs import Pair, Race
 from whywins.results.statistics import ALPHA
 from whywins.results.table import ResultsTable
-from whywins.results.totals import optimal_shares, totals, whole
+from whywins.results.totals import totals
 
-__all__ = ["Comparison", "Groups", "Pair", "compare_table", "optimal_shares", "totals", "whole"]
-Groups = Mapping[str, np.ndarray]  # positions of instances, by the name of a family or a region
+Parts = Mapping[str, np.ndarray]  # positions of instances, by the name of a family or a region
 _MOST_FAMILIES = 100
 _MOST_PAIRS_IN_WORDS = 6
 
@@ -89,7 +88,7 @@ class Comparison(Findings):
 
 def compare_table(
     table: ResultsTable,
-    regions: Mapping[tuple[str, str], Groups] | None = None,
+    regions: Mapping[tuple[str, str], Parts] | None = None,
     independent: Mapping[tuple[str, str], float] | None = None,
     provenance: Provenance | None = None,
     by_family: bool = True,
@@ -122,7 +121,7 @@ def compare_table(
     return _with_budgets(comparison, unit, overall, by_region) if unit and overall else comparison
 
 
-def _cases(by_pair: Mapping[tuple[str, str], PairedRuns], parts: Mapping[tuple[str, str], Groups]) -> list[PairCase]:
+def _cases(by_pair: Mapping[tuple[str, str], PairedRuns], parts: Mapping[tuple[str, str], Parts]) -> list[PairCase]:
     return [
         PairCase(a, b, name, rows, by_pair[a, b])
         for (a, b), named_rows in parts.items()

@@ -18,9 +18,8 @@ from whywins.base.errors import InputError
 from whywins.results.effort import is_clocked, within_clock_error
 from whywins.results.samples import AlgorithmRuns, Contrast, Sample
 from whywins.results.statistics import estimate_mean, rank_shares, with_outliers_capped
-from whywins.results.table import ResultsTable, WinRule
+from whywins.results.table import ResultsTable
 
-__all__ = ["FIRST", "SECOND", "TIE", "Dominance", "PairedRuns", "WinRule", "dominance", "outcomes", "winners"]
 FIRST, SECOND, TIE = range(3)
 _ANY_RATIO = 1.0  # a tolerance within which all times lie
 _LEVEL = 0.005  # of each test, on each side. A false alarm relabels many instances at once.

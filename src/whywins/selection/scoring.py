@@ -6,9 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from whywins.results.comparison import optimal_shares, whole
 from whywins.results.statistics import ALPHA, Interval, mean_interval, ratio_interval
 from whywins.results.table import ResultsTable
+from whywins.results.totals import optimal_shares, whole
 
 SINGLE_BEST = "single_best"
 ORACLE = "virtual_best"

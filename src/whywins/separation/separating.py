@@ -157,7 +157,7 @@ def _kinds_of_move(lab: Lab, request: SearchRequest) -> list[str]:
         if kind not in MOVES:
             raise unknown("move", kind, MOVES)
         if kind not in kinds:
-            raise InputError(f"{domain.name} has no {kind}. It offers {listing(kinds) or 'no moves'}.")
+            raise InputError(f"{domain.name} has no {kind}. It offers {listing(kinds)}.")
     return [kind for kind in kinds if kind in (request.moves or kinds)]
 
 

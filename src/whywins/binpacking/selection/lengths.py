@@ -17,10 +17,10 @@ from whywins.binpacking.selection.neighbours import two_nearest_vote
 from whywins.binpacking.selection.policy import encoded
 from whywins.binpacking.size_ranges import FIXED_CUTS
 from whywins.results.caveats import caveats
-from whywins.results.comparison import optimal_shares
 from whywins.results.folds import make_folds
 from whywins.results.statistics import ALPHA
 from whywins.results.table import ResultsTable
+from whywins.results.totals import optimal_shares
 
 _LEAST_FOR_SHAPIRO = 3  # values, below which the test is undefined
 METRICS = ("accuracy", "optimal", "extra_bins")
