@@ -90,7 +90,7 @@ def target_frame(lab: Lab, instances: Sequence[ProblemInstance], best_values: np
     A stated optimum that a run has beaten, or that a bound rules out, was none, and is dropped.
     """
     domain = lab.domain
-    sign = -1 if domain.maximise else 1
+    sign = domain.sign
     stated = sign * np.array([instance.stated_optimum for instance in instances], float)
     best = sign * best_values
     lower = np.full(len(instances), np.nan)

@@ -19,8 +19,8 @@ from whywins.problem.settings import setting_text
 from whywins.problem.spaces import Value
 from whywins.results.effort import CLOCK_BIAS, is_clocked
 from whywins.results.folds import random_rows
-from whywins.results.gaps import losses_on, suits_ratio
-from whywins.results.pairs import QUALITY, TIME, Scale
+from whywins.results.gaps import losses_on, scale_for
+from whywins.results.pairs import QUALITY, TIME
 from whywins.results.statistics import ALPHA, Interval, excludes_zero, mean_interval
 
 if TYPE_CHECKING:
@@ -135,11 +135,9 @@ def measure_components(
     rows = random_rows(len(instances), _MOST_INSTANCES, np.random.default_rng(lab.seed))
     variants = [algorithm, *(flip.algorithm for flip in flips)]
     table = results_table(lab.with_runs(trials), variants, [instances[row] for row in rows.tolist()])
-    if table.measure.is_runtime:
-        scale = Scale(TIME, table.measure.name, is_ratio=True)
-    else:
-        scale = Scale(QUALITY, table.measure.label, suits_ratio(table.costs.to_numpy()))
-    of_time = Scale(TIME, table.measure.time or "time", is_ratio=True)
+    costs = table.costs.to_numpy()
+    scale = scale_for(table.measure, TIME if table.measure.is_runtime else QUALITY, costs)
+    of_time = scale_for(table.measure, TIME, costs)
     clock_bias = CLOCK_BIAS if is_clocked(table) else 0.0
     parts = {region: mask[rows] for region, mask in regions.items() if mask[rows].sum() >= _LEAST_INSTANCES}
     alpha = ALPHA / max(2 * len(flips) * len(parts), 1)

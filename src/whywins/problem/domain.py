@@ -32,6 +32,11 @@ class Domain(ABC):
     trajectory_name: str  # what solvers report along the way
 
     @property
+    def sign(self) -> int:
+        """Times a value, it gives a cost: something to minimise."""
+        return -1 if self.maximise else 1
+
+    @property
     @abstractmethod
     def definition(self) -> Problem | Code:
         """The problem, in a form that a worker process can load."""

@@ -7,10 +7,10 @@ from itertools import pairwise
 import numpy as np
 
 from whywins.results.dominance import PairedRuns, Standing
-from whywins.results.gaps import Gaps, suits_ratio
+from whywins.results.gaps import Gaps, scale_for
 from whywins.results.horizons import Progress
 from whywins.results.paired_tests import PairCase, tested_pairs
-from whywins.results.pairs import QUALITY, Crossover, EqualEffort, Lead, Race, Scale, Target
+from whywins.results.pairs import QUALITY, Crossover, EqualEffort, Lead, Race, Target
 from whywins.results.samples import Contrast, Sample
 from whywins.results.statistics import ALPHA, mean_interval, sign_test, signs_interval, with_outliers_capped
 
@@ -111,7 +111,7 @@ def _lead(
     contrast = Contrast(samples[case.a], samples[case.b], table.win_rule.tolerance)
     is_known = _known_at(progress[case.a], budget) & _known_at(progress[case.b], budget)
     signs = np.where(is_known, np.sign(contrast.difference), 0)[case.rows]
-    scale = Scale(QUALITY, table.measure.label, suits_ratio(np.column_stack([contrast.a.mean, contrast.b.mean])))
+    scale = scale_for(table.measure, QUALITY, np.column_stack([contrast.a.mean, contrast.b.mean]))
     gaps = with_outliers_capped(np.where(is_known, Gaps.on(scale, contrast).values, 0)[case.rows])
     low, high = mean_interval(gaps, ALPHA / (_BUDGETS * cases), groups)
     leader = None

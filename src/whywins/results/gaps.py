@@ -20,7 +20,7 @@ from whywins.results.statistics import (
     mean_tests,
     with_outliers_capped,
 )
-from whywins.results.table import ResultsTable
+from whywins.results.table import Measure, ResultsTable
 
 MEASURE_ALPHA = ALPHA / 2  # quality and time are both tested, so each has half the level
 _LEAST_SHARE = 0.05
@@ -177,13 +177,16 @@ def _crashes_differ(table: ResultsTable) -> bool:
 
 
 def choose_scale(paired: PairedRuns, aspect: str) -> Scale:
-    """Time is always a ratio, and a rate of failures never is."""
-    measure = paired.table.measure
+    return scale_for(paired.table.measure, aspect, np.column_stack([paired.a.cost.mean, paired.b.cost.mean]))
+
+
+def scale_for(measure: Measure, aspect: str, costs: np.ndarray) -> Scale:
+    """Time is always a ratio, and a rate of failures never is. `costs` has a column for each algorithm."""
     if aspect == TIME:
         return Scale(TIME, measure.name if measure.is_runtime else measure.time or "time", is_ratio=True)
     if measure.is_runtime:
         return Scale(QUALITY, "failure rate", is_ratio=False)
-    return Scale(QUALITY, measure.label, suits_ratio(np.column_stack([paired.a.cost.mean, paired.b.cost.mean])))
+    return Scale(QUALITY, measure.label, suits_ratio(costs))
 
 
 def suits_ratio(costs: np.ndarray) -> bool:

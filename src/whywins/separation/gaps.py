@@ -33,7 +33,7 @@ class CostScale:
             return cls(Scale(TIME, SECONDS, is_ratio=True), cutoff=lab.timing.cutoff or math.inf)
         if lab.win_rule.win == TIME:
             return cls(Scale(TIME, EVALUATIONS, is_ratio=True))
-        return cls(Scale(QUALITY, lab.domain.objective, is_ratio=False), sign=-1 if lab.domain.maximise else 1)
+        return cls(Scale(QUALITY, lab.domain.objective, is_ratio=False), sign=lab.domain.sign)
 
     @property
     def is_clocked(self) -> bool:

@@ -87,7 +87,7 @@ class TimedTrials(Trials):
     ) -> None:
         super().__init__(lab, meter, instances, Pilot.of_run_times(table, parent.algorithm.name), parent, math.inf)
         self.capping = capping
-        self._sign = -1 if lab.domain.maximise else 1
+        self._sign = lab.domain.sign
         is_own = (table.runs["algorithm"] == parent.algorithm.name).to_numpy()
         self._worst_answers = np.full(len(instances), np.nan)
         np.fmax.at(self._worst_answers, table.run_rows[is_own], self._sign * table.runs["objective"].to_numpy()[is_own])

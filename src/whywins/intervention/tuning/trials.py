@@ -199,7 +199,7 @@ class Trials:
             early = stored.curves.until(lab.horizon)
             was_cut = np.diff(early.starts) < np.diff(stored.curves.starts)
             values = np.where(was_cut, early.last(early.values), values)
-        costs = np.where(np.isnan(values), np.inf, -values if lab.domain.maximise else values)
+        costs = np.where(np.isnan(values), np.inf, lab.domain.sign * values)
         return costs, efforts.to_numpy()
 
 
