@@ -25,6 +25,7 @@ from whywins.base.errors import InputError
 from whywins.base.options import with_options
 from whywins.causal.evidence import gather
 from whywins.causal.rule_learning import learn_regions
+from whywins.causal.rules import regions_of
 from whywins.experiment.measuring import feature_frame
 from whywins.experiment.plan import Plan
 from whywins.experiment.tables import results_table
@@ -137,7 +138,7 @@ def components(
         lab = plan.lab
         features = feature_frame(lab, plan.instances, plan.features)
         rules = [model.model.overall] if model.model.budgets else model.rules
-        regions = {rule.where: rule.covers(features, len(features)) for rule in rules}
+        regions = regions_of(rules, features, len(features))
         by_name = {known.name: known for known in plan.algorithms}
         if algorithm is None or (isinstance(algorithm, str) and algorithm in by_name):
             spec: str | None = algorithm or model.a
@@ -189,7 +190,7 @@ def ablate(
         words = inputs.labels
         a, b = inputs.table.algorithms
         evidence = gather(inputs.table, a, b).before_run()
-        regions = {rule.where: rule.covers(evidence, len(evidence)) for rule in learn_regions(evidence, a, b)}
+        regions = regions_of(learn_regions(evidence, a, b), evidence, len(evidence))
         assert inputs.plan is not None
         found = ablate_pair(
             inputs.plan.lab, plan.algorithms, plan.instances, inputs.table.groups.codes, regions, allowance

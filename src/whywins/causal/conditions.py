@@ -6,15 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from whywins.causal.variables import (
-    Indicators,
-    choice_text,
-    exact_text,
-    knob_of,
-    names_a_choice,
-    word_of,
-    words_of_knob,
-)
+from whywins.causal.variables import Indicators, choice_text, exact_text, names_a_choice, words_of_knob
 from whywins.problem.policy import Bound
 
 
@@ -55,14 +47,13 @@ class ChoiceCondition(Condition):
     words: tuple[str, ...] = ()  # all those of its knob, where each instance is known to have just one
 
     def takes(self, word: str) -> bool:
-        return bool(self.holds(np.array(float(word == word_of(self.indicator)))))
+        return bool(self.holds(np.array(float(word == self.word))))
 
     def _range_text(self) -> str:
-        knob, _, word = self.indicator.partition("=")
         takes_others, takes_word = self.holds(np.array([0.0, 1.0]))
         if takes_others == takes_word:
             return super()._range_text()
-        return f"{knob} = {word}" if takes_word else f"{knob} is not {word}"
+        return f"{self.variable} = {self.word}" if takes_word else f"{self.variable} is not {self.word}"
 
 
 def condition_type(name: str, values: np.ndarray) -> type[Condition]:
@@ -74,7 +65,7 @@ def condition_type(name: str, values: np.ndarray) -> type[Condition]:
 def with_words(conditions: Sequence[Condition], indicators: Indicators) -> tuple[Condition, ...]:
     """Each condition on a choice learns the other words of its knob, which serve only to word it."""
     return tuple(
-        replace(condition, words=words_of_knob(knob_of(condition.indicator), indicators))
+        replace(condition, words=words_of_knob(condition.variable, indicators))
         if isinstance(condition, ChoiceCondition) and condition.indicator in indicators.names
         else condition
         for condition in conditions
@@ -91,10 +82,8 @@ def conditions_text(conditions: Sequence[Condition]) -> str:
 
 
 def _knob_text(condition: ChoiceCondition, conditions: Sequence[Condition]) -> str | None:
-    knob = knob_of(condition.indicator)
-    together = [
-        other for other in conditions if isinstance(other, ChoiceCondition) and knob_of(other.indicator) == knob
-    ]
+    knob = condition.variable
+    together = [other for other in conditions if isinstance(other, ChoiceCondition) and other.variable == knob]
     words = condition.words
     if not words or any(other.words != words for other in together):
         return None

@@ -14,7 +14,7 @@ from whywins.causal.fitting import Fit, nothing_to_explain, overall_rule
 from whywins.causal.model import EXPLAINED
 from whywins.causal.network import Network
 from whywins.causal.rule_learning import counted_rule
-from whywins.causal.rules import Rule
+from whywins.causal.rules import Rule, all_hold
 from whywins.causal.structure import learn_network
 from whywins.causal.variables import OUTCOME_NAME, SIDES, TIE_NAME, Variable, behaviour_name
 
@@ -71,7 +71,7 @@ def _cells(evidence: Evidence, a: str, b: str, variables: Sequence[Variable]) ->
     ranges = [_level_conditions(variable) for variable in variables if variable.cuts]
     rules = []
     for conditions in product(*ranges) if ranges else []:
-        rows = np.flatnonzero(np.all([c.holds(evidence[c.indicator]) for c in conditions], axis=0))
+        rows = np.flatnonzero(all_hold(conditions, evidence, len(evidence)))
         if len(rows):
             counts = np.bincount(evidence.outcome[rows], minlength=SIDES) + np.array(overall.probabilities)
             rules.append(counted_rule(evidence, a, b, rows, conditions, counts / counts.sum()))

@@ -100,10 +100,7 @@ class Rule:
         return conditions_text(self.conditions) or "any instance"
 
     def covers(self, columns: Columns, count: int) -> np.ndarray:
-        covered = np.ones(count, bool)
-        for condition in self.conditions:
-            covered &= condition.holds(np.asarray(columns[condition.indicator], float))
-        return covered
+        return all_hold(self.conditions, columns, count)
 
     @property
     def description(self) -> str:
@@ -122,6 +119,19 @@ class Rule:
         if not self.clear:
             return f"{place}, it is too close to call: {self.winner} wins {tally}."
         return f"{place}, {self.winner} wins {tally}, {self.manner}."
+
+
+def all_hold(conditions: Sequence[Condition], columns: Columns, count: int) -> np.ndarray:
+    """Whether each instance meets every condition."""
+    covered = np.ones(count, bool)
+    for condition in conditions:
+        covered &= condition.holds(np.asarray(columns[condition.indicator], float))
+    return covered
+
+
+def regions_of(rules: Sequence[Rule], columns: Columns, count: int) -> dict[str, np.ndarray]:
+    """Each rule's instances as a mask, by its conditions in words."""
+    return {rule.where: rule.covers(columns, count) for rule in rules}
 
 
 def matching(rules: Sequence[Rule], columns: Columns, count: int) -> np.ndarray:

@@ -1,14 +1,14 @@
 """Deriving an algorithm from a model: a variant of one parent, or a switch between the two."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from whywins.causal.evidence import gather
 from whywins.causal.rule_learning import learn_regions
-from whywins.causal.rules import indicators_of
+from whywins.causal.rules import indicators_of, regions_of
 from whywins.experiment.lab import Lab
 from whywins.experiment.tables import results_table
 from whywins.experiment.tasks import Meter
@@ -254,9 +254,7 @@ def _components(
     rules = [
         rule for rule in model.rules if {condition.indicator for condition in rule.conditions} <= {*table.features}
     ]
-    regions: Mapping[str, np.ndarray] = {
-        rule.where: rule.covers(table.features.iloc[rows], len(rows)) for rule in [model.model.overall, *rules]
-    }
+    regions = regions_of([model.model.overall, *rules], table.features.iloc[rows], len(rows))
     found = measure_components(trials.lab, parent, [trials.instances[row] for row in rows.tolist()], regions, trials=1)
     seen = Benchmark.even(rows * trials.lab.runs, trials.lab.runs)
     candidates = [space.candidate({flip.parameter: flip.level}) for flip in flips]

@@ -3,10 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from whywins.base.documents import plain
 from whywins.causal.conditions import Condition, conditions_text
+from whywins.causal.rules import all_hold
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.chooser import Chooser
 from whywins.problem.features import Features
@@ -77,7 +76,7 @@ class Derived(Chooser):
 
     def choose(self, instance: ProblemInstance, values: dict[str, float]) -> int:
         for place, branch in enumerate(self.branches[:-1]):
-            if all(condition.holds(np.array(values[condition.indicator])) for condition in branch.conditions):
+            if all_hold(branch.conditions, values, 1).item():
                 return place
         return len(self.branches) - 1
 

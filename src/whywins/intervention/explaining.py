@@ -9,7 +9,7 @@ from whywins.base.errors import notice
 from whywins.base.rounding import round_between
 from whywins.causal.model import CausalModel
 from whywins.causal.network import ExperimentFindings, edit_network
-from whywins.causal.rules import Rule
+from whywins.causal.rules import Rule, regions_of
 from whywins.causal.variables import TIE_NAME
 from whywins.experiment.plan import Plan
 from whywins.experiment.tasks import Meter
@@ -196,7 +196,7 @@ def _ablation(
         lab = replace(lab, runs=look.runs)
         groups = observations.block[rows]
         return ablate_pair(lab, plan.algorithms, look.instances, groups, regions, allowance, table.scale, splits)
-    regions = {rule.where: rule.covers(table.features, len(table)) for rule in _rules(model)}
+    regions = regions_of(_rules(model), table.features, len(table))
     return ablate_pair(lab, plan.algorithms, plan.instances, table.groups.codes, regions, allowance, table.scale)
 
 

@@ -37,14 +37,18 @@ class Bound:
     def variable(self) -> str:
         return self.indicator.partition("=")[0]
 
+    @property
+    def word(self) -> str:
+        """Empty for a bound on a number."""
+        return self.indicator.partition("=")[2]
+
     def holds(self, values: np.ndarray) -> np.ndarray:
         low, high = self.limits
         return (values > low) & (values <= high)
 
     def __str__(self) -> str:
-        _, is_word, word = self.indicator.partition("=")
-        if is_word:
-            return f"{self.variable} {'!=' if self.above is None else '=='} {word}"
+        if self.word:
+            return f"{self.variable} {'!=' if self.above is None else '=='} {self.word}"
         if self.up_to is None:
             return f"{self.indicator} > {_numeral(self.above)}"
         at_most = f"{self.indicator} <= {_numeral(self.up_to)}"
@@ -123,7 +127,7 @@ class Policy(str):
         def from_anything(situation: Situation) -> Any:
             return from_numbers({bound.indicator: indicator_value(bound.indicator, situation) for bound in bounds})
 
-        return from_anything if any(bound.indicator != bound.variable for bound in bounds) else from_numbers
+        return from_anything if any(bound.word for bound in bounds) else from_numbers
 
 
 def indicator_value(indicator: str, situation: Situation) -> float:
@@ -131,14 +135,14 @@ def indicator_value(indicator: str, situation: Situation) -> float:
     variable, is_word, word = indicator.partition("=")
     value = situation[variable]
     if is_word:
-        return float(word_of(value) == word)
+        return float(situation_word(value) == word)
     try:
         return math.nan if isinstance(value, str) else float(value)
     except (TypeError, ValueError, OverflowError):
         return math.nan
 
 
-def word_of(value: object) -> str | None:
+def situation_word(value: object) -> str | None:
     """What a condition calls a text, a member of an enumeration, or None. A number has no word."""
     if isinstance(value, Enum):
         value = value.value if isinstance(value, str | int) else value.name

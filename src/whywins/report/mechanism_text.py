@@ -187,7 +187,6 @@ def _in_words(conditions: Sequence[Bound], names: Naming) -> str:
 
 
 def _bound_text(bound: Bound) -> str:
-    _, is_word, word = bound.indicator.partition("=")
-    if is_word:
-        return f"{bound.variable} {'is not' if bound.above is None else '='} {word}"
+    if bound.word:
+        return f"{bound.variable} {'is not' if bound.above is None else '='} {bound.word}"
     return str(Condition(bound.indicator, bound.above, bound.up_to, takes_missing=False))

@@ -9,6 +9,7 @@ import pandas as pd
 
 from whywins.base.errors import InputError, listing, unknown
 from whywins.base.files import distinct_identifiers
+from whywins.causal.variables import knob_of
 from whywins.experiment.cluster import held_open
 from whywins.experiment.lab import Lab
 from whywins.experiment.measuring import require_indicators
@@ -173,7 +174,7 @@ def _axes(frame: pd.DataFrame, features: Features, example: ProblemInstance, ask
     if len(asked) > AXES:
         raise InputError(f"A map has {AXES} axes, so name one or two indicators.")
     measured = list(replace(features, knobs=None).of(example))
-    knobs = [name for name in frame if name.partition("=")[0] in (features.knobs or ())]
+    knobs = [name for name in frame if knob_of(name) in (features.knobs or ())]
     names = asked or principal_variables(frame, [measured, knobs, list(frame)])
     return [axis_of(frame.reindex(columns=[name])[name]) for name in names]
 

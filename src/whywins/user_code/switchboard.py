@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from whywins.base.errors import InputError, listing, unknown
-from whywins.problem.policy import Policy, Situation, indicator_value, word_of
+from whywins.problem.policy import Policy, Situation, indicator_value, situation_word
 from whywins.problem.run import MOST_SAMPLED, Decisions
 from whywins.problem.spaces import Value
 
@@ -78,4 +78,4 @@ class _Reservoir:
 def _copied(situation: Situation) -> dict[str, Any]:
     """As words and floats."""
     named = [name for name in situation if name.isidentifier()]
-    return {name: word_of(situation[name]) or indicator_value(name, situation) for name in named}
+    return {name: situation_word(situation[name]) or indicator_value(name, situation) for name in named}

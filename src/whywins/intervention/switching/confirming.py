@@ -7,6 +7,7 @@ from functools import cache
 
 import numpy as np
 
+from whywins.causal.variables import knob_of
 from whywins.experiment.measuring import surveyed_decisions
 from whywins.intervention.mechanisms import Histogram, Mechanism
 from whywins.intervention.switching.arms import ArmRunner, Ends
@@ -75,7 +76,7 @@ class Confirmer:
             lost_interval=lost.interval(),
             decisions=decisions,
             alike=_alike(self.situations, box),
-            histograms=[_histogram(self.situations, box, bound) for bound in box if bound.indicator == bound.variable],
+            histograms=[_histogram(self.situations, box, bound) for bound in box if not bound.word],
         )
 
     def ends_differ(self) -> bool:
@@ -137,12 +138,12 @@ def _alike(situations: Situations, box: Box) -> list[str]:
     alike = []
     for name in situations.cuts:
         values = situations.columns[name]
-        if Bound(name).variable in used or np.isnan(values[inside]).all():
+        if knob_of(name) in used or np.isnan(values[inside]).all():
             continue
         low, high = np.nanquantile(values[inside], [0.01, 0.99], method="nearest")
         other = (values >= low) & (values <= high)
         if situations.weights[inside & other].sum() >= _ALIKE * situations.weights[inside | other].sum():
-            alike.append(Bound(name).variable)
+            alike.append(knob_of(name))
     return list(dict.fromkeys(alike))
 
 

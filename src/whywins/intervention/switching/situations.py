@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 
 from whywins.base.rounding import round_between
-from whywins.problem.policy import Bound, Box
+from whywins.causal.variables import knob_of
+from whywins.problem.features import level_name
+from whywins.problem.policy import Box
 from whywins.problem.run import Decisions
 
 _QUANTILES = 128
@@ -37,7 +39,7 @@ class Situations:
             columns[name] = cells.mask(is_word).to_numpy(float)
             words = sorted(cells[is_word].unique())
             if len(words) <= _MOST_WORDS:
-                columns |= {f"{name}={word}": (cells == word).to_numpy(float) for word in words}
+                columns |= {level_name(name, word): (cells == word).to_numpy(float) for word in words}
         return cls(columns, calls if weights is None else calls * weights[places], places)
 
     def __len__(self) -> int:
@@ -69,7 +71,7 @@ class Situations:
 
     @property
     def variables(self) -> list[str]:
-        return list(dict.fromkeys(Bound(name).variable for name in self.cuts))
+        return list(dict.fromkeys(knob_of(name) for name in self.cuts))
 
     def inside(self, box: Box) -> np.ndarray:
         is_inside = np.ones(len(self), bool)
