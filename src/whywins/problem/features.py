@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from whywins.problem.instance import ProblemInstance
-from whywins.problem.spaces import Choice, Space
+from whywins.problem.spaces import Choice, Space, are_numbers
 from whywins.problem.versioned import Code, Versioned
 
 
@@ -67,7 +67,7 @@ NO_FEATURES = Features()
 
 
 def is_categorical(space: Space) -> bool:
-    return isinstance(space, Choice) and not all(isinstance(level, int | float) for level in space.levels)
+    return isinstance(space, Choice) and not are_numbers(space.levels)
 
 
 def level_name(knob: str, word: object) -> str:

@@ -1,7 +1,7 @@
 """The values that a knob or a parameter may take."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -112,6 +112,15 @@ def active_settings(settings: Mapping[str, Value], spaces: Mapping[str, Space]) 
     """Without the parameters whose conditions hold in no situation."""
     active = {name for values in possible_settings(settings) for name in _active_values(values, spaces)}
     return {name: value for name, value in settings.items() if name in active}
+
+
+def middle_settings(spaces: Mapping[str, Space]) -> dict[str, Value]:
+    return {name: space.at(0.5) for name, space in spaces.items()}
+
+
+def are_numbers(values: Iterable[object]) -> bool:
+    """On and off count as 1 and 0."""
+    return all(isinstance(value, int | float) for value in values)
 
 
 def _active_values(settings: Mapping[str, Value], spaces: Mapping[str, Space]) -> dict[str, Value]:

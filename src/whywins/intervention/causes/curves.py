@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from whywins.intervention.causes.factors import Factor, settings_at
+from whywins.intervention.causes.factors import Factor, settings_at, spread_places
 from whywins.intervention.causes.surface import Surface
 from whywins.intervention.claims import TURN, Change, Crossing, Curve, Slice
 from whywins.problem.conditions import names_in
@@ -101,7 +101,7 @@ class EffectCurves:
     def _background(self, column: int, count: int, within: _Part | None) -> np.ndarray:
         """Settings spread evenly over all the factors, in which this one's condition holds."""
         factors = self.surface.observations.factors
-        places = self._spread(count)
+        places = spread_places(factors, count, self.rng)
         if within:
             places[:, within.column] = within.places[
                 places[:, within.column] * len(within.places) // len(factors[within.column])
@@ -111,13 +111,10 @@ class EffectCurves:
         spaces = {factor.name: factor.space for factor in factors}
         in_conditions = {name for space in spaces.values() if space.when for name in names_in(space.when)}
         deciding = [number for number, factor in enumerate(factors) if factor.name in in_conditions]
-        candidates = self._spread(_BACKGROUND * _BACKGROUNDS)
+        candidates = spread_places(factors, _BACKGROUND * _BACKGROUNDS, self.rng)
         if active := [row for row in candidates if factors[column].name in settings_at(factors, row, spaces, {})]:
             places[:, deciding] = np.resize(active, places.shape)[:, deciding]
         return places
-
-    def _spread(self, count: int) -> np.ndarray:
-        return np.column_stack([factor.spread(1, count, self.rng)[0] for factor in self.surface.observations.factors])
 
     def _mean_residuals(self, column: int, grid: Sequence[int], within: _Part | None) -> np.ndarray:
         """Of the surface itself, over the instances nearest each place. They show what its smoothing hides."""

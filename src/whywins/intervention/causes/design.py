@@ -10,11 +10,20 @@ import numpy as np
 from whywins.base.parallel import in_parallel
 from whywins.experiment.lab import Lab
 from whywins.experiment.tables import task_table
-from whywins.intervention.causes.factors import Factor, are_independent, edits_of, knobs_of, places_of, settings_at
+from whywins.intervention.causes.factors import (
+    Factor,
+    are_independent,
+    edits_of,
+    knobs_of,
+    places_of,
+    settings_at,
+    spread_places,
+)
 from whywins.intervention.claims import EDIT, KNOB
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.generation import is_fair_sample
 from whywins.problem.instance import ProblemInstance
+from whywins.problem.spaces import middle_settings
 from whywins.results.dominance import PairedRuns
 from whywins.results.gaps import Gaps
 
@@ -34,6 +43,11 @@ class Look:
     block_size: int  # 1 for the collection's own instances
     runs: int  # of each algorithm on each instance
 
+    @property
+    def is_fresh(self) -> bool:
+        """Whether its instances were made for the experiment."""
+        return self.block_size > 1
+
 
 @dataclass(frozen=True, eq=False)
 class Observations:
@@ -51,7 +65,7 @@ class Observations:
     def of(cls, factors: Sequence[Factor], looks: Sequence[Look], gaps: Gaps) -> "Observations":
         sizes = [len(look.instances) for look in looks]
         is_first = np.concatenate([np.arange(len(look.instances)) % look.block_size == 0 for look in looks])
-        is_fresh = np.repeat([look.block_size > 1 for look in looks], sizes)
+        is_fresh = np.repeat([look.is_fresh for look in looks], sizes)
         has_edits = any(factor.kind == EDIT for factor in factors) and is_fresh.any()
         return cls(
             factors=factors,
@@ -111,7 +125,7 @@ class Design:
         originals = [self.originals[number % len(self.originals)] for number in numbers]
         regenerates = any(self.factors[column].kind == KNOB for column in varied)
         if regenerates:
-            held = np.column_stack([factor.spread(1, blocks, self.rng)[0] for factor in self.factors])
+            held = spread_places(self.factors, blocks, self.rng)
         else:
             held = places_of(self.factors, originals, self.rng)
         places = np.repeat(held, BLOCK_SIZE, axis=0)
@@ -145,11 +159,11 @@ class Design:
         seed = [self.lab.seed, self.seed, block]
         instance = original
         if regenerates:
-            constant = {name: space.at(0.5) for name, space in domain.knobs.items()} | dict(original.knobs)
+            constant = middle_settings(domain.knobs) | dict(original.knobs)
             instance = domain.generate([*seed, 1], settings_at(self.factors, places, domain.knobs, constant))
             instance.name = "a generated instance"
         if domain.edits:
-            constant = {name: space.at(0.5) for name, space in domain.edits.items()}
+            constant = middle_settings(domain.edits)
             instance = domain.edit(instance, [*seed, 2], settings_at(self.factors, places, domain.edits, constant))
         instance.name = f"experiment {block}"
         instance.group = instance.seed_key = f"experiment {self.seed} {block}"

@@ -104,7 +104,7 @@ def slope(observations: Observations, responses: np.ndarray, regressor: np.ndarr
         rows = np.flatnonzero((observations.look == number) & ~np.isnan(responses + regressor))
         if not len(rows):
             continue
-        width = look.block_size if look.block_size > 1 else len(rows)
+        width = look.block_size if look.is_fresh else len(rows)
         x = _centred(regressor[rows], width)
         y = _centred(responses[rows], width)
         if (x**2).mean() > _RESIDUE * (regressor[rows] ** 2).mean():

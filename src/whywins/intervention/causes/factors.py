@@ -11,7 +11,7 @@ from scipy.stats import chi2_contingency
 from whywins.intervention.claims import EDIT, KNOB
 from whywins.problem.domain import Domain
 from whywins.problem.instance import ProblemInstance
-from whywins.problem.spaces import Choice, Range, Space, Value, active_settings
+from whywins.problem.spaces import Range, Space, Value, active_settings, are_numbers
 from whywins.results.statistics import rank_shares
 
 _EDIT_VALUES = 840  # spread over an edit's range; every number of words up to eight divides it
@@ -84,7 +84,7 @@ def knobs_of(domain: Domain, instances: Sequence[ProblemInstance]) -> list[Facto
     for name, space in domain.knobs.items():
         values = [instance.knobs[name] for instance in instances if name in instance.knobs]
         if len(set(values)) > 1:
-            in_order = sorted(values, key=str) if isinstance(space, Choice) and _has_words(values) else sorted(values)
+            in_order = sorted(values) if are_numbers(values) else sorted(values, key=str)
             factors.append(Factor(name, KNOB, space, in_order))
     return factors
 
@@ -95,8 +95,13 @@ def edits_of(domain: Domain) -> list[Factor]:
     for name, space in domain.edits.items():
         values: list[Value] = [space.at(place) for place in places]
         if len(set(values)) > 1:
-            factors.append(Factor(name, EDIT, space, values if _has_words(values) else sorted(values)))
+            factors.append(Factor(name, EDIT, space, sorted(values) if are_numbers(values) else values))
     return factors
+
+
+def spread_places(factors: Sequence[Factor], count: int, rng: np.random.Generator) -> np.ndarray:
+    """A Latin hypercube: so many rows of places, in which each factor covers its values evenly."""
+    return np.column_stack([factor.spread(1, count, rng)[0] for factor in factors])
 
 
 def settings_at(
@@ -136,7 +141,3 @@ def are_independent(factors: Sequence[Factor], places: np.ndarray) -> bool:
         if chi2_contingency(counts).pvalue < _DEPENDENCE_ALPHA / len(pairs):
             return False
     return True
-
-
-def _has_words(values: Sequence[Value]) -> bool:
-    return not all(isinstance(value, int | float) for value in values)

@@ -12,6 +12,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.preprocessing import SplineTransformer
 
 from whywins.intervention.causes.design import Observations
+from whywins.intervention.causes.factors import spread_places
 from whywins.intervention.causes.surface import Surface, coded
 from whywins.intervention.claims import Curve
 from whywins.results.statistics import Estimate, estimate_ratio
@@ -48,7 +49,7 @@ class CauseFit:
             )
         foretold -= foretold.mean(axis=0)
         weights, _ = nnls(foretold, gaps - gaps.mean())
-        anywhere = np.column_stack([factor.spread(1, _SHARE_ROWS, rng)[0] for factor in observations.factors])
+        anywhere = spread_places(observations.factors, _SHARE_ROWS, rng)
         even, odd = (_forecasts(surface, observations.block % 2 == half, anywhere, True) @ weights for half in (0, 1))
         misfit = _HALF_TO_WHOLE * np.square(even - odd).mean() / 2
         return cls(observations, surface, gaps - gaps.mean() - foretold @ weights, float(misfit))

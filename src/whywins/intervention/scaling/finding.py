@@ -8,6 +8,7 @@ from whywins.intervention.causes.factors import settings_at
 from whywins.intervention.laws import POWER, Growth, Scaling
 from whywins.intervention.scaling.challenge import Extrapolation, crossings, trials
 from whywins.intervention.scaling.series import Series, Setting, censored_logs
+from whywins.problem.spaces import middle_settings
 from whywins.results.pairs import QUALITY, Scale
 from whywins.results.table import ResultsTable
 
@@ -17,7 +18,7 @@ def scalings_by_experiment(design: Design, observations: Observations, table: Re
     rows = observations.is_typical
     factors = observations.factors
     places = observations.places[rows]
-    is_fresh = np.array([look.block_size > 1 for look in observations.looks])[observations.look]
+    is_fresh = np.array([look.is_fresh for look in observations.looks])[observations.look]
     settings = _settings(design, places)
     contrasts = {
         factor.name: factor.planned_contrasts[column] * settings[[factor.name]].notna().to_numpy()
@@ -93,5 +94,5 @@ def _growth(series: Series, tried: list[Extrapolation]) -> Growth:
 def _settings(design: Design, places: np.ndarray) -> pd.DataFrame:
     """A column for each factor, which is NaN where its condition fails."""
     spaces = {**design.lab.domain.knobs, **design.lab.domain.edits}
-    constant = {name: space.at(0.5) for name, space in spaces.items()} | dict(design.originals[0].knobs)
+    constant = middle_settings(spaces) | dict(design.originals[0].knobs)
     return pd.DataFrame([settings_at(design.factors, row, spaces, constant) for row in places], columns=list(spaces))

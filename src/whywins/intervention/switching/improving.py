@@ -25,7 +25,7 @@ from whywins.intervention.tuning.benchmark import Benchmark
 from whywins.intervention.tuning.space import Candidate, SearchSpace, Settings
 from whywins.intervention.tuning.trials import CLEARLY, EFFORT_MARGIN, Trials, effort_ratio, merit
 from whywins.problem.policy import Policy
-from whywins.problem.spaces import Range, Space, Value
+from whywins.problem.spaces import Range, Space, Value, are_numbers
 from whywins.results.statistics import Estimate
 
 MOST_RULES = 5  # which makes six lines with the fixed setting
@@ -247,4 +247,4 @@ def _kind(rule: SettingRule) -> tuple[object, ...]:
 def _levels(space: Space, usual: Value) -> list[Value]:
     values = map(space.at, np.linspace(0, 1, _RANGE_LEVELS).tolist()) if isinstance(space, Range) else space.levels
     levels = list(dict.fromkeys([usual, *values]))
-    return sorted(levels) if all(isinstance(level, int | float) for level in levels) else levels
+    return sorted(levels) if are_numbers(levels) else levels

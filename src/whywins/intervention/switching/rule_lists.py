@@ -10,7 +10,7 @@ import numpy as np
 
 from whywins.intervention.switching.situations import Situations
 from whywins.problem.policy import Bound, Box, Case, Policy
-from whywins.problem.spaces import Value
+from whywins.problem.spaces import Value, are_numbers
 
 _ROWS = 800  # of the situations, on which policies are compared
 _BINS = 24  # along each indicator
@@ -246,7 +246,7 @@ def in_order(bounds: Sequence[Bound]) -> Box:
 
 def _codes(levels: Sequence[Value]) -> np.ndarray:
     """A row for each level. Numbers that are nearer in order differ in fewer columns."""
-    if len(levels) == 2 or all(isinstance(level, int | float) for level in levels):
+    if len(levels) == 2 or are_numbers(levels):
         return np.tri(len(levels), len(levels) - 1, -1)
     return np.eye(len(levels)) / 2**0.5
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from whywins.base.errors import InputError, unknown
 from whywins.problem.algorithm import Algorithm, Renamed
-from whywins.problem.spaces import Choice, Range, Space, Value, active_settings
+from whywins.problem.spaces import Range, Space, Value, active_settings, are_numbers
 from whywins.store.versions import identity_text
 
 Settings = Mapping[str, Value]
@@ -126,15 +126,11 @@ class SearchSpace:
 def _coordinates(space: Space, value: Value) -> list[float]:
     if isinstance(space, Range):
         return [_place(space, value)]
-    if _is_ordered(space):
+    if are_numbers(space.levels):
         levels = sorted(map(float, space.levels))
         is_number = isinstance(value, int | float)
         return [float(np.interp(float(value), levels, np.linspace(0, 1, len(levels)))) if is_number else -_OUTSIDE]
     return [float(value == level) for level in space.levels]
-
-
-def _is_ordered(space: Choice) -> bool:
-    return all(isinstance(level, int | float) for level in space.levels)
 
 
 def _place(space: Range, value: Value) -> float:
