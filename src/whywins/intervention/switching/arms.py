@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from whywins.experiment.lab import Lab
+from whywins.experiment.measuring import surveyed_decisions
 from whywins.experiment.tables import task_table
 from whywins.experiment.tasks import Task, seeds_for
 from whywins.intervention.hybrids import fails_more
+from whywins.intervention.switching.situations import Situations
 from whywins.intervention.tuning.benchmark import Benchmark
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.instance import ProblemInstance
@@ -17,6 +19,7 @@ from whywins.problem.run import OVERRAN
 from whywins.results.gaps import losses_on
 from whywins.results.pairs import Scale
 
+SURVEYED = 20  # runs of each algorithm whose situations are sampled
 _ALPHA_OF_FAILURES = 0.002  # it is tested after every round
 
 
@@ -74,6 +77,13 @@ class ArmRunner:
         losses = losses_on(self.scale, table)
         places = [list(distinct).index(algorithm.name) for algorithm in algorithms]
         return losses[:, places] * benchmark.weights[:, None]
+
+    def situations(self, algorithms: Sequence[Algorithm], parameter: str, benchmark: Benchmark) -> Situations:
+        """Those in which these algorithms ask for the parameter, on the first slots."""
+        part = benchmark.first(SURVEYED)
+        instances = [self.instances[row] for row in part.rows.tolist()]
+        surveyed = [own for algorithm in algorithms for own in surveyed_decisions(self.lab, algorithm, instances)]
+        return Situations.of([own.get(parameter) for own in surveyed], np.tile(part.weights, len(algorithms)))
 
     def require_sound(self, ends: Ends) -> None:
         names = (ends.without.name, ends.having.name)

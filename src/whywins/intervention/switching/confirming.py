@@ -8,7 +8,6 @@ from functools import cache
 import numpy as np
 
 from whywins.causal.variables import knob_of
-from whywins.experiment.measuring import surveyed_decisions
 from whywins.intervention.mechanisms import Histogram, Mechanism
 from whywins.intervention.switching.arms import ArmRunner, Ends
 from whywins.intervention.switching.situations import Situations
@@ -17,7 +16,6 @@ from whywins.problem.algorithm import Algorithm
 from whywins.problem.policy import Bound, Box
 from whywins.results.statistics import ALPHA, Estimate, estimate_mean, estimate_ratio
 
-SURVEYED = 20  # runs of each mixture
 _LEAST_EXCESS = 0.2  # by which a mechanism's share of the lead passes its share of the decisions, or else doubles it
 _ALIKE = 0.9  # Jaccard's index
 _BARS = 40
@@ -117,13 +115,9 @@ class Confirmer:
 
     def _decisions(self, box: Box) -> float:
         """In the mixtures' own runs, since a switch changes which situations come. It is the larger of the two."""
-        part = self.benchmark.part(np.arange(min(SURVEYED, len(self.benchmark))))
-        instances = [self.runner.instances[row] for row in part.rows.tolist()]
-        shares = []
-        for mixture in (self.ends.given([box]), self.ends.withheld([box])):
-            surveyed = surveyed_decisions(self.runner.lab, mixture, instances)
-            shares.append(Situations.of([own.get(self.ends.parameter) for own in surveyed], part.weights).share(box))
-        return max(shares)
+        mixtures = (self.ends.given([box]), self.ends.withheld([box]))
+        surveys = [self.runner.situations([mixture], self.ends.parameter, self.benchmark) for mixture in mixtures]
+        return max(situations.share(box) for situations in surveys)
 
 
 def arms_needed(boxes: Sequence[Box]) -> int:

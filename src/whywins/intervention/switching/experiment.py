@@ -18,8 +18,8 @@ from whywins.intervention.ablation import differences_between
 from whywins.intervention.ablation_result import Ablation, Difference
 from whywins.intervention.mechanisms import Mechanism, Occurrence, Switch
 from whywins.intervention.sharing import Split
-from whywins.intervention.switching.arms import ArmRunner, Ends, MixturesFail
-from whywins.intervention.switching.confirming import SURVEYED, Confirmer, arms_needed
+from whywins.intervention.switching.arms import SURVEYED, ArmRunner, Ends, MixturesFail
+from whywins.intervention.switching.confirming import Confirmer, arms_needed
 from whywins.intervention.switching.locating import Locator
 from whywins.intervention.switching.situations import Situations
 from whywins.intervention.tuning.benchmark import Benchmark
@@ -205,7 +205,8 @@ def _tested(lab: Lab, lead: ClearLead, ends: Ends, causes: CauseSample | None, a
     is_held_out = np.zeros(len(groups), bool) if regenerates else rng.permutation(groups.max() + 1)[groups] % 2 == 1
 
     runner, benchmark = _drawn(lab, lead, ~is_held_out, _SLOTS, rng)
-    situations = _surveyed(runner, benchmark, ends)
+    # The two ends meet different situations.
+    situations = runner.situations([ends.without, ends.having], ends.parameter, benchmark)
     found = replace(found, variables=situations.variables)
     if not situations.cuts:
         return replace(found, verdict=mechanisms.NO_SITUATION)
@@ -268,14 +269,6 @@ def _regenerated(lab: Lab, lead: ClearLead, count: int, rng: np.random.Generator
 
     instances = in_parallel(make, range(count), lab.jobs, "Making instances")
     return ArmRunner(lab, lead.gaps.scale, instances, 1), Benchmark.even(np.arange(count), 1)
-
-
-def _surveyed(runner: ArmRunner, benchmark: Benchmark, ends: Ends) -> Situations:
-    """Of both ends, which meet other situations."""
-    part = benchmark.part(np.arange(min(SURVEYED, len(benchmark))))
-    instances = [runner.instances[row] for row in part.rows.tolist()]
-    surveyed = [own for end in (ends.without, ends.having) for own in surveyed_decisions(runner.lab, end, instances)]
-    return Situations.of([own.get(ends.parameter) for own in surveyed], np.tile(part.weights, 2))
 
 
 def _confirmed(confirmer: Confirmer, boxes: Sequence[Box]) -> list[Mechanism]:

@@ -93,18 +93,18 @@ class RuleSearch:
         ranking: list[Rules] = [()]
         for number in range(rounds):
             batch, opening = opening[:_BATCH], opening[_BATCH:]
-            part = searched.part(np.arange(number * block, (number + 1) * block) % len(searched))
+            part = searched.cycled(number * block, block)
             self._run(batch or self._proposals(space, ranking), part, number)
             if not opening:
                 self._fit(space, block)
                 best_tried = [self.seen.lists[place] for place in np.argsort(self.seen.gains)[-_KEPT:]]
                 ranking = ranked(space, [(), *ranking[:_KEPT], *best_tried], self._utility)
         best = self._candidate(self._simplified(space, ranking[0]))
-        return best if best and self._holds(best, self.benchmark.part(np.arange(final))) else self.fixed
+        return best if best and self._holds(best, self.benchmark.first(final)) else self.fixed
 
     def _surveyed(self) -> dict[str, Situations]:
         """Of the parameters that may change, and are asked for in situations that vary."""
-        part = self.benchmark.part(np.arange(min(_SURVEYED, len(self.benchmark))))
+        part = self.benchmark.first(_SURVEYED)
         instances = [self.trials.instances[row] for row in part.rows.tolist()]
         surveyed = surveyed_decisions(self.trials.lab, self.fixed.algorithm, instances)
         names = [name for name, value in self.fixed.settings.items() if not isinstance(value, Policy)]

@@ -122,7 +122,7 @@ class Locator:
 
     def _measure_lead(self, runs: int) -> bool:
         """Of the one end over the other, and how much single runs differ in it."""
-        benchmark = self.benchmark.part(np.arange(min(runs // 2, len(self.benchmark))))
+        benchmark = self.benchmark.first(runs // 2)
         without, having = self.runner.losses([self.ends.without, self.ends.having], benchmark).T
         self.lead = float(np.mean(without - having))
         if self.lead > 0:
@@ -130,7 +130,7 @@ class Locator:
         return self.lead > 0
 
     def _run(self, batch: Sequence[Rules], block: int) -> None:
-        slots = self.benchmark.part(np.arange(self._slots_used, self._slots_used + block) % len(self.benchmark))
+        slots = self.benchmark.cycled(self._slots_used, block)
         self._slots_used += block
         arms = [_Arm(rules, is_withheld) for rules in [(), *batch] for is_withheld in (False, True)]
         algorithms = [

@@ -46,6 +46,14 @@ class Benchmark:
     def part(self, chosen: np.ndarray) -> "Benchmark":
         return Benchmark(self.slots[chosen], self.rows[chosen], self.weights[chosen])
 
+    def first(self, count: float) -> "Benchmark":
+        """At most so many slots. Their order is random, so these are a fair sample of the rest."""
+        return self.part(np.arange(len(self)) < count)
+
+    def cycled(self, start: int, count: int) -> "Benchmark":
+        """So many slots from this place on. After the last, the first come again."""
+        return self.part(np.arange(start, start + count) % len(self))
+
     def within(self, instances: np.ndarray) -> "Benchmark":
         """The slots of the instances where this mask is true."""
         return self.part(instances[self.rows])

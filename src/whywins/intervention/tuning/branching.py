@@ -70,7 +70,7 @@ class Brancher:
         leaves = [choice for choice, _ in parts]
         blend = self.space.blend(leaves, [benchmark.weights[mask].sum() for _, mask in parts])
         contenders = [candidate for candidate in (blend, *leaves[:_MOST_LEAVES]) if candidate]
-        heat = benchmark.part(np.arange(len(benchmark)) < _HEAT_SHARE * len(benchmark))
+        heat = benchmark.first(_HEAT_SHARE * len(benchmark))
 
         def best_on(slots: Benchmark, candidates: list[Candidate]) -> Candidate:
             trials.run(dict.fromkeys(candidates, slots))

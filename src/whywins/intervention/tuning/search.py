@@ -199,7 +199,7 @@ class Tuner:
         affordable = max(int(until - self.trials.meter.spent) // self.block, 0)
         chosen = list(dict.fromkeys(candidates))[:affordable]
         blocks = {candidate: self._next_slots(candidate, self.block) for candidate in chosen}
-        glances = {candidate: block.part(np.arange(len(block)) < _LEAST_BLOCK) for candidate, block in blocks.items()}
+        glances = {candidate: block.first(_LEAST_BLOCK) for candidate, block in blocks.items()}
         self.trials.challenge(glances, self._ranked()[0])
         hopeful = [
             candidate
