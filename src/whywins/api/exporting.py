@@ -28,7 +28,7 @@ from whywins.results.dominance import winners
 from whywins.results.effort import is_clocked
 from whywins.results.readers.aslib import write_scenario
 from whywins.results.receipts import Exported
-from whywins.results.table import ResultsTable
+from whywins.results.table import BEHAVIOUR_PREFIX, ResultsTable
 from whywins.store.runs import Span
 from whywins.store.schema import EVERY_SEED
 from whywins.store.store import Store
@@ -181,7 +181,7 @@ def _runs_frame(table: ResultsTable) -> pd.DataFrame:
     runs["algorithm"] = runs["algorithm"].astype(str)
     runs["failed"] = np.select([~runs["failed"], timed_out(table)], ["ok", "timeout"], "failed")
     runs = runs.rename(columns={"value": table.measure.name, "time": table.measure.time, "failed": "status"})
-    plain_names = {name: name.removeprefix("behaviour ") for name in runs}
+    plain_names = {name: name.removeprefix(BEHAVIOUR_PREFIX) for name in runs}
     return runs.rename(columns={name: plain for name, plain in plain_names.items() if plain not in runs})
 
 

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from whywins.problem.run import EFFORT_COLUMNS, EVALUATIONS, SECONDS, VALUE
+from whywins.problem.run import CURVE_COLUMNS, EFFORT_COLUMNS, EVALUATIONS, SECONDS, VALUE
 from whywins.results.curves import Curves, Horizon
 from whywins.store.runs import FACTS, Span
 from whywins.store.store import Store
 
 _MOST_POINTS = 12_000_000  # of all the curves in a table: about 300 MB
 _LEAST_POINTS = 4  # of one curve
-_POINT_COLUMNS = 3
 _DOUBLE = np.dtype("<f8")  # of stored behaviour and curves
 _SINGLE = np.dtype("<f4")  # of stored checkpoints
 _NUMBER_TYPES = {"span": int, "seed": int, "value": float, "evaluations": float, "fitness": float, "seconds": float}
@@ -34,12 +33,12 @@ def read_runs(store: Store, spans: Sequence[Span], horizon: Horizon, expected: i
     facts = []
     behaviour = []
     lengths = [np.zeros(1, int)]
-    points = [np.empty((0, _POINT_COLUMNS))]
+    points = [np.empty((0, CURVE_COLUMNS))]
     for rows in store.runs.select(spans, [*FACTS, "behaviour_names", "behaviour", "curve"]):
         *columns, list_ids, packed, curves = zip(*rows, strict=True)
         facts.append(_fact_frame(columns))
         sizes = np.array([len(name_lists[number]) for number in list_ids]) * _DOUBLE.itemsize
-        if (_sizes(packed) != sizes).any() or (_sizes(curves) % (_POINT_COLUMNS * _DOUBLE.itemsize)).any():
+        if (_sizes(packed) != sizes).any() or (_sizes(curves) % (CURVE_COLUMNS * _DOUBLE.itemsize)).any():
             raise store.database.damaged("a run")
         parts = [
             pd.DataFrame(np.frombuffer(content, _DOUBLE).reshape(len(places), len(names)), places, names)
@@ -106,8 +105,8 @@ def _by_name_list(
 
 
 def _thinned(curves: list[bytes], most: int, horizon: Horizon) -> tuple[np.ndarray, np.ndarray]:
-    points = np.frombuffer(b"".join(curves), _DOUBLE).reshape(-1, _POINT_COLUMNS)
-    lengths = np.array([len(curve) for curve in curves]) // (_POINT_COLUMNS * _DOUBLE.itemsize)
+    points = np.frombuffer(b"".join(curves), _DOUBLE).reshape(-1, CURVE_COLUMNS)
+    lengths = np.array([len(curve) for curve in curves]) // (CURVE_COLUMNS * _DOUBLE.itemsize)
     if lengths.max() <= most:
         return lengths, points
     owners = np.repeat(np.arange(len(lengths)), lengths)

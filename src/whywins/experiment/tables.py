@@ -17,10 +17,9 @@ from whywins.problem.instance import ProblemInstance
 from whywins.problem.run import CHECKPOINT_FACTOR, FIRST_CHECKPOINT
 from whywins.results.curves import Horizon
 from whywins.results.horizons import table_at, with_failures
-from whywins.results.table import Measure, ResultsTable, exact_means
+from whywins.results.table import BEHAVIOUR_PREFIX, Measure, ResultsTable, exact_means
 from whywins.store.runs import Span
 
-BEHAVIOUR_PREFIX = "behaviour "
 _MOST_EXPECTED_RUNS = 100  # of a span that takes every seed
 _ENOUGH_UNDECIDED = 0.8  # of the most runs that any window has undecided; a longer window measures better
 _LEAST_UNDECIDED = 0.5

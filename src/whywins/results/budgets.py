@@ -73,8 +73,7 @@ def equal_efforts(cases: Sequence[PairCase], progress: Mapping[str, Progress]) -
 
 def _matching_limits(own: Progress, other: Progress) -> np.ndarray:
     """What each run's partner spent. One that failed before its first answer sets no limit."""
-    rows = own.runs.rows
-    partners = other.runs.firsts[rows] + own.runs.numbers % np.maximum(other.runs.counts[rows], 1)
+    partners = other.runs.matching(own.runs.rows, own.runs.numbers)
     limits = other.spent.take(partners, mode="clip")
     return np.where(limits > 0, limits, np.inf)
 

@@ -67,6 +67,10 @@ class Curves:
         starts = np.concatenate([[0], np.cumsum(self.points_within(horizon))])
         return Curves(starts, self.evaluations[covered], self.seconds[covered], self.values[covered])
 
+    def are_cut(self, horizon: Horizon) -> np.ndarray:
+        """Whether each curve goes on beyond the horizon."""
+        return self.points_within(horizon) < np.diff(self.starts)
+
     def effort(self, unit: str) -> np.ndarray:
         """`evaluations` or `seconds`."""
         return self.evaluations if unit == "evaluations" else self.seconds

@@ -11,7 +11,7 @@ from whywins.base.errors import InputError
 from whywins.base.kernel import kernel
 from whywins.results.curves import Curves, Horizon
 from whywins.results.samples import AlgorithmRuns, Sample
-from whywins.results.table import ResultsTable
+from whywins.results.table import BEHAVIOUR_PREFIX, ResultsTable
 
 FAILURE_MARGIN = 0.1  # how far a run with no answer falls behind the worst answer, as a share of its size
 
@@ -22,9 +22,9 @@ def table_at(table: ResultsTable, horizon: Horizon) -> ResultsTable:
         return table
     whole = _usable_curves(table, horizon)
     early = whole.until(horizon)
-    horizon = Horizon(min(horizon.evaluations, table.horizon.evaluations), min(horizon.seconds, table.horizon.seconds))
     numbers = table.runs["curve"].to_numpy()
-    was_cut = (np.diff(early.starts) < np.diff(whole.starts))[numbers]
+    was_cut = whole.are_cut(horizon)[numbers]
+    horizon = Horizon(min(horizon.evaluations, table.horizon.evaluations), min(horizon.seconds, table.horizon.seconds))
     values = np.where(was_cut, early.last(early.values)[numbers], table.runs["value"])
     failed = np.where(was_cut, np.isnan(values), table.runs["failed"])
     runs = table.runs.assign(value=with_failures(table, values, failed), failed=failed)
@@ -35,7 +35,9 @@ def table_at(table: ResultsTable, horizon: Horizon) -> ResultsTable:
     if "seconds" in runs:
         runs["seconds"] = np.where(was_cut, spent["seconds"][numbers], runs["seconds"])
     # These describe a run's last answer, which is known only at its end.
-    runs = runs.drop(columns=[name for name in runs if name in ("fitness", "quality") or name.startswith("behaviour ")])
+    runs = runs.drop(
+        columns=[name for name in runs if name in ("fitness", "quality") or name.startswith(BEHAVIOUR_PREFIX)]
+    )
     unfinished = table.means(was_cut.astype(float)) > 0
     behaviour = {name: frame.mask(unfinished[name], axis=0) for name, frame in table.behaviour.items()}
     return replace(table, runs=runs, curves=early, behaviour=behaviour, opening={}, horizon=horizon)

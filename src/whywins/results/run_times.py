@@ -72,7 +72,7 @@ class RunTimes:
         pairs = np.where(counts.all(axis=0), counts.max(axis=0), 0)
         rows = np.repeat(np.arange(len(pairs)), pairs)
         numbers = np.arange(len(rows)) - (np.cumsum(pairs) - pairs)[rows]
-        positions = np.array([side.positions[side.firsts[rows] + numbers % side.counts[rows]] for side in sides])
+        positions = np.array([side.positions[side.matching(rows, numbers)] for side in sides])
         is_known = ~np.isnan(self.log_times[positions]).any(axis=0)
         positions = positions[:, is_known]
         log_times = self.log_times[positions]

@@ -52,6 +52,10 @@ class AlgorithmRuns:
         """Each run's number on its instance, from 0."""
         return np.arange(len(self.rows)) - self.firsts[self.rows]
 
+    def matching(self, rows: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+        """The places of the runs with these numbers on these instances. Fewer runs are used in turn."""
+        return self.firsts[rows] + numbers % np.maximum(self.counts[rows], 1)
+
     def sample(self, costs: np.ndarray, exact: bool = True) -> Sample:
         """Sum up one cost for each run. Unless `exact`, means that are equal on paper may differ by rounding."""
         known = np.isfinite(costs)

@@ -16,6 +16,7 @@ from whywins.results.pairs import Scale
 
 WINS = ("both", "quality", "time")
 PENALTY_FACTOR = 10
+BEHAVIOUR_PREFIX = "behaviour "  # of the columns of `runs` that hold it
 LARGEST_EXACT_WHOLE = 2**53
 _MARGINS_IN_RANGE = 10  # a failed run falls behind the worst answer by this part of the answers' range
 _MOST_DECIMALS = 15  # that a double holds

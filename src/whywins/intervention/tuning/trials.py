@@ -197,8 +197,7 @@ class Trials:
             efforts = stored.facts["seconds"].clip(upper=lab.horizon.seconds).clip(lower=CLOCK_TICK)
         if lab.horizon.is_limited:
             early = stored.curves.until(lab.horizon)
-            was_cut = np.diff(early.starts) < np.diff(stored.curves.starts)
-            values = np.where(was_cut, early.last(early.values), values)
+            values = np.where(stored.curves.are_cut(lab.horizon), early.last(early.values), values)
         costs = np.where(np.isnan(values), np.inf, lab.domain.sign * values)
         return costs, efforts.to_numpy()
 
