@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
@@ -26,6 +26,11 @@ def opened(store: StoreLike, create: bool = False) -> Iterator[Store]:
     else:
         with Store(store, create) as own:
             yield own
+
+
+def opened_for(store: StoreLike, on: object) -> AbstractContextManager[Store]:
+    """A collection needs the store that holds it. Instances that are given as objects may start a new one."""
+    return opened(store, create=not isinstance(on, str))
 
 
 def store_exists(store: StoreLike) -> bool:

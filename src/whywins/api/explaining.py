@@ -6,11 +6,20 @@ from typing import Unpack, cast, overload
 
 import numpy as np
 
-from whywins.api.access import StoreLike, opened
+from whywins.api.access import StoreLike, opened_for
 from whywins.api.catalogue import spread
 from whywins.api.inputs import Inputs, Measuring, inputs_for
 from whywins.api.model_files import ModelLike, load_model
-from whywins.api.options import Algorithms, Data, Explaining, Indicators, Instances, OneAlgorithm, run_options
+from whywins.api.options import (
+    Algorithms,
+    Data,
+    Explaining,
+    Indicators,
+    Instances,
+    OneAlgorithm,
+    distinct_names,
+    run_options,
+)
 from whywins.api.predicting import probes_of
 from whywins.api.problems import workload_of
 from whywins.api.provenance import with_code
@@ -20,7 +29,7 @@ from whywins.base.provenance import Provenance
 from whywins.binpacking.selection.policy import NeighbourPolicy
 from whywins.causal.evidence import gather
 from whywins.causal.learning import find_method, learn_model
-from whywins.causal.model import CausalModel, TrajectorySample
+from whywins.causal.model import PAPER, CausalModel, TrajectorySample
 from whywins.causal.network import ExperimentFindings
 from whywins.experiment.plan import Plan
 from whywins.experiment.tables import results_table
@@ -32,7 +41,6 @@ from whywins.problem.algorithm import Algorithm
 from whywins.results.comparison import compare_table
 from whywins.results.table import ResultsTable
 
-PAPER = "paper"
 _POINTS = 300
 _MOST_ACCEPTED = 20_000_000  # a longer trajectory would take too much memory
 _LEAST_ACCEPTED = 5  # a shorter trajectory would leave its panel blank
@@ -115,7 +123,7 @@ def explain(
     notes: list[str] = []
     if options["ranges"] is not None:
         on, cuts, notes = _with_ranges(cast(Instances, on), options["ranges"], options["store"])
-    only = list(dict.fromkeys([only] if isinstance(only, str) else only))
+    only = distinct_names(only)
     if only:
         notes.append(f"Of the measured indicators, only {listing(only)} took part. Another may lie behind them.")
     request = Request(
@@ -160,7 +168,7 @@ def _with_ranges(on: Instances, ranges: ModelLike, store: StoreLike) -> tuple[In
     selector = load_model(ranges)
     if isinstance(selector, Explanation) or not isinstance(policy := selector.policy, NeighbourPolicy):
         raise InputError("--ranges takes a selector saved by `select --selector evolved-knn`.")
-    with opened(store, create=not isinstance(on, str)) as source:
+    with opened_for(store, on) as source:
         instances = workload_of(source, on).instances
     seen = set(selector.provenance.instance_keys)
     if not (unseen := [instance for instance in instances if instance.key not in seen]):

@@ -8,7 +8,7 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
-from whywins.api.access import StoreLike, imported_table, opened
+from whywins.api.access import StoreLike, imported_table, opened_for
 from whywins.api.catalogue import Catalogue, Named, spread, vouch_for
 from whywins.api.options import Algorithms, Data, Instances, ProblemLike
 from whywins.api.problems import workload_of
@@ -90,7 +90,7 @@ def export(
 
 def _write_instances(on: Data, folder: Path, format: str, problem: ProblemLike, store: StoreLike) -> list[Path]:
     suffix, text_of = _OF_INSTANCES[format]
-    with opened(store, create=not isinstance(on, str)) as source:
+    with opened_for(store, on) as source:
         instances = workload_of(source, cast(Instances, on), problem).instances
     stems = distinct_identifiers([instance.title for instance in instances], keep=".-")
     files = [folder / f"{stem}.{suffix}" for stem in stems]
@@ -114,7 +114,7 @@ def _stored(specs: list[Named], on: Data, problem: ProblemLike, store: StoreLike
     if (table := imported_table(store, on)) is not None:
         return table.only([str(named.spec) for named in specs]) if specs else table
     vouch_for([named.spec for named in specs])
-    with opened(store, create=not isinstance(on, str)) as source:
+    with opened_for(store, on) as source:
         workload = workload_of(source, cast(Instances, on), problem)
         if specs:
             algorithms = Catalogue(source, workload.domain).resolve_all(specs)

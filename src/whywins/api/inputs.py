@@ -8,7 +8,7 @@ from typing import cast
 
 import numpy as np
 
-from whywins.api.access import imported_table, opened
+from whywins.api.access import imported_table, opened, opened_for
 from whywins.api.catalogue import Catalogue, Named, vouch_for
 from whywins.api.options import Data, Indicators, Instances, RunOptions
 from whywins.api.problems import domain_of, find_domain, instances_of
@@ -25,6 +25,7 @@ from whywins.experiment.plan import Plan
 from whywins.experiment.tables import requested_table
 from whywins.experiment.timing import EVALUATIONS, SECONDS, Timing, reached_limit
 from whywins.intervention.explanation import Explanation
+from whywins.problem import trajectory
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.domain import Domain
 from whywins.problem.instance import ProblemInstance
@@ -33,16 +34,6 @@ from whywins.results.effort import is_clocked
 from whywins.results.horizons import table_at
 from whywins.results.table import ResultsTable, WinRule, penalised
 from whywins.store.store import Store
-
-_OF_TRAJECTORIES = {
-    "asn": "accepted solutions",
-    "ac": "autocorrelation",
-    "al": "autocorrelation length",
-    "pn": "changes of direction",
-    "vn": "number of valleys",
-    "vs": "depth of valleys",
-    "worsening": "share of worsening moves",
-}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,7 +67,7 @@ def planned(
 ) -> Iterator[Plan]:
     """With no `specs`, bin packing instances get the `default` algorithms."""
     vouch_for([*(named.spec for named in specs), *measuring.indicators])
-    with opened(options["store"], create=not isinstance(on, str)) as store:
+    with opened_for(options["store"], on) as store:
         domain = domain_of(store, on, options["problem"])
         catalogue = Catalogue(store, domain)
         if not specs and not (default and domain is PACKING):
@@ -313,7 +304,7 @@ def labels_for(table: ResultsTable, domain: Domain | None, given: Mapping[str, s
             raise unknown("indicator to label named", name, dict.fromkeys(known))
         if not isinstance(label, str) or not label.strip():
             raise InputError(f"The label of {name} is no text. Give it a few words.")
-    usual = {name: label for name, label in _OF_TRAJECTORIES.items() if domain and name not in features}
+    usual = {name: label for name, label in trajectory.LABELS.items() if domain and name not in features}
     return usual | subjects | own | dict(given)
 
 

@@ -18,6 +18,7 @@ from whywins.api.options import (
     SchedulerLike,
     Scoring,
     Timed,
+    distinct_names,
     run_options,
 )
 from whywins.api.provenance import as_recorded, requested, versions
@@ -86,7 +87,7 @@ def verify(
         _require_own_timing(model, plan)
         plan.lab.pace.expect(plan.lab.count_of_runs(plan.algorithms, most_instances(pairs)))
         table = results_table(plan.lab, plan.algorithms, plan.instances, plan.features)
-        further = [also] if isinstance(also, str) else list(also)
+        further = distinct_names(also)
         request = VerificationRequest(pairs=pairs, runs=plan.lab.runs, seed=seed, also=further, versions=versions())
         return verify_model(model, plan, table, request)
 

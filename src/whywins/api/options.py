@@ -110,3 +110,8 @@ def run_options(given: Mapping[str, object], exact: bool = False) -> RunOptions:
     if options["measure"] not in (None, TIME):
         raise unknown("measure", str(options["measure"]), [TIME], "Without --measure, it is the problem's objective.")
     return options
+
+
+def distinct_names(given: str | Sequence[str]) -> list[str]:
+    """Of an option that takes one name or several."""
+    return [given] if isinstance(given, str) else list(dict.fromkeys(given))

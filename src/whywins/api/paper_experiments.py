@@ -16,6 +16,7 @@ from whywins.binpacking.selection.lengths import LengthStudy, study_lengths
 from whywins.binpacking.solvers.constructive import PAPER_POOL
 from whywins.causal.evidence import gather
 from whywins.causal.learning import find_method
+from whywins.causal.model import PAPER
 from whywins.causal.redraws import Redraws, redraw_models
 from whywins.results.folds import random_rows
 
@@ -90,7 +91,7 @@ def redraw(
     ['direct causes', 'share of draws']
     """
     find_method(method)  # a wrong name is refused before the runs
-    with inputs_for(spread(algorithms), on, run_options(options, exact=method == "paper"), Measuring()) as inputs:
+    with inputs_for(spread(algorithms), on, run_options(options, exact=method == PAPER), Measuring()) as inputs:
         table = inputs.table
         if len(table.algorithms) != 2 or not 0 < size < len(table) or draws < 1:
             raise InputError(f"Name two algorithms, one or more draws, and a size below {len(table)}.")

@@ -2,7 +2,7 @@
 
 from typing import Unpack
 
-from whywins.api.access import StoreLike, opened
+from whywins.api.access import StoreLike, opened_for
 from whywins.api.catalogue import spread
 from whywins.api.inputs import Measuring, inputs_for, planned
 from whywins.api.options import Algorithms, Data, Indicators, Instances, Running, Scoring, run_options
@@ -100,7 +100,7 @@ def prove(on: Instances, jobs: int | None = None, store: StoreLike = None, time_
     """
     if not time_limit > 0:
         raise InputError("Give a --time-limit above zero.")
-    with opened(store, create=not isinstance(on, str)) as source:
+    with opened_for(store, on) as source:
         workload = workload_of(source, on)
         if not workload.domain.provable:
             raise InputError(

@@ -6,7 +6,7 @@ from typing import Unpack, cast
 
 import numpy as np
 
-from whywins.api.access import opened
+from whywins.api.access import opened_for
 from whywins.api.catalogue import spread, vouch_for
 from whywins.api.inputs import Inputs, Measuring, inputs_for
 from whywins.api.options import Algorithms, Data, Indicators, Instances, RunOptions, Scoring, run_options
@@ -122,7 +122,7 @@ def _usable(inputs: Inputs) -> list[str]:
 
 def _joined(on: Instances, test_on: Instances, options: RunOptions) -> tuple[list[ProblemInstance], int]:
     """The training instances and then the others, and the number of the former."""
-    with opened(options["store"], create=not isinstance(on, str)) as source:
+    with opened_for(options["store"], on) as source:
         workload = workload_of(source, on, options["problem"])
         test = instances_of(source, test_on, workload.domain)
     seen = {instance.key for instance in workload.instances}

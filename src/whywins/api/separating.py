@@ -9,7 +9,7 @@ from whywins.api.access import check_collection_name
 from whywins.api.catalogue import spread
 from whywins.api.collecting import add_to_collection
 from whywins.api.inputs import Measuring, planned
-from whywins.api.options import Algorithms, Indicators, Instances, Running, run_options
+from whywins.api.options import Algorithms, Indicators, Instances, Running, distinct_names, run_options
 from whywins.api.problems import name_in_store
 from whywins.api.provenance import requested, with_code
 from whywins.base.errors import InputError, unknown
@@ -83,9 +83,9 @@ def separate(
     request = SearchRequest(
         collection=collection,
         max_runs=MAX_RUNS if max_runs is None else max_runs,
-        winners=_listed(winners),
-        moves=_listed(moves),
-        axes=_listed(axes),
+        winners=distinct_names(winners),
+        moves=distinct_names(moves),
+        axes=distinct_names(axes),
         start=start,
         shrink=shrink,
     )
@@ -104,10 +104,6 @@ def separate(
         provenance = with_code(requested(on, asked), lab.domain, plan.algorithms, plan.features)
     provenance = replaced(provenance, runs=asked["runs"], max_runs=request.max_runs)
     return replaced(found, provenance=provenance, labels=lab.domain.labels)
-
-
-def _listed(names: str | Sequence[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(dict.fromkeys(names))
 
 
 def _require_room(plan: Plan, collection: str) -> None:

@@ -15,7 +15,7 @@ from whywins.causal.experience import MOST_INSTANCES, Experience
 from whywins.causal.fitting import Fit, Method, fit_default, overall_rule
 from whywins.causal.forest_growing import learn_forest
 from whywins.causal.gaps import measure_gap
-from whywins.causal.model import LEAST_INSTANCES, CausalModel, Grouping
+from whywins.causal.model import LEAST_INSTANCES, PAPER, CausalModel, Grouping
 from whywins.causal.network import ExperimentFindings
 from whywins.causal.paper import fit_paper, published_evidence
 from whywins.causal.rule_learning import learn_rules
@@ -27,7 +27,7 @@ from whywins.results.caveats import caveats
 from whywins.results.folds import deal_folds, family_codes, identifier_ranks, random_rows
 from whywins.results.table import ResultsTable
 
-METHODS: dict[str, Method] = {"default": fit_default, "paper": fit_paper}
+METHODS: dict[str, Method] = {"default": fit_default, PAPER: fit_paper}
 SUBSAMPLES = 50
 
 

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 
     from whywins.causal.queries import Effect, Settings
 
+PAPER = "paper"  # the method as published
+
 # How a fit can end.
 EXPLAINED = "explained"
 NO_PATTERN = "no pattern"

@@ -12,6 +12,15 @@ from whywins.base.kernel import kernel
 BUFFER = 1024
 COUNT, FIRST, LAST, SUM, SQUARES, PRODUCTS, DIRECTION, TURNS, VALLEYS, DEPTHS, FALL, FALLS = range(12)
 NAMES = ("asn", "ac", "al", "pn", "vn", "vs", "worsening")
+LABELS = {
+    "asn": "accepted solutions",
+    "ac": "autocorrelation",
+    "al": "autocorrelation length",
+    "pn": "changes of direction",
+    "vn": "number of valleys",
+    "vs": "depth of valleys",
+    "worsening": "share of worsening moves",
+}
 MEANINGS = {
     "asn": "the number of solutions accepted",
     "ac": "the lag-1 autocorrelation along the trajectory",

@@ -4,7 +4,7 @@ from whywins.base.errors import listing
 from whywins.base.findings import WHY, Account, counted
 from whywins.base.labels import Naming
 from whywins.causal.accuracy import scores_in
-from whywins.causal.model import EXPLAINED, LEAST_INSTANCES, ONE_SIDED, TOO_FEW, CausalModel
+from whywins.causal.model import EXPLAINED, LEAST_INSTANCES, ONE_SIDED, PAPER, TOO_FEW, CausalModel
 from whywins.causal.redraws import Redraws
 from whywins.causal.rules import Rule
 from whywins.causal.variables import TIE_NAME, exact_text
@@ -97,7 +97,7 @@ def observed_causes(explanation: Explanation, names: Naming) -> str:
     if not named:
         return "No stable edge of the graph points to the outcome."
     sentence = f"By observation, not experiment, the graph points to {'; and to '.join(named)}."
-    if model.method == "paper":
+    if model.method == PAPER:
         sentence += " As published, there are no tiers and open directions are filled in, so arrows may be wrong."
     return sentence
 
