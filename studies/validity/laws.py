@@ -13,7 +13,7 @@ from scipy.optimize import brentq
 
 from whywins.intervention.laws import EXPONENTIAL, POWER, Scaling
 from whywins.intervention.scaling.finding import scaling_along
-from whywins.intervention.scaling.series import Setting
+from whywins.intervention.scaling.series import Covariates
 from whywins.results.pairs import TIME, Scale
 from whywins.results.table import Measure, ResultsTable, penalised
 
@@ -116,8 +116,8 @@ def simulated(case: Case, censored: float, seed: int, instances: int = INSTANCES
     empty = pd.DataFrame(index=range(instances))
     table = ResultsTable(empty, empty, pd.DataFrame(runs), measure, ("a", "b"))
     others = {"other": np.vander(other, 4)[:, :3], "idle": np.vander(idle, 4)[:, :3]}
-    setting = Setting("n", sizes, groups, others, np.full(instances, case.in_blocks))
-    return scaling_along(table, Scale(TIME, "time", is_ratio=True), setting, "experiment")
+    covariates = Covariates("n", sizes, groups, others, np.full(instances, case.in_blocks))
+    return scaling_along(table, Scale(TIME, "time", is_ratio=True), covariates, "experiment")
 
 
 def covers(interval: tuple[float, float], truth: float) -> bool:

@@ -10,7 +10,7 @@ from planted_causes import Grown, clever, simple
 
 import whywins
 from whywins.intervention.scaling.finding import scaling_along, scalings_by_observation
-from whywins.intervention.scaling.series import Setting
+from whywins.intervention.scaling.series import Covariates
 from whywins.report import experiment_figures, style
 from whywins.report.explanation_text import _telling_scalings
 from whywins.results.pairs import QUALITY, TIME, Scale
@@ -116,7 +116,9 @@ def along_n(a, b, **others):
     runs = {"instance": rows, "algorithm": np.repeat(["a", "b"], a.size), "value": np.append(a, b), "failed": False}
     empty = pd.DataFrame(index=range(60))
     table = ResultsTable(empty, empty, pd.DataFrame(runs), Measure("steps"), ("a", "b"))
-    return scaling_along(table, Scale(QUALITY, "steps", True), Setting("n", SIZES, np.arange(60), others), "experiment")
+    return scaling_along(
+        table, Scale(QUALITY, "steps", True), Covariates("n", SIZES, np.arange(60), others), "experiment"
+    )
 
 
 def test_laws_cross_where_the_means_do_however_skewed_the_noise():

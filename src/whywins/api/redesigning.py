@@ -27,7 +27,7 @@ from whywins.experiment.tables import grouping_frame
 from whywins.experiment.tasks import MOST_RUNS
 from whywins.intervention.baselines import CONTAINED, OTHER, PARENT, SINGLE, baselines_in
 from whywins.intervention.components import TRIALS
-from whywins.intervention.derivation import Brief, derive_switch, derive_variant
+from whywins.intervention.derivation import SearchOptions, derive_switch, derive_variant
 from whywins.intervention.derived import Derived, DerivedRecord
 from whywins.intervention.explanation import Explanation
 from whywins.intervention.gains import share_gains
@@ -141,7 +141,7 @@ def redesign(
             found = derive_switch(lab, model, plan.algorithms, training, features)
         else:
             max_runs = max_runs or _default_runs(plan, model)
-            brief = Brief(
+            search = SearchOptions(
                 parent=first,
                 free=free_parameters(first, _names(keep), _names(free)),
                 max_runs=max_runs - min(int(_ABLATION_SHARE * max_runs), _AMPLE_ABLATION),
@@ -153,7 +153,7 @@ def redesign(
             )
             lab.pace.expect(max_runs + lab.count_of_runs([first, first, other], len(held_out)))
             notice(f"Searching the settings of {first.name}, in at most {max_runs:,} runs.")
-            found = derive_variant(lab, model, plan.algorithms, training, features, brief)
+            found = derive_variant(lab, model, plan.algorithms, training, features, search)
         derived = Derived(name, found.branches, features, [instance.key for instance in training])
         _define(lab, derived, replace)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from whywins.causal.variables import Indicators, choice_text, exact_text, names_a_choice, words_of_knob
+from whywins.causal.variables import NamedColumns, choice_text, exact_text, names_a_choice, words_of_knob
 from whywins.problem.policy import Bound
 
 
@@ -62,7 +62,7 @@ def condition_type(name: str, values: np.ndarray) -> type[Condition]:
     return ChoiceCondition if is_choice else Condition
 
 
-def with_words(conditions: Sequence[Condition], indicators: Indicators) -> tuple[Condition, ...]:
+def with_words(conditions: Sequence[Condition], indicators: NamedColumns) -> tuple[Condition, ...]:
     """Each condition on a choice learns the other words of its knob, which serve only to word it."""
     return tuple(
         replace(condition, words=words_of_knob(condition.variable, indicators))

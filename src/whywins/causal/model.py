@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     import networkx as nx
     from pgmpy.models import DiscreteBayesianNetwork
 
-    from whywins.causal.queries import Effect, Settings
+    from whywins.causal.queries import Assignments, Effect
 
 PAPER = "paper"  # the method as published
 
@@ -117,7 +117,7 @@ class CausalModel(ABC):
 
         return to_pgmpy(self._network())
 
-    def do(self, settings: "Settings", given: "Settings | None" = None) -> "Effect":
+    def do(self, settings: "Assignments", given: "Assignments | None" = None) -> "Effect":
         """Who would win if these indicators were set, among instances where `given` is observed.
 
         For edits, the answer is counted on the experiment's instances, and other indicators cannot be named.

@@ -16,7 +16,7 @@ with warnings.catch_warnings(action="ignore", category=FutureWarning):  # pgmpy 
     from pgmpy.inference import VariableElimination
     from pgmpy.models import DiscreteBayesianNetwork
 
-Settings = Mapping[str, float | str]
+Assignments = Mapping[str, float | str]
 
 
 @dataclass(frozen=True)
@@ -51,8 +51,8 @@ def to_pgmpy(
     return model
 
 
-def intervene(network: Network, do: Settings, given: Settings) -> Effect:
-    """Settings are values in original units, or level labels."""
+def intervene(network: Network, do: Assignments, given: Assignments) -> Effect:
+    """Values are in original units, or are level labels."""
     if OUTCOME_NAME in do or OUTCOME_NAME in given or set(do) & set(given):
         raise InputError("Set or observe each variable once, and leave the outcome free.")
     if strangers := [name for name in (*do, *given) if name not in network.names]:

@@ -64,7 +64,7 @@ def span_text(low: float | None, high: float | None) -> str:
     return f"> {exact_text(low)}" if high is None else f"{exact_text(low)} to {exact_text(high)}"
 
 
-class Indicators(Protocol):
+class NamedColumns(Protocol):
     @property
     def names(self) -> Sequence[str]: ...
 
@@ -91,7 +91,7 @@ def word_of(name: str) -> str:
     return name.partition("=")[2]
 
 
-def words_of_knob(knob: str, indicators: Indicators) -> tuple[str, ...]:
+def words_of_knob(knob: str, indicators: NamedColumns) -> tuple[str, ...]:
     return exclusive_words({name: indicators[name] for name in indicators.names if name.startswith(f"{knob}=")})
 
 

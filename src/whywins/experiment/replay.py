@@ -24,7 +24,7 @@ from whywins.store.runs import Replayable
 from whywins.store.store import Store
 from whywins.store.versions import Version, identity_text
 
-Outcome = Mapping[str, float | None]  # empty for a run that failed
+Readings = Mapping[str, float | None]  # empty for a run that failed
 _Item = TypeVar("_Item")
 _REPLAYS = 5  # of each algorithm that is asked for
 _MEASUREMENTS = 2  # of a source of indicators
@@ -40,8 +40,8 @@ _COSTLY_REPEATS = 2
 class _SpotCheck:
     title: str
     version: int
-    stored: Outcome
-    again: Callable[[], Outcome]
+    stored: Readings
+    again: Callable[[], Readings]
     repeats: int = _COSTLY_REPEATS
 
 
@@ -121,7 +121,7 @@ class Replayer:
                 again = partial(self._outcome_now, Task(subject, instance, [run.seed]))
                 yield _SpotCheck(title, version.id, _outcome(run), again, _REPEATS if cheap else _COSTLY_REPEATS)
 
-    def _outcome_now(self, task: Task) -> Outcome:
+    def _outcome_now(self, task: Task) -> Readings:
         return _outcome(self.execute(task))
 
 
@@ -138,10 +138,10 @@ def _variant(subject: Versioned, version: Version) -> Algorithm | None:
     return variant if variant and identity_text(variant) == version.identity else None
 
 
-def _outcome(run: Run | Replayable) -> Outcome:
+def _outcome(run: Run | Replayable) -> Readings:
     return {} if run.value is None else {"the value": run.value, "evaluations": run.evaluations, "fitness": run.fitness}
 
 
-def _agree(first: Outcome, second: Outcome, *names: str) -> bool:
+def _agree(first: Readings, second: Readings, *names: str) -> bool:
     pairs = ((first.get(name), second.get(name)) for name in names or {*first, *second})
     return all(str(a) == str(b) or (a is not None and b is not None and math.isclose(a, b)) for a, b in pairs)

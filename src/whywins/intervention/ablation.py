@@ -14,7 +14,7 @@ from whywins.experiment.tables import task_table
 from whywins.experiment.tasks import Task
 from whywins.intervention.ablation_result import EVERYWHERE, Ablation
 from whywins.intervention.hybrids import HybridPlan, algorithm_of, count_of_all, count_of_sampled
-from whywins.intervention.sharing import Sharer, Split
+from whywins.intervention.sharing import Attribution, Split
 from whywins.problem.algorithm import Algorithm
 from whywins.problem.instance import ProblemInstance
 from whywins.results.dominance import PairedRuns
@@ -108,7 +108,7 @@ def ablate_pair(
             return np.zeros(is_unknown[inside].shape)
         return plan.imputed(losses_on(scale, table, inside), is_unknown[inside], inside)
 
-    sharer = Sharer(
+    attribution = Attribution(
         pair=pair,
         names=names,
         plan=plan,
@@ -126,11 +126,11 @@ def ablate_pair(
     return Ablation(
         a=a.name,
         b=b.name,
-        overall=sharer.shares(EVERYWHERE, np.arange(size.instances), ALPHA),
-        regions=[sharer.shares(where, inside, ALPHA / len(parts)) for where, inside in parts.items()],
+        overall=attribution.shares(EVERYWHERE, np.arange(size.instances), ALPHA),
+        regions=[attribution.shares(where, inside, ALPHA / len(parts)) for where, inside in parts.items()],
         sampled=not size.is_enumerated,
         runs=lab.runs,
-        interactions=sharer.interactions(splits),
+        interactions=attribution.interactions(splits),
         invalid_hybrids=len(invalid | broken),
     )
 

@@ -48,7 +48,7 @@ _TESTING_EVERY = 3  # one group in so many tests the branches
 
 
 @dataclass(frozen=True, kw_only=True)
-class Brief:
+class SearchOptions:
     """What may change, and at what cost."""
 
     parent: Algorithm
@@ -98,36 +98,36 @@ def derive_variant(
     pair: Sequence[Algorithm],
     instances: Sequence[ProblemInstance],
     features: Features,
-    brief: Brief,
+    options: SearchOptions,
 ) -> Derivation:
     """Every step follows from the seed and from the runs, so a second call replays the first from the store."""
-    rng = np.random.default_rng([lab.seed, brief.seed])
+    rng = np.random.default_rng([lab.seed, options.seed])
     instances = [instances[row] for row in random_rows(len(instances), _MOST_INSTANCES, rng).tolist()]
     table = results_table(lab, pair, instances, features)
     explained = lab.spans([lab.task(algorithm, instance) for algorithm in pair for instance in instances])
-    meter = Meter(brief.max_runs, free=explained)
-    space = SearchSpace(brief.parent, brief.free)
-    repeats = 1 if brief.parent.deterministic else brief.trials
+    meter = Meter(options.max_runs, free=explained)
+    space = SearchSpace(options.parent, options.free)
+    repeats = 1 if options.parent.deterministic else options.trials
     lab = replace(lab, runs=repeats)
-    may_switch = brief.max_runs >= improving.LEAST_RUNS
+    may_switch = options.max_runs >= improving.LEAST_RUNS
     asked = (
-        asked_parameters(replace(lab, meter=meter), [brief.parent], instances).intersection(brief.free)
+        asked_parameters(replace(lab, meter=meter), [options.parent], instances).intersection(options.free)
         if may_switch
         else set()
     )
     if lab.timing.is_measure:
-        trials: Trials = TimedTrials(lab, meter, instances, table, space.parent, brief.capping)
+        trials: Trials = TimedTrials(lab, meter, instances, table, space.parent, options.capping)
     else:
-        trials = Trials(lab, meter, instances, Pilot.of(table, brief.parent.name), space.parent, brief.effort)
-    interest = trials.pilot.interest if brief.guided else np.ones(len(instances))
-    names = _among(model.model.causes, table)[:_MOST_CAUSES] if brief.guided else []
+        trials = Trials(lab, meter, instances, Pilot.of(table, options.parent.name), space.parent, options.effort)
+    interest = trials.pilot.interest if options.guided else np.ones(len(instances))
+    names = _among(model.model.causes, table)[:_MOST_CAUSES] if options.guided else []
     causes = {name: table.features[name].fillna(-math.inf).to_numpy(float) for name in names}
 
-    for_fixed = max(int((1 - _RULE_SHARE) * brief.max_runs), min(_LEAST_FOR_FIXED, brief.max_runs))
-    with meter.limited_to(for_fixed if asked else brief.max_runs):
+    for_fixed = max(int((1 - _RULE_SHARE) * options.max_runs), min(_LEAST_FOR_FIXED, options.max_runs))
+    with meter.limited_to(for_fixed if asked else options.max_runs):
         benchmark = Benchmark.drawn(interest, repeats, _benchmark_size(int(meter.allowance)), rng)
         trials.run({space.parent: benchmark})
-        suggested, effects = _suggestions(trials, space, model, pair, table, rng) if brief.guided else ([], [])
+        suggested, effects = _suggestions(trials, space, model, pair, table, rng) if options.guided else ([], [])
         drawn = [space.drawn(rng) for _ in range(_RANDOM_STARTS)]
         starts = [candidate for settings in suggested + drawn if (candidate := space.candidate(settings))]
         is_testing = rng.permutation(len(table.groups))[trials.pilot.groups] % _TESTING_EVERY == 0
@@ -139,7 +139,7 @@ def derive_variant(
     )
     if not asked:
         return found
-    return _with_rules(found, tree, brancher, interest, asked, model.mechanisms if brief.guided else [], pair)
+    return _with_rules(found, tree, brancher, interest, asked, model.mechanisms if options.guided else [], pair)
 
 
 def _suggestions(

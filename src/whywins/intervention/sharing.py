@@ -48,7 +48,7 @@ class Split:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sharer:
+class Attribution:
     pair: Sequence[Algorithm]
     names: list[str]  # of the parameters that differ
     plan: HybridPlan

@@ -11,7 +11,7 @@ from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
 from whywins.base.labels import Labels
 from whywins.causal.network import STABLE
 from whywins.causal.variables import OUTCOME, OUTCOME_NAME
-from whywins.report.graph_layout import Box, Lanes, Layout, Place, lay_out, nearest_to_outcome, path_through
+from whywins.report.graph_layout import Lanes, Layout, NodeBox, Position, lay_out, nearest_to_outcome, path_through
 from whywins.report.model_tables import OUTCOME_LABEL
 from whywins.report.style import FAINT, INK, NEUTRAL, VERDICT_COLOURS, figure_width
 
@@ -21,8 +21,8 @@ _PALE_LAYER, _DARK_LAYER, _PERCENT_LAYER, _BOX_LAYER, _TEXT_LAYER = range(1, 6) 
 
 @dataclass(frozen=True)
 class _Edge:
-    source: Box
-    target: Box
+    source: NodeBox
+    target: NodeBox
     touches_outcome: bool
     directed: bool
     stability: float | None  # None where an experiment found the edge, as its tag says
@@ -31,8 +31,8 @@ class _Edge:
 
 @dataclass(frozen=True)
 class _Route:
-    start: Place
-    end: Place
+    start: Position
+    end: Position
     bend: float = 0.0
 
 
@@ -88,7 +88,7 @@ def graph_caption(graph: nx.DiGraph, verdicts: Mapping[str, str]) -> str:
     return " ".join(sentence for sentence, is_drawn in marks.items() if is_drawn)
 
 
-def _draw_box(axes: Axes, box: Box, outline: str, is_filled: bool, layout: Layout) -> None:
+def _draw_box(axes: Axes, box: NodeBox, outline: str, is_filled: bool, layout: Layout) -> None:
     patch = FancyBboxPatch(
         (box.left, box.y - box.height / 2),
         box.width,
@@ -105,7 +105,7 @@ def _draw_box(axes: Axes, box: Box, outline: str, is_filled: bool, layout: Layou
     axes.text(box.middle, box.y, box.text, ha="center", va="center", size=size, color=colour, zorder=_TEXT_LAYER)
 
 
-def _draw_tag(axes: Axes, box: Box, verdict: str, layout: Layout) -> None:
+def _draw_tag(axes: Axes, box: NodeBox, verdict: str, layout: Layout) -> None:
     axes.text(
         box.middle,
         box.y + box.height / 2 + 0.3 * layout.line,
@@ -119,7 +119,7 @@ def _draw_tag(axes: Axes, box: Box, verdict: str, layout: Layout) -> None:
     )
 
 
-def _route(source: Box, target: Box, layout: Layout) -> _Route:
+def _route(source: NodeBox, target: NodeBox, layout: Layout) -> _Route:
     rise = target.y - source.y
     if source.tier != target.tier:
         is_forward = source.tier < target.tier
@@ -165,7 +165,7 @@ def _draw_edge(axes: Axes, edge: _Edge, layout: Layout, lanes: Lanes) -> None:
         axes.plot(*route.start, "o", markersize=0.65 * size, markerfacecolor="white", color=INK, zorder=_TEXT_LAYER)
 
 
-def _draw_percentage(axes: Axes, places: list[Place], stability: float, layout: Layout) -> None:
+def _draw_percentage(axes: Axes, places: list[Position], stability: float, layout: Layout) -> None:
     """In the gap beside the indicator, since the edges close in on each other towards the outcome."""
     indicator, onward = sorted(places)[:2]
     along = 0.42 * layout.gap / (onward[0] - indicator[0])

@@ -25,7 +25,7 @@ _AMPLE_GAP = 14  # beyond it, spare room goes to the boxes
 _MOST_EXTRA_PADDING = 16
 _WHOLE_WORD = 13  # letters; a name so short is not parted at its underscores or hyphens
 _LINE_LETTERS = range(26, 8, -1)  # the lengths of line that are tried, the longest first
-Place = tuple[float, float]
+Position = tuple[float, float]
 # In lines of text.
 _CLEARANCE = 0.25
 _TAG_HEIGHT = 0.65
@@ -35,7 +35,7 @@ _EASING = 0.3  # of the way between two tiers, over which an arrow turns into it
 
 
 @dataclass(frozen=True)
-class Box:
+class NodeBox:
     tier: int  # from the left
     left: float
     y: float  # of its middle
@@ -54,7 +54,7 @@ class Box:
 
 @dataclass(frozen=True)
 class Layout:
-    boxes: dict[str, Box]
+    boxes: dict[str, NodeBox]
     titles: list[str]  # of the tiers
     type_size: float
     margin: float
@@ -90,7 +90,7 @@ def lay_out(graph: nx.DiGraph, labels: Mapping[str, str]) -> Layout:
     widths = [width + min(max(spare, 0) / len(widths), _MOST_EXTRA_PADDING) for width in widths]
     gap = (room - letter * sum(widths)) / gaps
     line = LINE_HEIGHT * type_size
-    boxes: dict[str, Box] = {}
+    boxes: dict[str, NodeBox] = {}
     left = margin
     foot = 0.0
     for tier, nodes in enumerate(columns.values()):
@@ -98,14 +98,14 @@ def lay_out(graph: nx.DiGraph, labels: Mapping[str, str]) -> Layout:
         for node in nodes:
             height = line * (len(lines[node]) + 0.9)
             y += _SPACING * line + height
-            boxes[node] = Box(tier, left, y - height / 2, letter * widths[tier], height, "\n".join(lines[node]))
+            boxes[node] = NodeBox(tier, left, y - height / 2, letter * widths[tier], height, "\n".join(lines[node]))
             if node in direct:
                 foot = y  # the next tier starts above the direct causes, so that their arrows pass below it
         left += letter * widths[tier] + gap
     return Layout(boxes, list(columns), type_size, margin, gap)
 
 
-def _outcome_foot(causes: list[Box], line: float) -> float:
+def _outcome_foot(causes: list[NodeBox], line: float) -> float:
     """The outcome faces its farthest causes, whose arrows then keep clear of the tiers between."""
     heights = [box.y for box in causes if box.tier == causes[0].tier]
     return max(statistics.mean(heights) - (_SPACING + 1) * line, 0) if heights else 0
@@ -145,7 +145,7 @@ class Lanes:
         self._tagged = [box for node, box in layout.boxes.items() if node in tagged]
         self._uses = Counter[tuple[int, float]]()
 
-    def waypoints(self, start: Place, end: Place) -> list[Place]:
+    def waypoints(self, start: Position, end: Position) -> list[Position]:
         """Where the arrow enters and leaves each tier between. There are none if the straight way is free."""
         (left, left_y), (right, right_y) = sorted((start, end))
         between = [box for box in self._layout.boxes.values() if left < box.left and box.right < right]
@@ -161,7 +161,7 @@ class Lanes:
             places += [(box.left, y), (box.right, y)]
         return sorted(places, reverse=start > end)
 
-    def _is_in_the_way(self, box: Box, *heights: float) -> bool:
+    def _is_in_the_way(self, box: NodeBox, *heights: float) -> bool:
         line = self._layout.line
         reach = box.height / 2 + _CLEARANCE * line
         tag = _TAG_HEIGHT * line if box in self._tagged else 0
@@ -179,7 +179,7 @@ class Lanes:
         return lane
 
 
-def path_through(places: list[Place]) -> Path:
+def path_through(places: list[Position]) -> Path:
     """From the start, by pairs of waypoints, to the end. It is level at each waypoint."""
     vertices = [places[0]]
     for number, (start, end) in enumerate(pairwise(places)):

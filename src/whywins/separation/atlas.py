@@ -11,7 +11,7 @@ from whywins.base.parallel import in_parallel
 from whywins.problem.features import Features
 from whywins.problem.instance import ProblemInstance
 
-Point = tuple[float, ...]
+Coordinates = tuple[float, ...]
 Cell = tuple[int | None, ...]
 AXES = 2
 _LOG_SPAN = 20  # an axis is logarithmic if its largest value is so many times its smallest, and most are small
@@ -98,7 +98,7 @@ def axis_of(values: pd.Series) -> Axis:
     return Axis(str(values.name), is_log=bool(low > 0 and high > _LOG_SPAN * low and 4 * middle < high))
 
 
-def point_of(values: Mapping[str, float], axes: Sequence[Axis]) -> Point:
+def point_of(values: Mapping[str, float], axes: Sequence[Axis]) -> Coordinates:
     return tuple(float(values.get(axis.name, math.nan)) for axis in axes)
 
 
@@ -111,14 +111,14 @@ class Grid:
     divisions: int
 
     @classmethod
-    def around(cls, points: Sequence[Point], axes: Sequence[Axis], divisions: int) -> "Grid":
+    def around(cls, points: Sequence[Coordinates], axes: Sequence[Axis], divisions: int) -> "Grid":
         ends = []
         for place, axis in enumerate(axes):
             known = [at for point in points if math.isfinite(at := _coordinate(point[place], axis))] or [0.0]
             ends.append((min(known), max(known)))
         return cls(axes, ends, divisions if len(axes) == AXES else 2 * divisions)
 
-    def cell(self, point: Point) -> Cell:
+    def cell(self, point: Coordinates) -> Cell:
         shares = self._shares(point)
         return tuple(
             math.floor(share * (self.divisions - 1) + 0.5) if math.isfinite(share) else None for share in shares
@@ -128,7 +128,7 @@ class Grid:
         ends = zip(self.ends, other.ends, strict=True)
         return all(max(low - start, end - high) <= _OVERHANG * (high - low) for (low, high), (start, end) in ends)
 
-    def _shares(self, point: Point) -> list[float]:
+    def _shares(self, point: Coordinates) -> list[float]:
         spans = zip(point, self.axes, self.ends, strict=True)
         return [(_coordinate(value, axis) - low) / (high - low or 1e-9) for value, axis, (low, high) in spans]
 

@@ -45,16 +45,16 @@ def confirm(trials: Evaluator, archives: Sequence[Archive], limit: int) -> Verdi
     by_side = [[Win(side.winner, elite, elite.sample) for elite in side.wins(margin)] for side in archives]
     claims = [claim for claim in chain(*zip_longest(*by_side)) if claim]  # sides take turns, from their best down
     if not trials.is_noisy:
-        repeated = repeat(trials, claims, limit)
+        repeated = repeated_wins(trials, claims, limit)
         if not trials.is_noisy:
             return Verdict(repeated, repeated)
     close = min(len(archives) * trials.price(CLOSE_LOOK * trials.lab.runs), int(_CLOSE_SHARE * (limit - trials.spent)))
     runs = max(trials.lab.runs, least_runs(len(claims)))
-    tested = measured(trials, claims, runs, limit - close)
+    tested = remeasured(trials, claims, runs, limit - close)
     wins = significant_wins(trials, tested, FAMILY_ALPHA)
     best = _best_of_each(claims) | _best_of_each(tested) | _best_of_each(wins)
     runs = min(CLOSE_LOOK * trials.lab.runs, trials.affordable((limit - trials.spent) // max(len(best), 1)))
-    again = measured(trials, list(best.values()), runs, limit) if runs >= least_runs(len(best)) else []
+    again = remeasured(trials, list(best.values()), runs, limit) if runs >= least_runs(len(best)) else []
     looked_at = {(win.winner, win.candidate) for win in again}
     others = [win for win in wins if (win.winner, win.candidate) not in looked_at]
     others.sort(key=lambda win: win.gap, reverse=True)
@@ -62,11 +62,11 @@ def confirm(trials: Evaluator, archives: Sequence[Archive], limit: int) -> Verdi
     return Verdict(significant_wins(trials, again, FAMILY_ALPHA) + others, tested)
 
 
-def repeat(trials: Evaluator, claims: Sequence[Win], limit: int) -> list[Win]:
+def repeated_wins(trials: Evaluator, claims: Sequence[Win], limit: int) -> list[Win]:
     """Solvers that have shown no noise, but are not declared deterministic, must give every win again exactly."""
     if not trials.may_be_noisy or not claims:
         return list(claims)
-    again = measured(trials, claims, math.ceil(_LEAST_REPEATS / len(claims)), limit)
+    again = remeasured(trials, claims, math.ceil(_LEAST_REPEATS / len(claims)), limit)
     for claim, win in zip(claims, again, strict=False):
         pairs = zip(claim.sample.outcomes, win.sample.outcomes, strict=True)
         trials.is_noisy |= not all(agree(first[0], second[0]) for first, second in pairs)
@@ -77,7 +77,7 @@ def repeat_price(trials: Evaluator, wins: int) -> int:
     return max(wins, 2 * _LEAST_REPEATS) * (trials.price(2) - trials.price(1))
 
 
-def measured(trials: Evaluator, claims: Sequence[Win], runs: int, limit: int) -> list[Win]:
+def remeasured(trials: Evaluator, claims: Sequence[Win], runs: int, limit: int) -> list[Win]:
     """As many as the allowance has room for, on fresh seeds."""
     samples = trials.fresh([claim.sample for claim in claims])
     met = trials.run([RunRequest(sample, runs) for sample in samples], limit)

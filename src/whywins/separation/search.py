@@ -13,7 +13,7 @@ import numpy as np
 from whywins.base.parallel import in_parallel
 from whywins.problem.features import Features
 from whywins.problem.instance import ProblemInstance
-from whywins.separation.atlas import Axis, Cell, Grid, Point, described, point_of
+from whywins.separation.atlas import Axis, Cell, Coordinates, Grid, described, point_of
 from whywins.separation.gaps import NO_LEAD, InstanceRuns, Margin
 from whywins.separation.moves import Ancestry, Move, MoveChooser, moved
 from whywins.separation.trials import Evaluator, RunRequest
@@ -36,7 +36,7 @@ _NOISY_RUNS_A_CELL = 20
 class Offspring:
     sample: InstanceRuns
     ancestry: Ancestry
-    point: Point = ()
+    point: Coordinates = ()
 
 
 @dataclass(eq=False)

@@ -14,8 +14,8 @@ from whywins.separation.confirmation import (
     FAMILY_ALPHA,
     Win,
     least_runs,
-    measured,
-    repeat,
+    remeasured,
+    repeated_wins,
     significant_wins,
 )
 from whywins.separation.gaps import InstanceRuns
@@ -60,12 +60,14 @@ def _confirmed(trials: Evaluator, reduction: Reduction, limit: int, alpha: float
     """Shrinking drifts towards gaps that only luck keeps. Failing all else, the start is a win that is known."""
     steps = reduction.steps
     last = len(steps) - 1
-    if not last or (not trials.is_noisy and repeat(trials, [reduction.end], limit) and not trials.is_noisy):
+    if not last or (not trials.is_noisy and repeated_wins(trials, [reduction.end], limit) and not trials.is_noisy):
         return reduction
     for place in dict.fromkeys(round(share * last) or 1 for share in _RETREATS):
         claim = replace(reduction.start, sample=steps[place])
         runs = min(CLOSE_LOOK * trials.lab.runs, trials.affordable(limit - trials.spent))
-        if runs >= least_runs(1) and (shown := significant_wins(trials, measured(trials, [claim], runs, limit), alpha)):
+        if runs >= least_runs(1) and (
+            shown := significant_wins(trials, remeasured(trials, [claim], runs, limit), alpha)
+        ):
             return Reduction(reduction.start, [*steps[:place], shown[0].sample], reduction.is_minimal and place == last)
     return Reduction(reduction.start, steps[:1], is_minimal=False)
 

@@ -40,7 +40,7 @@ class Additions:
 _MEMBER = ", ".join(f"members.{column}" for column in Member._fields)
 
 
-class Instances:
+class StoredInstances:
     def __init__(self, database: Database) -> None:
         self._database = database
 

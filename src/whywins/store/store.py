@@ -9,7 +9,7 @@ from typing import Any, Self
 from whywins.base.files import FilePath
 from whywins.store.database import Database
 from whywins.store.imported import ImportedTables
-from whywins.store.instances import Instances, KnownBounds
+from whywins.store.instances import KnownBounds, StoredInstances
 from whywins.store.runs import Journals, Runs
 from whywins.store.versions import Versions
 
@@ -51,7 +51,7 @@ class Store:
         self.database = database
         self.bounds = KnownBounds(self.database)
         self.versions = Versions(self.database)
-        self.instances = Instances(self.database)
+        self.instances = StoredInstances(self.database)
         self.runs = Runs(self.database)
         self.journals = Journals(self.database)
         self.imported = ImportedTables(self.database)

@@ -24,8 +24,8 @@ from whywins.user_code.processes import JobFailed, Worker, keep_idle, take_idle
 from whywins.user_code.protocol import Description
 from whywins.user_code.sources import CALL, WHOLE, Location
 
-Findings = TypeVar("Findings", bound=Description)
-Loader = Callable[[Host, Location], Findings]
+Described = TypeVar("Described", bound=Description)
+Loader = Callable[[Host, Location], Described]
 _P = ParamSpec("_P")
 _Answer = TypeVar("_Answer")
 
@@ -34,10 +34,10 @@ _ledgers: dict[str, Ledger] = {}  # by load, so that the copies of a piece of co
 _loaded: dict[Hashable, "UserCode[Any]"] = {}
 
 
-class UserCode(Generic[Findings]):
+class UserCode(Generic[Described]):
     """Making one runs the code's module, so trust is checked before."""
 
-    def __init__(self, name: str, location: Location, loader: Loader[Findings]) -> None:
+    def __init__(self, name: str, location: Location, loader: Loader[Described]) -> None:
         self.name = name
         self.location = replace(location, compiled=digest([location.edition, location.versions]))
         self.loader = loader
@@ -52,7 +52,7 @@ class UserCode(Generic[Findings]):
         keep_idle(worker)
 
     @classmethod
-    def load(cls, name: str, location: Location, loader: Loader[Findings]) -> "UserCode[Findings]":
+    def load(cls, name: str, location: Location, loader: Loader[Described]) -> "UserCode[Described]":
         """Workers that have loaded the same code are used again, if nothing that it uses has changed."""
         variables = frozenset(os.environ.items())  # a worker keeps those that it was started with
         key = loader, location.edition, location.versions, location.home, location.here, variables
@@ -151,7 +151,7 @@ class UserCode(Generic[Findings]):
         worker.renewed = max(worker.renewed, self._renewed)
         return worker
 
-    def _started(self) -> tuple[Worker, Findings]:
+    def _started(self) -> tuple[Worker, Described]:
         if not all(part.has_its_variables for part in self.location.parts.values()):
             raise InputError(f"A variable that {self.name} names differs between machines. Set it alike on all.")
         if not self.location.scripts:
@@ -159,11 +159,11 @@ class UserCode(Generic[Findings]):
         worker = Worker(self._load_id)
         return worker, self._load_into(worker)
 
-    def _load_into(self, worker: Worker) -> Findings:
+    def _load_into(self, worker: Worker) -> Described:
         worker.problem = None
         try:
             worker.send(self.loader, self.location)
-            description: Findings = self._await_loading(worker)
+            description: Described = self._await_loading(worker)
             self._ledger.declare(description)
         except BaseException:
             worker.stop()

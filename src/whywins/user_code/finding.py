@@ -12,7 +12,7 @@ from whywins.base.provenance import Whereabouts
 from whywins.problem.problem import Problem
 from whywins.problem.versioned import Uses
 from whywins.user_code import trust
-from whywins.user_code.code import Findings, Loader, UserCode
+from whywins.user_code.code import Described, Loader, UserCode
 from whywins.user_code.files import ABSENT, file_fingerprint
 from whywins.user_code.host import Host
 from whywins.user_code.irace import TargetRunner, is_target_runner
@@ -36,8 +36,8 @@ _in_hand: dict[str, Location] = {}  # by name, all that was given as an object, 
 
 
 def find_code(
-    code: object, loader: Loader[Findings], from_file: bool = False, taken: tuple[str, ...] = ()
-) -> tuple[str, UserCode[Findings]]:
+    code: object, loader: Loader[Described], from_file: bool = False, taken: tuple[str, ...] = ()
+) -> tuple[str, UserCode[Described]]:
     """Its name, which is none of those `taken`, and the loaded code."""
     found = locate_code(code, taken)
     if found.needs_trust and from_file:
@@ -52,7 +52,7 @@ def find_code(
     return found.name, loaded
 
 
-def _with_changes(code: UserCode[Findings], name: str) -> UserCode[Findings]:
+def _with_changes(code: UserCode[Described], name: str) -> UserCode[Described]:
     """Workers import modules from their files. Where this process holds something else, they are sent that."""
     changes: dict[Slot, object] = {}
     while new := [slot for slot in _changed_slots(code) if slot not in changes]:
@@ -65,7 +65,7 @@ def _with_changes(code: UserCode[Findings], name: str) -> UserCode[Findings]:
     return code
 
 
-def _changed_slots(code: UserCode[Findings]) -> list[Slot]:
+def _changed_slots(code: UserCode[Described]) -> list[Slot]:
     """One that differs between two imports, such as an unseeded generator, is no change."""
     sources = code.location.sources
     modules = {one.module for one in sources if getattr(sys.modules.get(one.module), "__file__", "") == str(one.file)}
@@ -80,7 +80,7 @@ def _changed_slots(code: UserCode[Findings]) -> list[Slot]:
 
 
 @lru_cache(maxsize=100)
-def _fresh_essences(code: UserCode[Findings], slots: frozenset[Slot], _attempt: int) -> dict[Slot, str]:
+def _fresh_essences(code: UserCode[Described], slots: frozenset[Slot], _attempt: int) -> dict[Slot, str]:
     code.renew()
     return code.call(Host.essences, slots)
 

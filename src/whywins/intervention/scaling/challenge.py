@@ -44,13 +44,13 @@ class Extrapolation:
         return max(low, -high, 0.0) * np.maximum((straightened(law.form, sizes) - split) / (reach - split), 1)
 
 
-def trials(knob: str, series: Series) -> list[Extrapolation]:
+def extrapolations(knob: str, series: Series) -> list[Extrapolation]:
     """Of each form, the likelier first."""
     forms = [POWER, EXPONENTIAL] if series.sizes.min() > 0 else [EXPONENTIAL]
-    return sorted((_trial(knob, series, form) for form in forms), key=lambda trial: -trial.fit.log_likelihood)
+    return sorted((_extrapolation(knob, series, form) for form in forms), key=lambda trial: -trial.fit.log_likelihood)
 
 
-def _trial(knob: str, series: Series, form: str) -> Extrapolation:
+def _extrapolation(knob: str, series: Series, form: str) -> Extrapolation:
     """Chow's test: the larger values get a line of their own, whose ends are set beside the smaller values' line."""
     trend = straightened(form, series.sizes)
     reach = float(series.finished_sizes.max())
@@ -111,7 +111,7 @@ def _verdict(misses: Sequence[Estimate], p_value: float, growth: float) -> str:
     return HELD if widest < _RULED_OUT * max(growth, _LEAST_GROWTH) else UNDECIDED
 
 
-def crossings(
+def law_crossings(
     of_a: Sequence[Extrapolation], of_b: Sequence[Extrapolation], low: float, high: float, sign: int
 ) -> list[Crossing]:
     """Where a clear lead passes to the other side. `sign` is -1 if more is better.

@@ -6,8 +6,8 @@ import pandas as pd
 from whywins.intervention.causes.design import Design, Observations
 from whywins.intervention.causes.factors import settings_at
 from whywins.intervention.laws import POWER, Growth, Scaling
-from whywins.intervention.scaling.challenge import Extrapolation, crossings, trials
-from whywins.intervention.scaling.series import Series, Setting, censored_logs
+from whywins.intervention.scaling.challenge import Extrapolation, extrapolations, law_crossings
+from whywins.intervention.scaling.series import Covariates, Series, censored_logs
 from whywins.problem.spaces import middle_settings
 from whywins.results.pairs import QUALITY, Scale
 from whywins.results.table import ResultsTable
@@ -27,14 +27,14 @@ def scalings_by_experiment(design: Design, observations: Observations, table: Re
     found = []
     for column, factor in enumerate(factors):
         if factor.is_numeric:
-            setting = Setting(
+            covariates = Covariates(
                 knob=factor.name,
                 sizes=settings[factor.name].to_numpy(float),
                 groups=observations.block[rows],
                 others={name: own for name, own in contrasts.items() if name != factor.name},
                 is_blocked=(observations.varying([column]) & is_fresh)[rows],
             )
-            found.append(scaling_along(table.rows(rows), observations.gaps.scale, setting, "experiment"))
+            found.append(scaling_along(table.rows(rows), observations.gaps.scale, covariates, "experiment"))
     return sorted(filter(None, found), key=lambda scaling: not scaling.held)
 
 
@@ -51,31 +51,31 @@ def scalings_by_observation(table: ResultsTable, scale: Scale) -> list[Scaling]:
         return []
     likeness = sizes.reset_index(drop=True).rank().corrwith(logs.rank()).fillna(0)
     name = str(likeness.idxmax())
-    setting = Setting(name, sizes[name].to_numpy(float), table.groups.codes)
-    return list(filter(None, [scaling_along(table, scale, setting, "observation")]))
+    covariates = Covariates(name, sizes[name].to_numpy(float), table.groups.codes)
+    return list(filter(None, [scaling_along(table, scale, covariates, "observation")]))
 
 
-def scaling_along(table: ResultsTable, scale: Scale, setting: Setting, evidence: str) -> Scaling | None:
+def scaling_along(table: ResultsTable, scale: Scale, covariates: Covariates, evidence: str) -> Scaling | None:
     """None unless one of the pair grows severalfold. An algorithm with too few finished runs gets no law."""
     measure = table.measure
     if measure.is_runtime and scale.aspect == QUALITY:  # the gap is in how often runs fail
         return None
-    pair = list(filter(None, (Series.of(table, scale.aspect, name, setting) for name in table.algorithms)))
+    pair = list(filter(None, (Series.of(table, scale.aspect, name, covariates) for name in table.algorithms)))
     if not any(series.grows() for series in pair):
         return None
-    tried = [trials(setting.knob, series) for series in pair]
+    tried = [extrapolations(covariates.knob, series) for series in pair]
     low = float(pair[0].sizes.min())
     high = float(pair[0].sizes.max())
     are_general = [own[0].law.held and not own[0].law.depends_on for own in tried] == [True, True]
     sign = measure.sign if scale.aspect == QUALITY else 1
     return Scaling(
-        knob=setting.knob,
+        knob=covariates.knob,
         evidence=evidence,
         measure=measure.name if measure.is_runtime else scale.measure,
         low=low,
         high=high,
         growths=list(map(_growth, pair, tried)),
-        crossings=crossings(tried[0], tried[1], low, high, sign) if are_general else [],
+        crossings=law_crossings(tried[0], tried[1], low, high, sign) if are_general else [],
     )
 
 

@@ -28,7 +28,7 @@ _DIGITS = 9
 
 
 @dataclass(frozen=True, eq=False)
-class Setting:
+class Covariates:
     """One knob, and what else was set. Each array has a row for each instance."""
 
     knob: str
@@ -52,24 +52,32 @@ class Series:
     owners: tuple[str, ...] = ()  # the factor of each column of `others`
 
     @classmethod
-    def of(cls, table: ResultsTable, aspect: str, algorithm: str, setting: Setting) -> "Series | None":
+    def of(cls, table: ResultsTable, aspect: str, algorithm: str, covariates: Covariates) -> "Series | None":
         """None if the runs cannot bear a law."""
         runs = AlgorithmRuns.of(table, algorithm)
         # Zero has no logarithm, and a knob that starts there would otherwise have no power law.
-        applies = setting.sizes > 0 if not (setting.sizes < 0).any() else ~np.isnan(setting.sizes)
+        applies = covariates.sizes > 0 if not (covariates.sizes < 0).any() else ~np.isnan(covariates.sizes)
         rows = runs.rows[applies[runs.rows]]
         logs, censored = (each[runs.positions] for each in censored_logs(table, aspect))
         if not table.measure.is_runtime:
             logs, censored = _as_means(runs, logs, censored)
         logs, censored = logs[applies[runs.rows]], censored[applies[runs.rows]]
-        is_blocked = np.zeros(len(rows), bool) if setting.is_blocked is None else setting.is_blocked[rows]
+        is_blocked = np.zeros(len(rows), bool) if covariates.is_blocked is None else covariates.is_blocked[rows]
         series = cls(
-            algorithm, setting.sizes[rows], logs, censored, setting.groups[rows], np.empty((len(rows), 0)), is_blocked
+            algorithm,
+            covariates.sizes[rows],
+            logs,
+            censored,
+            covariates.groups[rows],
+            np.empty((len(rows), 0)),
+            is_blocked,
         )
         values = len(np.unique(series.finished_sizes))
         if values < 2 * _LEAST_VALUES or len(np.unique(series.groups[series.is_exact])) < _LEAST_GROUPS:
             return None
-        return series._with_others({name: own[rows] - own[rows].mean(axis=0) for name, own in setting.others.items()})
+        return series._with_others(
+            {name: own[rows] - own[rows].mean(axis=0) for name, own in covariates.others.items()}
+        )
 
     @cached_property
     def is_exact(self) -> np.ndarray:
