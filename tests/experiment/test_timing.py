@@ -57,6 +57,14 @@ def test_a_timeout_costs_the_limit_and_is_penalised():
     assert totals["mean"] == pytest.approx((sum(finished) + 6 * 2 * 4.5) / 40)
 
 
+def test_a_run_that_ends_after_the_cutoff_is_a_timeout_in_a_scenario():
+    solvers = Simulated("a", steep), Simulated("b", flat, time_limit=4.5)
+    table = whywins.results_table(*solvers, on=ON, jobs=1, measure="time")
+    whywins.export(on=table, out="scenario", format="aslib")
+    runs = whywins.read_results("scenario").runs
+    assert set(runs.loc[runs["failed"], "ending"]) == {"timeout"}
+
+
 def test_exported_and_imported_runs_give_the_same_comparison():
     solvers = Simulated("a", steep, time_limit=4.5), Simulated("b", flat, time_limit=4.5)
     live = compared(*solvers, measure="time", par=2)

@@ -289,11 +289,18 @@ def _runs_to_write(table: ResultsTable, identifiers: np.ndarray, measures: dict[
         {"instance_id": identifiers[table.run_rows], "algorithm": table.runs["algorithm"].to_numpy(str)}
     )
     runs.insert(1, "repetition", runs.groupby(["instance_id", "algorithm"]).cumcount() + 1)
-    endings = table.runs.get("ending", "other")  # imported runs have it, and those made here the text of their failure
-    if "failure" in table.runs:
-        endings = np.where(table.runs["failure"].astype(str).str.contains("time limit"), "timeout", "crash")
-    status = np.where(table.runs["failed"], endings, "ok")
+    status = np.where(table.runs["failed"], _endings(table.runs), "ok")
     return runs.join(pd.DataFrame(measures)).assign(runstatus=pd.Categorical(status, RUN_STATUSES))
+
+
+def _endings(runs: pd.DataFrame) -> np.ndarray:
+    """Of those that failed. One of which nothing is said was cut off before it had an answer."""
+    if "ending" in runs:
+        return runs["ending"].astype(object).fillna("timeout").to_numpy()
+    if "failure" in runs:
+        is_late = runs["failure"].isna() | runs["failure"].astype(str).str.contains("time limit")
+        return np.where(is_late, "timeout", "crash")
+    return np.full(len(runs), "other")
 
 
 def _folds(table: ResultsTable) -> np.ndarray:
