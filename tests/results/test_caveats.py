@@ -20,3 +20,11 @@ def table():
 def test_means_are_said_to_hold_penalties_for_failures(table):
     failing = replace(table, runs=table.runs.assign(failed=np.arange(len(table.runs)) == 0))
     assert any("Means and gaps count it at a penalty" in line for line in caveats(failing, Provenance()))
+
+
+def test_blank_runs_follow_an_algorithm_to_its_new_name():
+    rows = [(instance, name, run, 1.0 + run) for instance in "pqr" for name in "ab" for run in range(2)]
+    runs = pd.DataFrame(rows, columns=["instance", "algorithm", "seed", "cost"])
+    runs.loc[0, "cost"] = np.nan
+    swapped = whywins.compare({"b": "a", "a": "b"}, on=whywins.read_results(runs))
+    assert swapped.table.blank_runs["algorithm"].tolist() == ["b"]

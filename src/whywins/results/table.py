@@ -213,10 +213,14 @@ class ResultsTable:
         def new(name: str) -> str:
             return names.get(name, name)
 
+        def with_new_names(rows: pd.DataFrame) -> pd.DataFrame:
+            return rows.assign(algorithm=rows["algorithm"].astype(object).map(new))
+
         return replace(
             self,
             algorithms=tuple(map(new, self.algorithms)),
-            runs=self.runs.assign(algorithm=self.runs["algorithm"].astype(object).map(new)),
+            runs=with_new_names(self.runs),
+            blank_runs=None if self.blank_runs is None else with_new_names(self.blank_runs),
             behaviour={new(name): frame for name, frame in self.behaviour.items()},
         )
 
