@@ -1,5 +1,6 @@
 """The indicators of an instance that a table or a model uses."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -34,7 +35,7 @@ class Features:
         return replace(self, left_out={*self.left_out, *names})
 
     def of(self, instance: ProblemInstance, wanted: Collection[str] | None = None) -> dict[str, float]:
-        """Sources are asked in turn, until all that is wanted is known."""
+        """Sources are asked in turn, until all that is wanted is known. As in a table, infinity counts as missing."""
         knobs = self.knobs_of(instance)
         values = knobs
         if wanted is None and self.only:
@@ -42,7 +43,8 @@ class Features:
         for source in self.sources:
             if wanted is None or any(name not in values for name in wanted):
                 values = source.measure(instance, wanted) | values
-        return {name: value for name, value in values.items() if self.keeps(name, knobs)}
+        kept = {name: value for name, value in values.items() if self.keeps(name, knobs)}
+        return {name: math.nan if math.isinf(value) else value for name, value in kept.items()}
 
     def keeps(self, name: str, knobs: Collection[str]) -> bool:
         return name not in self.left_out and (not self.only or name in self.only or name in knobs)
