@@ -57,7 +57,7 @@ def component_effects(effects: Sequence[ComponentEffect], unit: str, names: Labe
     keep_apart(quality.xaxis)
     time.set(xscale="log", xlim=np.exp(time_limits))
     log_ticks(time.xaxis, most=3 if style.is_narrow() else 6)
-    style.label_below(figure, f"Worse by, in {unit}", "Factor on evaluations")
+    style.label_below(figure, f"Worse by, in {unit}", "Factor on effort")
     if len(regions) > 1:
         style.add_legend(figure, [quality])
     return figure
