@@ -64,6 +64,11 @@ class Run:
     proven_bound: float | None = None
     decisions: Mapping[str, Decisions] = field(default_factory=dict)  # by parameter, in a survey
 
+    @property
+    def timed_out(self) -> bool:
+        """With or without an answer."""
+        return self.remark == STOPPED or (self.failure or "").startswith(OVERRAN)
+
     def charged(self, evaluations: int, seconds: float) -> "Run":
         """The same run, had this effort been spent before it."""
         curve = self.curve.copy()

@@ -114,6 +114,11 @@ def active_settings(settings: Mapping[str, Value], spaces: Mapping[str, Space]) 
     return {name: value for name, value in settings.items() if name in active}
 
 
+def default_value(space: Space) -> Value:
+    """For a parameter that is declared without one: the middle of a range, or the first choice."""
+    return space.at(0.5) if isinstance(space, Range) else space.values[0]
+
+
 def middle_settings(spaces: Mapping[str, Space]) -> dict[str, Value]:
     return {name: space.at(0.5) for name, space in spaces.items()}
 

@@ -12,7 +12,7 @@ from whywins.base.rounding import ROUNDING
 from whywins.experiment.lab import Lab
 from whywins.experiment.timing import EVALUATIONS, SECONDS
 from whywins.problem.instance import ProblemInstance
-from whywins.problem.run import OVERRAN, STOPPED, Run
+from whywins.problem.run import Run
 from whywins.results.effort import CLOCK_BIAS, CLOCK_SHIFT
 from whywins.results.pairs import QUALITY, TIME, Scale
 from whywins.results.statistics import Estimate, estimate_mean, mean_test
@@ -46,7 +46,7 @@ class CostScale:
 
     def outcome(self, run: Run, algorithm: str) -> Outcome:
         """A timeout counts at the limit, so the gap over it is a lower bound."""
-        if self.is_clocked and (run.remark == STOPPED or (run.failure or "").startswith(OVERRAN)):
+        if self.is_clocked and run.timed_out:
             return Outcome(math.log(min(run.seconds or self.cutoff, self.cutoff) + CLOCK_SHIFT))
         if run.failure or run.value is None:
             return Outcome(None, failure=f"{algorithm}: {run.failure}")

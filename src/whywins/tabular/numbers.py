@@ -64,6 +64,11 @@ def decimals_of(values: np.ndarray) -> int:
     return next(places, _MOST_DECIMALS)
 
 
+def rounding_error(decimals: int) -> float:
+    """The most that rounding moves a number: half a unit of the last place, and a little for binary fractions."""
+    return 0.51 * 10.0**-decimals
+
+
 def decimal_mark(cells: Iterable[str], stated: str | None, separator: str) -> str:
     """Whether a file writes decimals with a point or a comma. `1,234` alone does not tell."""
     if stated is not None:

@@ -17,13 +17,12 @@ from whywins.problem.problem import Infeasible, Problem
 from whywins.problem.spaces import Value
 from whywins.user_code.irace_parameters import Parameters
 from whywins.user_code.irace_scenario import IraceScenario, is_scenario, read_instances
-from whywins.user_code.program import Program
+from whywins.user_code.program import Program, filled_in
 from whywins.user_code.reporter import Reporter
 
 PROBLEM_NAME = "irace"
 _MOST_ID = 2**31  # runners may read an identifier as a 32-bit integer
 _BOUND_MARGIN = 2  # the runner stops itself at its bound, so ours must come later
-_FIELD = re.compile(r"\{(\w+)\}")
 _QUOTED = re.compile(r"""'[^']*'|"[^"$`]*"|\\.""")
 _FOR_A_SHELL = re.compile(r"[$`<>|;&]")
 
@@ -160,14 +159,10 @@ def _template(scenario: IraceScenario) -> str:
 
 def _words(template: str, fields: Mapping[str, object], paths: Mapping[str, str]) -> list[str]:
     """Split as by a shell, though none is started. Paths go in last, so that each stays whole."""
-    line = _filled_in(template, fields)
+    line = filled_in(template, fields)
     if sign := _shell_sign(line):
         raise InputError(f"{sign} in `{line}` needs a shell. Put it in single quotes, or move it into the runner")
-    return [_filled_in(word, paths) for word in shlex.split(line)]
-
-
-def _filled_in(text: str, values: Mapping[str, object]) -> str:
-    return _FIELD.sub(lambda field: str(values.get(field[1], field[0])), text)
+    return [filled_in(word, paths) for word in shlex.split(line)]
 
 
 def _shell_sign(line: str) -> str | None:

@@ -12,7 +12,7 @@ import numpy as np
 from whywins.base.errors import InputError, listing, located, unknown
 from whywins.problem.conditions import IN_R, holds, names_in
 from whywins.problem.r_expressions import evaluate, variable_name, variables_in
-from whywins.problem.spaces import Choice, Range, Space, Value, active_settings
+from whywins.problem.spaces import Choice, Range, Space, Value, active_settings, default_value
 
 _LINE = re.compile(
     r"""(?P<name>[\w.]+)\s+"(?P<switch>[^"]*)"\s+(?P<kind>[co]|[ir](?P<log>\s*,\s*log)?)\s*"""
@@ -161,7 +161,7 @@ class Parameters:
             if isinstance(space, Range):
                 low, high = _ends(self._declared[name], settings)
                 space = self._range(self._declared[name], low, high) if low <= high else space
-            settings[name] = given.get(name, space.at(0.5) if isinstance(space, Range) else space.values[0])
+            settings[name] = given.get(name, default_value(space))
         return settings
 
     def _broken(self, settings: Mapping[str, Value]) -> list[str]:

@@ -153,7 +153,7 @@ class Program:
             if self.takes_settings:
                 table = values["settings"] = Path(scratch, "settings.txt")
                 table.write_text(report.switchboard.table(), encoding="utf-8")
-            command = [_filled_in(word, values) for word in self.command]
+            command = [filled_in(word, values) for word in self.command]
             printed = []
             with self.output_of(command, file) as lines:
                 for line in lines:
@@ -252,7 +252,7 @@ def _end(process: subprocess.Popen[bytes]) -> None:
         os.killpg(process.pid, signal.SIGKILL)
 
 
-def _filled_in(word: str, values: Mapping[str, object]) -> str:
+def filled_in(word: str, values: Mapping[str, object]) -> str:
     """Braces around anything but a known name stay as they are."""
     return re.sub(r"\{(\w+)\}", lambda field: str(values.get(field[1], field[0])), word)
 

@@ -14,9 +14,9 @@ from whywins.problem.domain import Domain
 from whywins.problem.instance import ProblemInstance
 from whywins.problem.policy import Policy, possible_settings, possible_values
 from whywins.problem.problem import Problem
-from whywins.problem.run import OVERRAN, STOPPED, Run
+from whywins.problem.run import Run
 from whywins.problem.settings import converted, with_settings
-from whywins.problem.spaces import Range, Space, Value, active_settings
+from whywins.problem.spaces import Space, Value, active_settings, default_value
 from whywins.problem.versioned import Identity
 from whywins.user_code.clock import Limit
 from whywins.user_code.code import JOB_LIMIT, UserCode
@@ -104,7 +104,7 @@ class OwnSolver(Algorithm):
 
     @cached_property
     def _defaults(self) -> dict[str, Value]:
-        declared = {name: _first_value(space) for name, space in self.design.items()}
+        declared = {name: default_value(space) for name, space in self.design.items()}
         defaults = {"time_limit": self.code.description.time_limit} | declared | dict(self.code.description.defaults)
         for name, space in self.design.items():
             if type(defaults[name]) is int and float in map(type, space.levels):
@@ -151,7 +151,7 @@ class OwnSolver(Algorithm):
             run: Run = self.code.receive(worker, limit)
         except Overran:
             return self._salvaged((worker.scratch / HANDED_OVER).read_bytes(), instance, seed, order)
-        if (run.remark == STOPPED or (run.failure or "").startswith(OVERRAN)) and worker.has_children:
+        if run.timed_out and worker.has_children:
             worker.stop()  # and with it, any process that the run left behind
         return run
 
@@ -173,7 +173,3 @@ def _question_spelling(name: str, value: Value, space: Space) -> None:
             f"{name}={value} is run as typed, but is not among the declared values: {listing(space.levels)}. "
             f"Did you mean {words[close[0]]!r}?"
         )
-
-
-def _first_value(space: Space) -> Value:
-    return space.at(0.5) if isinstance(space, Range) else space.levels[0]

@@ -13,7 +13,7 @@ from whywins.results.readers import headings
 from whywins.results.readers.cells import Cells
 from whywins.results.readers.headings import RUN_TIME, headed
 from whywins.results.readers.statuses import holds_statuses
-from whywins.tabular.numbers import MISSING, decimals_of
+from whywins.tabular.numbers import MISSING, decimals_of, rounding_error
 
 _FEWEST_INSTANCES = 3  # on fewer, a feature may equal a result by chance
 _FEWEST_FOR_COUNTS = 10  # small whole numbers agree by chance more often
@@ -119,7 +119,7 @@ def _matches(column: np.ndarray, candidates: np.ndarray, fewest: int) -> bool:
         return False
     candidates = candidates[:, known]
     decimals = decimals_of(column)
-    rounding = 0.51 * 10.0**-decimals if decimals else 0.0
+    rounding = rounding_error(decimals) if decimals else 0.0
     tolerance = np.minimum(rounding + 1e-6 * np.abs(column), _MOST_TOLERANCE * np.ptp(column))
     compared = np.isfinite(candidates)
     agrees = (np.abs(candidates - column) <= tolerance) | ~compared

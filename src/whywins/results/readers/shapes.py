@@ -19,7 +19,7 @@ from whywins.results.readers.roles import Role, Roles, stated_roles
 from whywins.results.readers.sources import filtered, named_columns, split_condition, split_names
 from whywins.results.readers.statuses import holds_statuses, is_status
 from whywins.tabular.headers import Tiers, heading_key
-from whywins.tabular.numbers import decimals_of, is_count
+from whywins.tabular.numbers import decimals_of, is_count, rounding_error
 from whywins.tabular.sheet import Sheet
 
 Grid = Mapping[str, tuple[str, str]]  # for each heading: whose column it is, and the long column that it goes into
@@ -272,7 +272,7 @@ def _is_contrast(column: pd.Series, earlier: pd.DataFrame) -> bool:
     column = column.dropna()
     if not (column % 1 > 0).any() or column.nunique() < _FEWEST_ROWS:
         return False
-    rounding = 0.51 * 10.0 ** -decimals_of(column.to_numpy())
+    rounding = rounding_error(decimals_of(column.to_numpy()))
     is_near = partial(np.allclose, column, rtol=_ROUNDED_TERMS, atol=rounding)
     earlier = earlier.reindex(column.index)
     return any(map(is_near, contrasts(earlier))) and not any(is_near(other) for _, other in earlier.items())

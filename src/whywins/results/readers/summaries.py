@@ -12,7 +12,7 @@ from whywins.results.readers import headings
 from whywins.results.readers.options import Question
 from whywins.results.readers.outcomes import summaries
 from whywins.tabular.headers import heading_key
-from whywins.tabular.numbers import decimals_of
+from whywins.tabular.numbers import decimals_of, rounding_error
 from whywins.tabular.sheet import Sheet
 from whywins.tabular.sheet_files import FEWEST_ROWS, is_as_rounded, named_statistic, unproven_summary
 
@@ -151,7 +151,7 @@ def _is_foot(means: np.ndarray, counts: np.ndarray, lines: pd.Series, start: int
         chances = []
         for values, drift, odds in _statistics(body, counts[:start]):
             # Half a unit of the last digit, and the terms' own rounding. Whole numbers are taken to be counts.
-            margin = 0.51 * 10.0**-decimals * (1 + 2 * drift * (decimals > 0)) + 1e-9 * np.abs(row)
+            margin = rounding_error(decimals) * (1 + 2 * drift * (decimals > 0)) + 1e-9 * np.abs(row)
             if label and is_as_rounded(row, values).any():
                 chances.append(0.0)
             elif filled.any() and (np.abs(row - values) <= margin)[filled].all():
