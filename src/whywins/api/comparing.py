@@ -16,7 +16,7 @@ from whywins.causal.evidence import gather
 from whywins.causal.rule_learning import learn_regions
 from whywins.experiment.plan import Plan
 from whywins.experiment.tables import independent_table
-from whywins.results.comparison import Comparison, Parts, compare_table
+from whywins.results.comparison import Comparison, Subsets, compare_table
 from whywins.results.dominance import FIRST, dominance
 from whywins.results.folds import is_held_out
 from whywins.results.table import ResultsTable, WinRule
@@ -111,14 +111,14 @@ def _domination_success(inputs: Inputs) -> dict[tuple[str, str], float]:
     }
 
 
-def _regions(table: ResultsTable) -> dict[tuple[str, str], Parts]:
+def _regions(table: ResultsTable) -> dict[tuple[str, str], Subsets]:
     """Regions are learned on the training half and tested on the other, or the tests would be biased."""
     pairs: Sequence[tuple[str, str]] = list(combinations(table.algorithms, 2))
     if len(pairs) > _MOST_PAIRS_WITH_REGIONS:
         best, *rest = table.ranked()
         pairs = [(a, b) for a, b in pairs if best in (a, b) and {a, b} & set(rest[:_MOST_PAIRS_WITH_REGIONS])]
     held_out = is_held_out(list(table.instances["name"]), list(table.instances["family"]))
-    regions: dict[tuple[str, str], Parts] = {}
+    regions: dict[tuple[str, str], Subsets] = {}
     for a, b in pairs:
         evidence = gather(table, a, b).before_run()
         if len(rules := learn_regions(evidence.rows(~held_out), a, b)) > 1:

@@ -30,7 +30,6 @@ from whywins.separation.result import Separation
 
 __all__ = ["account", "brief_tables", "document", "tables"]
 
-Tables = dict[str, pd.DataFrame]
 _SCOPE = "It is explained against its runner-up and the algorithms that best make up for its weaknesses."
 
 
@@ -40,11 +39,11 @@ def account(result: object) -> Account:
 
 
 @singledispatch
-def tables(result: object) -> Tables:
+def tables(result: object) -> dict[str, pd.DataFrame]:
     raise NotImplementedError(type(result).__name__)
 
 
-def brief_tables(result: Findings) -> Tables:
+def brief_tables(result: Findings) -> dict[str, pd.DataFrame]:
     found = result.tables()
     match result:
         case Explanation():
@@ -73,7 +72,7 @@ def _survey_account(survey: Survey) -> Account:
 
 
 @tables.register
-def _survey_tables(survey: Survey) -> Tables:
+def _survey_tables(survey: Survey) -> dict[str, pd.DataFrame]:
     found = {comparison_tables.ALGORITHMS: comparison_tables.algorithm_frame(survey.comparison)}
     for model in survey.models:
         found |= {f"{model.a} against {model.b}: {title}": table for title, table in tables(model).items()}
@@ -81,7 +80,7 @@ def _survey_tables(survey: Survey) -> Tables:
 
 
 @tables.register
-def _verification_tables(verification: Verification) -> Tables:
+def _verification_tables(verification: Verification) -> dict[str, pd.DataFrame]:
     scale = verification.experiment.scale if verification.experiment else None
     claims = verification.claims
     return {experiment_text.EXPERIMENTS: experiment_text.claim_frame(claims, scale)} if claims else {}

@@ -31,8 +31,6 @@ from whywins.report.graph_figure import graph_caption, tiered_graph
 from whywins.report.model_figures import trajectories
 from whywins.report.page import Block, Chapter, Record, Section, folded, table_blocks, taken
 
-Tables = dict[str, pd.DataFrame]
-
 
 def model_chapter(explanation: Explanation) -> Chapter:
     model = explanation.model
@@ -100,7 +98,7 @@ def _curve_blocks(experiment: Experiment | None, model: CausalModel) -> list[Blo
     return [Block("The gap along its causes", caption, draw)]
 
 
-def _mechanism_blocks(explanation: Explanation, tables: Tables) -> list[Block]:
+def _mechanism_blocks(explanation: Explanation, tables: dict[str, pd.DataFrame]) -> list[Block]:
     blocks = []
     for switch in (switch for switch in explanation.switches if switch.mechanisms):
         caption = "By experiment. The shares of the lead are from fresh instances, with 95% intervals."
@@ -113,7 +111,7 @@ def _mechanism_blocks(explanation: Explanation, tables: Tables) -> list[Block]:
     return [*blocks, *taken(tables, mechanism_text.MECHANISMS, caption), *folded(occurrences)]
 
 
-def _law_blocks(explanation: Explanation, tables: Tables) -> list[Block]:
+def _law_blocks(explanation: Explanation, tables: dict[str, pd.DataFrame]) -> list[Block]:
     if not (scalings := explanation.scalings):
         return []
     draw = partial(experiment_figures.scaling_curves, scalings, (explanation.a, explanation.b), explanation.names)
@@ -122,7 +120,7 @@ def _law_blocks(explanation: Explanation, tables: Tables) -> list[Block]:
     return blocks if any(map(law_text.tells_apart, scalings)) else folded(blocks)
 
 
-def _where_blocks(model: CausalModel, tables: Tables) -> list[Block]:
+def _where_blocks(model: CausalModel, tables: dict[str, pd.DataFrame]) -> list[Block]:
     blocks = []
     if model.points:
         blocks.append(Block("Dominance regions", _map_caption(model), partial(model_figures.region_map, model)))
@@ -150,7 +148,7 @@ def _map_caption(model: CausalModel) -> str:
     return caption
 
 
-def _why_blocks(explanation: Explanation, tables: Tables) -> list[Block]:
+def _why_blocks(explanation: Explanation, tables: dict[str, pd.DataFrame]) -> list[Block]:
     model = explanation.model
     blocks = _graph_blocks(model, explanation.claims)
     if model.trajectories:
@@ -182,7 +180,7 @@ def _other_probabilities(network: Network, names: Labels) -> list[Block]:
     return blocks
 
 
-def _trust_blocks(model: CausalModel, tables: Tables) -> list[Block]:
+def _trust_blocks(model: CausalModel, tables: dict[str, pd.DataFrame]) -> list[Block]:
     caption = "Cross-validated, with cuts, indicators and structure chosen again inside every fold."
     accuracy = taken(tables, model_tables.ACCURACY, caption)
     if model.status == EXPLAINED and "calibration" in model.accuracy:
@@ -202,7 +200,7 @@ def _graph_blocks(model: CausalModel, claims: Sequence[Claim]) -> list[Block]:
     ]
 
 
-def _claim_blocks(tables: Tables) -> list[Block]:
+def _claim_blocks(tables: dict[str, pd.DataFrame]) -> list[Block]:
     caption = (
         "Shares are of the gap's reproducible variance, and overlap where causes act together. Each change is in the "
         "first algorithm's lead. P-values allow for the number of factors."

@@ -20,7 +20,7 @@ from whywins.results.statistics import ALPHA
 from whywins.results.table import ResultsTable
 from whywins.results.totals import totals
 
-Parts = Mapping[str, np.ndarray]  # positions of instances, by the name of a family or a region
+Subsets = Mapping[str, np.ndarray]  # positions of instances, by the name of a family or a region
 _MOST_FAMILIES = 100
 _MOST_PAIRS_IN_WORDS = 6
 
@@ -88,7 +88,7 @@ class Comparison(Findings):
 
 def compare_table(
     table: ResultsTable,
-    regions: Mapping[tuple[str, str], Parts] | None = None,
+    regions: Mapping[tuple[str, str], Subsets] | None = None,
     independent: Mapping[tuple[str, str], float] | None = None,
     provenance: Provenance | None = None,
     by_family: bool = True,
@@ -121,7 +121,7 @@ def compare_table(
     return _with_budgets(comparison, unit, overall, by_region) if unit and overall else comparison
 
 
-def _cases(by_pair: Mapping[tuple[str, str], PairedRuns], parts: Mapping[tuple[str, str], Parts]) -> list[PairCase]:
+def _cases(by_pair: Mapping[tuple[str, str], PairedRuns], parts: Mapping[tuple[str, str], Subsets]) -> list[PairCase]:
     return [
         PairCase(a, b, name, rows, by_pair[a, b])
         for (a, b), named_rows in parts.items()

@@ -15,7 +15,6 @@ _NAME_HEADINGS = ("instance", "problem", "dataset", "algorithm", "solver", "id",
 _USUAL_HEADINGS = (*_NAME_HEADINGS, "weight", "size")
 _TIME_UNITS = ("s", "sec", "secs", "seconds", "ms", "min", "minutes", "h", "hours")
 _OTHER_UNITS = ("-", "#", "%", "count", "unit", "units", "kb", "mb", "gb", "m", "km", "kg")
-Cells = list[str]
 
 
 class Row(NamedTuple):
@@ -152,7 +151,7 @@ class Tiers:
     titles: tuple[str, str]  # what the labels of each tier are, where the corner says so
 
 
-def read_tiers(rows: Sequence[Cells], width: int) -> Tiers | None:
+def read_tiers(rows: Sequence[list[str]], width: int) -> Tiers | None:
     """From the rows above the data. None unless they are plainly two tiers."""
     block = [([unicodedata.normalize("NFC", cell) for cell in cells] + [""] * width)[:width] for cells in rows]
     index_names = _index_names(block)
@@ -182,7 +181,7 @@ def read_tiers(rows: Sequence[Cells], width: int) -> Tiers | None:
     return Tiers(headings, labels, (upper[0], lower[0]))
 
 
-def _index_names(block: Sequence[Cells]) -> Cells:
+def _index_names(block: Sequence[list[str]]) -> list[str]:
     """pandas gives the names of the first columns a row of their own, below the tiers."""
     if len(block) < 3:
         return []

@@ -55,7 +55,7 @@ _NOT_IMPLEMENTED = {
     "targetRunnerLauncherArgs": "As for irace 4, use targetCmdline.",
 }
 _ASSIGNMENTS = ("=", "<-")
-Instance = dict[str, str]
+ListedInstance = dict[str, str]
 _ENTRY = re.compile(r"""(?:"([^"]*)"|'([^']*)'|(\S+))\s*(.*)""")
 _LIST_NAME = re.compile(r"(.*[-_.])?instances(.list)?|(.*[-_.])?instance.list", re.IGNORECASE)
 _LARGEST_LIST = 5_000_000  # bytes
@@ -175,7 +175,7 @@ def _value(expression: str, variables: dict[str, Any]) -> Any:
     return evaluate(expression, variables)
 
 
-def read_instances(file: Path) -> list[Instance]:
+def read_instances(file: Path) -> list[ListedInstance]:
     """Of a scenario, its training instances. Of a list, its entries. Any other file is one instance."""
     text = _short_text(file)
     if file.name == "scenario.txt" or (is_scenario(file) and "trainInstances" in text):
@@ -198,7 +198,7 @@ def _scenarios_near(file: Path) -> list[IraceScenario]:
     return scenarios
 
 
-def _training_instances(scenario: IraceScenario) -> list[Instance]:
+def _training_instances(scenario: IraceScenario) -> list[ListedInstance]:
     if scenario.path("trainInstancesFile"):
         return _listed_for(scenario, "train")
     if not scenario.path("trainInstancesDir") or not (files := data_files(scenario.needed("trainInstancesDir"))):
@@ -206,14 +206,14 @@ def _training_instances(scenario: IraceScenario) -> list[Instance]:
     return list(map(_of_file, files))
 
 
-def _listed_for(scenario: IraceScenario, part: str) -> list[Instance]:
+def _listed_for(scenario: IraceScenario, part: str) -> list[ListedInstance]:
     file = scenario.needed(f"{part}InstancesFile")
     if folder := scenario.path(f"{part}InstancesDir"):
         return _listed(file, [folder], prefix=f"{folder}{os.sep}")
     return _listed(file, [scenario.path("execDir") or scenario.folder, file.parent])
 
 
-def _listed(file: Path, folders: Sequence[Path], prefix: str = "") -> list[Instance]:
+def _listed(file: Path, folders: Sequence[Path], prefix: str = "") -> list[ListedInstance]:
     """Either every entry starts with a file, or none does, as in a list of the names of functions."""
     with located(file):
         entries = _entries(decode(read_bytes(file)))
@@ -253,5 +253,5 @@ def _found(path: str, folders: Sequence[Path]) -> Path | None:
     return next(filter(os.path.isfile, places), None)
 
 
-def _of_file(file: Path) -> Instance:
+def _of_file(file: Path) -> ListedInstance:
     return {"path": str(file), "sha256": content_digest(file)}

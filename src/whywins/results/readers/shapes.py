@@ -22,7 +22,7 @@ from whywins.tabular.headers import Tiers, heading_key
 from whywins.tabular.numbers import decimals_of, is_count, rounding_error
 from whywins.tabular.sheet import Sheet
 
-Grid = Mapping[str, tuple[str, str]]  # for each heading: whose column it is, and the long column that it goes into
+Melting = Mapping[str, tuple[str, str]]  # for each heading: whose column it is, and the long column that it goes into
 _RUN_HEADING = re.compile(f"({'|'.join(headings.RUN)})?[0-9]+")
 _UNIT = re.compile(r"[(\[](ms|s|min|h)[)\]]$")
 _SAMPLE = 1000  # rows enough to tell
@@ -40,7 +40,7 @@ class Long:
     cells: Cells
     roles: Roles
     headings: list[str]  # as the user knows them
-    melted: Grid = field(default_factory=dict)
+    melted: Melting = field(default_factory=dict)
     about: Sheet | None = None  # a wide table's columns that describe the instance, and are not repeated for each run
 
 
@@ -136,7 +136,7 @@ def _from_wide(table: Long, options: TableOptions, has_features: bool) -> Long:
     return replace(_reshaped(table, grid, Role.ALGORITHM, apart), about=cells.sheet.only(apart))
 
 
-def _reshaped(table: Long, grid: Grid, role: Role, apart: Sequence[str] = ()) -> Long:
+def _reshaped(table: Long, grid: Melting, role: Role, apart: Sequence[str] = ()) -> Long:
     """The grid's owners take this role, and the first of its long columns is the measure."""
     sheet = table.cells.sheet
     owner = "algorithm" if role == Role.ALGORITHM else "run column"
@@ -148,7 +148,7 @@ def _reshaped(table: Long, grid: Grid, role: Role, apart: Sequence[str] = ()) ->
     return Long(Cells(sheet), roles, table.headings, grid)
 
 
-def _melted(sheet: Sheet, grid: Grid, owner_heading: str) -> Sheet:
+def _melted(sheet: Sheet, grid: Melting, owner_heading: str) -> Sheet:
     """Each row becomes one for each owner, such as an algorithm or a run."""
     owners = list(dict.fromkeys(owner for owner, _ in grid.values()))
     rows = np.tile(np.arange(len(sheet.lines)), len(owners))
