@@ -16,7 +16,9 @@ from whywins.binpacking.selection.lengths import LengthStudy, study_lengths
 from whywins.binpacking.solvers.constructive import PAPER_POOL
 from whywins.causal.evidence import gather
 from whywins.causal.learning import find_method
+from whywins.causal.model import PAPER
 from whywins.causal.redraws import Redraws, redraw_models
+from whywins.results.folds import random_rows
 
 _LEAST_INSTANCES = 20
 
@@ -89,13 +91,13 @@ def redraw(
     ['direct causes', 'share of draws']
     """
     find_method(method)  # a wrong name is refused before the runs
-    with inputs_for(spread(algorithms), on, run_options(options, exact=method == "paper"), Measuring()) as inputs:
+    with inputs_for(spread(algorithms), on, run_options(options, exact=method == PAPER), Measuring()) as inputs:
         table = inputs.table
         if len(table.algorithms) != 2 or not 0 < size < len(table) or draws < 1:
             raise InputError(f"Name two algorithms, one or more draws, and a size below {len(table)}.")
         a, b = table.algorithms
         rng = np.random.default_rng(options["seed"])
-        samples = [np.sort(rng.permutation(len(table))[:size]) for _ in range(draws)]
+        samples = [random_rows(len(table), size, rng) for _ in range(draws)]
         return redraw_models(
             gather(table, a, b), a, b, method, samples, replace(inputs.provenance, size=size, method=method)
         )

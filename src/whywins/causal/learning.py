@@ -15,7 +15,7 @@ from whywins.causal.experience import MOST_INSTANCES, Experience
 from whywins.causal.fitting import Fit, Method, fit_default, overall_rule
 from whywins.causal.forest_growing import learn_forest
 from whywins.causal.gaps import measure_gap
-from whywins.causal.model import LEAST_INSTANCES, CausalModel, Grouping
+from whywins.causal.model import LEAST_INSTANCES, PAPER, CausalModel, Grouping
 from whywins.causal.network import ExperimentFindings
 from whywins.causal.paper import fit_paper, published_evidence
 from whywins.causal.rule_learning import learn_rules
@@ -24,10 +24,10 @@ from whywins.causal.symptoms import find_symptoms
 from whywins.causal.variables import BEHAVIOUR, BUDGET_NAME, TIE_NAME, behaviour_name, knob_of
 from whywins.problem import trajectory
 from whywins.results.caveats import caveats
-from whywins.results.folds import deal_folds, family_codes, identifier_ranks
+from whywins.results.folds import deal_folds, family_codes, identifier_ranks, random_rows
 from whywins.results.table import ResultsTable
 
-METHODS: dict[str, Method] = {"default": fit_default, "paper": fit_paper}
+METHODS: dict[str, Method] = {"default": fit_default, PAPER: fit_paper}
 SUBSAMPLES = 50
 
 
@@ -112,7 +112,7 @@ def learn_model(
     if ladder is not None:
         ranges[BUDGET_NAME] = (float(ladder[0]), float(ladder[-1]))
         meanings[BUDGET_NAME] = f"the {budget_unit(table)} allowed"
-    shown = np.sort(np.random.default_rng(seed).permutation(len(evidence))[:MOST_INSTANCES])
+    shown = random_rows(len(evidence), MOST_INSTANCES, np.random.default_rng(seed))
     whole_runs = gather(table, a, b) if over_budgets else evidence
     in_graph = fit.network.variables if fit.network and not as_published else ()
     model = CausalModel(

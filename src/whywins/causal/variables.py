@@ -20,7 +20,6 @@ TIE_NAME = "tie"
 SIDES = 3  # the first algorithm, the second, and a tie
 UNKNOWN = 255  # the level of opening behaviour on an instance whose runs were already decided
 _LEAST_WITH_COMMAS = 10_000
-_MOST_DIGITS = 16  # that a double holds
 OTHER_WORD = ""  # among a knob's words, it stands for those without an indicator
 
 
@@ -54,30 +53,18 @@ class Variable:
         return np.where(np.isnan(values), self.missing_level, np.searchsorted(self.cuts, values)).astype(np.uint8)
 
 
-def number_text(value: float) -> str:
+def exact_text(value: float) -> str:
+    """For a number that is already as round as it may be, such as a cut."""
     return f"{value:,.12g}" if abs(value) >= _LEAST_WITH_COMMAS else f"{value:.12g}"
 
 
 def span_text(low: float | None, high: float | None) -> str:
     if low is None:
-        return "any value" if high is None else f"≤ {number_text(high)}"
-    return f"> {number_text(low)}" if high is None else f"{number_text(low)} to {number_text(high)}"
+        return "any value" if high is None else f"≤ {exact_text(high)}"
+    return f"> {exact_text(low)}" if high is None else f"{exact_text(low)} to {exact_text(high)}"
 
 
-def round_between(low: float, high: float) -> float:
-    """The number nearest the middle, among those with the fewest digits in [low, high)."""
-    is_whole = float(low).is_integer()
-    if is_whole and high == low + 1:  # for a count, "up to 3" reads better than "up to 3.5"
-        return float(low)
-    middle = low / 2 + high / 2
-    for digits in range(_MOST_DIGITS):
-        cut = float(f"{middle:.{digits}e}")
-        if low < cut < high or (cut == low < high and is_whole):
-            return cut
-    return float(low)
-
-
-class Indicators(Protocol):
+class NamedColumns(Protocol):
     @property
     def names(self) -> Sequence[str]: ...
 
@@ -104,7 +91,7 @@ def word_of(name: str) -> str:
     return name.partition("=")[2]
 
 
-def words_of_knob(knob: str, indicators: Indicators) -> tuple[str, ...]:
+def words_of_knob(knob: str, indicators: NamedColumns) -> tuple[str, ...]:
     return exclusive_words({name: indicators[name] for name in indicators.names if name.startswith(f"{knob}=")})
 
 

@@ -1,11 +1,12 @@
 """The indicators of an instance that a table or a model uses."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from whywins.problem.instance import ProblemInstance
-from whywins.problem.spaces import Choice, Space
+from whywins.problem.spaces import Choice, Space, are_numbers
 from whywins.problem.versioned import Code, Versioned
 
 
@@ -34,7 +35,7 @@ class Features:
         return replace(self, left_out={*self.left_out, *names})
 
     def of(self, instance: ProblemInstance, wanted: Collection[str] | None = None) -> dict[str, float]:
-        """Sources are asked in turn, until all that is wanted is known."""
+        """Sources are asked in turn, until all that is wanted is known. As in a table, infinity counts as missing."""
         knobs = self.knobs_of(instance)
         values = knobs
         if wanted is None and self.only:
@@ -42,7 +43,8 @@ class Features:
         for source in self.sources:
             if wanted is None or any(name not in values for name in wanted):
                 values = source.measure(instance, wanted) | values
-        return {name: value for name, value in values.items() if self.keeps(name, knobs)}
+        kept = {name: value for name, value in values.items() if self.keeps(name, knobs)}
+        return {name: math.nan if math.isinf(value) else value for name, value in kept.items()}
 
     def keeps(self, name: str, knobs: Collection[str]) -> bool:
         return name not in self.left_out and (not self.only or name in self.only or name in knobs)
@@ -67,7 +69,7 @@ NO_FEATURES = Features()
 
 
 def is_categorical(space: Space) -> bool:
-    return isinstance(space, Choice) and not all(isinstance(level, int | float) for level in space.levels)
+    return isinstance(space, Choice) and not are_numbers(space.levels)
 
 
 def level_name(knob: str, word: object) -> str:

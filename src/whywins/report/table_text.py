@@ -10,15 +10,16 @@ import pandas as pd
 
 from whywins.base.findings import cell_text, joined_intervals
 from whywins.base.labels import Labels
-from whywins.causal.variables import OUTCOME_NAME, number_text
+from whywins.base.rounding import significant
+from whywins.causal.variables import OUTCOME_NAME, exact_text
+from whywins.report.lettering import capitalised
 from whywins.report.model_tables import OUTCOME_LABEL
 
 _OF_REGIONS = ("where", "wider where", "region", "group")  # columns
-_OF_INDICATORS = ("variable", "also moved", "from", "to")
+_OF_INDICATORS = ("variable", "from", "to")
 _OF_P_VALUES = re.compile(r"(.* )?p")
 _OF_CUTS = re.compile(r"cut \d+")
 _OF_MEANS = re.compile(r"mean|score|.*\(PAR.*\)")  # which tell algorithms apart, often in their fourth digit
-_HELD = re.compile(r"(?<=, holding ).+")  # the indicators that an experiment kept as they were
 _SIDES = re.compile(r"\b[ab]\b")  # in the headings of a table of pairs
 _DIGITS = 3
 _MOST_DECIMALS = 5  # beyond these, each number takes an exponent of its own
@@ -63,7 +64,7 @@ def _heading(title: str, is_of_pairs: bool) -> str:
     if is_of_pairs:
         title = _SIDES.sub(lambda side: side[0].upper(), title)
     title = re.sub("^cpu ", "CPU ", title)
-    return title if title == "p" else title[:1].upper() + title[1:]
+    return title if title == "p" else capitalised(title)
 
 
 def _column(title: str, heading: str, values: pd.Series, estimates: list[float], names: Labels) -> Column:
@@ -84,8 +85,6 @@ def _in_words(title: str, cell: object, names: Labels) -> str:
         return names.in_region(cell)
     if isinstance(cell, str) and title in _OF_INDICATORS:
         return OUTCOME_LABEL if cell == OUTCOME_NAME else names.of(cell)
-    if isinstance(cell, str) and title == "experiment":
-        return _HELD.sub(lambda held: ", ".join(map(names.of, held[0].split(", "))), cell)
     return cell_text(cell)
 
 
@@ -93,7 +92,7 @@ def _number_writer(title: str, values: Sequence[float]) -> NumberText:
     if _OF_P_VALUES.fullmatch(title):
         return "{:.2g}".format
     if _OF_CUTS.fullmatch(title):
-        return number_text  # already as round as the data allow
+        return exact_text  # already as round as the data allow
     return _even_digits(values, _DIGITS + bool(_OF_MEANS.fullmatch(title)))
 
 
@@ -108,7 +107,7 @@ def _even_digits(values: Sequence[float], digits: int) -> NumberText:
             decimals = min(decimals, digits)  # shares and their like, of which some are small
         is_uneven = sizes.max() > _WIDEST_RANGE * max(sizes.min(), 10.0**-digits)
         if decimals > _MOST_DECIMALS or is_uneven:
-            return lambda value: cell_text(float(f"{value:.{digits}g}") if value < 10**digits else float(value))
+            return lambda value: cell_text(significant(value, digits) if value < 10**digits else float(value))
 
     def write(value: float) -> str:
         if abs(value) >= _LARGEST_PLAIN or (value and abs(value) < 10.0**-decimals):

@@ -7,10 +7,10 @@ from itertools import pairwise
 import numpy as np
 
 from whywins.results.dominance import PairedRuns, Standing
-from whywins.results.gaps import Gaps, suits_ratio
+from whywins.results.gaps import Gaps, scale_for
 from whywins.results.horizons import Progress
 from whywins.results.paired_tests import PairCase, tested_pairs
-from whywins.results.pairs import QUALITY, Crossover, EqualEffort, Lead, Race, Scale, Target
+from whywins.results.pairs import QUALITY, Crossover, EqualEffort, Lead, Race, Target
 from whywins.results.samples import Contrast, Sample
 from whywins.results.statistics import ALPHA, mean_interval, sign_test, signs_interval, with_outliers_capped
 
@@ -73,8 +73,7 @@ def equal_efforts(cases: Sequence[PairCase], progress: Mapping[str, Progress]) -
 
 def _matching_limits(own: Progress, other: Progress) -> np.ndarray:
     """What each run's partner spent. One that failed before its first answer sets no limit."""
-    rows = own.runs.rows
-    partners = other.runs.firsts[rows] + own.runs.numbers % np.maximum(other.runs.counts[rows], 1)
+    partners = other.runs.matching(own.runs.rows, own.runs.numbers)
     limits = other.spent.take(partners, mode="clip")
     return np.where(limits > 0, limits, np.inf)
 
@@ -111,7 +110,7 @@ def _lead(
     contrast = Contrast(samples[case.a], samples[case.b], table.win_rule.tolerance)
     is_known = _known_at(progress[case.a], budget) & _known_at(progress[case.b], budget)
     signs = np.where(is_known, np.sign(contrast.difference), 0)[case.rows]
-    scale = Scale(QUALITY, table.measure.label, suits_ratio(np.column_stack([contrast.a.mean, contrast.b.mean])))
+    scale = scale_for(table.measure, QUALITY, np.column_stack([contrast.a.mean, contrast.b.mean]))
     gaps = with_outliers_capped(np.where(is_known, Gaps.on(scale, contrast).values, 0)[case.rows])
     low, high = mean_interval(gaps, ALPHA / (_BUDGETS * cases), groups)
     leader = None

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from whywins.base.rounding import ROUNDING
 from whywins.results.table import LARGEST_EXACT_WHOLE, ResultsTable, exact_means
 
-ROUNDING = 1e-9  # the relative error that a long sum of doubles can gather
 _SCALE_RANGE = 4  # how far a borrowed scale may be from an instance's own, so that no instance dominates
 
 
@@ -51,6 +51,10 @@ class AlgorithmRuns:
     def numbers(self) -> np.ndarray:
         """Each run's number on its instance, from 0."""
         return np.arange(len(self.rows)) - self.firsts[self.rows]
+
+    def matching(self, rows: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+        """The places of the runs with these numbers on these instances. Fewer runs are used in turn."""
+        return self.firsts[rows] + numbers % np.maximum(self.counts[rows], 1)
 
     def sample(self, costs: np.ndarray, exact: bool = True) -> Sample:
         """Sum up one cost for each run. Unless `exact`, means that are equal on paper may differ by rounding."""

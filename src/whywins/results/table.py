@@ -16,6 +16,7 @@ from whywins.results.pairs import Scale
 
 WINS = ("both", "quality", "time")
 PENALTY_FACTOR = 10
+BEHAVIOUR_PREFIX = "behaviour "  # of the columns of `runs` that hold it
 LARGEST_EXACT_WHOLE = 2**53
 _MARGINS_IN_RANGE = 10  # a failed run falls behind the worst answer by this part of the answers' range
 _MOST_DECIMALS = 15  # that a double holds
@@ -212,10 +213,14 @@ class ResultsTable:
         def new(name: str) -> str:
             return names.get(name, name)
 
+        def with_new_names(rows: pd.DataFrame) -> pd.DataFrame:
+            return rows.assign(algorithm=rows["algorithm"].astype(object).map(new))
+
         return replace(
             self,
             algorithms=tuple(map(new, self.algorithms)),
-            runs=self.runs.assign(algorithm=self.runs["algorithm"].astype(object).map(new)),
+            runs=with_new_names(self.runs),
+            blank_runs=None if self.blank_runs is None else with_new_names(self.blank_runs),
             behaviour={new(name): frame for name, frame in self.behaviour.items()},
         )
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from whywins.base.errors import InputError, listing, unknown
 from whywins.base.files import distinct_identifiers
+from whywins.causal.variables import knob_of
 from whywins.experiment.cluster import held_open
 from whywins.experiment.lab import Lab
 from whywins.experiment.measuring import require_indicators
@@ -157,7 +158,7 @@ def _kinds_of_move(lab: Lab, request: SearchRequest) -> list[str]:
         if kind not in MOVES:
             raise unknown("move", kind, MOVES)
         if kind not in kinds:
-            raise InputError(f"{domain.name} has no {kind}. It offers {listing(kinds) or 'no moves'}.")
+            raise InputError(f"{domain.name} has no {kind}. It offers {listing(kinds)}.")
     return [kind for kind in kinds if kind in (request.moves or kinds)]
 
 
@@ -173,7 +174,7 @@ def _axes(frame: pd.DataFrame, features: Features, example: ProblemInstance, ask
     if len(asked) > AXES:
         raise InputError(f"A map has {AXES} axes, so name one or two indicators.")
     measured = list(replace(features, knobs=None).of(example))
-    knobs = [name for name in frame if name.partition("=")[0] in (features.knobs or ())]
+    knobs = [name for name in frame if knob_of(name) in (features.knobs or ())]
     names = asked or principal_variables(frame, [measured, knobs, list(frame)])
     return [axis_of(frame.reindex(columns=[name])[name]) for name in names]
 

@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from whywins.experiment.measuring import surveyed_decisions
+from whywins.causal.variables import knob_of
 from whywins.intervention.mechanisms import Histogram, Mechanism
 from whywins.intervention.switching.arms import ArmRunner, Ends
 from whywins.intervention.switching.situations import Situations
@@ -16,7 +16,6 @@ from whywins.problem.algorithm import Algorithm
 from whywins.problem.policy import Bound, Box
 from whywins.results.statistics import ALPHA, Estimate, estimate_mean, estimate_ratio
 
-SURVEYED = 20  # runs of each mixture
 _LEAST_EXCESS = 0.2  # by which a mechanism's share of the lead passes its share of the decisions, or else doubles it
 _ALIKE = 0.9  # Jaccard's index
 _BARS = 40
@@ -75,7 +74,7 @@ class Confirmer:
             lost_interval=lost.interval(),
             decisions=decisions,
             alike=_alike(self.situations, box),
-            histograms=[_histogram(self.situations, box, bound) for bound in box if bound.indicator == bound.variable],
+            histograms=[_histogram(self.situations, box, bound) for bound in box if not bound.word],
         )
 
     def ends_differ(self) -> bool:
@@ -116,13 +115,9 @@ class Confirmer:
 
     def _decisions(self, box: Box) -> float:
         """In the mixtures' own runs, since a switch changes which situations come. It is the larger of the two."""
-        part = self.benchmark.part(np.arange(min(SURVEYED, len(self.benchmark))))
-        instances = [self.runner.instances[row] for row in part.rows.tolist()]
-        shares = []
-        for mixture in (self.ends.given([box]), self.ends.withheld([box])):
-            surveyed = surveyed_decisions(self.runner.lab, mixture, instances)
-            shares.append(Situations.of([own.get(self.ends.parameter) for own in surveyed], part.weights).share(box))
-        return max(shares)
+        mixtures = (self.ends.given([box]), self.ends.withheld([box]))
+        surveys = [self.runner.situations([mixture], self.ends.parameter, self.benchmark) for mixture in mixtures]
+        return max(situations.share(box) for situations in surveys)
 
 
 def arms_needed(boxes: Sequence[Box]) -> int:
@@ -137,12 +132,12 @@ def _alike(situations: Situations, box: Box) -> list[str]:
     alike = []
     for name in situations.cuts:
         values = situations.columns[name]
-        if Bound(name).variable in used or np.isnan(values[inside]).all():
+        if knob_of(name) in used or np.isnan(values[inside]).all():
             continue
         low, high = np.nanquantile(values[inside], [0.01, 0.99], method="nearest")
         other = (values >= low) & (values <= high)
         if situations.weights[inside & other].sum() >= _ALIKE * situations.weights[inside | other].sum():
-            alike.append(Bound(name).variable)
+            alike.append(knob_of(name))
     return list(dict.fromkeys(alike))
 
 

@@ -23,9 +23,10 @@ from whywins.intervention.switching.rule_lists import (
 from whywins.intervention.switching.situations import Situations
 from whywins.intervention.tuning.benchmark import Benchmark
 from whywins.intervention.tuning.space import Candidate, SearchSpace, Settings
-from whywins.intervention.tuning.trials import CLEARLY, EFFORT_MARGIN, Mean, Trials, effort_ratio, merit
+from whywins.intervention.tuning.trials import CLEARLY, EFFORT_MARGIN, Trials, effort_ratio, merit
 from whywins.problem.policy import Policy
-from whywins.problem.spaces import Range, Space, Value
+from whywins.problem.spaces import Range, Space, Value, are_numbers
+from whywins.results.statistics import Estimate
 
 MOST_RULES = 5  # which makes six lines with the fixed setting
 LEAST_RUNS = 500
@@ -92,18 +93,18 @@ class RuleSearch:
         ranking: list[Rules] = [()]
         for number in range(rounds):
             batch, opening = opening[:_BATCH], opening[_BATCH:]
-            part = searched.part(np.arange(number * block, (number + 1) * block) % len(searched))
+            part = searched.cycled(number * block, block)
             self._run(batch or self._proposals(space, ranking), part, number)
             if not opening:
                 self._fit(space, block)
                 best_tried = [self.seen.lists[place] for place in np.argsort(self.seen.gains)[-_KEPT:]]
                 ranking = ranked(space, [(), *ranking[:_KEPT], *best_tried], self._utility)
         best = self._candidate(self._simplified(space, ranking[0]))
-        return best if best and self._holds(best, self.benchmark.part(np.arange(final))) else self.fixed
+        return best if best and self._holds(best, self.benchmark.first(final)) else self.fixed
 
     def _surveyed(self) -> dict[str, Situations]:
         """Of the parameters that may change, and are asked for in situations that vary."""
-        part = self.benchmark.part(np.arange(min(_SURVEYED, len(self.benchmark))))
+        part = self.benchmark.first(_SURVEYED)
         instances = [self.trials.instances[row] for row in part.rows.tolist()]
         surveyed = surveyed_decisions(self.trials.lab, self.fixed.algorithm, instances)
         names = [name for name, value in self.fixed.settings.items() if not isinstance(value, Policy)]
@@ -160,8 +161,8 @@ class RuleSearch:
             self.seen.blocks.append(block)
             self.seen.gains.append(float(gain.mean()) if candidate else -math.inf)  # its settings do not go together
             self.seen.variances.append(float(luck.var(ddof=1)) / len(slots))
-            self.seen.log_efforts.append(math.log(effort.value))
-            self.seen.effort_variances.append((effort.error / effort.value) ** 2)
+            self.seen.log_efforts.append(math.log(effort.mean))
+            self.seen.effort_variances.append((effort.error / effort.mean) ** 2)
 
     def _fit(self, space: RuleSpace, block: int) -> None:
         """Losses are squashed, so that a disaster does not hide the differences at the top."""
@@ -234,8 +235,8 @@ def search_around(
 def _room_for_effort(trials: Trials, fixed: Candidate, benchmark: Benchmark) -> float:
     """What rules may spend, as a multiple of what this setting does. It has been found affordable itself."""
     benchmark = benchmark.part(trials.has_run(fixed, benchmark) & trials.has_run(trials.parent, benchmark))
-    effort = trials.standing(fixed, benchmark).effort if len(benchmark) > 1 else Mean(1.0, 0.0)
-    return max(1 / (effort.value + EFFORT_MARGIN * effort.error), 1.0)
+    effort = trials.standing(fixed, benchmark).effort if len(benchmark) > 1 else Estimate(1.0, 0.0)
+    return max(1 / (effort.mean + EFFORT_MARGIN * effort.error), 1.0)
 
 
 def _kind(rule: SettingRule) -> tuple[object, ...]:
@@ -246,4 +247,4 @@ def _kind(rule: SettingRule) -> tuple[object, ...]:
 def _levels(space: Space, usual: Value) -> list[Value]:
     values = map(space.at, np.linspace(0, 1, _RANGE_LEVELS).tolist()) if isinstance(space, Range) else space.levels
     levels = list(dict.fromkeys([usual, *values]))
-    return sorted(levels) if all(isinstance(level, int | float) for level in levels) else levels
+    return sorted(levels) if are_numbers(levels) else levels

@@ -13,6 +13,7 @@ from functools import cached_property
 import numpy as np
 
 from whywins.base.parallel import thread_count
+from whywins.base.rounding import ROUNDING
 from whywins.experiment.lab import Lab
 from whywins.experiment.tasks import MOST_RUNS, Meter, Task
 from whywins.experiment.timing import reached_limit
@@ -22,7 +23,6 @@ from whywins.intervention.tuning.trials import CLEARLY, Performance, Trials
 from whywins.problem.instance import ProblemInstance
 from whywins.results.effort import CLOCK_BIAS, CLOCK_SHIFT
 from whywins.results.run_times import RunTimes
-from whywins.results.samples import ROUNDING
 from whywins.results.table import ResultsTable
 
 _DEVIATIONS = (0.25, 1.0)  # of a log ratio. The model's pair may be more alike than other settings are, or far less.
@@ -87,7 +87,7 @@ class TimedTrials(Trials):
     ) -> None:
         super().__init__(lab, meter, instances, Pilot.of_run_times(table, parent.algorithm.name), parent, math.inf)
         self.capping = capping
-        self._sign = -1 if lab.domain.maximise else 1
+        self._sign = lab.domain.sign
         is_own = (table.runs["algorithm"] == parent.algorithm.name).to_numpy()
         self._worst_answers = np.full(len(instances), np.nan)
         np.fmax.at(self._worst_answers, table.run_rows[is_own], self._sign * table.runs["objective"].to_numpy()[is_own])
@@ -126,7 +126,7 @@ class TimedTrials(Trials):
     def gains_clearly(self, standing: Performance) -> bool:
         """By more than the clock's bias too, or the luckiest of many equal settings would pass."""
         parents_loss = np.nanmean(self._costs[self.parent].reshape(-1, self.lab.runs).T / self.pilot.units)
-        return bool(standing.gain.value - CLEARLY * standing.gain.error > CLOCK_BIAS * min(parents_loss, 1.0))
+        return bool(standing.gain.mean - CLEARLY * standing.gain.error > CLOCK_BIAS * min(parents_loss, 1.0))
 
     def _batch(self, candidate: Candidate, benchmark: Benchmark, incumbent: Candidate) -> _CappedRuns:
         part = benchmark.part(~self.has_run(candidate, benchmark))
