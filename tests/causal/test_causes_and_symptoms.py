@@ -87,6 +87,15 @@ def test_a_knob_comes_first_and_acts_through_a_feature():
     assert ">Set<" in whywins.write_report(model, "report.html").read_text()
 
 
+def test_a_cause_that_some_instances_lack_is_still_found():
+    rng = np.random.default_rng(0)
+    density, size, luck = rng.normal(size=(3, 1000))
+    lead = 2 * density + 2 * size + luck
+    density[:20] = np.nan
+    model = quick(table_of({"density": density, "size": size}, [-lead, 0 * lead]))
+    assert sorted(model.causes) == ["density", "size"]
+
+
 def test_an_experiment_removes_and_adds_knobs():
     rng = np.random.default_rng(0)
     x, weak = rng.normal(size=(2, 300))
