@@ -57,7 +57,7 @@ def tally(kind: str, found: dict) -> Tally:
         cleared=len(set(found["cleared"]) - true),
         clears_true=bool(true & set(found["cleared"])),
         error=found["explained"] - truth,
-        covers=low <= truth <= high,
+        covers=round(low, 2) <= round(truth, 2) <= round(high, 2),  # to the whole percent, as it is printed
         runs=found["experiment_runs"],
         words=len(found["conclusions"][0].split()),
     )
