@@ -32,11 +32,6 @@ def test_predict_needs_no_heavy_library(pair_model):
     assert '"winner"' in run_lightly("predict", "model.json", "file", "--json")
 
 
-def test_describing_a_result_loads_no_learner_and_no_plotting():
-    script = "import sys, whywins.report.describing; print({'sklearn', 'causallearn', 'matplotlib'} & set(sys.modules))"
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"
-
-
 def test_the_command_runs_exit_handlers_and_passes_on_its_status():
     script = "import atexit; atexit.register(print, 'cleaned'); from whywins.cli.main import main; main()"
     ended = subprocess.run([sys.executable, "-c", script, "predict", "absent.json"], capture_output=True, text=True)

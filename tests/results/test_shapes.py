@@ -64,6 +64,7 @@ ASKED = {
     "algorithms as rows": ("Method,P,Q,Average / a,60.5,70,65.25 / b,80,90,85 / c,55,58,56.5", ("bac", 2, 0)),
     "solvers as rows, with seeds": ("solver,seed,p,q / a,1,5,TO / a,2,6,9 / b,1,2,3 / b,2,3,4", ("ba", 2, 1)),
     "models as rows, with sizes": ("Models,size,p,q / a,900,0.6,0.7 / b,20,0.8,0.9", ("ba", 2, 0)),
+    "few rows under no heading": (",p,q,r / a,300,700,200 / b,200,400,100", ("ba", 3, 0)),
     "rows under two headers": (",p,p,q,q / method,cost,time,cost,time / a,5,1,7,1 / b,4,2,6,2", ("ba", 2, 0)),
     "percentages without names": ("a,b / 60.5,90 / 55,70", ("ba", 2, 0)),
     "a proposed measure": ("instance,solver,hit,miss / p,a,3,7 / p,b,5,4", ("ab", 1, 0)),

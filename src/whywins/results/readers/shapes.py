@@ -84,7 +84,7 @@ def _ask_if_rows_are_algorithms(sheet: Sheet, options: TableOptions) -> None:
     if not names or headings.headed(set(sheet.columns) - {*names}, (*headings.INSTANCE, *headings.LIKELY_INSTANCE)):
         return
     kind = heading_key(names[0]).removesuffix("s")
-    if not options["algorithm_column"] and not headings.headed([kind], headings.ALGORITHM + headings.LIKELY_ALGORITHM):
+    if headings.headed([kind], (*headings.INSTANCE, *headings.LIKELY_INSTANCE)) and not options["algorithm_column"]:
         return
     if options["algorithms"] and set(split_names(options["algorithms"])).isdisjoint(sheet.coded(names[0])[1]):
         return
@@ -96,6 +96,10 @@ def _ask_if_rows_are_algorithms(sheet: Sheet, options: TableOptions) -> None:
     others = [name for name in numbers if headings.is_size(name) or headings.hints_at_trace(name)]
     instances = [name for name in numbers if name not in others or sheet.tiers]
     if len(instances) < 2 or _run_columns(Cells(sheet), Roles(numbers), options):
+        return
+    is_named = options["algorithm_column"] or headings.headed([kind], headings.ALGORITHM + headings.LIKELY_ALGORITHM)
+    is_short = sum(not _is_quantity(name) for name in instances) > len(sheet.lines)  # most studies have more instances
+    if not is_named and not is_short:
         return
     turning = {"algorithm_column": names, "instance_column": [HEADER]}
     turning |= {"ignore": others} if others and not sheet.tiers else {}
