@@ -110,9 +110,7 @@ def _require_room(plan: Plan, collection: str) -> None:
     """Before the search, whose work would otherwise have nowhere to go."""
     store = plan.lab.store
     check_collection_name(store, collection, for_results=False)
-    problem = name_in_store(plan.lab.domain.name, store)
-    if (held := store.instances.problems().get(collection, problem)) != problem:
-        raise InputError(f"The collection {collection!r} is of {held}, not {problem}. Choose another name.")
+    store.instances.require_problem(collection, name_in_store(plan.lab.domain.name, store))
     if not all(member.searched for member in store.instances.members(collection)):
         raise InputError(
             f"The collection {collection!r} holds instances that no search picked. Choose another name. "

@@ -69,12 +69,16 @@ class StoredInstances:
             self.keep(instances)
             return self.join(list(map(_member, instances)), collection, problem, replace)
 
+    def require_problem(self, collection: str, problem: str) -> None:
+        """A collection that does not exist yet may be of any."""
+        if (held := self.problems().get(collection, problem)) != problem:
+            raise InputError(f"The collection {collection!r} is of {held}, not {problem}. Choose another name.")
+
     def join(self, newcomers: Sequence[Member], collection: str, problem: str, replace: bool = False) -> Additions:
         """A name that is taken gains a number, unless the instance that has it is to be replaced."""
         with self._database.transaction() as connection:
             connection.execute("INSERT OR IGNORE INTO collections (name, problem) VALUES (?, ?)", (collection, problem))
-            if (held := self.problems()[collection]) != problem:
-                raise InputError(f"The collection {collection!r} is of {held}, not {problem}. Choose another name.")
+            self.require_problem(collection, problem)
             members = {member.key: member for member in self.members(collection)}
             additions = _admit(members, newcomers, replace)
             connection.execute("DELETE FROM members WHERE collection = ?", [collection])
