@@ -222,7 +222,7 @@ def mean_tests(samples: np.ndarray, groups: np.ndarray | None = None) -> np.ndar
 
 
 def rank_shares(values: np.ndarray) -> np.ndarray:
-    """The share of the values that lie below each, with those equal to it counted as half."""
+    """The share of the values that lie below each, with those equal to it counted as half. Missing ones rank last."""
     _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
     return (np.cumsum(counts) - counts / 2)[places] / len(places)
 
