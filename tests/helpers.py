@@ -1,12 +1,17 @@
 import doctest
+import re
 import sqlite3
 import time
 from contextlib import closing
 
 import numpy as np
 import pandas as pd
+import pytest
 
 import whywins
+
+FIGURE = re.compile(r"(-?\d+(?:,\d{3})*(?:\.\d+)?(?:e[-+]\d+)?)")
+LEEWAY = 0.02  # of a figure, which another version of a library may move
 
 
 def stored_runs(path="whywins.db"):
@@ -45,3 +50,15 @@ def run_example(example):
     outcome = doctest.DocTestRunner(verbose=False).run(example, out=differences.append, clear_globs=False)
     assert not outcome.failed, "".join(differences)
     return example.globs
+
+
+def says_the_same(shown, real):
+    """In the same words, and with nearly the same figures. Only the layout is free."""
+    shown_words, shown_figures = words_and_figures(shown)
+    real_words, real_figures = words_and_figures(real)
+    return shown_words == real_words and shown_figures == pytest.approx(real_figures, rel=LEEWAY)
+
+
+def words_and_figures(text):
+    pieces = FIGURE.split(text.replace("─", ""))
+    return [piece.split() for piece in pieces[::2]], [float(piece.replace(",", "")) for piece in pieces[1::2]]

@@ -7,6 +7,7 @@ from pathlib import Path
 import make_reference
 import pytest
 import run_examples
+from helpers import says_the_same
 
 import whywins
 from whywins.base.documents import plain
@@ -26,8 +27,6 @@ CHECKED_BELOW = {
     "own-results",
     "own-solver",
 }
-FIGURE = re.compile(r"(-?\d+(?:,\d{3})*(?:\.\d+)?(?:e[-+]\d+)?)")
-LEEWAY = 0.02  # of a figure, which another version of a library may move
 
 
 @pytest.fixture
@@ -85,18 +84,6 @@ def assert_output_is_current(transcript):
     for shown, real in zip(shown_blocks, run_examples.BLOCK.finditer(transcript.refreshed), strict=True):
         advice = f"Run docs/run_examples.py. {transcript.page.name} gives:\n{real['body']}"
         assert says_the_same(shown["body"], real["body"]), advice
-
-
-def says_the_same(shown, real):
-    """In the same words, and with nearly the same figures. Only the layout is free."""
-    shown_words, shown_figures = words_and_figures(shown)
-    real_words, real_figures = words_and_figures(real)
-    return shown_words == real_words and shown_figures == pytest.approx(real_figures, rel=LEEWAY)
-
-
-def words_and_figures(text):
-    pieces = FIGURE.split(text.replace("─", ""))
-    return [piece.split() for piece in pieces[::2]], [float(piece.replace(",", "")) for piece in pieces[1::2]]
 
 
 def clear_rules(model, winner):

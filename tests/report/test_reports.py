@@ -1,16 +1,18 @@
 import os
+import re
 import shutil
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from helpers import run_example
+from helpers import run_example, says_the_same
 
 import whywins
 from whywins.base.documents import plain
 from whywins.report.output import write_page
 from whywins.report.page import Block, Chapter
 
+README = Path(__file__).parents[2] / "README.md"
 HEIGHTS = """return [...document.querySelectorAll('figure svg')]
     .map(svg => [svg.closest('figure').getAttribute('aria-label'), svg.getBoundingClientRect().height])"""
 
@@ -36,7 +38,12 @@ def browser():
 
 
 def test_the_demo_report_in_a_browser(browser, with_switches, with_whole_forests):
-    found = plain(run_example(whywins.demo)["receipt"].to_dict())
+    receipt = run_example(whywins.demo)["receipt"]
+    quoted = re.findall(r"^> +(.+)", README.read_text(), re.MULTILINE)
+    printed = list(filter(None, receipt.conclusions()))
+    quote = " ".join(quoted)
+    assert says_the_same(quote, " ".join(printed[: len(quoted) + 1])), printed  # "Its rule:" has a line of its own
+    found = plain(receipt.to_dict())
     assert "confirmed" in {claim["verdict"] for claim in found["claims"]}
     (mechanism,) = found["model"]["mechanisms"]
     assert [condition["indicator"] for condition in mechanism["conditions"]] == ["left"]

@@ -51,7 +51,7 @@ def derivation(redesign: Redesign) -> list[str]:
     """What it cost, and where its gain comes from."""
     cost = "" if redesign.is_switch else f", in {counted(redesign.runs, 'run')} of the {redesign.max_runs:,} allowed"
     return [
-        f"It was derived on {counted(len(redesign.algorithm.training_keys), 'other instance')}{cost}.",
+        f"The redesign was derived on {counted(len(redesign.algorithm.training_keys), 'other instance')}{cost}.",
         *_without_branches(redesign),
         *_shares(redesign),
     ]
