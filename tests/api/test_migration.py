@@ -21,6 +21,13 @@ def test_a_format_2_model_opens_whole_and_saves_again(name):
     ]
     assert [list(rule.counts) for rule in model.rules] == [rule["counts"] for rule in saved["rules"]]
     assert set(saved["standing"] + saved["notes"]) <= set(model.conclusions())
+    notes = " ".join(model.notes)
+    assert all(
+        claim[key] in notes for claim in saved["claims"] for key in ("claim", "experiment", "note") if claim[key]
+    )
+    assert [claim.size for claim in model.claims if claim.verdict != "confirmed"] == [
+        claim["size"] for claim in saved["claims"] if claim["verdict"] != "confirmed"
+    ]
     again = whywins.load_model(model.save("again.json"))
     assert json.loads(Path("again.json").read_text())["format_version"] == 3
     assert again.to_dict() == model.to_dict()
@@ -32,5 +39,6 @@ def test_a_format_2_model_opens_whole_and_saves_again(name):
 def test_a_feature_that_matching_confirmed_is_a_cause_by_observation():
     model = whywins.load_model(RELEASED / "model-2-knobs.json")
     assert (model.evidence, model.cleared) == ({"slope": "experiment", "luck": "observation"}, ["idle"])
+    assert not any("under 5% of" in line for line in model.conclusions())  # format 2 measured no shares
     assert not model.graph().edges["luck", "dominance"]["by_experiment"]
     assert [(each.parameter, each.share) for each in model.differences] == [("keen", 1), ("spare", 0)]

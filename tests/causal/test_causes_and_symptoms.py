@@ -175,7 +175,7 @@ def test_a_format_1_model_opens_whole_and_predicts_by_its_rules():
     points = pd.DataFrame(saved["points"])
     expected = [max(saved["rules"][number]["probabilities"]) for number in matching(model.rules, points, len(points))]
     assert model.predict(points).columns["probability"] == expected
-    assert saved["provenance"].items() <= model.provenance.facts().items()
+    assert saved["provenance"].items() <= model.provenance.to_dict().items()
     assert whywins.load_model(model.save("model.json")).predict(points).columns["probability"] == expected
     assert "Causal graph" in whywins.write_report(model, "report.html").read_text()
 

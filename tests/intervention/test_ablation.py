@@ -99,6 +99,7 @@ def test_a_hybrid_that_crashes_gives_its_differences_no_credit():
 def test_a_hybrid_beyond_zero_is_shared_out_in_units():
     found = ablated(overshooting, x=True, y=True)
     assert by_parameter(found, "share") == pytest.approx({"x": 1.5, "y": -0.5})
+    assert found.to_dict()["unit"] == found.overall.unit
 
 
 class Stated(whywins.Problem):
@@ -150,6 +151,14 @@ def test_a_share_that_is_larger_by_chance_is_not_called_the_largest():
     found = shares_of(20, 19.5 - swing, 19.5 + swing, 19)
     assert [difference.share for difference in found.differences] == pytest.approx([0.7, 0.3])
     assert found.rivals == ["second=on"]
+
+
+def test_a_gap_that_is_a_ratio_has_that_unit():
+    sizes = np.geomspace(1, 1000, 30)
+    shares_of(2 * sizes, sizes, 2 * sizes, sizes)
+    solvers = {"new": partial(looked_up, first=True, second=True), "old": looked_up}
+    document = whywins.ablate(solvers, on="stated", jobs=1).to_dict()
+    assert (document["gap"], document["unit"][:12]) == (pytest.approx(np.log(2)), "log ratio of")
 
 
 def test_a_steadily_larger_share_is_called_the_largest():

@@ -71,6 +71,26 @@ def test_known_families_and_new_ones_each_get_their_own_record():
         assert np.mean([basis.of_known_groups == is_known for basis in found["grounds"]]) > 0.9
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_separate_families_get_the_record_of_known_ones(seed):
+    rng = np.random.default_rng(seed)
+    family = np.arange(120) % 3
+    features = pd.DataFrame(rng.random((3, 5))[family] + rng.normal(0, 0.01, (120, 5))).add_prefix("x")
+    costs = pd.DataFrame(10 - np.eye(3)[family] + rng.normal(0, 0.1, (120, 3)), columns=list("abc"))
+    rows = features.join(costs).assign(family=[f"f{own}" for own in family]).rename_axis("instance").reset_index()
+    table = whywins.read_results(rows, algorithms=list("abc"))
+    predictions = whywins.select(on=table, selector=SELECTOR).model.predict(features)
+    assert np.median(predictions.probabilities) > 0.9
+
+
+def test_useless_features_do_not_lead_to_an_algorithm_with_rare_disasters():
+    rng = np.random.default_rng(0)
+    losses = rng.normal([10, 12], 0.1, (300, 2))
+    losses[rng.random(300) < 0.06, 0] = 1000
+    selector = whywins.RegretSelector().fit(rng.random((300, 5)), losses)
+    assert (selector.predict(rng.random((2000, 5))) == 1).all()
+
+
 def test_a_record_of_siblings_is_not_trusted_on_an_unfamiliar_instance():
     table = GAINS["family_table"](GAINS["Design"](0.9), np.random.default_rng(0))
     model = whywins.select(on=table, selector=SELECTOR, split="alternate").model

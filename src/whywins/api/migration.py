@@ -80,7 +80,7 @@ def _explanation_from_format_2(saved: dict[str, Any]) -> dict[str, Any]:
     return saved | {
         "network": network,
         "forest": saved["forest"] and _forest(saved["forest"], saved["forest"]["needs"], "shares"),
-        "notes": [*saved["standing"], *saved["effort"], *filter(None, map(_note, claims)), *saved["notes"]],
+        "notes": [*saved["standing"], *saved["effort"], *map(_note, claims), *saved["notes"]],
         "comparison": None,
         "scale": None,
         "experiment": experiment if claims else None,
@@ -103,10 +103,13 @@ def _claim(saved: dict[str, Any]) -> dict[str, Any]:
 
 
 def _note(claim: dict[str, Any]) -> str:
-    if claim["verdict"] != CONFIRMED:
-        return ""
-    basis = "experiment" if claim["kind"] == KNOB else "observation, since it was measured and not set"
-    return f"As saved: {claim['claim']}. That is by {basis}. {claim['dependence']}".strip()
+    """What format 2 said of a claim in words."""
+    sentences = [f"As saved, and {claim['verdict']}: {claim['claim']}."]
+    if claim["experiment"]:
+        sentences.append(f"It was tried with {claim['experiment']}.")
+    if claim["verdict"] == CONFIRMED and claim["kind"] != KNOB:
+        sentences.append("That is by observation, since it was measured and not set.")
+    return " ".join(filter(None, [*sentences, claim["dependence"], claim["note"]]))
 
 
 def _edge(edge: dict[str, Any], knobs: set[str]) -> dict[str, Any]:

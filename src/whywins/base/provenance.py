@@ -115,8 +115,8 @@ class Provenance:
     def options(self) -> dict[str, object]:
         return {name: getattr(self, name) for name in self.named(OPTION)}
 
-    def facts(self) -> dict[str, Any]:
-        """Those that apply to this result, as JSON types."""
+    def to_dict(self) -> dict[str, Any]:
+        """The facts that apply to this result, as JSON types."""
         facts = vars(self) | {"code": [code.facts() for code in self.code]}
         omitted = {name for name, fact in facts.items() if fact is None} - set(self.named(NULLABLE))
         omitted.update(name for name in self.named(IF_ANY) if not facts[name])

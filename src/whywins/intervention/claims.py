@@ -110,7 +110,7 @@ class Claim:
     @property
     def size(self) -> str | None:
         """How a repeated experiment's change stands to the first one's."""
-        if self.change is None or self.predicted is None:
+        if self.verdict != CONFIRMED or self.change is None or self.predicted is None:
             return None
         low, high = self.change.interval
         if abs(self.change.mean - self.predicted) <= math.hypot((high - low) / 2, self.predicted_margin):

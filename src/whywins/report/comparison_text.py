@@ -240,9 +240,9 @@ def steps_sentence(steps: StepSplit, a: str, b: str) -> str:
     if steps.count.is_clear:
         count = f"{a if steps.count.mean > 0 else b} needs fewer {name}, by {_amount(steps.count)}"
     if not steps.cost.is_clear:
-        return f"{count}. Each takes about as long for both."
+        return f"{count}. Both spend about as long on each."
     quicker = a if steps.cost.mean > 0 else b
-    return f"{count}. Each takes less time for {quicker}, by {_amount(steps.cost)}, if start-up is counted with them."
+    return f"{count}. {quicker} spends less time on each, by {_amount(steps.cost)}, if start-up is counted with them."
 
 
 def _amount(gap: Gap) -> str:

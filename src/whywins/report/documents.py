@@ -12,7 +12,7 @@ from whywins.causal.network import Network
 from whywins.causal.redraws import Redraws
 from whywins.causal.rules import Rule
 from whywins.causal.variables import FOREST, RULES
-from whywins.intervention.ablation_result import Ablation
+from whywins.intervention.ablation_result import Ablation, Shares
 from whywins.intervention.baselines import Baseline
 from whywins.intervention.claims import EDIT, KNOB, Claim, Experiment
 from whywins.intervention.components import ComponentEffects
@@ -21,6 +21,7 @@ from whywins.intervention.laws import Growth, Scaling
 from whywins.intervention.redesign import Redesign
 from whywins.intervention.survey import Survey
 from whywins.report.experiment_text import cause_clause
+from whywins.report.gap_text import gap_column
 from whywins.results.caveats import bound_facts
 from whywins.results.comparison import Comparison
 from whywins.results.effort import effort_unit
@@ -83,16 +84,14 @@ def _comparison(comparison: Comparison) -> Document:
         "families": [_pair(pair, is_sample) for pair in comparison.families],
         "regions": [_pair(pair, is_sample) for pair in comparison.regions],
         **_attributes(comparison, "ranking", "races", "budget_unit"),
-        "provenance": comparison.provenance.facts(),
+        "provenance": comparison.provenance.to_dict(),
         "conclusions": comparison.conclusions(),
     }
 
 
 def _pair(pair: Pair, is_sample: bool) -> Document:
-    record = _fields_and(pair, "leader", "better_quality", "faster") | {
-        "quality_gap": pair.quality.mean,
+    record = _fields_and(pair, "leader", "better_quality", "faster", "quality_gap", "time_gap") | {
         "quality_p_value": pair.quality.p_value,
-        "time_gap": pair.time.mean,
         "time_p_value": pair.time.p_value,
     }
     return record if is_sample else _with_null(record, record.keys() - _COUNTED_OF_PAIR)
@@ -140,7 +139,7 @@ def _model(model: CausalModel) -> Document:
         "other_models": {title: _graph(network) for title, network in model.other_networks.items()},
         "rules": [_rule(rule, is_sample) for rule in model.rules],
         "post_run_rules": [_rule(rule, is_sample) for rule in model.post_run_rules],
-        "provenance": replace(model.provenance, instance_keys=[]).facts(),
+        "provenance": replace(model.provenance, instance_keys=[]).to_dict(),
     }
 
 
@@ -199,8 +198,14 @@ def _verification(verification: Verification) -> Document:
 
 @contents.register
 def _ablation(ablation: Ablation) -> Document:
-    record = plain(ablation) | {"provenance": ablation.provenance.facts() if ablation.provenance else {}}
-    return {**record.pop("overall"), **record, "conclusions": ablation.conclusions()}
+    record = plain(ablation) | {"provenance": ablation.provenance.to_dict() if ablation.provenance else {}}
+    del record["overall"]
+    regions = list(map(_shares, ablation.regions))
+    return {**_shares(ablation.overall), **record, "regions": regions, "conclusions": ablation.conclusions()}
+
+
+def _shares(shares: Shares) -> Document:
+    return plain(shares) | {"unit": gap_column(shares.scale)}
 
 
 @contents.register
@@ -264,7 +269,7 @@ def _selection(selection: Selection) -> Document:
         "baselines": {name: scores[name] for name in BASELINES},
         **details,
         "conclusions": selection.conclusions(),
-        "provenance": selection.provenance.facts(),
+        "provenance": selection.provenance.to_dict(),
     }
 
 
@@ -279,7 +284,7 @@ def _separation(separation: Separation) -> Document:
         **_attributes(separation, "found", "moves", "evidence", "candidates", "runs", "executed"),
         "reused": max(separation.runs - separation.executed, 0),
         "failed": len(separation.failures),
-        "provenance": separation.provenance.facts(),
+        "provenance": separation.provenance.to_dict(),
         "conclusions": separation.conclusions(),
     }
 

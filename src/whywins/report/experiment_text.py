@@ -152,10 +152,11 @@ def further_sentences(experiment: Experiment, names: Naming) -> list[str]:
     if experiment.follows:
         follows = names.of(experiment.follows)
         lines.append(f"The gap follows {follows}: the causes move it, and add little once it is known.")
-    limit = percent_text(NEGLIGIBLE_SHARE)
+    has_shares = any(claim.most_share is not None for claim in experiment.claims)  # those of format 2 have none
+    limit = f", with under {percent_text(NEGLIGIBLE_SHARE)} of how the gap in {experiment.scale.measure} varies"
     openings = {
-        CLEARED: f"Cleared by experiment, with under {limit} of how the gap in {experiment.scale.measure} varies",
-        REFUTED: f"Refuted by experiment, with under {limit} of how the gap in {experiment.scale.measure} varies",
+        CLEARED: f"Cleared by experiment{limit if has_shares else ''}",
+        REFUTED: f"Refuted by experiment{limit if has_shares else ''}",
         INCONCLUSIVE: "Neither confirmed nor cleared, which more runs may settle",
         NOT_TESTABLE: "Untested for want of runs, which --max-runs sets",
     }

@@ -64,7 +64,7 @@ def lead_sentence(gap: Gap, a: str, b: str) -> str:
         return f"No gap in {measure} shows between {a} and {b}, though one of up to {hidden} could be hidden."
     amount = amount_text(gap.mean, gap.scale, gap.interval, "geometric mean; " * gap.scale.is_ratio + "95% interval ")
     if not gap.is_clear:
-        return f"Neither is clearly better in {measure}: the estimate favours {leader} by {amount}."
+        return f"Neither {a} nor {b} is clearly better in {measure}: the estimate favours {leader} by {amount}."
     verdict = "faster" if gap.scale.aspect == TIME else "better"
     return f"{leader} is {verdict} than {b if leader == a else a} in {measure}, by {amount}."
 

@@ -25,7 +25,7 @@ class Record:
     def of(cls, provenance: Provenance, commands: Sequence[str], **further: object) -> "Record":
         """Its rows have what the commands do not say."""
         left_out = Provenance.named(INTERNAL) + (Provenance.named(TYPED) if commands else [])
-        facts = {name: fact for name, fact in provenance.facts().items() if name not in left_out}
+        facts = {name: fact for name, fact in provenance.to_dict().items() if name not in left_out}
         if provenance.instance_keys:
             facts["digest of the instances"] = digest(sorted(provenance.instance_keys))
         return cls(commands, fact_rows(facts | further), _WHERE_TO_RUN if commands else _NO_COMMAND)

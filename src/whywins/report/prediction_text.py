@@ -60,7 +60,7 @@ def _line(row: Mapping[str, Any]) -> str:
         line += f" The probe cost {counted(row['probe_evaluations'], 'evaluation')}."
     if row["outside_range"]:
         unlike = listing(row["outside_range"], _MOST_NAMED)
-        line += f" Do not rely on this: it is outside the training range ({unlike})."
+        line += f" Do not rely on this: it is unlike the training instances ({unlike})."
     return line
 
 

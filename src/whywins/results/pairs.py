@@ -99,6 +99,14 @@ class Pair:
     crossover_intervals: list[Interval] = field(default_factory=list)
 
     @property
+    def quality_gap(self) -> float:
+        return self.quality.mean
+
+    @property
+    def time_gap(self) -> float:
+        return self.time.mean
+
+    @property
     def better_quality(self) -> str | None:
         return self.favoured(self.quality.mean) if self.quality.is_decisive else None
 

@@ -85,7 +85,7 @@ class _Evaluator:
         of_whole_groups = has_groups and not with_siblings
         on_known = on_new = calibration(found, codes[found.rows] if of_whole_groups else None, with_siblings)
         # Where new groups hardly ever look like known ones, their record says nothing of an instance that does.
-        if of_whole_groups and found.are_of_known_groups.mean() <= _RARELY:
+        if of_whole_groups and found.pass_for_known.mean() <= _RARELY:
             on_known = calibration(self._among_siblings(name, rows), None, of_known_groups=True)
         return replace(model, record=record, on_known_groups=on_known, on_new_groups=on_new)
 
@@ -106,7 +106,7 @@ class _Evaluator:
         found = replace(
             self.scorer.outcomes(rows, choices, training),
             support=model.policy.support(table.features, choices),
-            are_of_known_groups=model.policy.are_of_known_groups(table.features, len(rows)),
+            pass_for_known=model.pass_for_known(table.features),
         )
         solver = self.selectors[name].as_algorithm(model)
         if instances and solver:

@@ -73,6 +73,12 @@ class SelectorModel:
             further=self._tries(columns, chosen),
         )
 
+    def pass_for_known(self, features: Any) -> np.ndarray:
+        """Whether each instance would be taken for one of a known group, with no warning about its range."""
+        columns = matched_columns(features, self.policy.needs, self.ranges)
+        are_flagged = list(map(bool, outside_range(columns, len(features), self.ranges, (), (), None)))
+        return self.policy.are_of_known_groups(columns, len(features)) & ~np.array(are_flagged)
+
     def _odds(self, columns: Columns, chosen: np.ndarray, are_known: np.ndarray) -> list[Odds]:
         if self.on_known_groups is None or self.on_new_groups is None:
             by_algorithm = [Odds(hits.rate(), Basis(Counted.ALGORITHM, hits)) for hits in self.record]

@@ -13,6 +13,9 @@ from whywins.causal.rules import Columns, Rule, indicators_of, probabilities
 from whywins.problem.instance import ProblemInstance
 from whywins.selection.schedules import Planner, Tries
 
+# Trees that all agree may still have missed a rare disaster: this is one tree in a hundred losing by the usual spread.
+_LEAST_DOUBT = 0.1
+
 
 class SelectionPolicy(Tagged):
     experience: Experience | None = None
@@ -69,9 +72,11 @@ class Forecast:
         counts = np.maximum(voters.sum(axis=0), 1)[:, None]
         return cls(gain=sums / counts, doubt=np.sqrt(squares / counts))
 
-    def choices(self, baseline: int, caution: float | np.ndarray = 0.0) -> np.ndarray:
+    def choices(
+        self, baseline: int, caution: float | np.ndarray = 0.0, least_doubt: float = _LEAST_DOUBT
+    ) -> np.ndarray:
         """The algorithm whose gain most exceeds `caution` times its doubt, or the baseline if none does."""
-        assured = self.gain - caution * self.doubt
+        assured = self.gain - caution * np.maximum(self.doubt, least_doubt)
         return np.where(assured.max(axis=1) > 0, assured.argmax(axis=1), baseline)
 
 

@@ -21,7 +21,7 @@ _MOST_CELLS = 1_000_000  # of a table whose features are not screened
 _SCREENING_TREES = 10
 _SCREENED_LEAF = 5  # instances at least, as is usual in regression forests
 _CAUTIONS = (0.0, 0.25, 0.5, 1.0, 2.0, 4.0)
-_UTMOST_CAUTION = 100.0  # it leaves the single best only if hardly a tree objects
+_UTMOST_CAUTION = 100.0  # it leaves the single best only for a gain of ten times the losses' spread
 _GROUP_FOLDS = 5
 _TREES_PER_FOLD_TREE = 10  # the folds' forests only set the caution, so they are smaller
 

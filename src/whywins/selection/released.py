@@ -52,7 +52,8 @@ class BlendedPolicy(ForestPolicy):
         forecast = Forecast(
             gain=np.where(is_known | all_agree, gain, 0.0), doubt=np.where(is_known, by_instance.doubt, by_group.doubt)
         )
-        return forecast.choices(self.single_best, np.where(is_known, self.caution, self.caution_on_new_groups))
+        caution = np.where(is_known, self.caution, self.caution_on_new_groups)
+        return forecast.choices(self.single_best, caution, least_doubt=0.0)
 
     def are_of_known_groups(self, columns: Columns, count: int) -> np.ndarray:
         rows = feature_rows(columns, self.needs, count)

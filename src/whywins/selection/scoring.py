@@ -25,7 +25,7 @@ class Outcomes:
     are_best: np.ndarray
     optimal: np.ndarray  # the share of runs that reach the bound; 0 where there is none
     support: np.ndarray  # the policy's, for its choice
-    are_of_known_groups: np.ndarray
+    pass_for_known: np.ndarray
     costs_of_training_best: np.ndarray  # of the algorithm that was best on average over the fold's training part
 
     @classmethod
@@ -95,7 +95,7 @@ class Scorer:
             are_best=costs <= self.least_costs[rows],
             optimal=self.optimal[rows, choices],
             support=np.full(len(rows), np.nan),
-            are_of_known_groups=np.ones(len(rows), bool),
+            pass_for_known=np.ones(len(rows), bool),
             costs_of_training_best=self.costs[rows, self._single_best(training)],
         )
 

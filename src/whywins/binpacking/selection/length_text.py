@@ -37,5 +37,5 @@ def brief_tables(study: LengthStudy) -> dict[str, pd.DataFrame]:
 
 
 def document(study: LengthStudy) -> dict[str, Any]:
-    converted = {"runs": study.runs.to_dict("records"), "provenance": study.provenance.facts()}
+    converted = {"runs": study.runs.to_dict("records"), "provenance": study.provenance.to_dict()}
     return plain(vars(study) | converted | {"conclusions": study.conclusions()})
