@@ -13,7 +13,7 @@ from leading_ones import BITS, MOST_STEPS, best_flips, expected_steps
 import whywins
 
 FILE = Path(leading_ones.__file__)
-ALLOWANCES = (6000, 12_000)
+ALLOWANCES = (8000, 12_000)  # the first is the default here
 RUNS_A_TRIAL = 100
 BLOCK = 10  # runs between Optuna's chances to prune
 RUNS_TO_REPEAT = 1000  # kept for a second look at Optuna's ten best, since the first best is mostly the luckiest
