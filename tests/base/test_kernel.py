@@ -7,6 +7,7 @@ import pytest
 
 from whywins.base.files import cache_folder
 from whywins.base.kernel import inlined, kernel, source_digest, working_seconds
+from whywins.base.parallel import pace_clock
 
 
 def test_an_edited_helper_changes_its_callers_cache_folder(tmp_path):
@@ -35,5 +36,7 @@ def test_numba_still_takes_its_cache_folder_from_the_setting():
 
 def test_numba_still_tells_when_it_compiles():
     uncharged = time.thread_time() - working_seconds()
+    left_out_of_the_pace = time.monotonic() - pace_clock()
     numba.njit(lambda value: value + 1)(1)
     assert time.thread_time() - working_seconds() > uncharged + 1e-4
+    assert time.monotonic() - pace_clock() > left_out_of_the_pace + 1e-4

@@ -2,6 +2,7 @@ import pytest
 from simulated import Simulated, instances
 
 import whywins
+from whywins.base.parallel import Stopwatch
 from whywins.experiment.pace import FailureWatch, Pace, duration_text
 from whywins.experiment.tasks import Task
 from whywins.problem.run import Run
@@ -37,6 +38,23 @@ def test_the_cost_comes_first_and_the_time_left_is_for_the_whole_command(caplog)
         left = spend(pace, clock, 10, 3.0)
     assert left[-1] == 30
     assert 0 < len(caplog.messages) - lines < 10
+
+
+def test_compiling_is_left_out_of_the_forecast():
+    clock = Clock()
+    stopwatch = Stopwatch(clock)
+    pace = Pace(stopwatch)
+    pace.expect(100)
+    spend(pace, clock, 2, 1.0)
+    with pace.batch(10) as advance:
+        for step in (stopwatch.hold, stopwatch.hold, stopwatch.release):  # two threads, which overlap
+            step()
+            clock.now += 20
+            advance(0)
+        stopwatch.release()
+        clock.now += 10
+        advance(10)
+    assert pace.seconds_left == 90
 
 
 def test_short_work_says_nothing(caplog):

@@ -46,6 +46,15 @@ def test_the_default_minimises_loss_not_label_error():
     assert set(whywins.RegretSelector(20).fit(features, losses).predict(features)) == {"safe"}
 
 
+@pytest.mark.parametrize("selector", [whywins.RegretSelector(20), whywins.CausalSelector()])
+def test_an_estimator_finds_its_features_as_a_saved_selector_does(selector):
+    features = pd.DataFrame({"size": np.linspace(0, 1, 200)})
+    selector.fit(features, pd.DataFrame({"small": features["size"], "large": 1 - features["size"]}))
+    assert selector.predict(pd.DataFrame({"Size": [0.1, 0.9]})).tolist() == ["small", "large"]
+    with pytest.raises(InputError, match="size"):
+        selector.predict(pd.DataFrame({"other": [0.1]}))
+
+
 def test_no_gain_is_claimed_on_noise():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.random((150, 8))).rename(index=str, columns="c{}".format)

@@ -13,6 +13,7 @@ import numba
 from numba.core import event
 
 from whywins.base.files import cache_folder
+from whywins.base.parallel import pace_clock
 
 _SOURCE_ROOT = Path(__file__).parents[2]
 _OWN_IMPORT = re.compile(r"^from (whywins[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
@@ -70,12 +71,14 @@ class _CompileClock(event.Listener):
     def on_start(self, _: event.Event) -> None:
         if not _compiling.depth:
             _compiling.seconds -= time.thread_time()
+            pace_clock.hold()
         _compiling.depth += 1
 
     def on_end(self, _: event.Event) -> None:
         _compiling.depth -= 1
         if not _compiling.depth:
             _compiling.seconds += time.thread_time()
+            pace_clock.release()
 
 
 _compiling = _Compiling()

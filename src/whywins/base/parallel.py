@@ -143,6 +143,38 @@ def _answer(place: int) -> object:
     return _inherited[-1](place)
 
 
+class Stopwatch:
+    """Wall time that stands still while any thread holds it."""
+
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
+        self._lock = threading.Lock()
+        self._holders = 0
+        self._held_since = 0.0
+        self._held_for = 0.0
+
+    def __call__(self) -> float:
+        with self._lock:
+            now = self._held_since if self._holders else self._clock()
+            return now - self._held_for
+
+    def hold(self) -> None:
+        with self._lock:
+            if not self._holders:
+                self._held_since = self._clock()
+            self._holders += 1
+
+    def release(self) -> None:
+        with self._lock:
+            self._holders -= 1
+            if not self._holders:
+                self._held_for += self._clock() - self._held_since
+
+
+# It is held while a kernel compiles, which happens once and says nothing of the pace to come.
+pace_clock = Stopwatch()
+
+
 class Lines:
     """Progress for a log: a line now and then, ever more seldom."""
 

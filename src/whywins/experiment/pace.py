@@ -1,14 +1,13 @@
 """What a command's runs will cost, how long they have left, and whether a solver's are worth going on with."""
 
 import math
-import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from whywins.base.errors import InputError, notice
 from whywins.base.findings import counted
-from whywins.base.parallel import Lines, progress
+from whywins.base.parallel import Lines, pace_clock, progress
 from whywins.experiment.tasks import Task
 from whywins.problem.run import Run
 
@@ -24,7 +23,7 @@ _CRASH_SECONDS = 0.5  # for a new worker
 class Pace:
     """One for a whole command, whose runs come in batches."""
 
-    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+    def __init__(self, clock: Callable[[], float] = pace_clock) -> None:
         self._clock = clock
         self._lines = Lines(clock)
         self._planned = 0

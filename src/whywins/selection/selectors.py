@@ -16,6 +16,7 @@ from sklearn.base import BaseEstimator
 
 from whywins.base.errors import InputError, unknown
 from whywins.causal.evidence import Evidence
+from whywins.causal.prediction import matched_columns
 from whywins.causal.rule_learning import learn_rules
 from whywins.causal.variables import INSTANCE
 from whywins.problem.algorithm import Algorithm
@@ -97,7 +98,7 @@ class Selector(BaseEstimator):
     def choose(self, X: Cases) -> np.ndarray:
         """The position of that column."""
         features, instances = _features_and_instances(X)
-        return self.policy_.choose(features, instances, len(features))
+        return self.policy_.choose(matched_columns(features, self.policy_.needs), instances, len(features))
 
     def score(self, X: Cases, y: Losses) -> float:
         """The mean regret, negated so that higher is better."""
