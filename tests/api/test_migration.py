@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import whywins
+from whywins.report.gap_text import number_text
 
 RELEASED = Path(__file__).parents[1] / "released"
 
@@ -34,6 +35,17 @@ def test_a_format_2_model_opens_whole_and_saves_again(name):
     points = pd.DataFrame(saved["points"])
     assert again.predict(points).frame.equals(model.predict(points).frame)
     assert "Causal graph" in whywins.write_report(model, "report.html").read_text()
+
+
+def test_a_format_2_model_opens_with_its_mean_gap_and_its_claims_in_their_own_units():
+    model = whywins.load_model(RELEASED / "model-2-knobs.json")
+    opening = model.conclusions()[0]
+    gap = model.overall.gap
+    (cause,) = model.experiment.causes
+    assert all(number_text(abs(value)) in opening for value in (gap.mean, *gap.interval, cause.observed))
+    assert all("share of wins" in claim["claim"] for claim in model.to_dict()["claims"])
+    assert not any("refuted" in note for note in model.notes)  # `idle` was never claimed
+    assert [claim.predicted for claim in model.claims if not claim.claimed] == [None]
 
 
 def test_a_feature_that_matching_confirmed_is_a_cause_by_observation():

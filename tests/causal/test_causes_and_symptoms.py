@@ -151,6 +151,15 @@ def test_a_forest_predicts_what_rules_cannot_and_shows_a_rule_that_agrees(with_w
     assert predicted.equals(model.predict(new).frame)
 
 
+def test_no_rule_is_applied_to_a_blank_that_training_never_had():
+    rng = np.random.default_rng(0)
+    x, idle = rng.random((2, 300))
+    model = whywins.explain(on=duel({"x": x, "idle": idle}, x > 0.4), subsamples=2)
+    found = model.predict(pd.DataFrame({"x": [np.nan, 0.9], "idle": [0.5, np.nan]}))
+    assert found.grounds[0] is model.overall and found.probabilities[0] == pytest.approx(np.mean(x > 0.4), abs=0.01)
+    assert found.probabilities[1] > 0.95
+
+
 @pytest.mark.parametrize(("blanks", "flags"), [(0, ["x"]), (30, [])])
 def test_a_blank_is_flagged_only_if_training_had_none(blanks, flags):
     x = np.random.default_rng(0).permutation(np.linspace(0, 1, 120))

@@ -83,6 +83,18 @@ def test_a_few_separate_families_get_the_record_of_known_ones(seed):
     assert np.median(predictions.probabilities) > 0.9
 
 
+@pytest.mark.parametrize("families", [2, 4, 8])
+def test_the_empty_stretch_between_two_families_belongs_to_neither(families):
+    rng = np.random.default_rng(families)
+    family = np.arange(40 * families) % families
+    costs = pd.DataFrame(10 - np.eye(2)[family % 2] + rng.normal(0, 0.1, (len(family), 2)), columns=list("ab"))
+    rows = costs.assign(u=10 * family + rng.random(len(family)), family=[f"f{own}" for own in family])
+    table = whywins.read_results(rows.rename_axis("instance").reset_index(), algorithms=list("ab"))
+    found = whywins.select(on=table, selector=SELECTOR).model.predict(pd.DataFrame({"u": [0.5, 10.5, 3.0, 8.0]}))
+    assert [basis.of_known_groups for basis in found.grounds] == [True, True, False, False]
+    assert min(found.probabilities[:2]) > 0.8 and max(found.probabilities[2:]) < 0.6
+
+
 def test_useless_features_do_not_lead_to_an_algorithm_with_rare_disasters():
     rng = np.random.default_rng(0)
     losses = rng.normal([10, 12], 0.1, (300, 2))

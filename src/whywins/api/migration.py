@@ -4,7 +4,7 @@ from typing import Any
 
 from whywins.binpacking.domain import PACKING
 from whywins.binpacking.selection.policy import NeighbourPolicy
-from whywins.intervention.claims import CONFIRMED, KNOB
+from whywins.intervention.claims import CONFIRMED, KNOB, Claim
 from whywins.problem.settings import split_settings
 from whywins.selection.released import BandedCalibration, BlendedPolicy
 from whywins.store.migration import current_name
@@ -97,14 +97,14 @@ def _claim(saved: dict[str, Any]) -> dict[str, Any]:
         "mean": saved["observed"],
         "interval": saved["interval"],
     }
-    return {
-        name: saved[name] for name in ("variable", "kind", "verdict", "claimed", "predicted", "pairs", "also_moved")
-    } | {"change": change}
+    kept = {name: saved[name] for name in ("variable", "kind", "verdict", "claimed", "pairs", "also_moved")}
+    return kept | {"change": change, "predicted": saved["predicted"] if saved["claimed"] else None}
 
 
 def _note(claim: dict[str, Any]) -> str:
     """What format 2 said of a claim in words."""
-    sentences = [f"As saved, and {claim['verdict']}: {claim['claim']}."]
+    verdict = Claim(claim["variable"], claim["kind"], claim["verdict"], claimed=claim["claimed"]).verdict_text
+    sentences = [f"As saved, and {verdict}: {claim['claim']}."]
     if claim["experiment"]:
         sentences.append(f"It was tried with {claim['experiment']}.")
     if claim["verdict"] == CONFIRMED and claim["kind"] != KNOB:

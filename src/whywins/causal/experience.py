@@ -72,14 +72,24 @@ class Experience:
         own = self._ranks(self, names)
         unfamiliar = ~self._are_among_groups(new, own)
         if unfamiliar.any():
-            unfamiliar[unfamiliar] = ~_Siblings.of(own, self.groups).include(new[unfamiliar])
+            doubtful = {name: np.asarray(columns[name], float)[unfamiliar] for name in names}
+            unfamiliar[unfamiliar] = ~self._are_siblings(doubtful, names)
         return unfamiliar
 
     def are_siblings(self, columns: Columns, count: int) -> np.ndarray:
         """Whether each instance could belong to one of these groups. It needs every indicator."""
         if not self.names or len(self) < 2:
             return np.ones(count, bool)
-        return self._siblings.include(self._ranks(columns, self.names))
+        return self._are_siblings(columns, self.names)
+
+    def _are_siblings(self, columns: Columns, names: Sequence[str]) -> np.ndarray:
+        """They must be near on both scales: ranks close up an empty stretch, and outliers crowd values together."""
+        scales = (self._ranks, self._values)
+        key = tuple(names)
+        if key not in self._siblings:
+            self._siblings[key] = [_Siblings.of(scale(self, names), self.groups) for scale in scales]
+        by_rank, by_value = self._siblings[key]
+        return by_rank.include(self._ranks(columns, names)) & by_value.include(self._values(columns, names))
 
     def _are_among_groups(self, new: np.ndarray, own: np.ndarray) -> np.ndarray:
         starts = np.flatnonzero(np.diff(self.groups, prepend=-1))
@@ -88,8 +98,9 @@ class Experience:
         return _distances(new, own, starts, max(support, 1)) <= max(_REACH * usual, _LEAST_REACH)
 
     @cached_property
-    def _siblings(self) -> "_Siblings":
-        return _Siblings.of(self._ranks(self, self.names), self.groups)
+    def _siblings(self) -> dict[tuple[str, ...], list["_Siblings"]]:
+        """By the indicators that they were measured on."""
+        return {}
 
     @cached_property
     def _sorted(self) -> dict[str, np.ndarray]:
@@ -98,6 +109,10 @@ class Experience:
     def _ranks(self, columns: Columns, names: Sequence[str]) -> np.ndarray:
         """A row for each instance, of its place from 0 to 1 on each indicator. A missing value takes the middle."""
         return np.array([_places(np.array(columns[name], float), self._sorted[name]) for name in names]).T
+
+    def _values(self, columns: Columns, names: Sequence[str]) -> np.ndarray:
+        """The same by value, from 0 at the least that was seen to 1 at the most."""
+        return np.array([_shares_of_range(np.array(columns[name], float), self._sorted[name]) for name in names]).T
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,17 +124,17 @@ class _Siblings:
     reach: float
 
     @classmethod
-    def of(cls, ranks: np.ndarray, groups: np.ndarray) -> Self:
+    def of(cls, places: np.ndarray, groups: np.ndarray) -> Self:
         sizes = np.bincount(groups)
-        means = np.column_stack([np.bincount(groups, own) / sizes for own in ranks.T])
-        variances = np.square(ranks - means[groups]).sum(axis=0) / max(len(ranks) - len(sizes), 1)
+        means = np.column_stack([np.bincount(groups, own) / sizes for own in places.T])
+        variances = np.square(places - means[groups]).sum(axis=0) / max(len(places) - len(sizes), 1)
         spreads = np.maximum(np.sqrt(variances), _LEAST_SPREAD)
-        points = ranks / spreads
+        points = places / spreads
         to_nearest_fellow = _distances(_probes(points), points, np.arange(len(points)), 2)
         return cls(spreads, points, np.quantile(to_nearest_fellow, _SIBLING_QUANTILE))
 
-    def include(self, ranks: np.ndarray) -> np.ndarray:
-        return _distances(ranks / self.spreads, self.points, np.arange(len(self.points)), 1) <= self.reach + _ROUNDING
+    def include(self, places: np.ndarray) -> np.ndarray:
+        return _distances(places / self.spreads, self.points, np.arange(len(self.points)), 1) <= self.reach + _ROUNDING
 
 
 def outside_range(
@@ -157,6 +172,14 @@ def outside_range(
 def _probes(points: np.ndarray) -> np.ndarray:
     """Enough of the instances to measure their usual distances."""
     return points[:: math.ceil(len(points) / _MOST_PROBES)]
+
+
+def _shares_of_range(values: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """`known` is in ascending order. As with ranks, a missing value takes the median, and one beyond takes the end."""
+    if not len(known):
+        return np.zeros(len(values))
+    filled = np.where(np.isnan(values), known[len(known) // 2], values)
+    return np.interp(filled, known[[0, -1]], [0.0, float(known[-1] > known[0])])
 
 
 @kernel

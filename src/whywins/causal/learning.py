@@ -23,7 +23,7 @@ from whywins.causal.rules import Rule, indicators_of
 from whywins.causal.symptoms import find_symptoms
 from whywins.causal.variables import BEHAVIOUR, BUDGET_NAME, TIE_NAME, behaviour_name, knob_of
 from whywins.problem import trajectory
-from whywins.results.caveats import caveats
+from whywins.results.caveats import caveats, speed_up_caveat
 from whywins.results.folds import deal_folds, family_codes, identifier_ranks, random_rows
 from whywins.results.table import ResultsTable
 
@@ -131,7 +131,7 @@ def learn_model(
         points={name: evidence[name][shown].tolist() for name in indicators_of(fit.rules)},
         outcomes=evidence.outcome[shown].tolist(),
         meanings=meanings,
-        notes=caveats(table, provenance, counts_excess=False),
+        notes=[*caveats(table, provenance, counts_excess=False), *speed_up_caveat(table)],
         provenance=replace(
             provenance, measure=table.measure.label, instances=len(table), seed=seed, subsamples=subsamples
         ),

@@ -43,7 +43,24 @@ def predict_winners(model: "CausalModel", features: Any, given_names: Iterable[o
         further={"experience": _picked([rule.count for rule in rules], chosen)},
         is_sample=model.provenance.is_sample,
     )
-    return _by_forest(model, columns, chosen, predictions) if forest else predictions
+    if forest:
+        predictions = _by_forest(model, columns, chosen, predictions)
+    are_blind = np.zeros(len(names), bool)
+    for name in never_blank:
+        is_tested = np.array([name in indicators_of([rule]) for rule in rules])
+        are_blind |= np.isnan(columns[name]) & is_tested[chosen]
+    return _by_overall_rule(model, np.flatnonzero(are_blind).tolist(), predictions)
+
+
+def _by_overall_rule(model: "CausalModel", rows: Sequence[int], predictions: Predictions) -> Predictions:
+    """A rule says nothing of an instance that lacks a value which it tests, if training never lacked one."""
+    overall = model.overall
+    for row in rows:
+        predictions.winners[row] = overall.winner
+        predictions.probabilities[row] = overall.probabilities[overall.side]
+        predictions.grounds[row] = overall
+        predictions.further["experience"][row] = overall.count
+    return predictions
 
 
 def _by_forest(

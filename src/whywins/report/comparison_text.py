@@ -5,16 +5,20 @@ from collections.abc import Mapping, Sequence
 from whywins.base.findings import BUDGET, EFFORT, TRUST, WHO, Account, cell_text, counted
 from whywins.base.rounding import significant
 from whywins.report.gap_text import amount_text, in_words, lead_sentence, number_text
-from whywins.results.caveats import CUT_OFF, caveats, search_warning
+from whywins.results.caveats import CUT_OFF, caveats, search_warning, speed_up_caveat
 from whywins.results.comparison import Comparison, Ranking
+from whywins.results.gaps import MEASURE_ALPHA
 from whywins.results.pairs import Gap, Pair, Race, StepSplit
-from whywins.results.run_times import capped_times, crashed
 from whywins.results.statistics import ALPHA, FEW_GROUPS, sign_test
 from whywins.results.table import ResultsTable
 
 _UNEQUAL_EFFORT = 1.1  # a smaller ratio is within what stopping rules vary by
 _LEAST_P_SHOWN = 1e-300  # below it, doubles run out
 _NOTABLE_SHARE = 0.05  # of the instances
+_JOINTLY = (
+    "The intervals of all the pairs hold jointly, for quality and for time. So a gap is clear only if its p is below "
+    f"{MEASURE_ALPHA}, and a pair that is compared alone has narrower intervals."
+)
 
 
 def account(comparison: Comparison) -> Account:
@@ -25,15 +29,15 @@ def account(comparison: Comparison) -> Account:
         answer = [*warning, *map(count_sentence, pairs)]
         return Account({WHO: answer}, {BUDGET: [], TRUST: caveats(table, comparison.provenance)})
     standings = [" ".join([*lead_sentences(pair), tally_sentence(pair)]) for pair in pairs]
-    efforts = [effort_sentence(pair) for pair in pairs if pair.steps or not pair.is_runtime]
+    efforts = list(filter(None, map(effort_sentence, pairs)))
     overall = {(race.a, race.b): race for race in comparison.races if race.group is None}
     races = [overall[pair.a, pair.b] for pair in pairs if (pair.a, pair.b) in overall]
     leads = budget_sentences(races, comparison.budget_unit, is_cut=table.horizon.is_limited)
     trust = [*filter(None, map(noise_sentence, pairs)), *basis_sentences(table), *caveats(table, comparison.provenance)]
-    if table.measure.is_runtime:
-        trust.append(censoring_sentence(table))
+    trust += speed_up_caveat(table)
     if len(pairs) == 1:
         return Account({WHO: [headline(comparison), *standings], EFFORT: efforts}, {BUDGET: leads, TRUST: trust})
+    trust.append(_JOINTLY)
     ranks = [ranking_sentence(comparison.ranking)] if comparison.ranking else []
     return Account({WHO: [headline(comparison), *ranks]}, {WHO: standings, BUDGET: efforts + leads, TRUST: trust})
 
@@ -114,15 +118,15 @@ def noise_sentence(pair: Pair) -> str | None:
         return None
     return (
         f"By plain means, {pair.a} is ahead of {pair.b} on {pair.ahead:,} and behind on {pair.behind:,}. "
-        f"{set_aside:,} of those may be seed noise, and are not counted as wins on quality. More --runs would "
+        f"{set_aside:,} of those may be seed noise, and are not counted as wins on quality. More runs would "
         "settle more of them."
     )
 
 
-def effort_sentence(pair: Pair) -> str:
+def effort_sentence(pair: Pair) -> str | None:
     """A ratio is given only where it is clearly not 1."""
-    if pair.steps:
-        return steps_sentence(pair.steps, pair.a, pair.b)
+    if pair.is_runtime:  # the speed-up says it, and a total would count timeouts at the limit
+        return steps_sentence(pair.steps, pair.a, pair.b) if pair.steps else None
     if pair.effort_ratio is None or pair.effort_interval is None:
         return f"The effort of {pair.a} and {pair.b} was not recorded as a count above zero, so it may be unequal."
     low, high = pair.effort_interval
@@ -134,7 +138,7 @@ def effort_sentence(pair: Pair) -> str:
     heavier, lighter = (pair.a, pair.b) if low > 1 else (pair.b, pair.a)
     ratio = max(pair.effort_ratio, 1 / pair.effort_ratio)
     spends = f"In total, {heavier} spends {number_text(ratio, 3)} times the {pair.effort_unit} of {lighter}."
-    if ratio < _UNEQUAL_EFFORT or pair.is_runtime:
+    if ratio < _UNEQUAL_EFFORT:
         return spends
     if (level := pair.equal_effort) is None:
         return f"{spends} The runs have no curves, so the result at equal effort is not known."
@@ -247,16 +251,3 @@ def steps_sentence(steps: StepSplit, a: str, b: str) -> str:
 
 def _amount(gap: Gap) -> str:
     return amount_text(gap.mean, gap.scale, gap.interval)
-
-
-def censoring_sentence(table: ResultsTable) -> str:
-    crashes = int(crashed(table).sum())
-    timeouts = int(table.runs["failed"].sum()) - crashes
-    parts = ["A speed-up is a ratio of geometric means."]
-    if timeouts:
-        parts.append(f"It takes {counted(timeouts, 'timeout')} as longer than the limit by an unknown amount.")
-    if crashes:
-        parts.append(f"It leaves out {counted(crashes, 'run')} that crashed or ran out of memory.")
-    if zeros := int((capped_times(table) == 0).sum()):
-        parts.append(f"It may be understated, since {counted(zeros, 'run')} took too little time to measure.")
-    return " ".join(parts)

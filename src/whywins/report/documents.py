@@ -167,7 +167,8 @@ def _claim(claim: Claim, experiment: Experiment | None, model: Explanation) -> D
     words = cause_clause(claim, experiment.scale, (model.a, model.b), names) if experiment and claim.is_cause else ""
     record = _fields_and(claim, "observed", "interval", "size")
     record["with"] = record.pop("acts_with")
-    record["claim"] = words or f"the gap depends on {names.of(claim.variable)}"
+    gap = f"the gap in {experiment.scale.measure}" if experiment else "the gap"
+    record["claim"] = words or f"{gap} depends on {names.of(claim.variable)}"
     record["note"] = "" if claim.kind in (KNOB, EDIT) else "It is measured, and cannot be set."
     return record
 

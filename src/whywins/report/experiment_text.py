@@ -10,6 +10,7 @@ import pandas as pd
 from whywins.base.errors import listing
 from whywins.base.findings import TRUST, WHERE, WHY, Account, counted, split_intervals
 from whywins.base.labels import Labels, Naming
+from whywins.causal.variables import folded_knob
 from whywins.intervention.claims import (
     CLEARED,
     EDIT,
@@ -66,8 +67,12 @@ def explained_sentence(experiment: Experiment, labels: Labels) -> str | None:
 
 def cause_clause(claim: Claim, scale: Scale, pair: Sequence[str], names: Naming) -> str:
     """What setting one cause does, as in "raising x from 1 to 9 moves the gap in cost towards A by 3 (2 to 4)"."""
-    if claim.change is None or claim.curve is None:
+    if claim.change is None:
         return f"who wins depends on {_named(claim, names)}"
+    if claim.curve is None:  # format 2 compared a low level with a high one, or a word with others
+        action = f"{'setting' if folded_knob(claim.variable) else 'raising'} {_named(claim, names)}"
+        amount = amount_text(claim.change.mean, scale, claim.change.interval)
+        return f"{action} moves the {scale.measure} towards {pair[claim.change.mean < 0]} by {amount}"
 
     def move(curve: Curve, change: Change, gap: str) -> str:
         name = _named(claim, names)

@@ -201,8 +201,10 @@ def _graph_blocks(model: CausalModel, claims: Sequence[Claim]) -> list[Block]:
 
 
 def _claim_blocks(tables: dict[str, pd.DataFrame]) -> list[Block]:
-    caption = (
-        "Shares are of the gap's reproducible variance, and overlap where causes act together. Each change is in the "
-        "first algorithm's lead. P-values allow for the number of factors."
-    )
+    by_column = {
+        "share": "Shares are of the gap's reproducible variance, and overlap where causes act together.",
+        "observed": "Each change is in the first algorithm's lead.",
+        "p": "P-values allow for the number of factors.",
+    }
+    caption = " ".join(sentence for column, sentence in by_column.items() if column in tables.get(EXPERIMENTS, ()))
     return taken(tables, EXPERIMENTS, caption)

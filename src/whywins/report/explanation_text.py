@@ -121,7 +121,8 @@ def _who(explanation: Explanation) -> Iterator[_Sentence]:
         yield from (_Sentence(WHO, _ESSENTIAL, text) for text in (*warning, *counts))
         return
     if pair is None:
-        yield _Sentence(WHO, _ESSENTIAL, model_text.tally(explanation.model))
+        texts = [*model_text.mean_gap(explanation.model), model_text.tally(explanation.model)]
+        yield from (_Sentence(WHO, _ESSENTIAL, text) for text in texts)
         return
     is_of_quality = explanation.scale is None or explanation.scale.aspect == QUALITY
     is_told = pair.better_quality is not None and pair.wins_more in (None, pair.better_quality)
@@ -242,7 +243,7 @@ def _details(explanation: Explanation, names: Naming) -> Sentences:
         WHERE: where,
         WHY: [*why, *model_text.twins(explanation, names), *model_text.symptoms(model), *_edit_to_write(explanation)],
         CHANGE: ablation_text.asides(explanation.ablation) if explanation.ablation else [],
-        EFFORT: [comparison_text.effort_sentence(pair)] if pair else [],
+        EFFORT: list(filter(None, [comparison_text.effort_sentence(pair) if pair else None])),
         BUDGET: [*comparison_text.budget_sentences(races, explanation.budget_unit, is_cut), *model_text.budgets(model)],
         TRUST: [
             *_basis(explanation),

@@ -1,5 +1,7 @@
 """What a model found by observation, in words. Each part gives some, or none where it has nothing to say."""
 
+import math
+
 from whywins.base.errors import listing
 from whywins.base.findings import WHY, Account, counted
 from whywins.base.labels import Naming
@@ -9,7 +11,8 @@ from whywins.causal.redraws import Redraws
 from whywins.causal.rules import Rule
 from whywins.causal.variables import TIE_NAME, exact_text
 from whywins.intervention.explanation import Explanation
-from whywins.report.gap_text import number_text
+from whywins.report.gap_text import lead_sentence, number_text
+from whywins.results.pairs import QUALITY, TIME, Gap, Scale
 from whywins.results.statistics import FEW_GROUPS
 
 _MOST_NAMED = 8
@@ -56,6 +59,14 @@ def tally(model: CausalModel) -> str:
         f"Of {counted(overall.count, 'instance')}, {model.a} wins {wins:,} ({overall.on_quality[0]:,} on quality) and "
         f"{model.b} wins {losses:,} ({overall.on_quality[1]:,} on quality)" + (f"; {ties:,} are ties." if ties else ".")
     )
+
+
+def mean_gap(model: CausalModel) -> list[str]:
+    gap = model.overall.gap
+    if gap is None or gap.interval is None:
+        return []
+    scale = Scale(TIME if gap.is_ratio else QUALITY, model.measure, gap.is_ratio)
+    return [lead_sentence(Gap(scale, gap.mean, gap.interval, p_value=math.nan), model.a, model.b)]
 
 
 def region_sentence(rule: Rule, names: Naming) -> str:

@@ -82,7 +82,8 @@ def _exception_text(exception: RuleException) -> str:
     if exception.conditions is not None:
         is_refinement = exception.side == exception.rule.side
         standing = "within a wider rule that is unclear" if is_refinement else "as an exception to the wider rule"
-        return f"Where {conditions_text(exception.conditions)}, {tally}, {standing}."
+        wider = f"{exception.rule.counts[exception.side]:,} of {exception.rule.count:,}"
+        return f"Where {conditions_text(exception.conditions)}, {tally}, {standing} ({wider})."
     return (
         f"Where {exception.rule.where}, {tally}. The forest takes this for one of them, though no short rule says why."
     )

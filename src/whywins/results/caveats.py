@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from whywins.base.errors import listing
 from whywins.base.findings import counted
 from whywins.base.provenance import Provenance
+from whywins.results.run_times import capped_times, crashed
 from whywins.results.table import ResultsTable
 
 CUT_OFF = "Cutting a run off is not the same as giving it a schedule of that length."
@@ -73,6 +74,27 @@ def blank_runs_caveat(table: ResultsTable) -> list[str]:
         f"The results leave {counted(len(table.blank_runs), 'run')} blank ({owners}), and no mean counts a blank run. "
         "If blank means failed, import again with `--failed-value blank`."
     ]
+
+
+def speed_up_caveat(table: ResultsTable) -> list[str]:
+    """What a ratio of run times rests on."""
+    if not table.measure.is_runtime:
+        return []
+    crashes = int(crashed(table).sum())
+    timeouts = int(table.runs["failed"].sum()) - crashes
+    parts = ["A speed-up is a ratio of geometric means."]
+    if timeouts:
+        parts.append(
+            f"It takes {counted(timeouts, 'timeout')} as longer than the limit, and assumes that times beyond the "
+            "limit follow the pattern of those below it."
+        )
+    if crashes:
+        parts.append(f"It leaves out {counted(crashes, 'run')} that crashed or ran out of memory.")
+    if zeros := int((capped_times(table) == 0).sum()):
+        parts.append(f"It may be understated, since {counted(zeros, 'run')} took too little time to measure.")
+    if timeouts or crashes:
+        parts.append("A win on quality is one where the other algorithm failed more often.")
+    return [" ".join(parts)]
 
 
 def search_warning(provenance: Provenance) -> list[str]:
