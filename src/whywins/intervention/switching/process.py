@@ -47,8 +47,9 @@ class PolicyProcess:
             return self._scale * means
         explained = solve_triangular(self._factor[0], across.T, lower=True)
         spectrum, vectors = np.linalg.eigh(self._covariance(features, features) - explained.T @ explained)
-        deviations = rng.standard_normal((draws, len(means))) * np.sqrt(spectrum.clip(min=0)) @ vectors.T
-        return self._scale * (means + deviations)
+        # The symmetric root is unique, where the eigenvectors' signs differ between processors.
+        root = vectors * np.sqrt(spectrum.clip(min=0)) @ vectors.T
+        return self._scale * (means + rng.standard_normal((draws, len(means))) @ root)
 
     def _covariance(self, first: list[np.ndarray], second: list[np.ndarray]) -> np.ndarray:
         kernels = _kernels(first, second)
@@ -76,7 +77,7 @@ def _factor(weights: np.ndarray, kernels: np.ndarray, noise: np.ndarray) -> tupl
 
 
 def _most_likely(kernels: np.ndarray, noise: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """The logarithms of the kernels' weights."""
+    """The logarithms of the kernels' weights. The fit runs to its end, or rounding would decide where it stops."""
 
     def loss(log_weights: np.ndarray) -> tuple[float, np.ndarray]:
         weights = np.exp(log_weights)
@@ -87,4 +88,4 @@ def _most_likely(kernels: np.ndarray, noise: np.ndarray, targets: np.ndarray) ->
         return targets @ solved / 2 + np.log(np.diag(factor[0])).sum(), slopes
 
     start = np.full(len(kernels), -2.0)
-    return minimize(loss, start, jac=True, bounds=[_LOG_WEIGHTS] * len(kernels), options={"maxiter": 40}).x
+    return minimize(loss, start, jac=True, bounds=[_LOG_WEIGHTS] * len(kernels)).x
