@@ -39,10 +39,12 @@ def browser():
 
 def test_the_demo_report_in_a_browser(browser, with_switches, with_whole_forests):
     receipt = run_example(whywins.demo)["receipt"]
-    quoted = re.findall(r"^> +(.+)", README.read_text(), re.MULTILINE)
-    printed = list(filter(None, receipt.conclusions()))
-    quote = " ".join(quoted)
-    assert says_the_same(quote, " ".join(printed[: len(quoted) + 1])), printed  # "Its rule:" has a line of its own
+    quote = " ".join(re.findall(r"^> +(.+)", README.read_text(), re.MULTILINE))
+    printed = " ".join(receipt.conclusions())
+    # The searches follow the processor's rounding, so from there on only what they conclude is checked.
+    assert says_the_same(quote.partition("Switched")[0], printed.partition("Switched")[0]), printed
+    verdicts = re.compile(r"\S+ earns|beats (?:its parent )?\S+")
+    assert verdicts.findall(quote) == verdicts.findall(printed)
     found = plain(receipt.to_dict())
     assert "confirmed" in {claim["verdict"] for claim in found["claims"]}
     (mechanism,) = found["model"]["mechanisms"]
