@@ -9,7 +9,8 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Protocol, TypeVar
+from functools import lru_cache
+from typing import Any, Protocol, TypeVar
 
 from whywins.base.errors import InputError, notice
 
@@ -35,10 +36,16 @@ def thread_count(jobs: int | None) -> int:
 @contextmanager
 def one_library_thread() -> Iterator[None]:
     """Our matrices are small and our workers fill the cores, so BLAS's own threads would only spin."""
-    from threadpoolctl import threadpool_limits
-
-    with threadpool_limits(1):
+    with _thread_pools(len(sys.modules)).limit(limits=1):
         yield
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules_loaded: int) -> Any:
+    """Finding the libraries takes milliseconds, and only an import brings another."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 @contextmanager

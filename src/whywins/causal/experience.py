@@ -68,8 +68,8 @@ class Experience:
         names = [name for name in self.names if name in columns]
         if not names or len(self) < 2:
             return np.zeros(count, bool)
-        new = self._ranks(columns, names)
-        own = self._ranks(self, names)
+        new = self._ranks(columns, names).astype(np.float32)  # enough for ranks, and twice as quick
+        own = self._ranks(self, names).astype(np.float32)
         unfamiliar = ~self._are_among_groups(new, own)
         if unfamiliar.any():
             doubtful = {name: np.asarray(columns[name], float)[unfamiliar] for name in names}

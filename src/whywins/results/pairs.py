@@ -18,7 +18,7 @@ class Scale:
         return f"ratio of {self.measure}" if self.is_ratio else self.measure
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Gap:
     """The first algorithm's mean advantage. On a ratio scale it is the logarithm of the geometric mean ratio."""
 

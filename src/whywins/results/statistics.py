@@ -304,7 +304,10 @@ def signed_rank_tests(samples: np.ndarray, groups: np.ndarray | None = None) -> 
     for count in set(counts[is_exact].tolist()) - {0}:
         alike = is_exact & (counts == count)
         differing = samples[alike][samples[alike] != 0].reshape(-1, count)
-        p_values[alike] = wilcoxon(differing, method="exact", axis=1).pvalue
+        # SciPy sums the distribution anew for each sample, though few rank sums are possible.
+        rank_sums = (rankdata(np.abs(differing), axis=1) * (differing > 0)).sum(axis=1)
+        _, distinct, places = np.unique(rank_sums, return_index=True, return_inverse=True)
+        p_values[alike] = wilcoxon(differing[distinct], method="exact", axis=1).pvalue[places]
     p_values = np.maximum(p_values, _binomial_tests(counts, 0))
     if count_units(samples.shape[1], groups) == samples.shape[1]:
         return p_values
