@@ -1,4 +1,4 @@
-"""The largest requests, in CPU seconds and peak memory. They also run on 0.2.0, through PYTHONPATH."""
+"""The largest requests, in CPU seconds and peak memory."""
 
 from pathlib import Path
 
