@@ -125,6 +125,7 @@ def test_the_tutorial_on_a_problem_of_ones_own_and_its_redesign(follow):
     (model,) = printed["explain"]
     assert (model["evidence"]["cities"], model["cleared"]) == ("experiment", ["side"])
     assert clear_rules(model, "warm") and clear_rules(model, "cold")
+    assert printed["predict"][0][0]["winner"] == "cold"
     on_files = variables["model"]
     assert (on_files.evidence["kept"], list(on_files.cleared)) == ("experiment", ["turn"])
 
