@@ -151,21 +151,32 @@ def test_a_forest_predicts_what_rules_cannot_and_shows_a_rule_that_agrees(with_w
     assert predicted.equals(model.predict(new).frame)
 
 
-def test_no_rule_is_applied_to_a_blank_that_training_never_had():
+@pytest.mark.parametrize("blanks", [0, 1])
+def test_no_rule_is_applied_to_a_blank_that_training_seldom_had(blanks):
     rng = np.random.default_rng(0)
     x, idle = rng.random((2, 300))
-    model = whywins.explain(on=duel({"x": x, "idle": idle}, x > 0.4), subsamples=2)
+    seen = np.where(np.arange(300) < blanks, np.nan, x)
+    model = whywins.explain(on=duel({"x": seen, "idle": idle}, x > 0.4), subsamples=2)
     found = model.predict(pd.DataFrame({"x": [np.nan, 0.9], "idle": [0.5, np.nan]}))
     assert found.grounds[0] is model.overall and found.probabilities[0] == pytest.approx(np.mean(x > 0.4), abs=0.01)
     assert found.probabilities[1] > 0.95
 
 
-@pytest.mark.parametrize(("blanks", "flags"), [(0, ["x"]), (30, [])])
-def test_a_blank_is_flagged_only_if_training_had_none(blanks, flags):
+@pytest.mark.parametrize(("blanks", "flags"), [(0, ["x"]), (3, ["x"]), (30, [])])
+def test_a_blank_is_flagged_only_if_training_had_few(blanks, flags):
     x = np.random.default_rng(0).permutation(np.linspace(0, 1, 120))
     x[:blanks] = np.nan
     model = quick(duel({"x": x}, x > 0.5))
     assert model.predict(pd.DataFrame({"x": [np.nan]})).outside_range == [flags]
+
+
+def test_a_value_between_two_clusters_is_flagged_and_one_in_a_long_tail_is_not():
+    rng = np.random.default_rng(0)
+    x = rng.random(200) + 8 * (np.arange(200) % 2)
+    skewed = np.append(rng.random(198), [50, 100])
+    model = quick(duel({"x": x, "skewed": skewed}, x > 5))
+    found = model.predict(pd.DataFrame({"x": [0.5, 3, 7, 8.5, 8.5], "skewed": [0.5, 0.5, 0.5, 0.5, 25]}))
+    assert found.outside_range == [[], ["x"], ["x"], [], []]
 
 
 def test_an_unseen_combination_is_flagged_though_each_value_is_in_range():

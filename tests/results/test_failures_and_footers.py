@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import whywins
@@ -84,3 +85,17 @@ def test_counts_go_with_the_mean_above_them():
 @pytest.mark.parametrize(("names", "last"), [(WORDS, "max"), ([f"par{n}" for n in range(11, 41)], "par10")])
 def test_an_instance_named_like_a_footer_stays(names, last):
     assert instances(names, (last, 71.3, 28.9)) == {*names, last}
+
+
+@pytest.mark.parametrize("cutoff", [None, 100])
+def test_an_algorithm_that_was_stopped_sooner_is_not_taken_for_slower(cutoff):
+    needed = np.geomspace(1, 300, 40)
+    runs = pd.concat(
+        pd.DataFrame(
+            {"instance": [f"p{k}" for k in range(40)], "solver": name, "time": np.minimum(needed, limit)}
+        ).assign(status=np.where(needed > limit, "timeout", "ok"))
+        for name, limit in (("a", 30), ("b", 100))
+    )
+    with pytest.raises(whywins.InputError, match="--cutoff 30"):
+        whywins.read_results(runs, cutoff=cutoff)
+    assert whywins.compare(on=whywins.read_results(runs, cutoff=30)).pairs[0].ties == 40

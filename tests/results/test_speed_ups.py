@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from whywins.causal.evidence import lead_of
+from whywins.report.comparison_tables import speed_up_frame
 from whywins.results.comparison import compare_table
 from whywins.results.dominance import PairedRuns
 from whywins.results.gaps import choose_scale, leading_gaps, losses_on
@@ -48,6 +49,14 @@ def test_where_most_runs_time_out_only_a_bound_is_given(cutoff):
     low, high = np.exp(pair.time.interval)
     assert (pair.time.is_bound, pair.faster, high) == (True, "A", np.inf)
     assert 2 < low < 100
+
+
+def test_a_bound_is_stated_of_the_times_at_the_limit_since_the_leader_may_need_far_longer():
+    of_a = np.repeat([1, 1e9, 1e9], [20, 5, 35])[:, None]
+    of_b = np.repeat([50, 20, 1e9], [20, 5, 35])[:, None]
+    found = compare_table(timed_table(np.array([of_a, of_b], float), 100))
+    assert found.pairs[0].time.mean == pytest.approx((20 * np.log(50) + 5 * np.log(20 / 100)) / 25)
+    assert speed_up_frame(found.pairs)["timeouts"].tolist() == ["at the limit"]
 
 
 def test_a_crash_counts_as_a_failure_and_says_nothing_of_speed():

@@ -48,7 +48,7 @@ def test_a_blank_that_training_never_had_is_flagged_and_gets_no_more_than_the_ba
 def test_a_blank_is_trusted_once_training_had_enough(blanks, is_learned):
     model = whywins.load_model(ODDS["trained"](halves(blanks), SELECTOR).save("s.json"))
     (row,) = whywins.predict(model, features=rows([np.nan, 0.3, 0.3, 0.3]))
-    assert row["outside_range"] == []
+    assert row["outside_range"] == ([] if is_learned else ["x0"])
     assert row["probability"] > 0.9 if is_learned else row["probability"] < 0.6
 
 

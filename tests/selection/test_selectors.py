@@ -184,3 +184,31 @@ def test_a_large_table_is_screened_down_to_the_features_that_matter(monkeypatch)
     used = set(selector.policy_.needs)
     assert {"9", "57"} <= used and len(used) <= 20
     assert np.mean(selector.choose(features[600:]) == losses[600:].argmin(axis=1)) > 0.9
+
+
+def sloping_losses():
+    sizes = np.arange(100.0)
+    return pd.DataFrame({"size": sizes}), pd.DataFrame({"small": sizes**2, "large": 400.0})
+
+
+def test_a_blank_that_training_never_had_is_read_as_the_median():
+    features, losses = sloping_losses()
+    selector = whywins.RegretSelector(trees=10).fit(features, losses)
+    assert selector.predict(pd.DataFrame({"size": [0, np.nan]})).tolist() == ["small", "large"]
+
+
+def test_a_score_matches_the_algorithms_by_name():
+    features, losses = sloping_losses()
+    selector = whywins.RegretSelector(trees=10).fit(features.assign(instance="a name"), losses)
+    score = selector.score(features, losses)
+    assert -5 < score == selector.score(features, losses[["large", "small"]])
+    assert score == selector.score(features, losses.to_numpy())
+    with pytest.raises(InputError, match="small"):
+        selector.score(features, losses.rename(columns={"small": "other"}))
+
+
+def test_features_without_names_must_be_as_many_as_in_training():
+    features, losses = sloping_losses()
+    selector = whywins.RegretSelector(trees=10).fit(features.to_numpy(), losses)
+    with pytest.raises(InputError, match="not 2"):
+        selector.predict(np.ones((3, 2)))

@@ -192,9 +192,9 @@ def _from_instances(
     needs = model.policy.needs if isinstance(model, SelectorModel) else indicators_of(model.rules)
     if knobs := [name for name in needs if name not in columns and knob_of(name) in catalogue.domain.knobs]:
         raise InputError(
-            f"The model reads the knobs {listing(knobs)}, which only generated instances have. Give their values in a "
-            "table, by --features. Or give the problem a feature of each knob's name, or add --no-knobs, and make the "
-            "model again."
+            f"The model reads the knobs {listing(knobs)}, which only generated instances have. Predict from a table "
+            "of features instead, by --features. Or give the problem a feature of each knob's name, or add "
+            "--no-knobs, and make the model again."
         )
     names = [instance.title for instance in instances]
     if isinstance(model, SelectorModel):

@@ -1,6 +1,6 @@
 """The warning that an instance is unlike those that a model or a selector was trained on.
 
-Each indicator is held against its range in training, and the combination against a sample of those instances.
+Each indicator is held against its values in training, and the combination against a sample of those instances.
 An instance is familiar if it could belong to a group that was seen, or lies among several of them.
 One or two groups nearby are no support: they may follow a law of their own.
 """
@@ -19,9 +19,11 @@ from whywins.causal.variables import folded_knob
 
 UNFAMILIAR = "combination of indicators"  # in `outside_range`, for an instance far from all that were seen
 MOST_INSTANCES = 2000  # in the sample
+LEAST_BLANKS = 10  # training instances without an indicator; fewer do not teach what its blank means
 Ranges = Mapping[str, Sequence[float]]
 _MARGIN = 0.1  # of an indicator's range in training
 _MOST_MARGIN_BELOW = 0.25  # of its lowest value, so that a wide range does not excuse a value near zero
+_TAIL = 0.1  # of the instances, at each end of an indicator
 # Settled on generated instances. Distances are root mean square differences in rank, from 0 to 1.
 _SUPPORTING_GROUPS = 5
 _REACH = 1.1  # times the usual distance to that many other groups
@@ -60,8 +62,28 @@ class Experience:
     def __len__(self) -> int:
         return len(self.outcome)
 
-    def has_blanks(self, name: str) -> bool:
-        return name in self.names and bool(np.isnan(self[name]).any())
+    def count_blanks(self, name: str) -> int:
+        return len(self) - len(self._sorted[name]) if name in self.names else 0
+
+    def with_medians(self, columns: Columns) -> dict[str, np.ndarray]:
+        """These indicators, with the median for each blank in one that these instances all have."""
+        filled = {name: np.asarray(columns[name], float) for name in self.names}
+        for name, known in self._sorted.items():
+            if len(known) == len(self) and (are_blank := np.isnan(filled[name])).any():
+                filled[name] = np.where(are_blank, known[len(known) // 2], filled[name])
+        return filled
+
+    def are_between_clusters(self, name: str, values: np.ndarray) -> np.ndarray:
+        """Whether each value is well inside a stretch that these instances leave empty. Tails always have some."""
+        known = self._sorted[name]
+        are_between = np.zeros(len(values), bool)
+        if len(known):
+            margin = _MARGIN * (known[-1] - known[0])
+            tail = int(_TAIL * len(known))
+            body = known[tail : len(known) - tail]
+            for start in np.flatnonzero(np.diff(body) > 2 * margin):
+                are_between |= (values > body[start] + margin) & (values < body[start + 1] - margin)
+        return are_between
 
     def are_unfamiliar(self, columns: Mapping[str, np.ndarray], count: int) -> np.ndarray:
         """Whether each instance is unlike these, on the indicators that it is given with."""
@@ -142,10 +164,10 @@ def outside_range(
     count: int,
     ranges: Ranges,
     decisive: Collection[str],
-    never_blank: Collection[str],
+    seldom_blank: Collection[str],
     experience: Experience | None,
 ) -> list[list[str]]:
-    """For each instance, the indicators with a value, a word or a blank that training never had, or `UNFAMILIAR`.
+    """For each instance, the indicators with a value, a word or a blank unlike those of training, or `UNFAMILIAR`.
 
     Indicators that do not decide the prediction get a margin, or one of many would always be just outside.
     """
@@ -155,7 +177,9 @@ def outside_range(
             margin = 0.0 if name in decisive else _MARGIN * (high - low)
             margin_below = min(margin, _MOST_MARGIN_BELOW * abs(low))
             beyond = (columns[name] < low - margin_below) | (columns[name] > high + margin)
-            for row in np.flatnonzero(beyond | (np.isnan(columns[name]) & (name in never_blank))).tolist():
+            if experience is not None and name in experience.names:
+                beyond |= experience.are_between_clusters(name, columns[name])
+            for row in np.flatnonzero(beyond | (np.isnan(columns[name]) & (name in seldom_blank))).tolist():
                 flags[row].append(name)
     counts = {folded_knob(name) for name, ends in ranges.items() if not set(ends) <= {0, 1}}  # such as `degree=1`
     choices = set(map(folded_knob, ranges)) - counts - {""}

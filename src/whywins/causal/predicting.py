@@ -9,7 +9,7 @@ import numpy as np
 from whywins.base.parallel import one_library_thread
 from whywins.causal.calibration import sharpened
 from whywins.causal.exceptions import ExceptionSearch
-from whywins.causal.experience import outside_range
+from whywins.causal.experience import LEAST_BLANKS, outside_range
 from whywins.causal.prediction import Predictions, matched_columns
 from whywins.causal.rules import indicators_of, matching
 from whywins.causal.variables import BUDGET_NAME, FOREST, RULES
@@ -33,27 +33,27 @@ def predict_winners(model: "CausalModel", features: Any, given_names: Iterable[o
     stated = np.array([own[rule.side] for rule, own in zip(rules, chances, strict=True)])
     forest = None if probe or model.forest is None or not set(model.forest.needs) <= set(columns) else model.forest
     read = {*decisive, *(forest.needs if forest else ())}
-    never_blank = {name for name in read if model.experience is None or not model.experience.has_blanks(name)}
+    seldom_blank = {name for name in read if not model.experience or model.experience.count_blanks(name) < LEAST_BLANKS}
     predictions = Predictions(
         instances=names,
         winners=_picked([rule.winner for rule in rules], chosen),
         probabilities=stated[chosen].tolist(),
         grounds=_picked(rules, chosen),
-        outside_range=outside_range(columns, len(names), model.ranges, decisive, never_blank, model.experience),
+        outside_range=outside_range(columns, len(names), model.ranges, decisive, seldom_blank, model.experience),
         further={"experience": _picked([rule.count for rule in rules], chosen)},
         is_sample=model.provenance.is_sample,
     )
     if forest:
         predictions = _by_forest(model, columns, chosen, predictions)
     are_blind = np.zeros(len(names), bool)
-    for name in never_blank:
+    for name in seldom_blank:
         is_tested = np.array([name in indicators_of([rule]) for rule in rules])
         are_blind |= np.isnan(columns[name]) & is_tested[chosen]
     return _by_overall_rule(model, np.flatnonzero(are_blind).tolist(), predictions)
 
 
 def _by_overall_rule(model: "CausalModel", rows: Sequence[int], predictions: Predictions) -> Predictions:
-    """A rule says nothing of an instance that lacks a value which it tests, if training never lacked one."""
+    """A rule says nothing of an instance that lacks a value which it tests, if training seldom lacked one."""
     overall = model.overall
     for row in rows:
         predictions.winners[row] = overall.winner

@@ -131,6 +131,7 @@ def speed_up_frame(pairs: Sequence[Pair]) -> pd.DataFrame:
     for pair in pairs:
         row = {"group": pair.group, "a": pair.a, "b": pair.b, **_ratios("speed-up of a", "95%", pair.time)}
         row["p"] = pair.time.p_value
+        row["timeouts"] = "at the limit" if pair.time.is_bound else None
         if pair.steps:
             row |= _ratios("from fewer steps", "steps", pair.steps.count)
             row |= _ratios("from cheaper steps", "cost", pair.steps.cost)

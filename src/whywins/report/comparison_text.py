@@ -232,8 +232,9 @@ def bound_sentence(gap: Gap, a: str, b: str) -> str:
     faster, slower = (a, b) if gap.mean > 0 else (b, a)
     least = amount_text(min(map(abs, gap.interval)), gap.scale)
     return (
-        f"On the instances that either of them solved, {faster} is faster than {slower} in {gap.scale.measure}, by at "
-        f"least {least}. Too many runs timed out to say how much more, or who is faster on any others."
+        f"With each timeout counted at the limit, {faster} is faster than {slower} in {gap.scale.measure} by at least "
+        f"{least}, on the instances that either of them solved. Too many runs timed out to estimate the speed-up "
+        "without a limit, which may be larger or smaller."
     )
 
 

@@ -26,7 +26,7 @@ class Gap:
     mean: float
     interval: Interval
     p_value: float
-    is_bound: bool = False  # so many runs timed out that the gap is only known to be at least this large
+    is_bound: bool = False  # so many runs timed out that the gap is one of times with timeouts at the limit
     is_tolerated: bool = False  # whether the lead goes once differences within the tolerance count as none
 
     @property

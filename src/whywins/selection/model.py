@@ -10,7 +10,7 @@ import numpy as np
 from whywins.base.documents import digest, save_document, saved_form
 from whywins.base.files import FilePath, overwriting
 from whywins.base.provenance import Provenance
-from whywins.causal.experience import UNFAMILIAR, outside_range
+from whywins.causal.experience import LEAST_BLANKS, UNFAMILIAR, outside_range
 from whywins.causal.prediction import Predictions, matched_columns
 from whywins.causal.rules import Columns
 from whywins.problem.algorithm import Algorithm
@@ -23,7 +23,6 @@ from whywins.selection.record import Basis, Calibration, Counted, Hits, Odds
 from whywins.selection.schedules import Try
 
 KIND = "selector"
-_LEAST_BLANKS = 10  # training instances without a feature; fewer do not teach what its blank means
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -91,7 +90,7 @@ class SelectorModel:
     def _allowing_for_blanks(self, odds: list[Odds], columns: Columns, chosen: np.ndarray) -> list[Odds]:
         """A policy takes a blank that it has not learned about for some value, and is as sure as if it were."""
         are_blind = np.zeros(len(chosen), bool)
-        for name in self._seldom_blank(_LEAST_BLANKS):
+        for name in self._seldom_blank():
             are_blind |= np.isnan(columns[name])
         held_out = sum(hits.chosen for hits in self.record)
         at_least = [Hits(hits.best, held_out) for hits in self.record]  # how often each algorithm was among the best
@@ -102,15 +101,15 @@ class SelectorModel:
         ]
 
     def _flags(self, columns: dict[str, np.ndarray], are_known: np.ndarray) -> list[list[str]]:
-        flags = outside_range(columns, len(are_known), self.ranges, (), self._seldom_blank(1), self.policy.experience)
+        flags = outside_range(columns, len(are_known), self.ranges, (), self._seldom_blank(), self.policy.experience)
         if self.on_new_groups and self.on_new_groups.of_known_groups:  # so the record says nothing of a new group
             for row in np.flatnonzero(~are_known).tolist():
                 flags[row] = flags[row] or [UNFAMILIAR]
         return flags
 
-    def _seldom_blank(self, least: int) -> list[str]:
-        """The features that the policy reads, and that were blank in fewer than `least` training instances."""
-        return [name for name in self.policy.needs if name in self.ranges and self.blanks.get(name, 0) < least]
+    def _seldom_blank(self) -> list[str]:
+        """The features that the policy reads, and whose blanks training did not teach it."""
+        return [name for name in self.policy.needs if name in self.ranges and self.blanks.get(name, 0) < LEAST_BLANKS]
 
     def _tries(self, columns: Columns, chosen: np.ndarray) -> dict[str, list[Any]]:
         """The columns `presolvers` and `schedule`, if it has them."""

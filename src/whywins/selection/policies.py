@@ -108,13 +108,13 @@ class ForestPolicy(SelectionPolicy):
         caution = np.full((count, 1), self.caution)
         if self.caution_on_new_groups != self.caution:
             caution[~self.are_of_known_groups(columns, count)] = self.caution_on_new_groups
-        forecast = Forecast.of(self.forest, feature_rows(columns, self.needs, count), self.single_best)
+        forecast = Forecast.of(self.forest, self._rows(columns, count), self.single_best)
         return forecast.choices(self.single_best, caution)
 
     def support(self, columns: Columns, choices: np.ndarray) -> np.ndarray:
         """The share of the trees that put the choice among the best."""
         support = np.empty(len(choices))
-        for block, losses in self.forest.predictions(feature_rows(columns, self.needs, len(choices))):
+        for block, losses in self.forest.predictions(self._rows(columns, len(choices))):
             of_choices = losses[:, np.arange(losses.shape[1]), choices[block]]
             support[block] = (of_choices <= losses.min(axis=2)).mean(axis=0)
         return support
@@ -123,6 +123,11 @@ class ForestPolicy(SelectionPolicy):
         if self.planner is None:
             return None
         return self.planner.plan(feature_rows(columns, self.needs, len(choices)), choices)
+
+    def _rows(self, columns: Columns, count: int) -> np.ndarray:
+        """Trees that never saw a feature blank would take a blank for its lowest value."""
+        filled = columns if self.experience is None else self.experience.with_medians(columns)
+        return feature_rows(filled, self.needs, count)
 
 
 class PairRules(NamedTuple):

@@ -14,7 +14,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
-from whywins.base.errors import InputError, unknown
+from whywins.base.errors import InputError, listing, unknown
 from whywins.causal.evidence import Evidence
 from whywins.causal.prediction import matched_columns
 from whywins.causal.rule_learning import learn_rules
@@ -78,6 +78,7 @@ class Selector(BaseEstimator):
         )
         self.policy_ = self._train(examples)
         self.algorithms_ = losses.columns.to_numpy()
+        self.n_features_in_ = features.shape[1]
         return self
 
     def check_settings(self) -> None:
@@ -98,13 +99,27 @@ class Selector(BaseEstimator):
     def choose(self, X: Cases) -> np.ndarray:
         """The position of that column."""
         features, instances = _features_and_instances(X)
+        is_by_position = instances is None and not isinstance(X, pd.DataFrame | Mapping)
+        if is_by_position and features.shape[1] != self.n_features_in_:
+            raise InputError(f"Give the {self.n_features_in_} features of training, not {features.shape[1]}.")
         return self.policy_.choose(matched_columns(features, self.policy_.needs), instances, len(features))
 
     def score(self, X: Cases, y: Losses) -> float:
         """The mean regret, negated so that higher is better."""
-        losses = np.asarray(y, float)
+        losses = self._in_order_of_training(y)
         chosen = losses[np.arange(len(losses)), self.choose(X)]
         return float((losses.min(axis=1) - chosen).mean())
+
+    def _in_order_of_training(self, y: Losses) -> np.ndarray:
+        """By name if both have names, and otherwise by position."""
+        losses = pd.DataFrame(y)
+        trained = self.algorithms_.tolist()
+        positions = list(range(len(trained)))
+        if set(losses.columns) == set(trained):
+            return losses[trained].to_numpy(float)
+        if losses.shape[1] != len(trained) or positions not in (trained, list(losses.columns)):
+            raise InputError(f"Give the losses of the algorithms of training: {listing(map(str, trained))}.")
+        return losses.to_numpy(float)
 
 
 def _features_and_instances(described: Cases) -> tuple[pd.DataFrame, Sequence[ProblemInstance] | None]:
@@ -113,8 +128,9 @@ def _features_and_instances(described: Cases) -> tuple[pd.DataFrame, Sequence[Pr
         if instances:
             return pd.DataFrame([instance.cheap_indicators() for instance in instances]), instances
     frame = pd.DataFrame(described).rename(columns=str)
-    if INSTANCES in frame and frame[INSTANCES].dtype == object:
-        return frame.drop(columns=INSTANCES), list(frame[INSTANCES])
+    if INSTANCES in frame and not pd.api.types.is_numeric_dtype(frame[INSTANCES]):
+        instances = [item for item in frame[INSTANCES] if not isinstance(item, str)]  # text only names them
+        return frame.drop(columns=INSTANCES), instances or None
     return frame, None
 
 

@@ -49,6 +49,8 @@ def read_runs(
     finished = rows.loc[rows["ending"] <= Ending.FINISHED, "value"].to_numpy()
     measure = find_measure(cells, roles, options, finished, lies_below)
     rows = _with_failures(rows, sheet, next(iter(roles[Role.TIME]), None), measure, options)
+    if measure.is_runtime:
+        _require_one_limit(rows)
     curves = None
     if roles[Role.PROGRESS]:
         rows, curves = _ends_and_curves(rows, sheet, roles, keys, measure, options)
@@ -137,6 +139,21 @@ def _with_failures(
         by_time = is_late * Ending.TIMEOUT | np.isnan(values) * marked[row]
         return rows.assign(failed=failed | (by_time > 0), time=times, ending=ending | by_time)
     return rows.assign(failed=failed, ending=ending)
+
+
+def _require_one_limit(rows: pd.DataFrame) -> None:
+    """An algorithm that was stopped sooner than the others would pass for slower than it is."""
+    longest_finished = rows.loc[~rows["failed"], "value"].max()
+    limits = {}
+    for name, own in rows.groupby("algorithm"):
+        times = own["value"].to_numpy()
+        were_stopped = _is_at_limit(times, None) & np.isfinite(times) & (own["ending"] & Ending.TIMEOUT.value > 0)
+        if were_stopped.sum() > 1:
+            limits[name] = float(times[were_stopped].max())
+    if sooner := [name for name, limit in limits.items() if _OVERRUN * limit < longest_finished]:
+        name = min(sooner, key=limits.__getitem__)
+        doubt = f"{name} times out at {limits[name]:g}, but other runs finish as late as {longest_finished:g}."
+        raise Question(doubt, {"to hold them all to the shorter limit": {"cutoff": limits[name]}})
 
 
 def _is_at_limit(times: np.ndarray, cutoff: float | None) -> np.ndarray:
