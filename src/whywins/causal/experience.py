@@ -66,10 +66,11 @@ class Experience:
         return len(self) - len(self._sorted[name]) if name in self.names else 0
 
     def with_medians(self, columns: Columns) -> dict[str, np.ndarray]:
-        """These indicators, with the median for each blank in one that these instances all have."""
+        """These indicators, with the median for each blank in one that these instances seldom lack."""
         filled = {name: np.asarray(columns[name], float) for name in self.names}
         for name, known in self._sorted.items():
-            if len(known) == len(self) and (are_blank := np.isnan(filled[name])).any():
+            are_blank = np.isnan(filled[name])
+            if are_blank.any() and len(known) and self.count_blanks(name) < LEAST_BLANKS:
                 filled[name] = np.where(are_blank, known[len(known) // 2], filled[name])
         return filled
 

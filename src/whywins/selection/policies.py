@@ -125,7 +125,7 @@ class ForestPolicy(SelectionPolicy):
         return self.planner.plan(feature_rows(columns, self.needs, len(choices)), choices)
 
     def _rows(self, columns: Columns, count: int) -> np.ndarray:
-        """Trees that never saw a feature blank would take a blank for its lowest value."""
+        """Trees that seldom saw a feature blank would take a blank for its lowest value."""
         filled = columns if self.experience is None else self.experience.with_medians(columns)
         return feature_rows(filled, self.needs, count)
 
