@@ -1,10 +1,12 @@
 """Sentences say what the data show, and no more."""
 
+import math
 from dataclasses import replace
 
 from whywins.intervention.baselines import BETTER, OTHER, WORSE, Baseline
 from whywins.report import redesign_text
 from whywins.report.comparison_text import race_sentence
+from whywins.report.gap_text import amount_text
 from whywins.results.pairs import QUALITY, Gap, Lead, Race, Scale
 
 
@@ -34,6 +36,12 @@ def test_a_mean_that_disagrees_with_the_relative_gaps_is_told():
     assert baseline_clause(replace(level, mean=BETTER, quality=BETTER)).startswith(
         "beats full in bins by 2 (1.5 to 2.5)"
     )
+
+
+def test_a_small_ratio_is_not_rounded_to_none():
+    ratio = Scale(QUALITY, "bins", is_ratio=True)
+    interval = (math.log(1.03), math.log(2.5))
+    assert amount_text(math.log(1.6), ratio, interval) == "a factor of 1.6 (1.03 to 2.5)"
 
 
 def test_a_lead_at_one_budget_is_no_span():

@@ -98,12 +98,12 @@ def factor_of(log_ratio: float) -> float:
 
 
 def _distinct(gaps: list[float], scale: Scale, as_factor: bool) -> list[str]:
-    """With more digits where two would make an interval's ends look alike."""
+    """With more digits where two would make an interval's ends look alike, or a gap look like none."""
+    distinct = {0.0, *gaps}
     for digits in (2, 3):
-        texts = [_on_scale(gap, scale, as_factor, digits) for gap in gaps]
-        if len(set(texts)) == len(texts):
+        if len({_on_scale(gap, scale, as_factor, digits) for gap in distinct}) == len(distinct):
             break
-    return texts
+    return [_on_scale(gap, scale, as_factor, digits) for gap in gaps]
 
 
 def _on_scale(gap: float, scale: Scale, as_factor: bool, digits: int) -> str:
