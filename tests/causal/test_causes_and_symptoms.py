@@ -149,6 +149,10 @@ def test_a_forest_predicts_what_rules_cannot_and_shows_a_rule_that_agrees(with_w
     assert all(f" {row.winner} wins" in row.rule for row in predicted.itertuples())
     assert not predicted["rule"].str.contains("too close").any()
     assert predicted.equals(model.predict(new).frame)
+    blind = reopened.predict(new.assign(w=np.nan)).frame
+    called = blind[blind["probability"] > 0.6]
+    right = (called["winner"] == "a") == (new.loc[called.index].sum(axis=1) > 2)
+    assert right.mean() == pytest.approx(called["probability"].mean(), abs=0.06)
 
 
 @pytest.mark.parametrize("blanks", [0, 1])
@@ -170,9 +174,10 @@ def test_a_blank_is_flagged_only_if_training_had_few(blanks, flags):
     assert model.predict(pd.DataFrame({"x": [np.nan]})).outside_range == [flags]
 
 
-def test_a_value_between_two_clusters_is_flagged_and_one_in_a_long_tail_is_not():
+@pytest.mark.parametrize("far", [15, 100])
+def test_a_value_between_two_clusters_is_flagged_and_one_in_a_long_tail_is_not(far):
     rng = np.random.default_rng(0)
-    x = rng.random(200) + 8 * (np.arange(200) % 2)
+    x = rng.random(200) + 8 * (np.arange(200) < far)
     skewed = np.append(rng.random(198), [50, 100])
     model = quick(duel({"x": x, "skewed": skewed}, x > 5))
     found = model.predict(pd.DataFrame({"x": [0.5, 3, 7, 8.5, 8.5], "skewed": [0.5, 0.5, 0.5, 0.5, 25]}))

@@ -87,15 +87,35 @@ def test_an_instance_named_like_a_footer_stays(names, last):
     assert instances(names, (last, 71.3, 28.9)) == {*names, last}
 
 
-@pytest.mark.parametrize("cutoff", [None, 100])
-def test_an_algorithm_that_was_stopped_sooner_is_not_taken_for_slower(cutoff):
+def equal_solvers_with_limits_of_30_and_100():
     needed = np.geomspace(1, 300, 40)
-    runs = pd.concat(
-        pd.DataFrame(
-            {"instance": [f"p{k}" for k in range(40)], "solver": name, "time": np.minimum(needed, limit)}
-        ).assign(status=np.where(needed > limit, "timeout", "ok"))
+    names = [f"p{k}" for k in range(40)]
+    each = [
+        pd.DataFrame({"instance": names, "solver": name, "time": np.minimum(needed, limit), "solved": needed <= limit})
         for name, limit in (("a", 30), ("b", 100))
-    )
-    with pytest.raises(whywins.InputError, match="--cutoff 30"):
+    ]
+    return pd.concat(each, ignore_index=True)
+
+
+def with_status(runs, word):
+    return runs.assign(status=np.where(runs["solved"], "ok", word)).drop(columns="solved")
+
+
+@pytest.mark.parametrize("cutoff", [None, 100])
+@pytest.mark.parametrize("word", [None, "timeout", "unknown"])
+@pytest.mark.parametrize("overrun", [0, 0.5])
+def test_an_algorithm_that_was_stopped_sooner_is_not_taken_for_slower(cutoff, word, overrun):
+    runs = equal_solvers_with_limits_of_30_and_100()
+    runs.loc[39, "time"] += overrun
+    if word:
+        runs = with_status(runs, word)
+    with pytest.raises(whywins.InputError, match=r"--cutoff 30(\.0)?(?![.\d])"):
         whywins.read_results(runs, cutoff=cutoff)
     assert whywins.compare(on=whywins.read_results(runs, cutoff=30)).pairs[0].ties == 40
+
+
+@pytest.mark.parametrize("times", [0.01, np.linspace(30, 90, 16)])
+def test_failures_at_once_or_at_all_sorts_of_times_show_no_limit(times):
+    runs = equal_solvers_with_limits_of_30_and_100()
+    runs.loc[(runs["solver"] == "a") & ~runs["solved"], "time"] = times
+    assert whywins.read_results(with_status(runs, "unknown"), cutoff=100).runs["failed"].sum() == 16 + 8

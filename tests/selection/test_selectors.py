@@ -197,6 +197,22 @@ def test_a_blank_that_training_never_had_is_read_as_the_median():
     assert selector.predict(pd.DataFrame({"size": [0, np.nan]})).tolist() == ["small", "large"]
 
 
+def test_what_a_few_blanks_taught_is_kept(monkeypatch):
+    monkeypatch.setattr("whywins.selection.regret.MOST_INSTANCES", 10)
+    features, losses = sloping_losses()
+    features.loc[:4, "size"] = np.nan
+    selector = whywins.RegretSelector(trees=10).fit(features, losses)
+    assert selector.predict([{"size": np.nan, "unused": 1}]).tolist() == ["small"]
+
+
+def test_losses_without_names_are_scored_by_position():
+    features, losses = sloping_losses()
+    selector = whywins.RegretSelector(trees=10).fit(features, losses.set_axis([1, 0], axis=1))
+    assert selector.score(features, losses.to_numpy()) > -5
+    with pytest.raises(InputError, match="100 instances"):
+        selector.score(features[:1], losses.to_numpy())
+
+
 def test_a_score_matches_the_algorithms_by_name():
     features, losses = sloping_losses()
     selector = whywins.RegretSelector(trees=10).fit(features.assign(instance="a name"), losses)

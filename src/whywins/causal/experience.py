@@ -23,7 +23,7 @@ LEAST_BLANKS = 10  # training instances without an indicator; fewer do not teach
 Ranges = Mapping[str, Sequence[float]]
 _MARGIN = 0.1  # of an indicator's range in training
 _MOST_MARGIN_BELOW = 0.25  # of its lowest value, so that a wide range does not excuse a value near zero
-_TAIL = 0.1  # of the instances, at each end of an indicator
+_TAIL = 5  # instances at each end of an indicator, among which even a smooth law leaves wide stretches empty
 # Settled on generated instances. Distances are root mean square differences in rank, from 0 to 1.
 _SUPPORTING_GROUPS = 5
 _REACH = 1.1  # times the usual distance to that many other groups
@@ -65,23 +65,13 @@ class Experience:
     def count_blanks(self, name: str) -> int:
         return len(self) - len(self._sorted[name]) if name in self.names else 0
 
-    def with_medians(self, columns: Columns) -> dict[str, np.ndarray]:
-        """These indicators, with the median for each blank in one that these instances seldom lack."""
-        filled = {name: np.asarray(columns[name], float) for name in self.names}
-        for name, known in self._sorted.items():
-            are_blank = np.isnan(filled[name])
-            if are_blank.any() and len(known) and self.count_blanks(name) < LEAST_BLANKS:
-                filled[name] = np.where(are_blank, known[len(known) // 2], filled[name])
-        return filled
-
     def are_between_clusters(self, name: str, values: np.ndarray) -> np.ndarray:
-        """Whether each value is well inside a stretch that these instances leave empty. Tails always have some."""
+        """Whether each value is well inside a stretch that these instances leave empty."""
         known = self._sorted[name]
         are_between = np.zeros(len(values), bool)
         if len(known):
             margin = _MARGIN * (known[-1] - known[0])
-            tail = int(_TAIL * len(known))
-            body = known[tail : len(known) - tail]
+            body = known[_TAIL:-_TAIL]
             for start in np.flatnonzero(np.diff(body) > 2 * margin):
                 are_between |= (values > body[start] + margin) & (values < body[start + 1] - margin)
         return are_between

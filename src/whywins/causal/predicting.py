@@ -43,12 +43,15 @@ def predict_winners(model: "CausalModel", features: Any, given_names: Iterable[o
         further={"experience": _picked([rule.count for rule in rules], chosen)},
         is_sample=model.provenance.is_sample,
     )
-    if forest:
-        predictions = _by_forest(model, columns, chosen, predictions)
+    are_whole = np.ones(len(names), bool)
     are_blind = np.zeros(len(names), bool)
     for name in seldom_blank:
+        are_blank = np.isnan(columns[name])
         is_tested = np.array([name in indicators_of([rule]) for rule in rules])
-        are_blind |= np.isnan(columns[name]) & is_tested[chosen]
+        are_whole &= ~are_blank
+        are_blind |= are_blank & is_tested[chosen]
+    if forest:
+        predictions = _by_forest(model, columns, chosen, are_whole, predictions)
     return _by_overall_rule(model, np.flatnonzero(are_blind).tolist(), predictions)
 
 
@@ -64,16 +67,23 @@ def _by_overall_rule(model: "CausalModel", rows: Sequence[int], predictions: Pre
 
 
 def _by_forest(
-    model: "CausalModel", columns: dict[str, np.ndarray], chosen: np.ndarray, by_rules: Predictions
+    model: "CausalModel",
+    columns: dict[str, np.ndarray],
+    chosen: np.ndarray,
+    are_whole: np.ndarray,
+    by_rules: Predictions,
 ) -> Predictions:
-    """The forest's winners. Where the `chosen` rule does not clearly name them, the grounds are a narrower rule."""
+    """The forest's winners, for the instances that have all that it reads.
+
+    Where the `chosen` rule does not clearly name the same winner, the grounds are a narrower rule.
+    """
     assert model.forest is not None and model.experience is not None
     votes = model.forest.votes(columns, len(chosen))
     chances = sharpened(votes, model.overall.probabilities, model.sharpness[FOREST])
     sides = chances.argmax(axis=1)
     grounds = list(by_rules.grounds)
     for number, rule in enumerate(model.rules):
-        overruled = np.flatnonzero((chosen == number) & ((sides != rule.side) | (not rule.clear)))
+        overruled = np.flatnonzero(are_whole & (chosen == number) & ((sides != rule.side) | (not rule.clear)))
         if not len(overruled):
             continue
         values = np.array([columns[name][overruled] for name in model.experience.names])
@@ -81,7 +91,11 @@ def _by_forest(
         for row, exception in zip(overruled.tolist(), exceptions, strict=True):
             grounds[row] = exception
     winners = _picked(model.overall.sides, sides)
-    return replace(by_rules, winners=winners, probabilities=chances.max(axis=1).tolist(), grounds=grounds)
+    probabilities = chances.max(axis=1).tolist()
+    for row in np.flatnonzero(~are_whole).tolist():
+        winners[row] = by_rules.winners[row]
+        probabilities[row] = by_rules.probabilities[row]
+    return replace(by_rules, winners=winners, probabilities=probabilities, grounds=grounds)
 
 
 def _picked(options: Sequence[Any], chosen: np.ndarray) -> list[Any]:

@@ -97,7 +97,9 @@ def _standing_blocks(comparison: Comparison, tables: dict[str, pd.DataFrame]) ->
     )
     is_long = len(comparison.pairs) > _MOST_OPEN_PAIRS
     blocks += [replace(block, folded=is_long) for block in taken(tables, PAIRS, caption)]
-    caption = "B's geometric mean time over A's, with timeouts censored. Above 1, A is faster."
+    caption = (
+        "B's geometric mean time over A's, with timeouts censored unless the row says otherwise. Above 1, A is faster."
+    )
     blocks += [replace(block, folded=is_long) for block in taken(tables, SPEED_UPS, caption)]
     return blocks + folded(taken(tables, GAPS))
 

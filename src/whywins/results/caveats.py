@@ -86,7 +86,7 @@ def speed_up_caveat(table: ResultsTable) -> list[str]:
     if timeouts:
         parts.append(
             f"It takes {counted(timeouts, 'timeout')} as longer than the limit, and assumes that times beyond the "
-            "limit follow the pattern of those below it."
+            "limit follow the pattern of those below it, unless it is given only as a bound."
         )
     if crashes:
         parts.append(f"It leaves out {counted(crashes, 'run')} that crashed or ran out of memory.")

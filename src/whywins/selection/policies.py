@@ -1,7 +1,7 @@
 """What a trained selector keeps. Policies are plain data, so they save as JSON and load without scikit-learn."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -91,6 +91,7 @@ class ForestPolicy(SelectionPolicy):
     caution_on_new_groups: float = 0.0
     experience: Experience | None = None
     planner: Planner | None = None
+    medians: dict[str, float] = field(default_factory=dict)  # of the features that no training instance lacked
 
     @property
     def needs(self) -> Sequence[str]:
@@ -125,9 +126,10 @@ class ForestPolicy(SelectionPolicy):
         return self.planner.plan(feature_rows(columns, self.needs, len(choices)), choices)
 
     def _rows(self, columns: Columns, count: int) -> np.ndarray:
-        """Trees that seldom saw a feature blank would take a blank for its lowest value."""
-        filled = columns if self.experience is None else self.experience.with_medians(columns)
-        return feature_rows(filled, self.needs, count)
+        """Trees that never saw a feature blank would take a blank for its lowest value."""
+        rows = feature_rows(columns, self.needs, count)
+        np.copyto(rows, [self.medians.get(name, np.nan) for name in self.needs], where=np.isnan(rows))
+        return rows
 
 
 class PairRules(NamedTuple):

@@ -70,7 +70,9 @@ def fit_regret(
     sample = np.random.default_rng(seed).permutation(len(rows))[:MOST_INSTANCES]
     sample_groups = sample if groups is None else groups[sample]
     experience = Experience.of(tuple(names), rows[sample].T, losses[sample].argmin(axis=1), sample_groups)
-    policy = ForestPolicy(grown.forest, single_best, caution, caution_on_new_groups, experience)
+    of_all = zip(names, np.median(rows, axis=0).tolist(), strict=True)  # NaN where any is blank
+    medians = {name: median for name, median in of_all if np.isfinite(median)}
+    policy = ForestPolicy(grown.forest, single_best, caution, caution_on_new_groups, experience, medians=medians)
     return RegretFit(policy, unseen.choices(single_best), grown.importances, sample)
 
 

@@ -99,7 +99,7 @@ class Selector(BaseEstimator):
     def choose(self, X: Cases) -> np.ndarray:
         """The position of that column."""
         features, instances = _features_and_instances(X)
-        is_by_position = instances is None and not isinstance(X, pd.DataFrame | Mapping)
+        is_by_position = instances is None and list(features) == list(map(str, range(features.shape[1])))
         if is_by_position and features.shape[1] != self.n_features_in_:
             raise InputError(f"Give the {self.n_features_in_} features of training, not {features.shape[1]}.")
         return self.policy_.choose(matched_columns(features, self.policy_.needs), instances, len(features))
@@ -107,7 +107,10 @@ class Selector(BaseEstimator):
     def score(self, X: Cases, y: Losses) -> float:
         """The mean regret, negated so that higher is better."""
         losses = self._in_order_of_training(y)
-        chosen = losses[np.arange(len(losses)), self.choose(X)]
+        choices = self.choose(X)
+        if len(choices) != len(losses):
+            raise InputError(f"There are losses for {len(losses):,} instances, and features for {len(choices):,}.")
+        chosen = losses[np.arange(len(losses)), choices]
         return float((losses.min(axis=1) - chosen).mean())
 
     def _in_order_of_training(self, y: Losses) -> np.ndarray:
@@ -115,7 +118,7 @@ class Selector(BaseEstimator):
         losses = pd.DataFrame(y)
         trained = self.algorithms_.tolist()
         positions = list(range(len(trained)))
-        if set(losses.columns) == set(trained):
+        if isinstance(y, pd.DataFrame | Mapping) and set(losses.columns) == set(trained):
             return losses[trained].to_numpy(float)
         if losses.shape[1] != len(trained) or positions not in (trained, list(losses.columns)):
             raise InputError(f"Give the losses of the algorithms of training: {listing(map(str, trained))}.")

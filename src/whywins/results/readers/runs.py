@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from whywins.base.errors import InputError, listing, unknown
+from whywins.base.rounding import significant
 from whywins.results.curves import Curves
 from whywins.results.readers import headings
 from whywins.results.readers.cells import Cells, numbered
@@ -21,6 +22,7 @@ from whywins.tabular.sheet import UNFINISHED, Sheet
 
 LARGEST_RESULT = 1e150  # beyond it, the square of a difference overflows
 _OVERRUN = 1.01  # a solver that is stopped at the cutoff takes a moment to hand over its answer
+_JITTER = 0.05  # of a time limit, among the times that are logged for the runs that it stopped
 _LEAST_USUAL_RESULT = 2  # among results that are mostly smaller, -1 may be one more
 _USUAL_MARKS = (-1, -99, -999, -9999)  # what scripts write for a run that gave no result
 _MOST_MARKS = 8
@@ -144,16 +146,23 @@ def _with_failures(
 def _require_one_limit(rows: pd.DataFrame) -> None:
     """An algorithm that was stopped sooner than the others would pass for slower than it is."""
     longest_finished = rows.loc[~rows["failed"], "value"].max()
-    limits = {}
-    for name, own in rows.groupby("algorithm"):
-        times = own["value"].to_numpy()
-        were_stopped = _is_at_limit(times, None) & np.isfinite(times) & (own["ending"] & Ending.TIMEOUT.value > 0)
-        if were_stopped.sum() > 1:
-            limits[name] = float(times[were_stopped].max())
+    limits = {name: _own_limit(own) for name, own in rows.groupby("algorithm")}
     if sooner := [name for name, limit in limits.items() if _OVERRUN * limit < longest_finished]:
         name = min(sooner, key=limits.__getitem__)
         doubt = f"{name} times out at {limits[name]:g}, but other runs finish as late as {longest_finished:g}."
         raise Question(doubt, {"to hold them all to the shorter limit": {"cutoff": limits[name]}})
+
+
+def _own_limit(runs: pd.DataFrame) -> float:
+    """The time at which most of an algorithm's stopped runs end, if it never finishes later. Otherwise NaN."""
+    times = runs["value"]
+    longest_finished = times[~runs["failed"]].max()
+    is_timeout = runs["ending"] & Ending.TIMEOUT.value > 0
+    is_late_failure = (runs["ending"] & ~Ending.FINISHED.value == Ending.OTHER) & (times >= longest_finished)
+    stops = times[(is_timeout | is_late_failure) & np.isfinite(times) & (times > 0)]
+    limit = stops.median()
+    is_shared = np.isclose(stops, limit, rtol=_JITTER).sum() > max(len(stops) / 2, 1)
+    return significant(limit, 4) if is_shared and not _OVERRUN * limit < longest_finished else np.nan
 
 
 def _is_at_limit(times: np.ndarray, cutoff: float | None) -> np.ndarray:
