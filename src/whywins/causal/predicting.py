@@ -90,11 +90,9 @@ def _by_forest(
         exceptions = ExceptionSearch(rule, model.experience).covering(values, sides[overruled])
         for row, exception in zip(overruled.tolist(), exceptions, strict=True):
             grounds[row] = exception
-    winners = _picked(model.overall.sides, sides)
-    probabilities = chances.max(axis=1).tolist()
-    for row in np.flatnonzero(~are_whole).tolist():
-        winners[row] = by_rules.winners[row]
-        probabilities[row] = by_rules.probabilities[row]
+    sides_by_rules = np.array([rule.side for rule in model.rules])[chosen]
+    winners = _picked(model.overall.sides, np.where(are_whole, sides, sides_by_rules))
+    probabilities = np.where(are_whole, chances.max(axis=1), by_rules.probabilities).tolist()
     return replace(by_rules, winners=winners, probabilities=probabilities, grounds=grounds)
 
 

@@ -99,11 +99,11 @@ def factor_of(log_ratio: float) -> float:
 
 def _distinct(gaps: list[float], scale: Scale, as_factor: bool) -> list[str]:
     """With more digits where two would make an interval's ends look alike, or a gap look like none."""
-    distinct = {0.0, *gaps}
     for digits in (2, 3):
-        if len({_on_scale(gap, scale, as_factor, digits) for gap in distinct}) == len(distinct):
+        texts = {gap: _on_scale(gap, scale, as_factor, digits) for gap in (0.0, *gaps)}
+        if len(set(texts.values())) == len(texts):
             break
-    return [_on_scale(gap, scale, as_factor, digits) for gap in gaps]
+    return [texts[gap] for gap in gaps]
 
 
 def _on_scale(gap: float, scale: Scale, as_factor: bool, digits: int) -> str:

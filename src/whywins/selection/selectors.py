@@ -117,10 +117,11 @@ class Selector(BaseEstimator):
         """By name if both have names, and otherwise by position."""
         losses = pd.DataFrame(y)
         trained = self.algorithms_.tolist()
-        positions = list(range(len(trained)))
         if isinstance(y, pd.DataFrame | Mapping) and set(losses.columns) == set(trained):
             return losses[trained].to_numpy(float)
-        if losses.shape[1] != len(trained) or positions not in (trained, list(losses.columns)):
+        positions = list(range(len(trained)))
+        both_have_names = trained != positions and list(losses.columns) != positions
+        if both_have_names or losses.shape[1] != len(trained):
             raise InputError(f"Give the losses of the algorithms of training: {listing(map(str, trained))}.")
         return losses.to_numpy(float)
 
