@@ -70,7 +70,7 @@ class Program:
 
     Examples
     --------
-    >>> Program(["python", "solver.py", "{instance}", "{seed}"], name="mine").name
+    >>> Program(["python3", "solver.py", "{instance}", "{seed}"], name="mine").name
     'mine'
     """
 
