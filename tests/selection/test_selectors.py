@@ -152,6 +152,15 @@ def test_without_usable_features_it_is_the_single_best(features):
     assert set(whywins.RegretSelector(10).fit(features, losses, np.arange(30) // 5).predict(features)) == {1}
 
 
+def test_features_that_share_a_name_are_refused():
+    features, losses = regions(20, 0)
+    doubled = pd.concat([features, features[["x"]]], axis=1)
+    with pytest.raises(InputError, match="'x'"):
+        whywins.RegretSelector(10).fit(doubled, losses)
+    with pytest.raises(InputError, match="'x'"):
+        whywins.RegretSelector(10).fit(features, losses).predict(doubled)
+
+
 def test_bad_losses_and_groups_are_refused():
     features, losses = regions(20, 0)
     with pytest.raises(InputError, match="finite loss"):

@@ -60,7 +60,7 @@ def matched_columns(given: Any, needed: Collection[str], optional: Collection[st
         if siblings := [key for key in given if folded_knob(str(key)) == folded_knob(name)]:
             columns[name] = np.asarray(given[siblings[0]], float) * 0
     if absent := [name for name in needed if name not in columns]:
-        raise InputError(f"The model needs {listing(absent)}. Give a table with those features, by --features.")
+        raise InputError(f"The model needs {listing(absent)}. Give those features (in a command, by --features).")
     knobs = set(map(folded_knob, columns)) - {""}
     used = set(found.values())
     unseen = [key for key in given if key not in used and folded_knob(str(key)) in knobs]

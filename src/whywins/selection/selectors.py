@@ -132,6 +132,8 @@ def _features_and_instances(described: Cases) -> tuple[pd.DataFrame, Sequence[Pr
         if instances:
             return pd.DataFrame([instance.cheap_indicators() for instance in instances]), instances
     frame = pd.DataFrame(described).rename(columns=str)
+    if frame.columns.has_duplicates:
+        raise InputError(f"Two features are named {frame.columns[frame.columns.duplicated()][0]!r}. Rename one.")
     if INSTANCES in frame and not pd.api.types.is_numeric_dtype(frame[INSTANCES]):
         instances = [item for item in frame[INSTANCES] if not isinstance(item, str)]  # text only names them
         return frame.drop(columns=INSTANCES), instances or None
