@@ -102,7 +102,7 @@ def with_status(runs, word):
 
 
 @pytest.mark.parametrize("cutoff", [None, 100])
-@pytest.mark.parametrize("word", [None, "timeout", "unknown"])
+@pytest.mark.parametrize("word", [None, "timeout", "unknown", "failed"])
 @pytest.mark.parametrize("overrun", [0, 0.5])
 def test_an_algorithm_that_was_stopped_sooner_is_not_taken_for_slower(cutoff, word, overrun):
     runs = equal_solvers_with_limits_of_30_and_100()
@@ -112,6 +112,51 @@ def test_an_algorithm_that_was_stopped_sooner_is_not_taken_for_slower(cutoff, wo
     with pytest.raises(whywins.InputError, match=r"--cutoff 30(\.0)?(?![.\d])"):
         whywins.read_results(runs, cutoff=cutoff)
     assert whywins.compare(on=whywins.read_results(runs, cutoff=30)).pairs[0].ties == 40
+
+
+def test_a_shorter_limit_shows_in_cells_such_as_over_30():
+    runs = equal_solvers_with_limits_of_30_and_100()
+    runs["time"] = np.where(runs.pop("solved"), "", ">") + runs["time"].astype(str)
+    with pytest.raises(whywins.InputError, match="--cutoff 30`"):
+        whywins.read_results(runs, cutoff=100)
+    assert whywins.compare(on=whywins.read_results(runs, cutoff=30)).pairs[0].ties == 40
+
+
+def test_one_late_finish_does_not_hide_a_shorter_limit():
+    runs = equal_solvers_with_limits_of_30_and_100()
+    runs.loc[24, ["time", "solved"]] = 34.0, True
+    with pytest.raises(whywins.InputError, match="--cutoff 30`"):
+        whywins.read_results(with_status(runs, "timeout"), cutoff=100)
+
+
+def test_an_algorithm_that_gives_up_by_choice_keeps_the_common_limit():
+    runs = with_status(equal_solvers_with_limits_of_30_and_100(), "unknown")
+    with pytest.raises(whywins.InputError, match="--gives-up a`"):
+        whywins.read_results(runs, cutoff=100)
+    with pytest.raises(whywins.InputError, match="'c'"):
+        whywins.read_results(runs, cutoff=100, gives_up="c")
+    table = whywins.read_results(runs, cutoff=100, gives_up="a")
+    assert table.runs.groupby("algorithm", observed=True)["failed"].sum().to_dict() == {"a": 16, "b": 8}
+
+
+def test_limits_that_grow_with_the_instance_are_not_taken_for_unequal():
+    limits = np.linspace(10, 100, 40)
+    names = [f"p{k}" for k in range(40)]
+    never = pd.DataFrame({"instance": names, "solver": "a", "time": limits, "status": "timeout"})
+    just = pd.DataFrame({"instance": names, "solver": "b", "time": 0.9 * limits, "status": "ok"})
+    assert whywins.read_results(pd.concat([never, just])).runs["failed"].sum() == 40
+
+
+@pytest.mark.parametrize("count", [20, 100, 1000])
+def test_an_incomplete_solver_that_fails_at_scattered_times_shows_no_limit(count):
+    names = [f"p{k}" for k in range(count)]
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        status = rng.choice(["ok", "unknown"], count)
+        quick = pd.DataFrame({"instance": names, "solver": "a", "time": rng.uniform(1, 4, count), "status": status})
+        slow = pd.DataFrame({"instance": names, "solver": "b", "time": rng.uniform(1, 90, count), "status": "ok"})
+        table = whywins.read_results(pd.concat([quick, slow]), cutoff=100)
+        assert table.runs["failed"].sum() == (status == "unknown").sum()
 
 
 @pytest.mark.parametrize("times", [0.01, np.linspace(30, 90, 16)])

@@ -46,6 +46,8 @@ def read_results(source: "Source", features: "Source | None" = None, **options: 
         The columns that say how a run ended, perhaps with their successes: ``"exit_code=10,20"``.
     failed_value
         What stands in place of a failed run's result, such as -1 or ``"blank"``.
+    gives_up
+        Algorithms that stop unfinished by their own choice, before the time limit.
     group
         The column that names groups of related instances.
     feature_columns, ignore

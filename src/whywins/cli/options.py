@@ -58,7 +58,7 @@ _METAVARS = {
     "FUNCTION": "indicators",
     "N": "budget copies count jobs max_items max_runs pairs runs seed subsamples trials",
     "NAME=TEXT": "labels",
-    "NAMES": "algorithms also axes families free keep moves only",
+    "NAMES": "algorithms also axes families free gives_up keep moves only",
     "NUMBER": "capacity effort figure_width par tolerance",
     "SECONDS": "cutoff seconds time_limit",
     "SOURCE": "data source",

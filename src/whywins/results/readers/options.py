@@ -13,7 +13,7 @@ Names: TypeAlias = str | Sequence[str] | None
 Conditions: TypeAlias = Names | Mapping[str, object]
 Marks: TypeAlias = float | str | Sequence[float | str] | None
 Answer = Mapping[str, Any]  # options by their names in Python
-_REPEATABLE = ("behaviour", "run_column", "where", "status", "failed_value", "feature_columns", "ignore")
+_REPEATABLE = ("behaviour", "run_column", "where", "status", "failed_value", "gives_up", "feature_columns", "ignore")
 _MOST_QUESTIONS = 8
 _column = partial(Option, typed=str | None, panel="Where the table does not make it plain")
 _columns = partial(_column, typed=list[str] | None)
@@ -42,6 +42,7 @@ class TableOptions(TypedDict, total=False):
     where: Annotated[Conditions, Option("Keep the rows with COL=VALUE. May be repeated.", typed=list[str] | None)]
     status: Annotated[Names, _columns("How each run ended: COL, or COL=A,B to list the successes.")]
     failed_value: Annotated[Marks, _columns("What stands for a failed run, such as -1 or blank.")]
+    gives_up: Annotated[Names, _columns("Algorithms that stop unfinished by choice, before the time limit: A,B.")]
     group: Annotated[str | None, _column("The column that names groups of related instances.")]
     feature_columns: Annotated[Names, _columns("Columns that are known before any run: COL,COL.")]
     ignore: Annotated[Names, _columns("Columns to leave out: COL,COL.")]

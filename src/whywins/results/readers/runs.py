@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from whywins.base.errors import InputError, listing, unknown
-from whywins.base.rounding import significant
 from whywins.results.curves import Curves
 from whywins.results.readers import headings
 from whywins.results.readers.cells import Cells, numbered
@@ -16,13 +15,12 @@ from whywins.results.readers.roles import Role, Roles
 from whywins.results.readers.sources import algorithm_names, loose_spelling, split_names
 from whywins.results.readers.statuses import Ending, endings, word_ending
 from whywins.results.readers.summaries import lies_below_reference, summary_algorithms, summary_instances
+from whywins.results.readers.time_limits import OVERRUN, is_at_limit, require_one_limit
 from whywins.results.table import Measure, ResultsTable, penalised
 from whywins.tabular.numbers import SPREAD, is_quantity, plain_number
 from whywins.tabular.sheet import UNFINISHED, Sheet
 
 LARGEST_RESULT = 1e150  # beyond it, the square of a difference overflows
-_OVERRUN = 1.01  # a solver that is stopped at the cutoff takes a moment to hand over its answer
-_JITTER = 0.05  # of a time limit, among the times that are logged for the runs that it stopped
 _LEAST_USUAL_RESULT = 2  # among results that are mostly smaller, -1 may be one more
 _USUAL_MARKS = (-1, -99, -999, -9999)  # what scripts write for a run that gave no result
 _MOST_MARKS = 8
@@ -52,7 +50,8 @@ def read_runs(
     measure = find_measure(cells, roles, options, finished, lies_below)
     rows = _with_failures(rows, sheet, next(iter(roles[Role.TIME]), None), measure, options)
     if measure.is_runtime:
-        _require_one_limit(rows)
+        logged = np.fmin(rows["value"], sheet.limits(column)[rows["row"]])
+        require_one_limit(rows.assign(value=logged), options["gives_up"])
     curves = None
     if roles[Role.PROGRESS]:
         rows, curves = _ends_and_curves(rows, sheet, roles, keys, measure, options)
@@ -113,7 +112,7 @@ def _written_cutoff(sheet: Sheet, roles: Roles, values: np.ndarray, options: Tab
         raise InputError(f"{place}, which is only a bound on {name}. Give the number, or write `failed`.")
     if options["cutoff"]:
         return None
-    if not 0 < np.nanmin(limits) == limit or values[np.isfinite(values)].max(initial=0) > _OVERRUN * limit:
+    if not 0 < np.nanmin(limits) == limit or values[np.isfinite(values)].max(initial=0) > OVERRUN * limit:
         answers = {"to hold them all to that": {"cutoff": float(np.nanmin(limits))}}
         raise Question(f"{place}, but the runs do not seem to share that time limit.", answers)
     return limit
@@ -135,43 +134,12 @@ def _with_failures(
         written_times, marked = _numbers(sheet, time)
         times = np.fmin(written_times, sheet.limits(time))[row]
         _refuse_marks(np.where(failed, np.nan, times), sheet.lines[row], time, options, is_time=True)
-        is_late = np.isnan(values) & _is_at_limit(times, options["cutoff"])
+        is_late = np.isnan(values) & is_at_limit(times, options["cutoff"])
         if options["cutoff"] and not measure.cutoff:
-            is_late |= (times > _OVERRUN * options["cutoff"]) & ~keeps_value
+            is_late |= (times > OVERRUN * options["cutoff"]) & ~keeps_value
         by_time = is_late * Ending.TIMEOUT | np.isnan(values) * marked[row]
         return rows.assign(failed=failed | (by_time > 0), time=times, ending=ending | by_time)
     return rows.assign(failed=failed, ending=ending)
-
-
-def _require_one_limit(rows: pd.DataFrame) -> None:
-    """An algorithm that was stopped sooner than the others would pass for slower than it is."""
-    longest_finished = rows.loc[~rows["failed"], "value"].max()
-    limits = {name: _own_limit(own) for name, own in rows.groupby("algorithm")}
-    if sooner := [name for name, limit in limits.items() if _OVERRUN * limit < longest_finished]:
-        name = min(sooner, key=limits.__getitem__)
-        doubt = f"{name} times out at {limits[name]:g}, but other runs finish as late as {longest_finished:g}."
-        raise Question(doubt, {"to hold them all to the shorter limit": {"cutoff": limits[name]}})
-
-
-def _own_limit(runs: pd.DataFrame) -> float:
-    """The time at which most of an algorithm's stopped runs end, if it never finishes later. Otherwise NaN."""
-    times = runs["value"]
-    longest_finished = times[~runs["failed"]].max()
-    is_timeout = runs["ending"] & Ending.TIMEOUT.value > 0
-    is_late_failure = (runs["ending"] & ~Ending.FINISHED.value == Ending.OTHER) & (times >= longest_finished)
-    stops = times[(is_timeout | is_late_failure) & np.isfinite(times) & (times > 0)]
-    limit = stops.median()
-    is_shared = np.isclose(stops, limit, rtol=_JITTER).sum() > max(len(stops) / 2, 1)
-    return significant(limit, 4) if is_shared and not _OVERRUN * limit < longest_finished else np.nan
-
-
-def _is_at_limit(times: np.ndarray, cutoff: float | None) -> np.ndarray:
-    """Without a stated cutoff, a limit shows as a longest time that several runs share."""
-    if cutoff:
-        return _OVERRUN * times >= cutoff
-    longest = times[np.isfinite(times)].max(initial=0)
-    is_longest = (_OVERRUN * times >= longest) & (times > 0)
-    return np.isposinf(times) | (is_longest & (is_longest.sum() > 1))
 
 
 def _numbers(sheet: Sheet, heading: str) -> tuple[np.ndarray, np.ndarray]:
@@ -231,7 +199,7 @@ def _ends_and_curves(
     efforts = [unit for unit in EFFORTS if unit in points]
     _refuse_restarts(points, efforts[0], sheet)
     ends = points.sort_values(["curve", *efforts], kind="stable").drop_duplicates("curve", keep="last")
-    in_time = points[points["seconds"] <= _OVERRUN * options["cutoff"]] if options["cutoff"] else points
+    in_time = points[points["seconds"] <= OVERRUN * options["cutoff"]] if options["cutoff"] else points
     curves = curves_of(in_time, len(ends), measure.sign)
     best = curves.last(curves.values)
     answered = points["value"].notna().groupby(points["curve"]).any().to_numpy()
