@@ -150,9 +150,11 @@ def test_a_forest_predicts_what_rules_cannot_and_shows_a_rule_that_agrees(with_w
     assert not predicted["rule"].str.contains("too close").any()
     assert predicted.equals(model.predict(new).frame)
     blind = reopened.predict(new.assign(w=np.nan)).frame
-    called = blind[blind["probability"] > 0.6]
-    right = (called["winner"] == "a") == (new.loc[called.index].sum(axis=1) > 2)
-    assert right.mean() == pytest.approx(called["probability"].mean(), abs=0.06)
+    right = (blind["winner"] == "a") == (new.sum(axis=1) > 2)
+    best_possible = ((new[list("xyz")].sum(axis=1) > 1.5) == (new.sum(axis=1) > 2)).mean()
+    assert right.mean() == pytest.approx(best_possible, abs=0.03)
+    assert right.mean() == pytest.approx(blind["probability"].mean(), abs=0.04)
+    assert all(f" {row.winner} wins" in row.rule and "w ≤" not in row.rule for row in blind.itertuples())
 
 
 @pytest.mark.parametrize("blanks", [0, 1])
@@ -172,6 +174,23 @@ def test_a_blank_is_flagged_only_if_training_had_few(blanks, flags):
     x[:blanks] = np.nan
     model = quick(duel({"x": x}, x > 0.5))
     assert model.predict(pd.DataFrame({"x": [np.nan]})).outside_range == [flags]
+
+
+def test_blanks_are_counted_in_all_of_training_and_not_in_its_sample(monkeypatch):
+    monkeypatch.setattr("whywins.causal.learning.MOST_INSTANCES", 20)
+    x = np.random.default_rng(0).random(400)
+    x[:30] = np.nan
+    model = whywins.load_model(quick(duel({"x": x}, ~(x <= 0.7))).save("model.json"))
+    found = model.predict(pd.DataFrame({"x": [np.nan]}))
+    assert (found.winners, found.outside_range) == (["a"], [[]])
+
+
+@pytest.mark.parametrize("upper", [(900, 1000), (10_000, 100_000)])
+@pytest.mark.parametrize("outlier", [1, 50])
+def test_all_of_the_stretch_that_a_rule_cuts_is_flagged(upper, outlier):
+    x = np.r_[np.linspace(10, 100, 100), np.linspace(*upper, 100), outlier * upper[1]]
+    found = quick(duel({"x": x}, x > 500)).predict(pd.DataFrame({"x": [99, 101, 500, upper[0] - 1, upper[0] + 1]}))
+    assert found.outside_range == [[], ["x"], ["x"], ["x"], []]
 
 
 @pytest.mark.parametrize("far", [15, 100])

@@ -2,6 +2,9 @@
 
 from typing import Any
 
+import numpy as np
+
+from whywins.base.documents import unpack_array
 from whywins.binpacking.domain import PACKING
 from whywins.binpacking.selection.policy import NeighbourPolicy
 from whywins.intervention.claims import CONFIRMED, KNOB, Claim
@@ -81,6 +84,7 @@ def _explanation_from_format_2(saved: dict[str, Any]) -> dict[str, Any]:
         "network": network,
         "forest": saved["forest"] and _forest(saved["forest"], saved["forest"]["needs"], "shares"),
         "notes": [*saved["standing"], *saved["effort"], *map(_note, claims), *saved["notes"]],
+        "blanks": _blanks(saved["experience"]) if saved["experience"] else {},
         "comparison": None,
         "scale": None,
         "experiment": experiment if claims else None,
@@ -88,6 +92,12 @@ def _explanation_from_format_2(saved: dict[str, Any]) -> dict[str, Any]:
         "scalings": [],
         "switches": [],
     }
+
+
+def _blanks(experience: dict[str, Any]) -> dict[str, int]:
+    """Format 2 shows its blanks only in its sample of the training instances."""
+    counts = np.isnan(unpack_array(experience["values"])).sum(axis=1)
+    return {name: int(count) for name, count in zip(experience["names"], counts, strict=True) if count}
 
 
 def _claim(saved: dict[str, Any]) -> dict[str, Any]:

@@ -6,9 +6,10 @@ One or two groups nearby are no support: they may follow a law of their own.
 """
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -19,10 +20,11 @@ from whywins.causal.variables import folded_knob
 
 UNFAMILIAR = "combination of indicators"  # in `outside_range`, for an instance far from all that were seen
 MOST_INSTANCES = 2000  # in the sample
-LEAST_BLANKS = 10  # training instances without an indicator; fewer do not teach what its blank means
+_LEAST_BLANKS = 10  # training instances without an indicator; fewer do not teach what its blank means
 Ranges = Mapping[str, Sequence[float]]
 _MARGIN = 0.1  # of an indicator's range in training
 _MOST_MARGIN_BELOW = 0.25  # of its lowest value, so that a wide range does not excuse a value near zero
+_LEAST_STRETCH = 0.2  # of an indicator's range without its tails
 _TAIL = 5  # instances at each end of an indicator, among which even a smooth law leaves wide stretches empty
 # Settled on generated instances. Distances are root mean square differences in rank, from 0 to 1.
 _SUPPORTING_GROUPS = 5
@@ -62,19 +64,14 @@ class Experience:
     def __len__(self) -> int:
         return len(self.outcome)
 
-    def count_blanks(self, name: str) -> int:
-        return len(self) - len(self._sorted[name]) if name in self.names else 0
-
-    def are_between_clusters(self, name: str, values: np.ndarray) -> np.ndarray:
-        """Whether each value is well inside a stretch that these instances leave empty."""
+    def clusters(self, name: str) -> list[tuple[float, float]]:
+        """The ends of an indicator's clusters, which wide empty stretches part on a linear or a logarithmic scale."""
         known = self._sorted[name]
-        are_between = np.zeros(len(values), bool)
-        if len(known):
-            margin = _MARGIN * (known[-1] - known[0])
-            body = known[_TAIL:-_TAIL]
-            for start in np.flatnonzero(np.diff(body) > 2 * margin):
-                are_between |= (values > body[start] + margin) & (values < body[start + 1] - margin)
-        return are_between
+        if len(known) <= 2 * _TAIL:
+            return []
+        scales = [known, np.log(known)] if known[0] > 0 else [known]
+        is_stretch = np.any([_are_stretches(places) for places in scales], axis=0)
+        return [(own[0], own[-1]) for own in np.split(known[_TAIL:-_TAIL], np.flatnonzero(is_stretch) + 1)]
 
     def are_unfamiliar(self, columns: Mapping[str, np.ndarray], count: int) -> np.ndarray:
         """Whether each instance is unlike these, on the indicators that it is given with."""
@@ -163,13 +160,14 @@ def outside_range(
     Indicators that do not decide the prediction get a margin, or one of many would always be just outside.
     """
     flags: list[list[str]] = [[] for _ in range(count)]
-    for name, (low, high) in ranges.items():
+    for name, ends in ranges.items():
         if name in columns:
-            margin = 0.0 if name in decisive else _MARGIN * (high - low)
-            margin_below = min(margin, _MOST_MARGIN_BELOW * abs(low))
-            beyond = (columns[name] < low - margin_below) | (columns[name] > high + margin)
-            if experience is not None and name in experience.names:
-                beyond |= experience.are_between_clusters(name, columns[name])
+            margin = 0.0 if name in decisive else _MARGIN
+            low, high = _widened(ends, margin)
+            beyond = (columns[name] < low) | (columns[name] > high)
+            clusters = experience.clusters(name) if experience is not None and name in experience.names else []
+            for (_, start), (end, _) in pairwise(_widened(cluster, margin) for cluster in clusters):
+                beyond |= (columns[name] > start) & (columns[name] < end)
             for row in np.flatnonzero(beyond | (np.isnan(columns[name]) & (name in seldom_blank))).tolist():
                 flags[row].append(name)
     counts = {folded_knob(name) for name, ends in ranges.items() if not set(ends) <= {0, 1}}  # such as `degree=1`
@@ -182,6 +180,25 @@ def outside_range(
         for row in np.flatnonzero(experience.are_unfamiliar(columns, count)).tolist():
             flags[row] = flags[row] or [UNFAMILIAR]
     return flags
+
+
+def seldom_blank_among(names: Iterable[str], blanks: Mapping[str, int]) -> list[str]:
+    """The indicators whose blanks training did not teach, given how many instances lacked each."""
+    return [name for name in names if blanks.get(name, 0) < _LEAST_BLANKS]
+
+
+def _are_stretches(places: np.ndarray) -> np.ndarray:
+    """For each gap between the tails, whether it is wide both for the range and for the values on either side."""
+    body = places[_TAIL:-_TAIL]
+    spans = places[_TAIL:] - places[:-_TAIL]
+    beside = spans[: len(body) - 1] + spans[_TAIL + 1 :]
+    return np.diff(body) > np.maximum(_LEAST_STRETCH * np.ptp(body), beside)
+
+
+def _widened(ends: Sequence[float], share: float) -> tuple[float, float]:
+    low, high = ends
+    margin = share * (high - low)
+    return low - min(margin, _MOST_MARGIN_BELOW * abs(low)), high + margin
 
 
 def _probes(points: np.ndarray) -> np.ndarray:

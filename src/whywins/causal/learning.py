@@ -145,6 +145,7 @@ def learn_model(
         sharpness=validation.sharpness,
         forest=learn_forest(evidence.before_run()) if validation.forest_predicts else None,
         experience=None if as_published else _experience(evidence.before_run().rows(shown)),
+        blanks={} if as_published else table.blanks(),
     )
     return replace(model, symptoms=[name for name in evidence.symptoms if name not in model.causes])
 

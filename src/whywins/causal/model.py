@@ -90,6 +90,7 @@ class CausalModel(ABC):
     sharpness: dict[str, float] = field(default_factory=dict)  # of each predictor that is calibrated
     forest: Forest | None = None  # kept if it predicts held-out groups better than the rules do
     experience: Experience | None = None
+    blanks: dict[str, int] = field(default_factory=dict)  # how many training instances lacked each feature
     labels: dict[str, str] = field(default_factory=dict)  # indicators in plain words
 
     def __post_init__(self) -> None:

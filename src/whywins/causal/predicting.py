@@ -9,13 +9,16 @@ import numpy as np
 from whywins.base.parallel import one_library_thread
 from whywins.causal.calibration import sharpened
 from whywins.causal.exceptions import ExceptionSearch
-from whywins.causal.experience import LEAST_BLANKS, outside_range
+from whywins.causal.experience import outside_range, seldom_blank_among
 from whywins.causal.prediction import Predictions, matched_columns
-from whywins.causal.rules import indicators_of, matching
+from whywins.causal.rules import Rule, indicators_of, matching
 from whywins.causal.variables import BUDGET_NAME, FOREST, RULES
 
 if TYPE_CHECKING:
     from whywins.causal.model import CausalModel
+
+Values = dict[str, np.ndarray]  # by indicator
+_DONORS = 64  # training instances that stand in for a blank
 
 
 @one_library_thread()
@@ -26,15 +29,18 @@ def predict_winners(model: "CausalModel", features: Any, given_names: Iterable[o
     defaults = {BUDGET_NAME: np.full(len(names), model.budgets[-1])} if model.budgets else {}
     needed = [name for name in decisive if name not in defaults]
     columns = defaults | matched_columns(features, needed, model.ranges)
-    chosen = matching(rules, columns, len(names))
+    forest = None if probe or model.forest is None or not set(model.forest.needs) <= set(columns) else model.forest
+    seldom_blank = seldom_blank_among(dict.fromkeys([*decisive, *(forest.needs if forest else ())]), model.blanks)
     chances = np.array([rule.probabilities for rule in rules])
     if RULES in model.sharpness and not probe:
         chances = sharpened(chances, model.overall.probabilities, model.sharpness[RULES])
+    chosen = matching(rules, columns, len(names))
+    # A rule says nothing of a blank that training seldom had, so the overall tally stands in for it.
+    chosen[_test_a_blank(rules, chosen, columns, seldom_blank)] = len(rules)
+    rules = (*rules, model.overall)
+    chances = np.vstack([chances, model.overall.probabilities])
     stated = np.array([own[rule.side] for rule, own in zip(rules, chances, strict=True)])
-    forest = None if probe or model.forest is None or not set(model.forest.needs) <= set(columns) else model.forest
-    read = {*decisive, *(forest.needs if forest else ())}
-    seldom_blank = {name for name in read if not model.experience or model.experience.count_blanks(name) < LEAST_BLANKS}
-    predictions = Predictions(
+    by_rules = Predictions(
         instances=names,
         winners=_picked([rule.winner for rule in rules], chosen),
         probabilities=stated[chosen].tolist(),
@@ -43,57 +49,62 @@ def predict_winners(model: "CausalModel", features: Any, given_names: Iterable[o
         further={"experience": _picked([rule.count for rule in rules], chosen)},
         is_sample=model.provenance.is_sample,
     )
-    are_whole = np.ones(len(names), bool)
-    are_blind = np.zeros(len(names), bool)
-    for name in seldom_blank:
-        are_blank = np.isnan(columns[name])
-        is_tested = np.array([name in indicators_of([rule]) for rule in rules])
-        are_whole &= ~are_blank
-        are_blind |= are_blank & is_tested[chosen]
-    if forest:
-        predictions = _by_forest(model, columns, chosen, are_whole, predictions)
-    return _by_overall_rule(model, np.flatnonzero(are_blind).tolist(), predictions)
-
-
-def _by_overall_rule(model: "CausalModel", rows: Sequence[int], predictions: Predictions) -> Predictions:
-    """A rule says nothing of an instance that lacks a value which it tests, if training seldom lacked one."""
-    overall = model.overall
-    for row in rows:
-        predictions.winners[row] = overall.winner
-        predictions.probabilities[row] = overall.probabilities[overall.side]
-        predictions.grounds[row] = overall
-        predictions.further["experience"][row] = overall.count
-    return predictions
-
-
-def _by_forest(
-    model: "CausalModel",
-    columns: dict[str, np.ndarray],
-    chosen: np.ndarray,
-    are_whole: np.ndarray,
-    by_rules: Predictions,
-) -> Predictions:
-    """The forest's winners, for the instances that have all that it reads.
-
-    Where the `chosen` rule does not clearly name the same winner, the grounds are a narrower rule.
-    """
-    assert model.forest is not None and model.experience is not None
-    votes = model.forest.votes(columns, len(chosen))
-    chances = sharpened(votes, model.overall.probabilities, model.sharpness[FOREST])
+    if not forest:
+        return by_rules
+    chances = _chances_by_forest(model, columns, len(names), seldom_blank)
     sides = chances.argmax(axis=1)
-    grounds = list(by_rules.grounds)
-    for number, rule in enumerate(model.rules):
-        overruled = np.flatnonzero(are_whole & (chosen == number) & ((sides != rule.side) | (not rule.clear)))
+    return replace(
+        by_rules,
+        winners=_picked(model.overall.sides, sides),
+        probabilities=chances.max(axis=1).tolist(),
+        grounds=_agreeing_grounds(model, rules, chosen, columns, sides),
+    )
+
+
+def _test_a_blank(rules: Sequence[Rule], chosen: np.ndarray, columns: Values, names: Sequence[str]) -> np.ndarray:
+    """Whether each instance's rule tests one of these indicators that the instance lacks."""
+    are_blind = np.zeros(len(chosen), bool)
+    for name in names:
+        is_tested = np.array([name in indicators_of([rule]) for rule in rules])
+        are_blind |= np.isnan(columns[name]) & is_tested[chosen]
+    return are_blind
+
+
+def _chances_by_forest(model: "CausalModel", columns: Values, count: int, seldom_blank: Sequence[str]) -> np.ndarray:
+    """By multiple imputation where training seldom had an instance's blanks: each donor lends it those values."""
+    forest, experience = model.forest, model.experience
+    assert forest is not None and experience is not None
+
+    def chances_of(values: Values, count: int) -> np.ndarray:
+        return sharpened(forest.votes(values, count), model.overall.probabilities, model.sharpness[FOREST])
+
+    chances = chances_of(columns, count)
+    lacking = [name for name in seldom_blank if name in forest.needs and np.isnan(columns[name]).any()]
+    if lacking:
+        rows = np.flatnonzero(np.any([np.isnan(columns[name]) for name in lacking], axis=0))
+        given = {name: columns[name][rows] for name in forest.needs}
+        chances[rows] = 0.0
+        for donor in np.random.default_rng(0).choice(len(experience), _DONORS):
+            lent = {name: np.where(np.isnan(given[name]), experience[name][donor], given[name]) for name in lacking}
+            chances[rows] += chances_of(given | lent, len(rows)) / _DONORS
+    return chances
+
+
+def _agreeing_grounds(
+    model: "CausalModel", rules: Sequence[Rule], chosen: np.ndarray, columns: Values, sides: np.ndarray
+) -> list[object]:
+    """Each instance's rule, or a narrower one where that does not clearly name the forest's side."""
+    assert model.experience is not None
+    grounds = _picked(rules, chosen)
+    for number, rule in enumerate(rules):
+        overruled = np.flatnonzero((chosen == number) & ((sides != rule.side) | (not rule.clear)))
         if not len(overruled):
             continue
         values = np.array([columns[name][overruled] for name in model.experience.names])
         exceptions = ExceptionSearch(rule, model.experience).covering(values, sides[overruled])
         for row, exception in zip(overruled.tolist(), exceptions, strict=True):
             grounds[row] = exception
-    sides_by_rules = np.array([rule.side for rule in model.rules])[chosen]
-    winners = _picked(model.overall.sides, np.where(are_whole, sides, sides_by_rules))
-    probabilities = np.where(are_whole, chances.max(axis=1), by_rules.probabilities).tolist()
-    return replace(by_rules, winners=winners, probabilities=probabilities, grounds=grounds)
+    return grounds
 
 
 def _picked(options: Sequence[Any], chosen: np.ndarray) -> list[Any]:

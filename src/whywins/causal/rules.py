@@ -99,26 +99,30 @@ class Rule:
     def where(self) -> str:
         return conditions_text(self.conditions) or "any instance"
 
+    @property
+    def place(self) -> str:
+        """How a sentence about it opens."""
+        return f"Where {self.where}" if self.conditions else "Overall"
+
     def covers(self, columns: Columns, count: int) -> np.ndarray:
         return all_hold(self.conditions, columns, count)
 
     @property
     def description(self) -> str:
         """For instances that a search picked, of which nothing is inferred."""
-        place = f"Where {self.where}" if self.conditions else "Overall"
         who = "the two tie on" if self.winner == TIE_NAME else f"{self.winner} wins"
-        return f"{place}, {who} {self.wins:,} of {self.count:,} instances, which were searched for and are no sample."
+        tally = f"{self.wins:,} of {self.count:,} instances"
+        return f"{self.place}, {who} {tally}, which were searched for and are no sample."
 
     def __str__(self) -> str:
         low, high = self.interval
         share = f"{self.wins:,} of {self.count:,} instances ({self.wins / max(self.count, 1):.0%}"
         tally = f"{share}, 95% interval {low:.0%} to {high:.0%})"
-        place = f"Where {self.where}" if self.conditions else "Overall"
         if self.winner == TIE_NAME:
-            return f"{place}, the two tie on {tally}."
+            return f"{self.place}, the two tie on {tally}."
         if not self.clear:
-            return f"{place}, it is too close to call: {self.winner} wins {tally}."
-        return f"{place}, {self.winner} wins {tally}, {self.manner}."
+            return f"{self.place}, it is too close to call: {self.winner} wins {tally}."
+        return f"{self.place}, {self.winner} wins {tally}, {self.manner}."
 
 
 def all_hold(conditions: Sequence[Condition], columns: Columns, count: int) -> np.ndarray:

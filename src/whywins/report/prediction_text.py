@@ -84,9 +84,7 @@ def _exception_text(exception: RuleException) -> str:
         standing = "within a wider rule that is unclear" if is_refinement else "as an exception to the wider rule"
         wider = f"{exception.rule.counts[exception.side]:,} of {exception.rule.count:,}"
         return f"Where {conditions_text(exception.conditions)}, {tally}, {standing} ({wider})."
-    return (
-        f"Where {exception.rule.where}, {tally}. The forest takes this for one of them, though no short rule says why."
-    )
+    return f"{exception.rule.place}, {tally}. The forest takes this for one of them, though no short rule says why."
 
 
 def _basis_text(basis: Basis) -> str:

@@ -235,6 +235,10 @@ class ResultsTable:
         ends = zip(self.features, self.features.iloc[rows].min(), self.features.iloc[rows].max(), strict=True)
         return {name: (float(low), float(high)) for name, low, high in ends if low <= high}
 
+    def blanks(self) -> dict[str, int]:
+        """How many instances lack each feature that any does."""
+        return {name: int(count) for name, count in self.features.isna().sum().items() if count}
+
     def ranked(self) -> list[str]:
         """The algorithms from best to worst on average, over the instances that all of them ran."""
         costs = self.costs.dropna()

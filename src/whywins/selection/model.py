@@ -10,7 +10,7 @@ import numpy as np
 from whywins.base.documents import digest, save_document, saved_form
 from whywins.base.files import FilePath, overwriting
 from whywins.base.provenance import Provenance
-from whywins.causal.experience import LEAST_BLANKS, UNFAMILIAR, outside_range
+from whywins.causal.experience import UNFAMILIAR, outside_range, seldom_blank_among
 from whywins.causal.prediction import Predictions, matched_columns
 from whywins.causal.rules import Columns
 from whywins.problem.algorithm import Algorithm
@@ -109,7 +109,7 @@ class SelectorModel:
 
     def _seldom_blank(self) -> list[str]:
         """The features that the policy reads, and whose blanks training did not teach it."""
-        return [name for name in self.policy.needs if name in self.ranges and self.blanks.get(name, 0) < LEAST_BLANKS]
+        return seldom_blank_among([name for name in self.policy.needs if name in self.ranges], self.blanks)
 
     def _tries(self, columns: Columns, chosen: np.ndarray) -> dict[str, list[Any]]:
         """The columns `presolvers` and `schedule`, if it has them."""

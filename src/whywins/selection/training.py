@@ -57,7 +57,7 @@ def train(
         ranges=table.ranges(),
         provenance=replace(provenance, instance_keys=list(table.instances.index)),
         feature_steps=steps,
-        blanks={name: int(count) for name, count in table.features.isna().sum().items() if count},
+        blanks=table.blanks(),
     )
 
 
