@@ -1,7 +1,6 @@
 """A causal model's predictions for new instances."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -31,43 +30,43 @@ def predict_winners(model: "CausalModel", features: Any, given_names: Iterable[o
     columns = defaults | matched_columns(features, needed, model.ranges)
     forest = None if probe or model.forest is None or not set(model.forest.needs) <= set(columns) else model.forest
     seldom_blank = seldom_blank_among(dict.fromkeys([*decisive, *(forest.needs if forest else ())]), model.blanks)
+    standing = (*rules, model.overall)
+    chosen = _chosen_rules(rules, columns, len(names), seldom_blank)
+    if forest:
+        chances = _chances_by_forest(model, columns, len(names), seldom_blank)
+        sides = chances.argmax(axis=1)
+        probabilities = chances.max(axis=1)
+        grounds = _agreeing_grounds(model, standing, chosen, columns, sides)
+    else:
+        sides = np.array([rule.side for rule in standing])[chosen]
+        probabilities = _chances_by_rule(model, rules, probe)[chosen, sides]
+        grounds = _picked(standing, chosen)
+    return Predictions(
+        instances=names,
+        winners=_picked(model.overall.sides, sides),
+        probabilities=probabilities.tolist(),
+        grounds=grounds,
+        outside_range=outside_range(columns, len(names), model.ranges, decisive, seldom_blank, model.experience),
+        further={"experience": _picked([rule.count for rule in standing], chosen)},
+        is_sample=model.provenance.is_sample,
+    )
+
+
+def _chosen_rules(rules: Sequence[Rule], columns: Values, count: int, seldom_blank: Sequence[str]) -> np.ndarray:
+    """A rule says nothing of a blank that training seldom had, so the overall tally, after the last rule, stands in."""
+    chosen = matching(rules, columns, count)
+    for number, rule in enumerate(rules):
+        for name in set(indicators_of([rule])).intersection(seldom_blank):
+            chosen[(chosen == number) & np.isnan(columns[name])] = len(rules)
+    return chosen
+
+
+def _chances_by_rule(model: "CausalModel", rules: Sequence[Rule], probe: bool) -> np.ndarray:
+    """A row for each rule, and a last one for the overall tally."""
     chances = np.array([rule.probabilities for rule in rules])
     if RULES in model.sharpness and not probe:
         chances = sharpened(chances, model.overall.probabilities, model.sharpness[RULES])
-    chosen = matching(rules, columns, len(names))
-    # A rule says nothing of a blank that training seldom had, so the overall tally stands in for it.
-    chosen[_test_a_blank(rules, chosen, columns, seldom_blank)] = len(rules)
-    rules = (*rules, model.overall)
-    chances = np.vstack([chances, model.overall.probabilities])
-    stated = np.array([own[rule.side] for rule, own in zip(rules, chances, strict=True)])
-    by_rules = Predictions(
-        instances=names,
-        winners=_picked([rule.winner for rule in rules], chosen),
-        probabilities=stated[chosen].tolist(),
-        grounds=_picked(rules, chosen),
-        outside_range=outside_range(columns, len(names), model.ranges, decisive, seldom_blank, model.experience),
-        further={"experience": _picked([rule.count for rule in rules], chosen)},
-        is_sample=model.provenance.is_sample,
-    )
-    if not forest:
-        return by_rules
-    chances = _chances_by_forest(model, columns, len(names), seldom_blank)
-    sides = chances.argmax(axis=1)
-    return replace(
-        by_rules,
-        winners=_picked(model.overall.sides, sides),
-        probabilities=chances.max(axis=1).tolist(),
-        grounds=_agreeing_grounds(model, rules, chosen, columns, sides),
-    )
-
-
-def _test_a_blank(rules: Sequence[Rule], chosen: np.ndarray, columns: Values, names: Sequence[str]) -> np.ndarray:
-    """Whether each instance's rule tests one of these indicators that the instance lacks."""
-    are_blind = np.zeros(len(chosen), bool)
-    for name in names:
-        is_tested = np.array([name in indicators_of([rule]) for rule in rules])
-        are_blind |= np.isnan(columns[name]) & is_tested[chosen]
-    return are_blind
+    return np.vstack([chances, model.overall.probabilities])
 
 
 def _chances_by_forest(model: "CausalModel", columns: Values, count: int, seldom_blank: Sequence[str]) -> np.ndarray:
