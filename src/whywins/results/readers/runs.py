@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from whywins.base.errors import InputError, listing, unknown
+from whywins.base.errors import InputError, listing
 from whywins.results.curves import Curves
 from whywins.results.readers import headings
 from whywins.results.readers.cells import Cells, numbered
@@ -12,7 +12,7 @@ from whywins.results.readers.layout import find_measure
 from whywins.results.readers.options import Question, TableOptions, listed
 from whywins.results.readers.repeats import EFFORTS, curves_of
 from whywins.results.readers.roles import Role, Roles
-from whywins.results.readers.sources import algorithm_names, loose_spelling, split_names
+from whywins.results.readers.sources import algorithm_names, loose_spelling, named_algorithms
 from whywins.results.readers.statuses import Ending, endings, word_ending
 from whywins.results.readers.summaries import lies_below_reference, summary_algorithms, summary_instances
 from whywins.results.readers.time_limits import OVERRUN, is_at_limit, require_one_limit
@@ -86,11 +86,9 @@ def _without_summaries(
 ) -> tuple[pd.DataFrame, list[str]]:
     """Also without the algorithms that the user has not asked for."""
     known = list(rows["algorithm"].unique())
-    wanted = known if roles.is_wide or not options["algorithms"] else split_names(options["algorithms"], known)
+    wanted = known if roles.is_wide or not options["algorithms"] else named_algorithms(options["algorithms"], known)
     seen: dict[str, str] = {}
     for name in wanted:
-        if name not in known:
-            raise unknown("algorithm", name, known)
         if (other := seen.setdefault(loose_spelling(name), name)) != name:
             raise InputError(f"{other!r} and {name!r} may be one algorithm or two. Spell them alike, or rename one.")
     algorithms = [] if options["algorithms"] else summary_algorithms(rows, roles.is_wide)

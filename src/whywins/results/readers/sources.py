@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from whywins.base.errors import InputError, listing, located
+from whywins.base.errors import InputError, listing, located, unknown
 from whywins.base.files import FilePath
 from whywins.base.reading import read_bytes
 from whywins.results.readers.options import Marks, Names, listed
@@ -76,6 +76,15 @@ def _distinct_names(files: list[Path]) -> list[str]:
     if any(len(name) <= start + end or name[start].isdigit() for name in names):
         return [os.path.relpath(file.with_suffix(""), os.path.commonpath(files)) for file in files]
     return ["".join(name[start : len(name) - end]) for name in names]
+
+
+def named_algorithms(names: Marks, known: Sequence[str]) -> list[str]:
+    """Those that an option names, all of which the table must have."""
+    named = split_names(names, known)
+    for name in named:
+        if name not in known:
+            raise unknown("algorithm", name, known)
+    return named
 
 
 def split_names(names: Marks, known: Sequence[str] = ()) -> list[str]:

@@ -3,10 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from whywins.base.errors import unknown
 from whywins.base.rounding import significant
 from whywins.results.readers.options import Answer, Names, Question
-from whywins.results.readers.sources import split_names
+from whywins.results.readers.sources import named_algorithms
 from whywins.results.readers.statuses import Ending
 
 OVERRUN = 1.01  # a solver that is stopped at the cutoff takes a moment to hand over its answer
@@ -29,10 +28,7 @@ def require_one_limit(runs: pd.DataFrame, gives_up: Names) -> None:
 
     A run's `value` is the time at which it finished or was stopped.
     """
-    known = list(runs["algorithm"].unique())
-    exempt = split_names(gives_up, known)
-    for name in set(exempt).difference(known):
-        raise unknown("algorithm", name, known)
+    exempt = named_algorithms(gives_up, list(runs["algorithm"].unique()))
     finished = runs["value"].mask(runs["failed"])
     runs = runs.assign(last_finish=finished.groupby(runs["instance"]).transform("max"))
     by_algorithm = {str(name): own for name, own in runs.groupby("algorithm") if name not in exempt}
