@@ -3,10 +3,12 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import whywins
+from whywins.base.documents import pack_array, unpack_array
 from whywins.report.gap_text import number_text
 
 RELEASED = Path(__file__).parents[1] / "released"
@@ -54,3 +56,12 @@ def test_a_feature_that_matching_confirmed_is_a_cause_by_observation():
     assert not any("under 5% of" in line for line in model.conclusions())  # format 2 measured no shares
     assert not model.graph().edges["luck", "dominance"]["by_experiment"]
     assert [(each.parameter, each.share) for each in model.differences] == [("keen", 1), ("spare", 0)]
+
+
+def test_a_format_2_model_knows_its_blanks_from_its_sample():
+    saved = json.loads((RELEASED / "model-2.json").read_text())
+    values = unpack_array(saved["experience"]["values"]).copy()
+    values[1, :12] = np.nan
+    saved["experience"]["values"] = pack_array(values)
+    Path("model.json").write_text(json.dumps(saved))
+    assert whywins.load_model("model.json").blanks == {"size_min": 12}
